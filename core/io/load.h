@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/io/file_ref.h"
+#include "core/io/input_options.h"
+#include "core/tensor/number_array.h"
+#include "core/tensor/tensor.h"
+
+// Any thread may call these. They throw UserError with the file's name and the cause.
+namespace tl {
+
+struct LoadedTensor {
+    Tensor tensor;
+    /// Whatever loading changed or assumed, in the user's words.
+    std::vector<std::string> notes;
+    bool layoutIsGuessed = false;
+    std::vector<std::byte> iccProfile;
+};
+
+/// An array or page inside a file.
+struct FileEntry {
+    std::string name;
+    Shape shape;
+    /// As stored, which may be a type that loads as another, such as bf16.
+    std::string typeName;
+};
+
+LoadedTensor loadTensor(const FileRef& file, const InputOptions& options = {});
+/// Reads a table, a kernel or weights from a text or tensor file, in its stored shape and full precision.
+NumberArray loadArray(const FileRef& file);
+/// Empty for a file that holds one unnamed array or picture.
+std::vector<FileEntry> listEntries(const std::filesystem::path& path);
+
+/// Lower-case and without the dot.
+std::vector<std::string> readableExtensions();
+
+}  // namespace tl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/tensor/tensor.h"
+
+namespace tl {
+
+struct SaveOptions {
+    /// For JPEG and WebP, 1 to 100.
+    int quality = 95;
+    bool replaceExisting = false;
+    std::vector<std::byte> iccProfile;
+};
+
+struct SavedFiles {
+    std::vector<std::filesystem::path> paths;
+    /// What the user needs to know to read them back, such as the layout.
+    std::vector<std::string> notes;
+};
+
+/// Writes in the format of the extension, whole or not at all, and makes missing folders. "{n}" in the name
+/// gives each image of a batch a file. Throws UserError, also where the format cannot hold the values.
+SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path,
+                      const SaveOptions& options = {});
+
+struct WritableFormat {
+    std::string name;
+    /// Lower-case and without the dot; the usual one first.
+    std::vector<std::string> extensions;
+    bool isLossy = false;
+};
+
+/// The formats that can hold such a tensor in one file.
+std::vector<WritableFormat> formatsFor(const TensorDesc& desc);
+
+}  // namespace tl

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <vector>
+
+#include "core/tensor/dtype.h"
+#include "core/tensor/layout.h"
+
+namespace tl {
+
+/// Axis lengths in memory order, as a file states them.
+using Shape = std::vector<std::int64_t>;
+
+/// "2160×3840×3".
+std::string formatShape(const Shape& shape);
+
+/// The bytes that `shape` needs. Throws UserError past the limits on rank and size; never overflows.
+std::int64_t checkedByteCount(const Shape& shape, int elementSize);
+
+/// One number per axis, whatever the layout: a position, a size or strides.
+struct Dims {
+    std::int64_t n = 0;
+    std::int64_t c = 0;
+    std::int64_t h = 0;
+    std::int64_t w = 0;
+
+    std::int64_t& operator[](Axis axis) { return this->*member(axis); }
+    std::int64_t operator[](Axis axis) const { return this->*member(axis); }
+    std::int64_t product() const { return n * c * h * w; }
+    std::int64_t dot(const Dims& other) const {
+        return n * other.n + c * other.c + h * other.h + w * other.w;
+    }
+
+    Dims operator+(const Dims& other) const { return {n + other.n, c + other.c, h + other.h, w + other.w}; }
+    Dims operator-(const Dims& other) const { return {n - other.n, c - other.c, h - other.h, w - other.w}; }
+    bool operator==(const Dims&) const = default;
+
+private:
+    static std::int64_t Dims::* member(Axis axis) {
+        constexpr std::array kMembers{&Dims::n, &Dims::c, &Dims::h, &Dims::w};
+        return kMembers[static_cast<std::size_t>(axis)];
+    }
+};
+
+/// A box of elements.
+struct Region {
+    Dims origin;
+    Dims size;
+
+    bool contains(const Dims& position) const {
+        const Dims at = position - origin;
+        return at.n >= 0 && at.n < size.n && at.c >= 0 && at.c < size.c && at.h >= 0 && at.h < size.h &&
+               at.w >= 0 && at.w < size.w;
+    }
+    bool operator==(const Region&) const = default;
+};
+
+/// All there is to know about a tensor but its values. An axis that the layout lacks has size 1.
+struct TensorDesc {
+    DType dtype = DType::U8;
+    Layout layout;
+    Dims size{1, 1, 1, 1};
+    /// The last channel is opacity.
+    bool hasAlpha = false;
+
+    /// Throws UserError where the ranks differ, an axis is empty or a limit is passed.
+    static TensorDesc fromShape(DType dtype, Layout layout, const Shape& shape);
+
+    Shape shape() const;
+    /// In elements. An axis that the layout lacks has stride 0.
+    Dims strides() const;
+    Dims positionOf(std::int64_t index) const;
+    std::int64_t elementCount() const { return size.product(); }
+    std::int64_t byteCount() const { return elementCount() * sizeOf(dtype); }
+    std::int64_t colorChannels() const { return size.c - (hasAlpha ? 1 : 0); }
+    Region whole() const { return {{}, size}; }
+
+    TensorDesc withType(DType type) const;
+    /// Describes a region cut out of this tensor.
+    TensorDesc cropped(const Region& region) const;
+    /// "2160×3840×3 u8 hwc".
+    std::string text() const;
+
+    bool operator==(const TensorDesc&) const = default;
+};
+
+}  // namespace tl
