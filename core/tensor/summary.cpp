@@ -27,7 +27,9 @@ void forEachRow(const Tensor& tensor, const Region& region, std::int64_t channel
     }
 }
 
-Statistics statisticsOf(const std::vector<double>& values) {
+Statistics statisticsOf(const std::vector<double>& values, DType type) {
+    const Interval limits = limitsOf(type);
+    const bool isInteger = !isFloat(type);
     Statistics result;
     double sum = 0;
     for (const double value : values) {
@@ -35,6 +37,7 @@ Statistics statisticsOf(const std::vector<double>& values) {
             ++result.count;
             result.min = std::min(result.min, value);
             result.max = std::max(result.max, value);
+            result.atLimits += isInteger && (value == limits.low || value == limits.high) ? 1 : 0;
             sum += value;
         } else {
             ++(std::isnan(value) ? result.nans : result.infinities);
@@ -56,6 +59,7 @@ double Statistics::deviation() const {
 }
 
 void Statistics::merge(const Statistics& other) {
+    atLimits += other.atLimits;
     nans += other.nans;
     infinities += other.infinities;
     if (other.count == 0) {
@@ -88,7 +92,7 @@ Summary summarize(const Tensor& tensor, const Region& region) {
     Summary summary{std::vector<Statistics>(region.size.c)};
     parallelFor(region.size.c, [&](std::int64_t channel) {
         forEachRow(tensor, region, channel, [&](const std::vector<double>& row) {
-            summary.channels[channel].merge(statisticsOf(row));
+            summary.channels[channel].merge(statisticsOf(row, tensor.desc().dtype));
         });
     });
     return summary;

@@ -14,6 +14,8 @@ struct Statistics {
     double mean = 0;
     /// The sum of squared distances from the mean.
     double spread = 0;
+    /// Values equal to the smallest or largest of an integer type.
+    std::int64_t atLimits = 0;
     std::int64_t nans = 0;
     std::int64_t infinities = 0;
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tl {
+
+enum class DeviceType { Gpu, Cpu, Accelerator, Reference, OpenCv };
+
+std::string_view nameOf(DeviceType type);
+
+struct DeviceInfo {
+    int index = 0;
+    std::string name;
+    DeviceType type = DeviceType::Reference;
+    std::string platform;
+    std::string driver;
+    int computeUnits = 0;
+    std::int64_t memoryBytes = 0;
+
+    bool isOpenCl() const { return type != DeviceType::Reference && type != DeviceType::OpenCv; }
+    bool operator==(const DeviceInfo&) const = default;
+};
+
+}  // namespace tl

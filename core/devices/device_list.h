@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/devices/device_info.h"
+
+namespace tl {
+
+class Device;
+
+struct DeviceList {
+    /// The OpenCL devices, then the built-in ones.
+    std::vector<DeviceInfo> devices;
+    /// What to install or set where a driver is missing; otherwise empty.
+    std::string advice;
+
+    /// Loads the drivers, which can take a second.
+    static DeviceList discover();
+
+    /// The first GPU, else the first OpenCL device, else the reference.
+    const DeviceInfo& preferred() const;
+    /// By index, type or a unique part of a name; `preferred` for empty text. Throws UserError.
+    const DeviceInfo& choose(std::string_view text) const;
+};
+
+/// Throws DeviceError.
+std::unique_ptr<Device> openDevice(const DeviceInfo& info);
+
+}  // namespace tl

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/engine/export.h"
+
+namespace tl {
+
+/// Every `count`-th input from the `index`-th, counted from 1.
+struct Shard {
+    int index = 1;
+    int count = 1;
+
+    /// "K/N". Throws UserError.
+    static Shard parse(std::string_view text);
+};
+
+struct BatchRequest {
+    /// Files and folders.
+    std::vector<FileRef> inputs;
+    /// With several inputs or a folder it holds "{name}", the input's stem.
+    std::filesystem::path output;
+    Pipeline pipeline;
+    ExportOptions options;
+    bool skipExisting = false;
+    Shard shard;
+};
+
+struct BatchItem {
+    FileRef input;
+    std::filesystem::path output;
+};
+
+enum class BatchStatus { Written, Skipped, Failed, DeviceFailed };
+
+struct BatchOutcome {
+    BatchItem item;
+    BatchStatus status = BatchStatus::Written;
+    std::string error;
+    std::vector<std::filesystem::path> files;
+    /// From loading, the steps and saving.
+    std::vector<std::string> notes;
+    std::optional<TensorDesc> result;
+    RunTimes times;
+};
+
+/// Lists this shard's work. Throws UserError, with nothing written, where two inputs would get one output or
+/// an output is also an input.
+std::vector<BatchItem> planBatch(const BatchRequest& request);
+
+/// Decodes and encodes on all cores while the device computes. A bad file fails alone. After a requested
+/// stop it returns what was finished. `onOutcome` is called from any thread, one call at a time.
+std::vector<BatchOutcome> runBatch(Engine& engine, const BatchRequest& request,
+                                   const std::vector<BatchItem>& items, const std::stop_token& stop,
+                                   const std::function<void(const BatchOutcome&)>& onOutcome);
+
+}  // namespace tl

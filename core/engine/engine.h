@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+
+#include "core/devices/device.h"
+#include "core/pipeline/plan.h"
+
+namespace tl {
+
+class ResultCache;
+struct Source;
+
+/// The input, or one step's output, on the device.
+struct Result {
+    /// Null where the step failed or was blocked. A disabled step has its input's.
+    Resident tensor;
+    /// Equal keys mean equal values.
+    Digest key;
+    /// Kernel time, or the input's upload time. For a cached result, the time that it took then.
+    double ms = 0;
+    double compileMs = 0;
+    bool isCached = false;
+    std::string schedule;
+    std::string fallback;
+    /// A fault of the device. Those of the user are in the chain.
+    std::string deviceError;
+};
+
+struct RunOptions {
+    Fusion fusion = Fusion::On;
+    /// The most images and rows in one tile of the output; 0 for all.
+    std::int64_t tileImages = 0;
+    std::int64_t tileRows = 0;
+};
+
+struct StageTime {
+    /// The numbers of its steps.
+    std::vector<int> steps;
+    double kernelMs = 0;
+    std::string schedule;
+    std::string fallback;
+};
+
+struct RunTimes {
+    double uploadMs = 0;
+    double compileMs = 0;
+    double downloadMs = 0;
+    std::vector<StageTime> stages;
+};
+
+struct RunResult {
+    Tensor output;
+    RunTimes times;
+};
+
+/// Runs chains on one device. Used by one thread at a time; a requested stop throws Cancelled.
+class Engine {
+public:
+    /// Called after each result with all of them so far.
+    using Progress = std::function<void(const std::vector<Result>&)>;
+
+    explicit Engine(std::unique_ptr<Device> device);
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    ~Engine();
+
+    Device& device() { return *device_; }
+
+    /// Runs each step alone and keeps its output, reusing cached ones. Result 0 is the input, and result k is
+    /// step k's. A device's fault goes into the result, and later ones stay empty.
+    std::vector<Result> evaluate(const Source& source, const Chain& chain, const std::stop_token& stop = {},
+                                 const Progress& progress = {});
+
+    /// Computes only the last output, with the same bits as `evaluate`. Throws UserError and DeviceError.
+    RunResult run(const Tensor& input, const Chain& chain, const RunOptions& options = {},
+                  const std::stop_token& stop = {});
+
+    /// In GB/s, measured on first use.
+    double copyRate();
+    std::int64_t cachedBytes() const;
+    void setCacheBudget(std::int64_t bytes);
+
+private:
+    Result compute(const ChainStep& step, const Result& input, const std::stop_token& stop);
+
+    std::unique_ptr<Device> device_;
+    std::unique_ptr<ResultCache> cache_;
+    std::optional<double> copyRate_;
+};
+
+}  // namespace tl

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/engine/engine.h"
+#include "core/io/load.h"
+#include "core/io/save.h"
+
+namespace tl {
+
+struct ExportOptions {
+    /// The viewer's 8-bit rendering under the pipeline's `view`, not the values.
+    bool asShown = false;
+    int quality = 95;
+    bool replaceExisting = false;
+};
+
+/// A pipeline's result, ready to be encoded on any thread.
+struct Product {
+    RunResult result;
+    SaveOptions options;
+    std::vector<std::string> warnings;
+};
+
+/// The device's half of an export; `saveTensor` is the other. The window and `run` both use it, so they give
+/// the same bytes. Throws UserError, DeviceError and Cancelled.
+Product produce(Engine& engine, const LoadedTensor& input, const Pipeline& pipeline, ArrayStore& arrays,
+                const ExportOptions& options, const std::stop_token& stop = {});
+
+/// Throws UserError where writing `output` would replace `input` or a file that the pipeline names.
+void refuseToReplaceInputs(const std::filesystem::path& output, const FileRef& input, const Pipeline& pipeline);
+
+}  // namespace tl

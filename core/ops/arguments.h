@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/ops/parameter.h"
+
+namespace tl {
+
+struct Operation;
+
+struct Pair {
+    int y = 0;
+    int x = 0;
+};
+
+struct Sides {
+    int top = 0;
+    int left = 0;
+    int bottom = 0;
+    int right = 0;
+};
+
+/// A step's validated values, seen together with its input and its operation's defaults.
+class Arguments {
+public:
+    Arguments(const Operation& operation, Values values, const TensorDesc& input);
+
+    const Operation& operation() const { return *operation_; }
+    const TensorDesc& input() const { return input_; }
+    const Values& values() const { return values_; }
+
+    /// Whether the step gives a value other than a constant default.
+    bool isSet(const Parameter& parameter) const;
+    /// Whether the parameter has any effect with this input and the other values.
+    bool uses(const Parameter& parameter) const;
+    /// The step's value, else the default, else nothing.
+    std::optional<Value> value(const Parameter& parameter) const;
+    std::optional<Interval> slider(const Parameter& parameter) const;
+
+    bool flag(const Parameter& parameter) const;
+    double number(const Parameter& parameter) const;
+    int whole(const Parameter& parameter) const;
+    Pair pair(const Parameter& parameter) const;
+    Sides sides(const Parameter& parameter) const;
+    Interval range(const Parameter& parameter) const;
+    std::vector<double> numbers(const Parameter& parameter) const;
+    /// Null where it is absent.
+    std::shared_ptr<const NumberArray> array(const Parameter& parameter) const;
+    DType type(const Parameter& parameter) const;
+    bool holdsChoice(const Parameter& parameter) const;
+    /// `Enum` lists its values in the order of the parameter's choices.
+    template <class Enum>
+    Enum choice(const Parameter& parameter) const {
+        return static_cast<Enum>(choiceIndex(parameter));
+    }
+
+private:
+    int choiceIndex(const Parameter& parameter) const;
+
+    const Operation* operation_;
+    Values values_;
+    TensorDesc input_;
+};
+
+}  // namespace tl

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "core/tensor/tensor_desc.h"
+
+// What an operation asks of an OpenCL device, as plain data.
+namespace tl {
+
+struct DeviceTraits {
+    bool isCpu = false;
+    int computeUnits = 1;
+    int maxGroupSize = 1;
+    std::int64_t localBytes = 0;
+};
+
+/// A kernel variant with its sizes.
+struct Schedule {
+    std::string_view variant;
+    /// Work-items in a group: across, down.
+    std::array<int, 2> group{1, 1};
+    /// What one work-item computes, in the variant's own units.
+    std::array<int, 2> item{1, 1};
+
+    /// "tiles 64×4, 4×8 each".
+    std::string name() const;
+    bool operator==(const Schedule&) const = default;
+};
+
+/// The part of a tensor that one buffer holds: whole rows of some images.
+struct Tile {
+    TensorDesc whole;
+    Region region;
+
+    static Tile of(const TensorDesc& desc) { return {desc, desc.whole()}; }
+    TensorDesc desc() const { return whole.cropped(region); }
+};
+
+/// OpenCL C text, put together from the files in kernels/ and the macros that configure them.
+class ProgramSource {
+public:
+    /// Starts with common.cl. Indices are 64 bits wide only where `largestCount` elements need it.
+    explicit ProgramSource(std::int64_t largestCount);
+
+    ProgramSource& define(std::string_view name, std::string_view value);
+    ProgramSource& define(std::string_view name, std::int64_t value);
+    /// The type's token, u8 to f32, which the macros of common.cl paste onto names.
+    ProgramSource& define(std::string_view name, DType type);
+    ProgramSource& undefine(std::string_view name);
+    ProgramSource& include(std::string_view file);
+
+    const std::string& text() const { return text_; }
+
+private:
+    std::string text_;
+};
+
+template <class T>
+    requires std::is_trivially_copyable_v<T>
+void appendBytes(std::vector<std::byte>& bytes, std::span<const T> values) {
+    const std::span<const std::byte> added = std::as_bytes(values);
+    bytes.insert(bytes.end(), added.begin(), added.end());
+}
+
+struct KernelArgument {
+    enum class Kind { Input, Output, Scratch, Constants, LocalMemory, Value };
+
+    Kind kind = Kind::Value;
+    /// The contents of constants or of a value.
+    std::vector<std::byte> bytes;
+    /// Which scratch buffer, or how many bytes of local memory.
+    std::size_t number = 0;
+
+    static KernelArgument input() { return {Kind::Input}; }
+    static KernelArgument output() { return {Kind::Output}; }
+    static KernelArgument scratch(std::size_t index) { return {Kind::Scratch, {}, index}; }
+    static KernelArgument localMemory(std::size_t size) { return {Kind::LocalMemory, {}, size}; }
+    /// A read-only global buffer.
+    template <class T>
+    static KernelArgument constants(const std::vector<T>& values) {
+        KernelArgument argument{Kind::Constants};
+        appendBytes(argument.bytes, std::span(values));
+        return argument;
+    }
+    /// A scalar, or a struct with the same members as the kernel's.
+    template <class T>
+    static KernelArgument value(const T& data) {
+        KernelArgument argument{Kind::Value};
+        appendBytes(argument.bytes, std::span(&data, 1));
+        return argument;
+    }
+    /// The Tile of common.cl.
+    static KernelArgument tile(const Tile& tile);
+};
+
+struct Launch {
+    std::string source;
+    std::string kernel;
+    std::vector<KernelArgument> arguments;
+    /// The device rounds these up to whole groups, so kernels check their bounds.
+    std::array<std::int64_t, 3> items{1, 1, 1};
+    std::array<int, 2> group{1, 1};
+};
+
+struct DevicePlan {
+    std::vector<Launch> launches;
+    std::vector<std::int64_t> scratchBytes;
+};
+
+constexpr std::int64_t divideUp(std::int64_t count, std::int64_t size) {
+    return (count + size - 1) / size;
+}
+
+constexpr std::int64_t roundUp(std::int64_t count, std::int64_t size) {
+    return divideUp(count, size) * size;
+}
+
+}  // namespace tl

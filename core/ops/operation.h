@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/ops/arguments.h"
+
+namespace tl {
+
+class Computation;
+
+/// A named set of values.
+struct Preset {
+    std::string_view name;
+    std::string_view help;
+    Values values;
+};
+
+struct Operation {
+    std::string_view name;
+    std::string_view title;
+    /// One line.
+    std::string_view help;
+    /// Everyday words that should find it, separated by spaces.
+    std::string_view keywords;
+    std::vector<const Parameter*> parameters;
+    std::vector<Preset> presets;
+    /// Further entries for "Add step", named by a title, with values that show an effect at once.
+    std::vector<Preset> recipes;
+
+    /// Throws UserError that says why the step cannot take its input, and what would mend it.
+    std::shared_ptr<const Computation> (*prepare)(const Arguments&) = nullptr;
+    /// Values that suit the input of a newly added step, where the defaults do not.
+    Values (*suggest)(const TensorDesc& input) = nullptr;
+
+    /// These throw UserError with the nearest name.
+    const Parameter& parameter(std::string_view key) const;
+    const Preset& preset(std::string_view presetName) const;
+
+    /// Whether `values` meet the parameter's `onlyWith`.
+    bool conditionHolds(const Parameter& row, const Values& values) const;
+};
+
+/// Every operation, in the order of menus.
+const std::vector<const Operation*>& allOperations();
+/// Throws UserError with the nearest name.
+const Operation& findOperation(std::string_view name);
+
+}  // namespace tl

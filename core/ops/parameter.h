@@ -1,0 +1,90 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "core/tensor/digest.h"
+#include "core/tensor/number_array.h"
+
+namespace tl {
+
+class Arguments;
+
+/// Numbers written in the pipeline, or the name of a file that binding loads.
+struct ArrayValue {
+    /// Empty for numbers written in the pipeline.
+    std::string path;
+    std::string entry;
+    /// Null for a file until it is bound.
+    std::shared_ptr<const NumberArray> numbers;
+    Digest digest;
+
+    static ArrayValue of(NumberArray numbers);
+    bool operator==(const ArrayValue& other) const {
+        return path == other.path && entry == other.entry && digest == other.digest;
+    }
+};
+
+/// What a parameter holds; its kind says which. Operations read it through the typed getters of Arguments.
+using Value = std::variant<bool, double, std::string, std::vector<double>, ArrayValue>;
+using Values = std::map<std::string, Value, std::less<>>;
+
+enum class ParameterKind {
+    Flag,        ///< bool
+    Number,      ///< double
+    Choice,      ///< string
+    Pair,        ///< two numbers: y, x
+    Sides,       ///< four numbers: top, left, bottom, right; or a string where there are choices
+    Range,       ///< two rising numbers
+    PerChannel,  ///< one number for each channel, or one for all
+    Matrix,      ///< an array that is usually typed or pasted
+    ArrayFile,   ///< an array that is usually a file
+    Points,      ///< an array of rows x, y in 0..1
+};
+
+/// Holds where the choice parameter `key` has one of `choices`.
+struct Condition {
+    std::string_view key;
+    std::vector<std::string_view> choices;
+};
+
+/// One row of an operation's table. It drives widgets, `--step`, JSON, validation, cache keys and help.
+struct Parameter {
+    std::string_view key;
+    std::string_view label;
+    std::string_view help;
+    ParameterKind kind = ParameterKind::Number;
+    std::vector<std::string_view> choices;
+
+    /// The default where it is a constant.
+    std::optional<Value> fallback;
+    /// The default where it depends on the input or on other values.
+    Value (*derive)(const Arguments&) = nullptr;
+    /// What absence means where there is no constant default, such as "the input's type".
+    std::string_view whenAbsent;
+
+    bool isWhole = false;
+    Interval limits{std::numeric_limits<double>::lowest(), std::numeric_limits<double>::max()};
+    /// The span of a slider, where one fits. See Arguments::slider.
+    std::optional<Interval> slider;
+    Interval (*deriveSlider)(const Arguments&) = nullptr;
+    bool isLogarithmic = false;
+    /// Folded away in the window.
+    bool isRare = false;
+
+    /// When it has an effect. See Arguments::uses.
+    std::optional<Condition> onlyWith;
+    bool (*onlyIf)(const Arguments&) = nullptr;
+
+    /// `value` in the form of this kind, with one number spread over a pair or sides. Throws UserError.
+    Value validated(Value value) const;
+};
+
+/// The names of the element types, in the order of DType.
+std::vector<std::string_view> typeChoices();
+Value typeValue(DType type);
+
+}  // namespace tl

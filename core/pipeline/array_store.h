@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/io/file_ref.h"
+#include "core/pipeline/pipeline.h"
+
+namespace tl {
+
+/// Loads the arrays that steps name, again only when a file has changed. For one thread at a time.
+class ArrayStore {
+public:
+    /// `values` with every file loaded. Throws UserError.
+    Values bind(Values values);
+    /// Frees the arrays that the pipeline no longer names.
+    void keepOnly(const Pipeline& pipeline);
+
+private:
+    struct Loaded {
+        std::filesystem::file_time_type written;
+        std::uintmax_t size = 0;
+        ArrayValue value;
+    };
+
+    const ArrayValue& load(const FileRef& file);
+
+    std::map<std::string, Loaded> loaded_;
+};
+
+/// The files that the pipeline's steps name.
+std::vector<FileRef> filesNamedBy(const Pipeline& pipeline);
+
+}  // namespace tl

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/ops/computation.h"
+#include "core/pipeline/pipeline.h"
+
+namespace tl {
+
+class ArrayStore;
+
+enum class StepState {
+    Ready,
+    /// Switched off: its input passes through.
+    Disabled,
+    Failed,
+    /// An earlier step failed.
+    Blocked,
+};
+
+struct ChainStep {
+    const Operation* operation = nullptr;
+    /// Counted from 1, disabled steps included.
+    int number = 0;
+    StepState state = StepState::Blocked;
+    /// Its bound values and its input, unless it is blocked.
+    std::optional<Arguments> arguments;
+    /// Set where it is ready.
+    std::shared_ptr<const Computation> computation;
+    /// Of the operation, its values and the contents of its files.
+    Digest digest;
+    std::string error;
+    std::vector<std::string> warnings;
+
+    /// "step 2 (normalize)".
+    std::string label() const;
+};
+
+/// A pipeline bound to its files and to an input's description: every shape and error is known.
+struct Chain {
+    TensorDesc input;
+    /// One for each step of the pipeline.
+    std::vector<ChainStep> steps;
+
+    /// Never throws for a step's fault: that goes into the step.
+    static Chain prepare(const Pipeline& pipeline, const TensorDesc& input, ArrayStore& arrays);
+
+    /// What comes out of the first `stepCount` steps, unless one of them failed.
+    std::optional<TensorDesc> outputAfter(std::size_t stepCount) const;
+    /// Throws UserError for the first step that failed.
+    TensorDesc output() const;
+};
+
+}  // namespace tl

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/io/input_options.h"
+#include "core/ops/operation.h"
+#include "core/ops/view/view_settings.h"
+
+namespace tl {
+
+/// An operation with values that its table accepts. Whether they suit an input shows when it is prepared.
+class Step {
+public:
+    explicit Step(const Operation& operation) : operation_(&operation) {}
+    /// A step as "Add step" makes it: `start`, or else the values that suit `input`.
+    static Step suiting(const Operation& operation, const std::optional<TensorDesc>& input,
+                        const Preset* start = nullptr);
+
+    const Operation& operation() const { return *operation_; }
+    /// Only those that differ from a constant default.
+    const Values& values() const { return values_; }
+    bool isEnabled() const { return isEnabled_; }
+
+    /// Throws UserError for an unknown key or a value that the parameter does not take.
+    void set(std::string_view key, Value value);
+    /// Back to the default.
+    void reset(std::string_view key);
+    /// Also resets the keys that only other presets set.
+    void applyPreset(const Preset& preset);
+    /// The preset whose values these are, or null.
+    const Preset* matchingPreset() const;
+    void setEnabled(bool isEnabled) { isEnabled_ = isEnabled; }
+
+    bool operator==(const Step&) const = default;
+
+private:
+    const Operation* operation_;
+    Values values_;
+    bool isEnabled_ = true;
+};
+
+struct Pipeline {
+    static constexpr std::size_t kMaxSteps = 256;
+
+    InputOptions input;
+    std::vector<Step> steps;
+    ViewSettings view;
+
+    bool operator==(const Pipeline&) const = default;
+};
+
+}  // namespace tl

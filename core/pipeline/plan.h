@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/pipeline/chain.h"
+
+// Fusion and tiling: pure functions of a chain.
+namespace tl {
+
+/// What a device runs in one go: one step, or several fused.
+struct Stage {
+    std::shared_ptr<const Computation> computation;
+    /// Point into the chain.
+    std::vector<const ChainStep*> steps;
+
+    static Stage of(const ChainStep& step) { return {step.computation, {&step}}; }
+    /// "step 2 (normalize)", or several of those.
+    std::string label() const;
+};
+
+enum class Fusion { Off, On };
+
+/// The chain's enabled steps in order. Throws UserError for the first step that failed.
+std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion);
+
+/// Bands of at most `rows` rows of at most `images` images that cover `output`.
+std::vector<Region> bandsOf(const TensorDesc& output, std::int64_t images, std::int64_t rows);
+/// The region of the chain's input and then of each stage's output that `band` of the last needs.
+std::vector<Region> regionsFor(const std::vector<Stage>& stages, const Region& band);
+
+}  // namespace tl

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "core/io/file_ref.h"
+#include "core/pipeline/pipeline.h"
+
+namespace tl {
+
+/// What the command line asks the window to open.
+struct LaunchRequest {
+    /// Images, tensors, folders or pipeline files.
+    std::vector<FileRef> files;
+    /// From --pipeline and --step.
+    std::optional<Pipeline> pipeline;
+    InputOptions input;
+    /// As DeviceList::choose takes it.
+    std::string device;
+};
+
+/// Runs the window until it is closed, and returns the exit code.
+int launchWindow(const LaunchRequest& request, char* programName);
+
+}  // namespace tl
