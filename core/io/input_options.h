@@ -25,6 +25,9 @@ struct RawOptions {
     bool operator==(const RawOptions&) const = default;
 };
 
+/// At most a dozen plausible types and shapes that fill exactly `fileBytes`, likeliest first.
+std::vector<RawOptions> suggestRawOptions(std::int64_t fileBytes);
+
 struct InputOptions {
     /// Overrides the layout that is guessed or stored.
     std::optional<Layout> layout;

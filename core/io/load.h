@@ -32,5 +32,9 @@ std::vector<FileEntry> listEntries(const std::filesystem::path& path);
 
 /// Lower-case and without the dot.
 std::vector<std::string> readableExtensions();
+/// The folder's visible files of known formats, tables excepted, sorted bytewise.
+std::vector<std::filesystem::path> listFolder(const std::filesystem::path& folder);
+/// Whether the extension says that the file has no header, so that loading needs RawOptions.
+bool isRawFile(const std::filesystem::path& path);
 
 }  // namespace tl

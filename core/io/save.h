@@ -24,6 +24,11 @@ struct SavedFiles {
 SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path,
                       const SaveOptions& options = {});
 
+/// Throws UserError unless the extension names a format that can be written.
+void checkOutputFormat(const std::filesystem::path& path);
+/// The files that `saveTensor` would write: `path`, or one per image where it holds "{n}".
+std::vector<std::filesystem::path> outputPaths(const TensorDesc& desc, const std::filesystem::path& path);
+
 struct WritableFormat {
     std::string name;
     /// Lower-case and without the dot; the usual one first.

@@ -1,0 +1,8 @@
+# OpenImageIO brings hundreds of libraries with it, so it lives in a module that is loaded on first use.
+pkg_check_modules(IMAGE_LIBRARIES REQUIRED IMPORTED_TARGET OpenImageIO libwebp libwebpdemux libwebpmux)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+add_library(tensorloupe_images MODULE ${sources})
+target_link_libraries(tensorloupe_images PRIVATE tl_tensor PkgConfig::IMAGE_LIBRARIES)
+target_link_options(tensorloupe_images PRIVATE LINKER:--no-undefined)
+install(TARGETS tensorloupe_images LIBRARY DESTINATION lib)

@@ -1,0 +1,76 @@
+#include "core/io/format.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace tl {
+namespace {
+
+constexpr std::int64_t kLongestSignature = 12;
+
+bool hasSignature(const Format& format, std::string_view head) {
+    return std::ranges::any_of(format.signatures, [head](std::string_view signature) {
+        return std::ranges::equal(signature, head.substr(0, signature.size()),
+                                  [](char wanted, char found) { return wanted == '?' || wanted == found; });
+    });
+}
+
+template <class Predicate>
+const Format* findFormat(const Predicate& predicate) {
+    const auto found = std::ranges::find_if(allFormats(), predicate);
+    return found == allFormats().end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+const std::vector<Format>& allFormats() {
+    static const std::vector<Format> formats = [] {
+        std::vector<Format> all = imageFormats();
+        all.insert(all.end(), {npyFormat(), npzFormat(), safetensorsFormat(), rawFormat(), csvFormat()});
+        return all;
+    }();
+    return formats;
+}
+
+std::string extensionOf(const std::filesystem::path& path) {
+    std::string extension = path.extension().string().erase(0, 1);
+    for (char& letter : extension) {
+        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    }
+    return extension;
+}
+
+const Format* formatNamedBy(const std::filesystem::path& path) {
+    return findFormat([extension = extensionOf(path)](const Format& format) {
+        return std::ranges::count(format.extensions, extension) > 0;
+    });
+}
+
+const Format& formatOfFile(const std::filesystem::path& path) {
+    InputFile file(path);
+    if (file.remaining() == 0) {
+        throw UserError("the file is empty");
+    }
+    const std::string head = file.readString(std::min(file.remaining(), kLongestSignature));
+    const Format* named = formatNamedBy(path);
+    const Format* actual = findFormat([&head](const Format& format) { return hasSignature(format, head); });
+    if (named == nullptr) {
+        static const Format other = otherImageFormat();
+        return actual ? *actual : other;
+    }
+    if (named->signatures.empty() || hasSignature(*named, head)) {
+        return *named;
+    }
+    if (actual) {
+        throw UserError(fmt::format("it is named as {} but holds {} data; rename it to .{}", named->name,
+                                    actual->name, actual->extensions.front()));
+    }
+    throw UserError(fmt::format("it is named as {} but does not start as such a file does", named->name));
+}
+
+std::string layoutNote(const TensorDesc& desc) {
+    return guessLayout(desc.shape()) == desc.layout ? "" : "read it back with --layout " + desc.layout.name();
+}
+
+}  // namespace tl

@@ -1,0 +1,72 @@
+#include "core/io/load.h"
+
+#include <algorithm>
+
+#include "core/io/csv.h"
+#include "core/io/format.h"
+
+namespace tl {
+namespace {
+
+StoredArray readStored(const FileRef& file, const InputOptions& options) {
+    const Format format = options.raw ? rawFormat() : formatOfFile(file.path);
+    if (!file.entry.empty() && !format.list) {
+        throw UserError("it holds one unnamed array; leave out #" + file.entry);
+    }
+    return format.read(file, options);
+}
+
+bool isListed(const std::filesystem::directory_entry& entry) {
+    const Format* format = formatNamedBy(entry.path());
+    std::error_code ignored;
+    return format && format->kind != FormatKind::Table &&
+           !entry.path().filename().string().starts_with('.') && entry.is_regular_file(ignored);
+}
+
+}  // namespace
+
+LoadedTensor loadTensor(const FileRef& file, const InputOptions& options) {
+    return namingFile(file.text(), [&] { return toTensor(readStored(file, options), options.layout); });
+}
+
+NumberArray loadArray(const FileRef& file) {
+    return namingFile(file.text(), [&] {
+        // A table that is read as a tensor is rounded to f32.
+        const bool isTable = formatOfFile(file.path).kind == FormatKind::Table && file.entry.empty();
+        return isTable ? readTable(file.path) : toNumbers(readStored(file, {}));
+    });
+}
+
+std::vector<FileEntry> listEntries(const std::filesystem::path& path) {
+    return namingFile(path, [&] {
+        const Format& format = formatOfFile(path);
+        return format.list ? format.list(path) : std::vector<FileEntry>();
+    });
+}
+
+std::vector<std::string> readableExtensions() {
+    std::vector<std::string> extensions;
+    for (const Format& format : allFormats()) {
+        extensions.insert(extensions.end(), format.extensions.begin(), format.extensions.end());
+    }
+    return extensions;
+}
+
+std::vector<std::filesystem::path> listFolder(const std::filesystem::path& folder) {
+    std::vector<std::filesystem::path> files;
+    try {
+        std::ranges::copy_if(std::filesystem::directory_iterator(folder), std::back_inserter(files),
+                             isListed);
+    } catch (const std::filesystem::filesystem_error& error) {
+        throw UserError(folder.string() + ": cannot be listed: " + error.code().message());
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
+bool isRawFile(const std::filesystem::path& path) {
+    const Format* format = formatNamedBy(path);
+    return format && format->kind == FormatKind::Raw;
+}
+
+}  // namespace tl

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+
+#include "core/tensor/dtype.h"
+
+namespace tl {
+
+/// The element types that files hold: those of a tensor, in the same order, then those that load as another.
+enum class StoredType : std::uint8_t { U8, S8, U16, S16, U32, S32, F16, F32, Bool, U64, S64, BF16, F64 };
+
+struct StoredTraits {
+    StoredType type;
+    std::string_view name;
+    int size;
+    /// Empty where NumPy has no such type.
+    std::string_view npyCode;
+    std::string_view safetensorsCode;
+};
+
+inline constexpr auto kStoredTypes = std::to_array<StoredTraits>({
+    {StoredType::U8, "u8", 1, "u1", "U8"},
+    {StoredType::S8, "s8", 1, "i1", "I8"},
+    {StoredType::U16, "u16", 2, "u2", "U16"},
+    {StoredType::S16, "s16", 2, "i2", "I16"},
+    {StoredType::U32, "u32", 4, "u4", "U32"},
+    {StoredType::S32, "s32", 4, "i4", "I32"},
+    {StoredType::F16, "f16", 2, "f2", "F16"},
+    {StoredType::F32, "f32", 4, "f4", "F32"},
+    {StoredType::Bool, "bool", 1, "b1", "BOOL"},
+    {StoredType::U64, "u64", 8, "u8", "U64"},
+    {StoredType::S64, "s64", 8, "i8", "I64"},
+    {StoredType::BF16, "bf16", 2, "", "BF16"},
+    {StoredType::F64, "f64", 8, "f8", "F64"},
+});
+
+constexpr const StoredTraits& traitsOf(StoredType type) {
+    return kStoredTypes[static_cast<std::size_t>(type)];
+}
+
+constexpr StoredType storedTypeOf(DType type) {
+    return static_cast<StoredType>(type);
+}
+
+/// Looks a type up by one of its codes. Null where there is none.
+constexpr const StoredTraits* findStoredType(std::string_view StoredTraits::* column, std::string_view code) {
+    for (const StoredTraits& traits : kStoredTypes) {
+        if (!code.empty() && traits.*column == code) {
+            return &traits;
+        }
+    }
+    return nullptr;
+}
+
+static_assert(storedTypeOf(DType::F32) == StoredType::F32 && kAllDTypes.back() == DType::F32);
+
+}  // namespace tl
