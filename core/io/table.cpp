@@ -2,6 +2,7 @@
 
 #include <QRegularExpression>
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -11,7 +12,7 @@
 namespace tl {
 namespace {
 
-/// Where two split a table equally well, the earlier wins. A line break stands for no separator.
+/// Where two split a table equally well, the earlier wins.
 constexpr std::string_view kSeparators = "\t;|, ";
 constexpr char kOneColumn = '\n';
 
@@ -43,7 +44,7 @@ std::string plainText(std::string_view text) {
         .replace(anywhere(R"([\x{2212}\x{2013}])"), "-")
         .replace(anywhere(R"([\x{A0}\x{2009}\x{202F}])"), " ")
         // "#N/A" and "#DIV/0!" are a spreadsheet's failed cells, which must not vanish as comments.
-        .remove(anywhere(R"((^|[ \t]+)(#(?!N/A|[A-Z/0]+[!?])|//).*)"))
+        .remove(anywhere(R"((^|[ \t]+)(#(?!N/A|[A-Z/0]+[!?])|//|```).*)"))
         .remove(anywhere(R"(^[ \t]*\[{1,2}|\]{1,2},?[ \t]*$)"))
         .toStdString();
 }
@@ -102,18 +103,18 @@ char findSeparator(std::span<const Line> lines) {
     return best;
 }
 
-/// A mistyped number such as "1.2.3" or a failed cell is not a word, so it is never skipped as a label.
+/// Mistyped numbers and the marks of missing values are not words, so they are never skipped as labels.
 bool isWord(std::string_view cell) {
-    const bool isDigitsAndMarks = cell.find_first_not_of("0123456789.,+-/%() ") == std::string_view::npos;
-    const bool hasDigit = cell.find_first_of("0123456789") != std::string_view::npos;
-    return !cell.empty() && !cell.starts_with('#') && !(isDigitsAndMarks && hasDigit) && !isNumber(cell);
+    static const QRegularExpression kWouldBeNumber(R"(^(#.*|n/?a|null|none|-|\?|\PL*\pN\PL*)$)",
+                                                   QRegularExpression::CaseInsensitiveOption);
+    return !cell.empty() && !isNumber(cell) && !kWouldBeNumber.match(QString::fromUtf8(cell)).hasMatch();
 }
 
 bool isHeading(const Row& row) {
     return std::ranges::count_if(row.cells, isWord) > std::ranges::count_if(row.cells, isNumber);
 }
 
-/// The rows of numbers, without the titles and headers above them or the margin and labels to their left.
+/// The rows of numbers, without the titles and headers above them or the margin and labels beside them.
 std::vector<Row> splitRows(const std::vector<Line>& lines, char separator) {
     std::vector<Row> rows;
     for (const Line& line : lines) {
@@ -133,6 +134,12 @@ std::vector<Row> splitRows(const std::vector<Line>& lines, char separator) {
            (rows.size() > 1 && std::ranges::all_of(rows, startsLabelled))) {
         for (Row& row : rows) {
             row.cells.erase(row.cells.begin());
+        }
+    }
+    const auto endsInRemark = [](const Row& row) { return row.cells.size() > 1 && isWord(row.cells.back()); };
+    while (rows.size() > 1 && std::ranges::all_of(rows, endsInRemark)) {
+        for (Row& row : rows) {
+            row.cells.pop_back();
         }
     }
     return rows;

@@ -6,24 +6,40 @@
 namespace tl {
 
 std::unique_ptr<PageReader> openWithOiio(const std::filesystem::path& path, const std::string& format);
-std::vector<unsigned char> encodeWithOiio(const Tensor& images, const std::string& format,
+std::vector<unsigned char> encodeWithOiio(const Tensor& image, const std::string& format,
                                           const SaveOptions& options);
+
+// OpenImageIO 2.4 reads uncompressed doubles as zeros and Pillow's bilevel files as 8-bit ones, and takes a
+// lost page for the end of the file. So libtiff does this format, and leaves it only the colour conversions.
+std::unique_ptr<PageReader> openTiff(const std::filesystem::path& path);
+std::vector<unsigned char> encodeTiff(const Tensor& images, const SaveOptions& options);
 
 // OpenImageIO premultiplies WebP's alpha whatever is asked, so libwebp does this format.
 std::unique_ptr<PageReader> openWebp(const std::filesystem::path& path);
 std::vector<unsigned char> encodeWebp(const Tensor& image, const SaveOptions& options);
 
 inline UserError damagedImage(const std::string& cause) {
-    return UserError{"the image is truncated or damaged: " + cause};
+    return UserError{"the image is truncated or damaged: " + (cause.empty() ? "it ends early" : cause)};
 }
 
-/// A profile for other channels, such as that of a CMYK original, would give wrong colours.
-inline bool profileFits(std::span<const std::byte> profile, std::int64_t channels) {
+inline UserError volumeError() {
+    return UserError{"it is a volume; save its slices as pages, or as npy"};
+}
+
+inline std::string scaledDepthNote(int bits) {
+    return std::to_string(bits) + "-bit values are scaled to 0..255";
+}
+
+/// Empty for a profile of other channels, such as that of a CMYK original: it would give wrong colours.
+inline std::vector<std::byte> fittingProfile(std::span<const std::byte> profile, std::int64_t channels) {
     constexpr std::size_t kHeaderBytes = 128;
     constexpr std::size_t kColorSpaceOffset = 16;
     const std::string_view text(reinterpret_cast<const char*>(profile.data()), profile.size());
-    return text.size() >= kHeaderBytes &&
-           text.substr(kColorSpaceOffset, 4) == (channels < 3 ? "GRAY" : "RGB ");
+    if (text.size() < kHeaderBytes || channels > 4 ||
+        text.substr(kColorSpaceOffset, 4) != (channels < 3 ? "GRAY" : "RGB ")) {
+        return {};
+    }
+    return {profile.begin(), profile.end()};
 }
 
 }  // namespace tl

@@ -7,11 +7,17 @@ class Codec : public ImageCodec {
 public:
     std::unique_ptr<PageReader> open(const std::filesystem::path& path,
                                      const std::string& format) const override {
+        if (format == "tif") {
+            return openTiff(path);
+        }
         return format == "webp" ? openWebp(path) : openWithOiio(path, format);
     }
 
     std::vector<unsigned char> encode(const Tensor& images, const std::string& format,
                                       const SaveOptions& options) const override {
+        if (format == "tif") {
+            return encodeTiff(images, options);
+        }
         return format == "webp" ? encodeWebp(images, options) : encodeWithOiio(images, format, options);
     }
 };

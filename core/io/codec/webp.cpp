@@ -55,11 +55,8 @@ public:
         const WebPDemuxer* demuxer = WebPAnimDecoderGetDemuxer(decoder_.get());
         Page page{.shape = {features_.height, features_.width, channels()},
                   .hasAlpha = channels() == 4,
-                  .orientation = orientationOf(findChunk(demuxer, "EXIF"))};
-        if (const auto profile = std::as_bytes(findChunk(demuxer, "ICCP"));
-            profileFits(profile, channels())) {
-            page.iccProfile.assign(profile.begin(), profile.end());
-        }
+                  .orientation = orientationOf(findChunk(demuxer, "EXIF")),
+                  .iccProfile = fittingProfile(std::as_bytes(findChunk(demuxer, "ICCP")), channels())};
         std::vector<Page> pages(WebPDemuxGetI(demuxer, WEBP_FF_FRAME_COUNT), page);
         for (std::size_t i = 0; i < pages.size(); ++i) {
             pages[i].name = std::to_string(i);
@@ -136,8 +133,8 @@ std::vector<unsigned char> encodeWebp(const Tensor& image, const SaveOptions& op
     const auto* pixels = reinterpret_cast<const std::uint8_t*>(image.bytes().data());
     require(importPixels(&picture, pixels, static_cast<int>(size.w * size.c)) != 0 &&
             WebPEncode(&config, &picture) != 0);
-    if (profileFits(options.iccProfile, size.c)) {
-        return withProfile({memory.mem, memory.size}, options.iccProfile);
+    if (const auto profile = fittingProfile(options.iccProfile, size.c); !profile.empty()) {
+        return withProfile({memory.mem, memory.size}, profile);
     }
     return {memory.mem, memory.mem + memory.size};
 }
