@@ -15,6 +15,8 @@ namespace {
 /// Where two split a table equally well, the earlier wins.
 constexpr std::string_view kSeparators = "\t;|, ";
 constexpr char kOneColumn = '\n';
+/// Ends a row but not its line, as in "[[1, 2], [3, 4]]".
+constexpr char kRowEnd = '\r';
 
 struct Line {
     std::int64_t number;
@@ -45,18 +47,21 @@ std::string plainText(std::string_view text) {
         .replace(anywhere(R"([\x{A0}\x{2009}\x{202F}])"), " ")
         // "#N/A" and "#DIV/0!" are a spreadsheet's failed cells, which must not vanish as comments.
         .remove(anywhere(R"((^|[ \t]+)(#(?!N/A|[A-Z/0]+[!?])|//|```).*)"))
+        .replace(anywhere(R"((?<!\])\],? *\[(?!\[))"), QChar(kRowEnd))
         .remove(anywhere(R"(^[ \t]*\[{1,2}|\]{1,2},?[ \t]*$)"))
         .toStdString();
 }
 
 std::vector<Line> splitLines(std::string_view text) {
     std::vector<Line> lines;
-    for (std::int64_t number = 1; !text.empty(); ++number) {
-        const std::string_view line = text.substr(0, text.find('\n'));
-        text.remove_prefix(std::min(line.size() + 1, text.size()));
+    for (std::int64_t number = 1; !text.empty();) {
+        const std::string_view line(
+            text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == kRowEnd; }));
         if (!trimmed(line, " \t").empty()) {
             lines.push_back({number, line});
         }
+        number += text.substr(line.size()).starts_with('\n') ? 1 : 0;
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
     }
     return lines;
 }

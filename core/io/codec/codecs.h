@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "core/io/image_codec.h"
 #include "core/tensor/errors.h"
 
@@ -10,13 +12,16 @@ std::vector<unsigned char> encodeWithOiio(const Tensor& image, const std::string
                                           const SaveOptions& options);
 
 // OpenImageIO 2.4 reads uncompressed doubles as zeros and Pillow's bilevel files as 8-bit ones, and takes a
-// lost page for the end of the file. So libtiff does this format, and leaves it only the colour conversions.
+// lost page for the end of the file. So libtiff does this format, and leaves it only rarer colour models.
 std::unique_ptr<PageReader> openTiff(const std::filesystem::path& path);
 std::vector<unsigned char> encodeTiff(const Tensor& images, const SaveOptions& options);
 
 // OpenImageIO premultiplies WebP's alpha whatever is asked, so libwebp does this format.
 std::unique_ptr<PageReader> openWebp(const std::filesystem::path& path);
 std::vector<unsigned char> encodeWebp(const Tensor& image, const SaveOptions& options);
+
+// OpenImageIO stretches gray and colour maps to their type's range, and overflows on 16-bit ones.
+std::unique_ptr<PageReader> openPnm(const std::filesystem::path& path);
 
 inline UserError damagedImage(const std::string& cause) {
     return UserError{"the image is truncated or damaged: " + (cause.empty() ? "it ends early" : cause)};
@@ -26,8 +31,10 @@ inline UserError volumeError() {
     return UserError{"it is a volume; save its slices as pages, or as npy"};
 }
 
-inline std::string scaledDepthNote(int bits) {
-    return std::to_string(bits) + "-bit values are scaled to 0..255";
+inline void dropAlpha(const std::byte* rgba, std::span<std::byte> rgb) {
+    for (std::size_t pixel = 0; pixel < rgb.size() / 3; ++pixel) {
+        std::memcpy(&rgb[3 * pixel], rgba + 4 * pixel, 3);
+    }
 }
 
 /// Empty for a profile of other channels, such as that of a CMYK original: it would give wrong colours.

@@ -10,6 +10,9 @@ public:
         if (format == "tif") {
             return openTiff(path);
         }
+        if (format == "pnm") {
+            return openPnm(path);
+        }
         return format == "webp" ? openWebp(path) : openWithOiio(path, format);
     }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
-#include <fstream>
-#include <limits>
+#include <sstream>
 
 #include <OpenImageIO/imageio.h>
 #include <fmt/format.h>
@@ -46,10 +45,6 @@ std::vector<std::byte> profileOf(const ImageSpec& spec) {
     return fittingProfile(profile, spec.nchannels);
 }
 
-int storedBits(const ImageSpec& spec) {
-    return spec.get_int_attribute("oiio:BitsPerSample", static_cast<int>(8 * spec.format.size()));
-}
-
 Page describe(const ImageSpec& spec, int index) {
     if (spec.deep) {
         throw UserError("it is a deep image; flatten it first");
@@ -69,9 +64,6 @@ Page describe(const ImageSpec& spec, int index) {
     if (colorSpace == "CMYK" || colorSpace == "YCbCrK") {
         page.notes.emplace_back("CMYK is converted to RGB, without its colour profile");
     }
-    if (storedBits(spec) < 8 && spec.nchannels == 1) {
-        page.notes.push_back(scaledDepthNote(storedBits(spec)));
-    }
     return page;
 }
 
@@ -88,21 +80,6 @@ void addExrDetails(const ImageSpec& spec, Page& page) {
     }
 }
 
-/// The fourth word of a PGM or PPM header.
-std::uint32_t whiteOfPnm(const std::filesystem::path& path) {
-    std::ifstream file(path, std::ios::binary);
-    file.imbue(std::locale::classic());
-    file.ignore(2);
-    std::uint32_t number = 0;
-    for (int field = 0; field < 3; ++field) {
-        while ((file >> std::ws).peek() == '#') {
-            file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-        }
-        file >> number;
-    }
-    return number;
-}
-
 /// OpenImageIO stretches depths such as 12 bits to fill their type, by repeating the bits.
 void restoreDepth(std::span<std::uint16_t> samples, int bits) {
     const int shift = 16 - bits;
@@ -112,16 +89,21 @@ void restoreDepth(std::span<std::uint16_t> samples, int bits) {
     }
 }
 
-/// It stretches a PNM by 65535 / white and rounds down, so rounding up finds the stored value.
-void restorePnmDepth(std::span<std::uint16_t> samples, std::uint32_t white) {
-    std::ranges::transform(samples, samples.begin(),
-                           [white](std::uint32_t sample) { return (sample * white + 65534) / 65535; });
+/// Some cameras pad the segments of a JPEG. Before a restart marker, d0 to d7, stray bytes do mean damage.
+bool isAboutHarmlessPadding(std::string_view message) {
+    constexpr std::string_view kPhrase = "extraneous bytes before marker 0x";
+    const std::size_t at = message.find(kPhrase);
+    if (at == std::string_view::npos) {
+        return false;
+    }
+    const std::string_view marker = message.substr(at + kPhrase.size(), 2);
+    return marker < "d0" || marker >= "da";
 }
 
 class OiioReader : public PageReader {
 public:
     OiioReader(const std::filesystem::path& path, const std::string& format)
-        : path_(path), input_(OIIO::ImageInput::create(format)) {
+        : input_(OIIO::ImageInput::create(format)) {
         if (!input_) {
             OIIO::geterror();
             throw UserError("its format is unknown; if it has no header, describe it with --raw");
@@ -155,10 +137,8 @@ public:
         require(input_->read_image(index, 0, 0, spec.nchannels, typeToRead(spec), target.data()));
         if (mixesIntegersWithFloats(spec)) {
             rereadIntegerChannels(index, spec, viewAs<double>(target));
-        } else if (spec.format == TypeDesc::UINT16 && is("pnm")) {
-            restorePnmDepth(viewAs<std::uint16_t>(target), whiteOfPnm(path_));
         } else if (spec.format == TypeDesc::UINT16) {
-            restoreDepth(viewAs<std::uint16_t>(target), storedBits(spec));
+            restoreDepth(viewAs<std::uint16_t>(target), spec.get_int_attribute("oiio:BitsPerSample", 16));
         }
     }
 
@@ -167,9 +147,14 @@ private:
 
     /// A decoder that meets a premature end may fill in gray, record an error and still report success.
     void require(bool succeeded) const {
-        if (!succeeded || input_->has_error()) {
-            const std::string messages = input_->geterror();
-            throw damagedImage(messages.substr(0, messages.find('\n')));
+        std::istringstream messages(input_->geterror());
+        for (std::string message; std::getline(messages, message);) {
+            if (!isAboutHarmlessPadding(message)) {
+                throw damagedImage(message);
+            }
+        }
+        if (!succeeded) {
+            throw damagedImage({});
         }
     }
 
@@ -185,7 +170,6 @@ private:
         }
     }
 
-    std::filesystem::path path_;
     std::unique_ptr<OIIO::ImageInput> input_;
 };
 

@@ -30,10 +30,15 @@ struct Storage {
           pieceChannels(
               fieldOf<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? 1 : channels) {}
 
-    /// Palettes, CMYK, YCbCr and the like stand for a picture that must be worked out.
-    bool holdsPlainSamples() const {
-        return photometric <= PHOTOMETRIC_RGB || photometric == PHOTOMETRIC_CFA;
+    /// CMYK, LogLuv and the like stand for a picture that OpenImageIO works out.
+    bool needsConversion() const {
+        return photometric > PHOTOMETRIC_RGB && photometric != PHOTOMETRIC_CFA && !hasPalette() && !isYCbCr();
     }
+    bool isYCbCr() const {
+        return photometric == PHOTOMETRIC_YCBCR && channels == 3 && bits == 8 && isUnsigned();
+    }
+    bool hasPalette() const { return photometric == PHOTOMETRIC_PALETTE && channels == 1 && bits <= 16; }
+    bool isScaled() const { return bits < 8 && !hasPalette(); }
     bool isUnsigned() const { return sampleFormat == SAMPLEFORMAT_UINT || sampleFormat == SAMPLEFORMAT_VOID; }
     bool isInverted() const { return photometric == PHOTOMETRIC_MINISWHITE && isUnsigned(); }
     bool isPacked() const { return bits % 8 != 0; }
@@ -66,9 +71,9 @@ StoredType typeOf(const Storage& storage) {
     return traits->type;
 }
 
-Page describePlainPage(TIFF* tiff, const Storage& storage) {
-    Page page{.type = typeOf(storage),
-              .shape = {storage.height, storage.width, storage.channels},
+Page describePage(TIFF* tiff, const Storage& storage) {
+    Page page{.type = storage.hasPalette() ? StoredType::U8 : typeOf(storage),
+              .shape = {storage.height, storage.width, storage.hasPalette() ? 3 : storage.channels},
               .orientation = fieldOf<std::uint16_t>(tiff, TIFFTAG_ORIENTATION)};
 
     std::uint16_t extras = 0;
@@ -78,8 +83,8 @@ Page describePlainPage(TIFF* tiff, const Storage& storage) {
     if (page.hasAlpha && kinds[extras - 1] == EXTRASAMPLE_ASSOCALPHA) {
         page.notes.emplace_back("its colours are premultiplied by alpha, and stay so");
     }
-    if (storage.bits < 8) {
-        page.notes.push_back(scaledDepthNote(storage.bits));
+    if (storage.isScaled()) {
+        page.notes.push_back(fmt::format("{}-bit values are scaled to 0..255", storage.bits));
     }
     if (storage.photometric == PHOTOMETRIC_MINISWHITE) {
         page.notes.emplace_back(storage.isInverted() ? "it stores white as 0, so its values are inverted"
@@ -89,7 +94,7 @@ Page describePlainPage(TIFF* tiff, const Storage& storage) {
     std::uint32_t profileBytes = 0;
     const std::byte* profile = nullptr;
     TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &profileBytes, &profile);
-    page.iccProfile = fittingProfile({profile, profileBytes}, storage.channels);
+    page.iccProfile = fittingProfile({profile, profileBytes}, page.shape[2]);
     return page;
 }
 
@@ -124,7 +129,7 @@ void placeRow(const Storage& storage, const std::byte* row, std::int64_t pixels,
         if (storage.isInverted() && firstChannel + i % storage.pieceChannels == 0) {
             sample = white - sample;
         }
-        if (storage.bits < 8) {
+        if (storage.isScaled()) {
             sample = (sample * 255 + white / 2) / white;
         }
         std::memcpy(target + i * step * size, &sample, size);
@@ -144,14 +149,14 @@ public:
         do {
             const int index = static_cast<int>(pages.size());
             turnTo(index);
-            requireAllPieces();
             if (fieldOf<std::uint32_t>(tiff(), TIFFTAG_IMAGEDEPTH) > 1) {
                 throw volumeError();
             }
             const Storage storage(tiff());
-            pages.push_back(storage.holdsPlainSamples() ? describePlainPage(tiff(), storage)
-                                                        : convertedPage(index));
+            pages.push_back(storage.needsConversion() ? convertedPage(index) : describePage(tiff(), storage));
             pages.back().name = std::to_string(index);
+            checkedByteCount(pages.back().shape, traitsOf(pages.back().type).size);
+            requireAllPieces();
         } while (TIFFLastDirectory(tiff()) == 0);
         return pages;
     }
@@ -159,19 +164,14 @@ public:
     void read(int index, std::span<std::byte> target) override {
         turnTo(index);
         const Storage storage(tiff());
-        if (!storage.holdsPlainSamples()) {
+        if (storage.needsConversion()) {
             converter_->read(index, target);
-            return;
-        }
-        Bytes piece(checkedByteCount({storage.isTiled ? TIFFTileSize(tiff()) : TIFFStripSize(tiff())}, 1));
-        require(piece.size() > 0);
-        std::uint32_t number = 0;
-        for (std::int64_t c = 0; c < storage.channels; c += storage.pieceChannels) {
-            for (std::int64_t h = 0; h < storage.height; h += storage.pieceHeight) {
-                for (std::int64_t w = 0; w < storage.width; w += storage.pieceWidth) {
-                    readPiece(storage, number++, {.c = c, .h = h, .w = w}, piece.span(), target.data());
-                }
-            }
+        } else if (storage.isYCbCr()) {
+            readYCbCr(storage, target);
+        } else if (storage.hasPalette()) {
+            readThroughPalette(storage, target);
+        } else {
+            readSamples(storage, target.data());
         }
     }
 
@@ -215,6 +215,41 @@ private:
             throw UserError(fmt::format("the colours of page {} cannot be converted to RGB", index));
         }
         return convertedPages_[index];
+    }
+
+    void readYCbCr(const Storage& storage, std::span<std::byte> target) const {
+        std::vector<std::uint32_t> rgba(target.size() / 3);
+        // Asked for the page's own orientation, libtiff flips nothing.
+        require(TIFFReadRGBAImageOriented(tiff(), storage.width, storage.height, rgba.data(),
+                                          fieldOf<std::uint16_t>(tiff(), TIFFTAG_ORIENTATION), 1) != 0);
+        dropAlpha(std::as_bytes(std::span(rgba)).data(), target);
+    }
+
+    void readThroughPalette(const Storage& storage, std::span<std::byte> target) const {
+        std::array<const std::uint16_t*, 3> palette{};
+        require(TIFFGetField(tiff(), TIFFTAG_COLORMAP, palette.data(), &palette[1], &palette[2]) != 0);
+        const std::size_t size = storage.sampleBytes();
+        Bytes indices(target.size() / 3 * size);
+        readSamples(storage, indices.data());
+        for (std::size_t i = 0; i < target.size(); ++i) {
+            std::uint16_t index = 0;
+            std::memcpy(&index, indices.data() + i / 3 * size, size);
+            // Writers widen 8-bit colours by 256 or by 257. The high byte undoes both.
+            target[i] = static_cast<std::byte>(palette.at(i % 3)[index] >> 8U);
+        }
+    }
+
+    void readSamples(const Storage& storage, std::byte* page) const {
+        Bytes piece(checkedByteCount({storage.isTiled ? TIFFTileSize(tiff()) : TIFFStripSize(tiff())}, 1));
+        require(piece.size() > 0);
+        std::uint32_t number = 0;
+        for (std::int64_t c = 0; c < storage.channels; c += storage.pieceChannels) {
+            for (std::int64_t h = 0; h < storage.height; h += storage.pieceHeight) {
+                for (std::int64_t w = 0; w < storage.width; w += storage.pieceWidth) {
+                    readPiece(storage, number++, {.c = c, .h = h, .w = w}, piece.span(), page);
+                }
+            }
+        }
     }
 
     void readPiece(const Storage& storage, std::uint32_t number, const Dims& origin,

@@ -74,10 +74,8 @@ public:
         }
         if (channels() == 4) {
             std::memcpy(target.data(), rgba, target.size());
-            return;
-        }
-        for (std::size_t pixel = 0; pixel < target.size() / 3; ++pixel) {
-            std::memcpy(&target[3 * pixel], rgba + 4 * pixel, 3);
+        } else {
+            dropAlpha(reinterpret_cast<const std::byte*>(rgba), target);
         }
     }
 
