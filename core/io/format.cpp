@@ -62,7 +62,7 @@ const Format& formatOfFile(const std::filesystem::path& path) {
     // A format without a signature can start with anything. In a table, so can a header such as "P1" or
     // "BMI".
     const bool mayBeText =
-        named->kind == FormatKind::Table && actual && actual->signatures.front().size() <= 2;
+        named->kind == FormatKind::Table && actual != nullptr && actual->signatures.front().size() <= 2;
     const bool isUnopposed = named->kind == FormatKind::Raw || actual == nullptr || mayBeText;
     if (named->signatures.empty() ? isUnopposed : hasSignature(*named, head)) {
         return *named;

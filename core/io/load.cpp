@@ -19,7 +19,7 @@ StoredArray readStored(const FileRef& file, const InputOptions& options) {
 bool isListed(const std::filesystem::directory_entry& entry) {
     const Format* format = formatNamedBy(entry.path());
     std::error_code ignored;
-    return format && format->kind != FormatKind::Table &&
+    return format != nullptr && format->kind != FormatKind::Table &&
            !entry.path().filename().string().starts_with('.') && entry.is_regular_file(ignored);
 }
 
@@ -66,7 +66,7 @@ std::vector<std::filesystem::path> listFolder(const std::filesystem::path& folde
 
 bool isRawFile(const std::filesystem::path& path) {
     const Format* format = formatNamedBy(path);
-    return format && format->kind == FormatKind::Raw;
+    return format != nullptr && format->kind == FormatKind::Raw;
 }
 
 }  // namespace tl

@@ -26,7 +26,7 @@ Region imageRegion(const TensorDesc& desc, std::int64_t index) {
 
 const Format& outputFormat(const std::filesystem::path& path) {
     const Format* named = formatNamedBy(path);
-    if (named && named->write) {
+    if (named != nullptr && named->write) {
         return *named;
     }
     std::vector<std::string> choices;

@@ -209,7 +209,7 @@ def main(folder: Path) -> None:
     write_exr(folder / "mixed.exr", {"Y": np.array([0.5, 2], "f2"), "id": np.array([7, 70000], "u4")})
     write_numpy_files(folder)
     write_safetensors(folder / "model.safetensors", {
-        "conv1.weight": ("BF16", np.array([[0x3F80, 0xC049, 0x7F7F, 0x0001]], "<u2")),
+        "conv1.weight": ("BF16", np.array([[0x3F80, 0xC0C9, 0x7F7F, 0x0001]], "<u2")),
         "conv1.bias": ("F32", np.array([0.25, -1], "<f4")),
         "packed": ("F8_E4M3", ramp("u1", 2)),
     })

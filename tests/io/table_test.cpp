@@ -21,17 +21,15 @@ void expectTables(const NumberArray& expected, const std::vector<std::string>& f
 
 TEST(Tables, AsSpreadsheetsSaveThemEqualTheCleanOne) {
     const std::u16string_view utf16 = u"\uFEFFGröße\r\n0,5\t-1\t0,1\r\n2\t0\t1024\r\n";
-    expectTables({{2, 3}, {0.5, -1, 0.1, 2, 0, 1024}},
-                 {"0.5,-1,0.1\n2,0,1024\n", "0,5;-1;0,1\n2;0;1024", "0,5;-1;0,1\n2;0;1.024",
-                  "0.5;-1;0.1\n2;0;1024", "0.5\t-1\t0.1\n2\t0\t1,024\n", "0,5\t-1\t0,1\r2\t0\t1\u00A0024\r",
-                  "\xEF\xBB\xBF"
-                  "0.5,-1,0.1\r\n2,0,1024\r\n",
-                  "\"0,5\",\"-1\",\"0,1\"\n\"2\",\"0\",\"1024\"\n", "red,green,blue\n0.5,-1,0.1\n2,0,1024\n",
-                  "sep=;\nGr\xF6\xDF"
-                  "e 2 x 3;;\n;;\n0,5;-1;0,1\n\n2;0;1024\n;;\n",
-                  ",,,,\n,0.5,-1,0.1,\n,2,0,1024,\n",
-                  "row,a,b,c,remark\ntop,0.5,-1,0.1,checked\nbottom,2,0,1024,new\n",
-                  std::string(reinterpret_cast<const char*>(utf16.data()), 2 * utf16.size())});
+    expectTables(
+        {{2, 3}, {0.5, -1, 0.1, 2, 0, 1024}},
+        {"0.5,-1,0.1\n2,0,1024\n", "0,5;-1;0,1\n2;0;1024", "0,5;-1;0,1\n2;0;1.024", "0.5;-1;0.1\n2;0;1024",
+         "0.5\t-1\t0.1\n2\t0\t1,024\n", "0,5\t-1\t0,1\r2\t0\t1\u00A0024\r",
+         "\uFEFF0.5,-1,0.1\r\n2,0,1024\r\n", "\"0,5\",\"-1\",\"0,1\"\n\"2\",\"0\",\"1024\"\n",
+         "red,green,blue\n0.5,-1,0.1\n2,0,1024\n",
+         "sep=;\nGr\366\337e 2 x 3;;\n;;\n0,5;-1;0,1\n\n2;0;1024\n;;\n", ",,,,\n,0.5,-1,0.1,\n,2,0,1024,\n",
+         "row,a,b,c,remark\ntop,0.5,-1,0.1,checked\nbottom,2,0,1024,new\n",
+         std::string(reinterpret_cast<const char*>(utf16.data()), 2 * utf16.size())});
 }
 
 TEST(Tables, AsPeopleTypeThemEqualTheCleanOne) {

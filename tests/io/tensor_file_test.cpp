@@ -55,7 +55,7 @@ TEST(Archives, GiveEachOfTheirArrays) {
     expectFixtures({
         {"two.npz#first", "2×3 u8 hw", {1, 2, 3, 4, 5, 6}},
         {"two.npz#second", "1×1 f32 hw", {0.5}},
-        {"model.safetensors#conv1.weight", "1×4 f32 hw", {1, -3.140625, 0x1.FEp127, 0x1p-133}, "bf16"},
+        {"model.safetensors#conv1.weight", "1×4 f32 hw", {1, -0x1.92p2, 0x1.FEp127, 0x1p-133}, "bf16"},
         {"model.safetensors#conv1.bias", "1×2 f32 hw", {0.25, -1}},
     });
     EXPECT_THAT(entriesOf(fixture("two.npz")), ElementsAre("first 2×3 u8", "second 1×1 f64"));

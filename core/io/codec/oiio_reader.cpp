@@ -28,7 +28,7 @@ TypeDesc typeToRead(const ImageSpec& spec) {
     return mixesIntegersWithFloats(spec) ? TypeDesc::DOUBLE : spec.format;
 }
 
-StoredType storedTypeOf(TypeDesc type) {
+StoredType storedTypeOf(const TypeDesc& type) {
     const auto* found = std::ranges::find(kOiioTypes, type.basetype, &OiioType::theirs);
     if (found == kOiioTypes.end()) {
         throw UserError(fmt::format("its samples of type '{}' cannot be read", type.c_str()));
