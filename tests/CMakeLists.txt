@@ -5,4 +5,5 @@ set(TENSORLOUPE_DATA_DIR ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 
 add_subdirectory(support)
 add_subdirectory(io)
+add_subdirectory(core)
 add_subdirectory(ui)

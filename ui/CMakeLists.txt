@@ -1,0 +1,8 @@
+add_folder_library(tl_ui)
+set_target_properties(tl_ui PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+target_link_libraries(tl_ui PUBLIC tl_engine Qt6::Widgets PRIVATE Qt6::Svg)
+target_compile_definitions(tl_ui PRIVATE TL_VERSION="${PROJECT_VERSION}")
+
+set(resources ${PROJECT_SOURCE_DIR}/resources)
+file(GLOB files CONFIGURE_DEPENDS ${resources}/style.qss ${resources}/icons/*.svg ${resources}/examples/*.json)
+qt_add_resources(tl_ui window PREFIX / BASE ${resources} FILES ${files})

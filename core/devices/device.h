@@ -7,7 +7,9 @@
 
 namespace tl {
 
+class Computation;
 struct Job;
+struct Schedule;
 struct View;
 
 /// A tensor in a device's memory. Only that device can read it; any thread may drop it, at any time.
@@ -57,6 +59,8 @@ public:
     const DeviceInfo& info() const { return info_; }
 
     virtual Upload upload(const Tensor& tensor) = 0;
+    /// Those that a job may name, best first. Empty where the device has only one way.
+    virtual std::vector<Schedule> schedules(const Computation& computation) const = 0;
     /// May throw Cancelled once a stop is requested.
     virtual Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) = 0;
     virtual Download read(const DeviceTensor& tensor, const Region& region) = 0;

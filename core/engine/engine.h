@@ -81,7 +81,7 @@ public:
     void setCacheBudget(std::int64_t bytes);
 
 private:
-    Result compute(const ChainStep& step, const Result& input, const std::stop_token& stop);
+    Result cachedOr(const Digest& key, const std::function<Result()>& compute);
 
     std::unique_ptr<Device> device_;
     std::unique_ptr<ResultCache> cache_;

@@ -26,6 +26,7 @@ Product produce(Engine& engine, const LoadedTensor& input, const Pipeline& pipel
                 const ExportOptions& options, const std::stop_token& stop = {});
 
 /// Throws UserError where writing `output` would replace `input` or a file that the pipeline names.
-void refuseToReplaceInputs(const std::filesystem::path& output, const FileRef& input, const Pipeline& pipeline);
+void refuseToReplaceInputs(const std::filesystem::path& output, const FileRef& input,
+                           const Pipeline& pipeline);
 
 }  // namespace tl

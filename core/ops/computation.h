@@ -42,6 +42,8 @@ public:
     virtual std::vector<Schedule> schedules(const DeviceTraits& device) const = 0;
     virtual DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const = 0;
 
+    /// Whether the output's channels are still the input's colours, so that its colour profile holds.
+    virtual bool keepsColors() const { return input_.size.c == output_.size.c; }
     /// Arithmetic operations, counting a multiply-add as two; 0 where moving bytes is all the work.
     virtual double flops() const { return 0; }
     /// Likely mistakes that show in the values alone.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <type_traits>
@@ -44,6 +45,8 @@ class ProgramSource {
 public:
     /// Starts with common.cl. Indices are 64 bits wide only where `largestCount` elements need it.
     explicit ProgramSource(std::int64_t largestCount);
+    /// Also defines IN and OUT as the two element types.
+    ProgramSource(const TensorDesc& in, const TensorDesc& out);
 
     ProgramSource& define(std::string_view name, std::string_view value);
     ProgramSource& define(std::string_view name, std::int64_t value);
@@ -62,13 +65,14 @@ template <class T>
     requires std::is_trivially_copyable_v<T>
 void appendBytes(std::vector<std::byte>& bytes, std::span<const T> values) {
     const std::span<const std::byte> added = std::as_bytes(values);
-    bytes.insert(bytes.end(), added.begin(), added.end());
+    bytes.resize(bytes.size() + added.size());
+    std::ranges::copy(added, std::span(bytes).last(added.size()).begin());
 }
 
 struct KernelArgument {
-    enum class Kind { Input, Output, Scratch, Constants, LocalMemory, Value };
+    enum class Kind { Input, Output, Scratch, Constants, LocalMemory, Immediate };
 
-    Kind kind = Kind::Value;
+    Kind kind = Kind::Immediate;
     /// The contents of constants or of a value.
     std::vector<std::byte> bytes;
     /// Which scratch buffer, or how many bytes of local memory.
@@ -88,7 +92,7 @@ struct KernelArgument {
     /// A scalar, or a struct with the same members as the kernel's.
     template <class T>
     static KernelArgument value(const T& data) {
-        KernelArgument argument{Kind::Value};
+        KernelArgument argument{Kind::Immediate};
         appendBytes(argument.bytes, std::span(&data, 1));
         return argument;
     }
@@ -109,6 +113,15 @@ struct DevicePlan {
     std::vector<Launch> launches;
     std::vector<std::int64_t> scratchBytes;
 };
+
+/// For kernels that only move elements.
+DType unsignedOfSize(DType type);
+
+/// For kernels that use FOR_EACH_COLUMN: a CPU's work-item takes a whole row, a GPU's `columns` of it.
+Schedule rowSchedule(std::string_view variant, const DeviceTraits& device, int columns = 1);
+/// Launches such a kernel over `out`, with the input, the output and their tiles as its first arguments.
+Launch rowLaunch(const ProgramSource& source, std::string kernel, const Schedule& schedule, const Tile& in,
+                 const Tile& out, std::vector<KernelArgument> arguments);
 
 constexpr std::int64_t divideUp(std::int64_t count, std::int64_t size) {
     return (count + size - 1) / size;

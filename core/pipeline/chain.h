@@ -47,6 +47,8 @@ struct Chain {
     std::optional<TensorDesc> outputAfter(std::size_t stepCount) const;
     /// Throws UserError for the first step that failed.
     TensorDesc output() const;
+    /// Those of every step, each with its label.
+    std::vector<std::string> warnings() const;
 };
 
 }  // namespace tl

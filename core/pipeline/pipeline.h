@@ -39,6 +39,8 @@ private:
 
 struct Pipeline {
     static constexpr std::size_t kMaxSteps = 256;
+    /// Throws UserError past the limit.
+    static void checkStepCount(std::size_t count);
 
     InputOptions input;
     std::vector<Step> steps;

@@ -1,0 +1,14 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+add_executable(ui_tests chain_test.cpp driver.cpp files_test.cpp main.cpp suites.h viewer_test.cpp)
+set_target_properties(ui_tests PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+target_link_libraries(ui_tests PRIVATE tl_ui tl_test_support Qt6::Test)
+add_dependencies(ui_tests tensorloupe)
+
+set(no_drivers ${CMAKE_CURRENT_BINARY_DIR}/no_drivers)
+file(MAKE_DIRECTORY ${no_drivers})
+
+add_test(NAME ui_tests COMMAND ui_tests)
+add_test(NAME ui_without_opencl COMMAND ui_tests --no-driver)
+set_tests_properties(ui_tests ui_without_opencl PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+set_property(TEST ui_without_opencl APPEND PROPERTY ENVIRONMENT OCL_ICD_VENDORS=${no_drivers})

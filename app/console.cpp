@@ -1,0 +1,39 @@
+#include "app/console.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "core/devices/device_list.h"
+#include "core/tensor/tensor_desc.h"
+
+namespace tl {
+
+void say(std::string_view message) {
+    fmt::print(stderr, "{}\n", message);
+}
+
+void sayError(std::string_view message, bool alsoAsJson) {
+    say(fmt::format("error: {}", message));
+    if (alsoAsJson) {
+        printJson({{"error", message}});
+    }
+}
+
+void printJson(const Json& json) {
+    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+Json jsonOf(const TensorDesc& desc) {
+    return {{"shape", desc.shape()}, {"dtype", nameOf(desc.dtype)}, {"layout", desc.layout.name()}};
+}
+
+const DeviceInfo& announceDevice(const DeviceList& list, std::string_view wanted) {
+    const DeviceInfo& device = list.choose(wanted);
+    if (wanted.empty() && !list.advice.empty()) {
+        say(list.advice);
+    }
+    say(fmt::format("device {}: {}", device.index, device.name));
+    return device;
+}
+
+}  // namespace tl

@@ -1,0 +1,118 @@
+#include <span>
+
+#include <CLI/CLI.hpp>
+
+#include "app/commands.h"
+#include "app/console.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+void addInputFlags(CLI::App& command, Options& options) {
+    command.add_option("--layout", options.layout, "The input's axes, such as nchw, in place of the guess");
+    command.add_option(
+        "--raw", options.raw,
+        "Read a headerless file: 'dtype=f16 shape=1,3,224,224' (also offset, row_stride, byte_order)");
+    command.add_flag("--stored-orientation", options.storedOrientation, "Ignore the EXIF orientation");
+}
+
+CLI::Option* addChainFlags(CLI::App& command, Options& options) {
+    addInputFlags(command, options);
+    command.add_option("--pipeline", options.pipelineFile, "A pipeline file");
+    command
+        .add_option("--step", options.steps,
+                    "'op key=value ...', after the pipeline's steps; may be repeated")
+        ->allow_extra_args(false);
+    return command.add_option("--device", options.devices, "An index, gpu, cpu, reference or part of a name")
+        ->allow_extra_args(false);
+}
+
+void addViewFlag(CLI::App& command, Options& options) {
+    command.add_option("--view", options.view,
+                       "How to show it: 'channels=grid range=per_channel colormap=viridis'");
+}
+
+void addOutputFlags(CLI::App& command, Options& options) {
+    command
+        .add_option("-o,--output", options.output,
+                    "Its extension picks the format; {name} is the input's stem")
+        ->required();
+    command.add_flag("--as-shown", options.asShown, "Write the viewer's 8-bit picture, not the values");
+    addViewFlag(command, options);
+    command.add_option("--quality", options.quality, "For JPEG and WebP (95)")->check(CLI::Range(1, 100));
+    command.add_flag("--force", options.force, "Replace existing files");
+    command.add_flag("--skip-existing", options.skipExisting, "Leave inputs whose output exists");
+    command.add_option("--shard", options.shard, "K/N: take every N-th input from the K-th");
+}
+
+using Command = ExitCode (*)(const Options&);
+
+/// Sets `chosen` while parsing.
+void addCommands(CLI::App& app, Options& options, Command& chosen) {
+    const auto add = [&](const char* name, const char* help, Command command) -> CLI::App& {
+        CLI::App* added = app.add_subcommand(name, help);
+        added->add_flag("--json", options.json, "Print one JSON value and nothing else");
+        added->callback([&chosen, command] { chosen = command; });
+        return *added;
+    };
+    app.require_subcommand(0, 1);
+    app.add_option("files", options.operands, "Images, tensors or pipelines to open in the window");
+    addChainFlags(app, options)->expected(1);
+    addViewFlag(app, options);
+
+    add("devices", "List the devices", devicesCommand);
+    add("ops", "List the operations, or one's parameters and presets", opsCommand)
+        .add_option("name", options.operands, "An operation")
+        ->expected(0, 1);
+
+    CLI::App& info =
+        add("info", "Describe a file: shape, type, layout, statistics, the arrays inside", infoCommand);
+    info.add_option("file", options.operands, "FILE, or FILE#name")->required()->expected(1);
+    addInputFlags(info, options);
+
+    CLI::App& run = add("run", "Process and export; with no chain, convert", runCommand);
+    run.add_option("inputs", options.operands, "Files or folders; @sample is the built-in picture")
+        ->required();
+    addChainFlags(run, options)->expected(1);
+    addOutputFlags(run, options);
+
+    CLI::App& bench = add("bench", "Time a chain; --device may be repeated", benchCommand);
+    bench.add_option("input", options.operands, "A file, or @sample")->required()->expected(1);
+    addChainFlags(bench, options);
+    bench.add_option("--repeat", options.repeat, "Timed runs (20)")->check(CLI::Range(1, 100000));
+}
+
+ExitCode execute(std::span<char*> words) {
+    Options options;
+    // Known before parsing, so that a usage error is JSON too.
+    const bool wantsJson = std::ranges::count(words, std::string_view("--json")) > 0;
+    try {
+        CLI::App app(
+            "A workbench for images and tensors on OpenCL devices. With no command, it opens the window.",
+            "tensorloupe");
+        app.set_version_flag("--version", "Tensorloupe " TL_VERSION);
+        Command command = windowCommand;
+        addCommands(app, options, command);
+        try {
+            app.parse(static_cast<int>(words.size()), words.data());
+        } catch (const CLI::Success& request) {
+            app.exit(request);
+            return ExitCode::Done;
+        }
+        return command(options);
+    } catch (const DeviceError& error) {
+        sayError(error.what(), wantsJson);
+        return ExitCode::DeviceFault;
+    } catch (const std::exception& error) {
+        sayError(error.what(), wantsJson);
+        return ExitCode::UserFault;
+    }
+}
+
+}  // namespace
+}  // namespace tl
+
+int main(int argc, char** argv) {
+    return static_cast<int>(tl::execute({argv, static_cast<std::size_t>(argc)}));
+}

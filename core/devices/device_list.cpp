@@ -1,0 +1,110 @@
+#include "core/devices/device_list.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "core/devices/opencl/opencl_device.h"
+#include "core/devices/reference/reference_device.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+std::string lowered(std::string_view text) {
+    std::string result(text);
+    std::ranges::transform(result, result.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    return result;
+}
+
+std::string listed(const std::vector<const DeviceInfo*>& devices) {
+    std::vector<std::string> names(devices.size());
+    std::ranges::transform(devices, names.begin(), [](const DeviceInfo* info) {
+        return fmt::format("{} ({})", info->index, info->name);
+    });
+    return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string adviceFor(const std::vector<DeviceInfo>& openCl) {
+    std::string advice;
+    if (openCl.empty()) {
+        advice =
+            "No OpenCL driver was found, so steps run on the slow reference. Install pocl-opencl-icd for the "
+            "CPU, or your GPU's driver: nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd.";
+    }
+    std::error_code ignored;
+    if (std::ranges::count(openCl, DeviceType::Gpu, &DeviceInfo::type) == 0 &&
+        std::filesystem::exists("/dev/nvidiactl", ignored)) {
+        advice += advice.empty() ? "" : " ";
+        advice +=
+            "An NVIDIA GPU is present but not registered with OpenCL. Put the line libnvidia-opencl.so.1 in "
+            "/etc/OpenCL/vendors/nvidia.icd, or in an .icd file in the folder that OCL_ICD_VENDORS names.";
+    }
+    return advice;
+}
+
+}  // namespace
+
+std::string_view nameOf(DeviceType type) {
+    constexpr std::array kNames{"gpu", "cpu", "accelerator", "reference", "opencv"};
+    return kNames[static_cast<std::size_t>(type)];
+}
+
+DeviceList DeviceList::discover() {
+    DeviceList list{opencl::listDevices()};
+    list.advice = adviceFor(list.devices);
+    list.devices.push_back({.index = static_cast<int>(list.devices.size()),
+                            .name = "reference",
+                            .type = DeviceType::Reference,
+                            .platform = "built in",
+                            .computeUnits = static_cast<int>(std::thread::hardware_concurrency())});
+    return list;
+}
+
+const DeviceInfo& DeviceList::preferred() const {
+    // DeviceType lists the types in this order.
+    return *std::ranges::min_element(devices, {}, &DeviceInfo::type);
+}
+
+const DeviceInfo& DeviceList::choose(std::string_view text) const {
+    if (text.empty()) {
+        return preferred();
+    }
+    const std::string wanted = lowered(text);
+    // An index or a type that is missing must not match a part of some other device's name.
+    const bool isIndexOrType =
+        wanted == "gpu" || wanted == "cpu" || wanted == "accelerator" ||
+        (wanted.size() < 3 && wanted.find_first_not_of("0123456789") == std::string::npos);
+    std::vector<const DeviceInfo*> all;
+    std::vector<const DeviceInfo*> matches;
+    for (const DeviceInfo& info : devices) {
+        if (wanted == std::to_string(info.index) || wanted == nameOf(info.type)) {
+            return info;
+        }
+        all.push_back(&info);
+        if (!isIndexOrType && lowered(info.name).find(wanted) != std::string::npos) {
+            matches.push_back(&info);
+        }
+    }
+    if (matches.size() > 1) {
+        throw UserError(
+            fmt::format("'{}' matches several devices; give an index: {}", text, listed(matches)));
+    }
+    if (matches.empty()) {
+        throw UserError(fmt::format("there is no device '{}'; the devices are {}{}{}", text, listed(all),
+                                    advice.empty() ? "" : ". ", advice));
+    }
+    return *matches.front();
+}
+
+std::unique_ptr<Device> openDevice(const DeviceInfo& info) {
+    if (info.isOpenCl()) {
+        return opencl::open(info, opencl::Options::standard());
+    }
+    return std::make_unique<ReferenceDevice>(info);
+}
+
+}  // namespace tl

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/devices/opencl/api.h"
+
+namespace tl::opencl {
+
+/// Those of every working platform, found once.
+const std::vector<cl::Device>& allDevices();
+
+}  // namespace tl::opencl

@@ -1,0 +1,46 @@
+#include "core/devices/opencl/api.h"
+
+namespace tl::opencl {
+
+std::string errorName(int code) {
+#define TL_NAME(error) \
+    case error: return #error
+    switch (code) {
+        TL_NAME(CL_DEVICE_NOT_FOUND);
+        TL_NAME(CL_DEVICE_NOT_AVAILABLE);
+        TL_NAME(CL_COMPILER_NOT_AVAILABLE);
+        TL_NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        TL_NAME(CL_OUT_OF_RESOURCES);
+        TL_NAME(CL_OUT_OF_HOST_MEMORY);
+        TL_NAME(CL_PROFILING_INFO_NOT_AVAILABLE);
+        TL_NAME(CL_BUILD_PROGRAM_FAILURE);
+        TL_NAME(CL_MAP_FAILURE);
+        TL_NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        TL_NAME(CL_INVALID_VALUE);
+        TL_NAME(CL_INVALID_PLATFORM);
+        TL_NAME(CL_INVALID_DEVICE);
+        TL_NAME(CL_INVALID_CONTEXT);
+        TL_NAME(CL_INVALID_COMMAND_QUEUE);
+        TL_NAME(CL_INVALID_MEM_OBJECT);
+        TL_NAME(CL_INVALID_BINARY);
+        TL_NAME(CL_INVALID_BUILD_OPTIONS);
+        TL_NAME(CL_INVALID_PROGRAM);
+        TL_NAME(CL_INVALID_PROGRAM_EXECUTABLE);
+        TL_NAME(CL_INVALID_KERNEL_NAME);
+        TL_NAME(CL_INVALID_KERNEL);
+        TL_NAME(CL_INVALID_ARG_INDEX);
+        TL_NAME(CL_INVALID_ARG_VALUE);
+        TL_NAME(CL_INVALID_ARG_SIZE);
+        TL_NAME(CL_INVALID_KERNEL_ARGS);
+        TL_NAME(CL_INVALID_WORK_GROUP_SIZE);
+        TL_NAME(CL_INVALID_WORK_ITEM_SIZE);
+        TL_NAME(CL_INVALID_EVENT);
+        TL_NAME(CL_INVALID_OPERATION);
+        TL_NAME(CL_INVALID_BUFFER_SIZE);
+        TL_NAME(CL_INVALID_GLOBAL_WORK_SIZE);
+    default: return "OpenCL error " + std::to_string(code);
+    }
+#undef TL_NAME
+}
+
+}  // namespace tl::opencl

@@ -1,0 +1,118 @@
+#include "core/devices/opencl/launcher.h"
+
+#include <numeric>
+#include <utility>
+
+#include "core/devices/stopwatch.h"
+
+namespace tl::opencl {
+namespace {
+
+/// A launch with its kernel built and a buffer for each argument that is one.
+struct BoundLaunch {
+    const Launch* launch;
+    cl::Kernel kernel;
+    std::vector<cl::Buffer> buffers;
+
+    /// Two launches may share a kernel, so the arguments are set each time.
+    cl::Event enqueue(const cl::CommandQueue& queue) {
+        for (cl_uint i = 0; i < buffers.size(); ++i) {
+            const KernelArgument& argument = launch->arguments[i];
+            if (argument.kind == KernelArgument::Kind::Immediate) {
+                kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
+            } else if (argument.kind == KernelArgument::Kind::LocalMemory) {
+                kernel.setArg(i, cl::Local(argument.number));
+            } else {
+                kernel.setArg(i, buffers[i]);
+            }
+        }
+        const auto [across, down] = launch->group;
+        cl::Event event;
+        queue.enqueueNDRangeKernel(
+            kernel, cl::NullRange,
+            cl::NDRange(roundUp(launch->items[0], across), roundUp(launch->items[1], down), launch->items[2]),
+            cl::NDRange(across, down, 1), nullptr, &event);
+        return event;
+    }
+};
+
+}  // namespace
+
+Launcher::Launcher(const cl::Device& device, bool sharesHostMemory, const Options& options)
+    : context_(device),
+      queue_(context_, device, CL_QUEUE_PROFILING_ENABLE),
+      buffers_(std::make_shared<BufferPool>(context_, device, sharesHostMemory)),
+      programs_(context_, device, options.programFolder),
+      poisonsOutputs_(options.poisonsOutputs) {}
+
+BufferPool::Lease Launcher::acquireOutput(std::size_t size) {
+    BufferPool::Lease lease = buffers_->acquire(size);
+    if (poisonsOutputs_) {
+        queue_.enqueueFillBuffer(*lease, cl_uchar{0xA5}, 0, size);
+    }
+    return lease;
+}
+
+Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
+                           int repeats) {
+    Launched result{acquireOutput(outputBytes)};
+    // The scratch buffers by their index, and then the constants.
+    std::vector<BufferPool::Lease> leases;
+    leases.reserve(plan.scratchBytes.size());
+    for (const std::int64_t size : plan.scratchBytes) {
+        leases.push_back(acquireOutput(size));
+    }
+    const auto bufferFor = [&](const KernelArgument& argument) -> cl::Buffer {
+        switch (argument.kind) {
+        case KernelArgument::Kind::Input: return input;
+        case KernelArgument::Kind::Output: return *result.output;
+        case KernelArgument::Kind::Scratch: return *leases.at(argument.number);
+        case KernelArgument::Kind::Constants:
+            leases.push_back(buffers_->acquire(argument.bytes.size()));
+            queue_.enqueueWriteBuffer(*leases.back(), CL_TRUE, 0, argument.bytes.size(),
+                                      argument.bytes.data());
+            return *leases.back();
+        default: return {};
+        }
+    };
+
+    std::vector<BoundLaunch> launches;
+    bool isFirstRun = false;
+    double buildMs = 0;
+    for (const Launch& launch : plan.launches) {
+        const Stopwatch building;
+        ProgramCache::Entry& entry = programs_.get(launch.source, launch.kernel);
+        buildMs += building.ms();
+        isFirstRun = !std::exchange(entry.hasRun, true) || isFirstRun;
+        launches.push_back({&launch, entry.kernel});
+        std::ranges::transform(launch.arguments, std::back_inserter(launches.back().buffers), bufferFor);
+    }
+
+    const Stopwatch running;
+    std::vector<cl::Event> events;
+    for (int i = 0; i < repeats; ++i) {
+        for (BoundLaunch& launch : launches) {
+            events.push_back(launch.enqueue(queue_));
+        }
+    }
+    cl::Event::waitForEvents(events);
+
+    if (isFirstRun) {
+        // Between these launches, the driver may have been compiling.
+        result.kernelMs =
+            std::transform_reduce(events.begin(), events.end(), 0.0, std::plus(),
+                                  [](const cl::Event& event) { return elapsedMs(event, event); });
+        result.compileMs = buildMs + std::max(0.0, running.ms() - result.kernelMs);
+    } else {
+        result.kernelMs = elapsedMs(events.front(), events.back());
+    }
+    result.kernelMs /= repeats;
+    return result;
+}
+
+double elapsedMs(const cl::Event& first, const cl::Event& last) {
+    return 1e-6 * static_cast<double>(last.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                      first.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+}
+
+}  // namespace tl::opencl

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/devices/opencl/buffer_pool.h"
+#include "core/devices/opencl/opencl_device.h"
+#include "core/devices/opencl/program_cache.h"
+#include "core/ops/device_plan.h"
+
+namespace tl::opencl {
+
+struct Launched {
+    BufferPool::Lease output;
+    double kernelMs = 0;
+    double compileMs = 0;
+};
+
+/// Owns a device's queue, buffers and programs, and carries out plans. Throws cl::Error and DeviceError.
+class Launcher {
+public:
+    Launcher(const cl::Device& device, bool sharesHostMemory, const Options& options);
+
+    const cl::Context& context() const { return context_; }
+    const cl::CommandQueue& queue() const { return queue_; }
+    BufferPool& buffers() { return *buffers_; }
+
+    /// Runs the plan `repeats` times back to back and waits for it. The time is that of one.
+    Launched execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
+                     int repeats = 1);
+
+private:
+    BufferPool::Lease acquireOutput(std::size_t size);
+
+    cl::Context context_;
+    cl::CommandQueue queue_;
+    std::shared_ptr<BufferPool> buffers_;
+    ProgramCache programs_;
+    bool poisonsOutputs_;
+};
+
+/// From the start of one command to the end of another, which has finished.
+double elapsedMs(const cl::Event& first, const cl::Event& last);
+
+}  // namespace tl::opencl

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "core/devices/opencl/api.h"
+#include "core/tensor/digest.h"
+
+namespace tl::opencl {
+
+/// Builds each program once, and keeps its binary on disk for later runs.
+class ProgramCache {
+public:
+    struct Entry {
+        cl::Kernel kernel;
+        /// Some drivers finish compiling only at the first launch.
+        bool hasRun = false;
+    };
+
+    /// With an empty `folder`, nothing is kept on disk.
+    ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder);
+
+    /// Throws DeviceError with the build log.
+    Entry& get(const std::string& source, const std::string& kernelName);
+
+private:
+    cl::Kernel build(const std::string& source, const std::string& kernelName, const Digest& key) const;
+    /// A null kernel where the file is missing or damaged.
+    cl::Kernel load(const std::filesystem::path& file, const std::string& kernelName) const;
+
+    cl::Context context_;
+    cl::Device device_;
+    std::filesystem::path folder_;
+    Digest deviceKey_;
+    std::map<Digest, Entry> entries_;
+};
+
+}  // namespace tl::opencl

@@ -1,0 +1,83 @@
+#include "core/ops/arguments.h"
+
+#include <algorithm>
+
+#include "core/ops/operation.h"
+
+namespace tl {
+
+Arguments::Arguments(const Operation& operation, Values values, const TensorDesc& input)
+    : operation_(&operation), values_(std::move(values)), input_(input) {}
+
+bool Arguments::isSet(const Parameter& parameter) const {
+    const auto found = values_.find(parameter.key);
+    return found != values_.end() && found->second != parameter.fallback;
+}
+
+bool Arguments::uses(const Parameter& parameter) const {
+    return operation_->conditionHolds(parameter, values_) &&
+           (parameter.onlyIf == nullptr || parameter.onlyIf(*this));
+}
+
+std::optional<Value> Arguments::value(const Parameter& parameter) const {
+    if (const auto found = values_.find(parameter.key); found != values_.end()) {
+        return found->second;
+    }
+    return parameter.derive ? parameter.derive(*this) : parameter.fallback;
+}
+
+std::optional<Interval> Arguments::slider(const Parameter& parameter) const {
+    return parameter.deriveSlider ? parameter.deriveSlider(*this) : parameter.slider;
+}
+
+bool Arguments::flag(const Parameter& parameter) const {
+    return std::get<bool>(value(parameter).value());
+}
+
+double Arguments::number(const Parameter& parameter) const {
+    return std::get<double>(value(parameter).value());
+}
+
+int Arguments::whole(const Parameter& parameter) const {
+    return static_cast<int>(number(parameter));
+}
+
+Pair Arguments::pair(const Parameter& parameter) const {
+    const std::vector<double> list = numbers(parameter);
+    return {static_cast<int>(list[0]), static_cast<int>(list[1])};
+}
+
+Sides Arguments::sides(const Parameter& parameter) const {
+    const std::vector<double> list = numbers(parameter);
+    return {static_cast<int>(list[0]), static_cast<int>(list[1]), static_cast<int>(list[2]),
+            static_cast<int>(list[3])};
+}
+
+Interval Arguments::range(const Parameter& parameter) const {
+    const std::vector<double> list = numbers(parameter);
+    return {list[0], list[1]};
+}
+
+std::vector<double> Arguments::numbers(const Parameter& parameter) const {
+    return std::get<std::vector<double>>(value(parameter).value());
+}
+
+std::shared_ptr<const NumberArray> Arguments::array(const Parameter& parameter) const {
+    const std::optional<Value> found = value(parameter);
+    return found ? std::get<ArrayValue>(*found).numbers : nullptr;
+}
+
+DType Arguments::type(const Parameter& parameter) const {
+    return parseDType(std::get<std::string>(value(parameter).value()));
+}
+
+bool Arguments::holdsChoice(const Parameter& parameter) const {
+    return std::holds_alternative<std::string>(value(parameter).value());
+}
+
+int Arguments::choiceIndex(const Parameter& parameter) const {
+    const std::string name = std::get<std::string>(value(parameter).value());
+    return static_cast<int>(std::ranges::find(parameter.choices, name) - parameter.choices.begin());
+}
+
+}  // namespace tl

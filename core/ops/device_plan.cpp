@@ -1,0 +1,100 @@
+#include "core/ops/device_plan.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/tensor/errors.h"
+#include "kernels/kernel_files.h"
+
+namespace tl {
+namespace {
+
+/// Half of what an int holds, which leaves kernels room to step past the end before they check.
+constexpr std::int64_t kLargestNarrowIndex = std::int64_t{1} << 30;
+
+std::array<std::int32_t, 4> narrowed(const Dims& dims) {
+    return {static_cast<std::int32_t>(dims.n), static_cast<std::int32_t>(dims.c),
+            static_cast<std::int32_t>(dims.h), static_cast<std::int32_t>(dims.w)};
+}
+
+}  // namespace
+
+std::string Schedule::name() const {
+    return fmt::format("{} {}×{}, {}×{} each", variant, group[0], group[1], item[0], item[1]);
+}
+
+ProgramSource::ProgramSource(std::int64_t largestCount) {
+    define("INDEX", largestCount > kLargestNarrowIndex ? "long" : "int");
+    include("common.cl");
+}
+
+ProgramSource::ProgramSource(const TensorDesc& in, const TensorDesc& out)
+    : ProgramSource(std::max(in.elementCount(), out.elementCount())) {
+    define("IN", in.dtype);
+    define("OUT", out.dtype);
+}
+
+ProgramSource& ProgramSource::define(std::string_view name, std::string_view value) {
+    text_ += fmt::format("#define {} {}\n", name, value);
+    return *this;
+}
+
+ProgramSource& ProgramSource::define(std::string_view name, std::int64_t value) {
+    return define(name, std::to_string(value));
+}
+
+ProgramSource& ProgramSource::define(std::string_view name, DType type) {
+    return define(name, nameOf(type));
+}
+
+ProgramSource& ProgramSource::undefine(std::string_view name) {
+    text_ += fmt::format("#undef {}\n", name);
+    return *this;
+}
+
+ProgramSource& ProgramSource::include(std::string_view file) {
+    text_ += fmt::format("#line 1 \"{}\"\n{}", file, kernelFile(file));
+    return *this;
+}
+
+KernelArgument KernelArgument::tile(const Tile& tile) {
+    const Dims& whole = tile.whole.size;
+    if (std::max({whole.n * whole.h, whole.c, whole.w}) > kLargestNarrowIndex) {
+        throw UserError(fmt::format("{} has more than {} rows, columns or channels", tile.whole.text(),
+                                    kLargestNarrowIndex));
+    }
+    struct KernelTile {
+        Dims stride;
+        std::array<std::int32_t, 4> origin;
+        std::array<std::int32_t, 4> size;
+        std::array<std::int32_t, 4> whole;
+    };
+    return value(KernelTile{tile.desc().strides(), narrowed(tile.region.origin), narrowed(tile.region.size),
+                            narrowed(whole)});
+}
+
+DType unsignedOfSize(DType type) {
+    return parseDType(fmt::format("u{}", 8 * sizeOf(type)));
+}
+
+Schedule rowSchedule(std::string_view variant, const DeviceTraits& device, int columns) {
+    constexpr int kGroupWidth = 64;
+    if (device.isCpu) {
+        return {variant, {1, 1}, {columns, 1}};
+    }
+    const int width = std::min(kGroupWidth, device.maxGroupSize);
+    return {variant, {width, std::min(2, device.maxGroupSize / width)}, {columns, 1}};
+}
+
+Launch rowLaunch(const ProgramSource& source, std::string kernel, const Schedule& schedule, const Tile& in,
+                 const Tile& out, std::vector<KernelArgument> arguments) {
+    arguments.insert(arguments.begin(), {KernelArgument::input(), KernelArgument::output(),
+                                         KernelArgument::tile(in), KernelArgument::tile(out)});
+    const Dims& size = out.region.size;
+    const std::int64_t across = schedule.group[0] == 1 ? 1 : divideUp(size.w, schedule.item[0]);
+    return {
+        source.text(), std::move(kernel), std::move(arguments), {across, size.n * size.h, 1}, schedule.group};
+}
+
+}  // namespace tl

@@ -1,0 +1,75 @@
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/ops/operations/list.h"
+#include "core/ops/support/linear_filter.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+constexpr int kMaxRadius = kMaxFilterSide / 2;
+
+const Parameter kSigma{.key = "sigma",
+                       .label = "Sigma",
+                       .help = "The standard deviation in pixels; 0 copies.",
+                       .fallback = 1.0,
+                       .limits = {0, 10000},
+                       .slider = Interval{0, 20}};
+const Parameter kRadius{
+    .key = "radius",
+    .label = "Radius",
+    .help = "The pixels taken on each side.",
+    .derive = [](const Arguments& args) -> Value { return std::ceil(3 * args.number(kSigma)); },
+    .whenAbsent = "3 · sigma, rounded up",
+    .isWhole = true,
+    .limits = {0, kMaxRadius},
+    .slider = Interval{0, 60},
+    .isRare = true};
+const Parameter kTo = filterTypeParameter();
+const Parameter kBorder = borderParameter();
+const Parameter kFill = borderFillParameter();
+
+std::vector<double> gaussianTaps(double sigma, int radius) {
+    std::vector<double> taps;
+    for (int x = -radius; x <= radius; ++x) {
+        taps.push_back(x == 0 ? 1 : std::exp(-0.5 * x * x / (sigma * sigma)));
+    }
+    const double sum = std::reduce(taps.begin(), taps.end());
+    for (double& tap : taps) {
+        tap /= sum;
+    }
+    return taps;
+}
+
+std::shared_ptr<const Computation> prepare(const Arguments& args) {
+    const double sigma = args.number(kSigma);
+    const int radius = sigma == 0 ? 0 : args.whole(kRadius);
+    if (radius > kMaxRadius) {
+        throw UserError(
+            fmt::format("sigma={} needs a radius of {}, and the limit is {}; lower sigma, or set radius",
+                        sigma, radius, kMaxRadius));
+    }
+    const std::vector<double> taps = gaussianTaps(sigma, radius);
+    return std::make_shared<LinearFilter>(args.input(), args.type(kTo),
+                                          FilterSettings{.kernel = FilterKernel::separable(taps, taps),
+                                                         .border = args.choice<Border>(kBorder),
+                                                         .fill = args.number(kFill),
+                                                         .hasSlidingSize = true});
+}
+
+}  // namespace
+
+const Operation& operations::gaussianBlur() {
+    static const Operation operation{.name = "gaussian_blur",
+                                     .title = "Gaussian blur",
+                                     .help = "Blurs every channel, alpha too, with a Gaussian.",
+                                     .keywords = "smooth soften denoise noise lowpass",
+                                     .parameters = {&kSigma, &kTo, &kRadius, &kBorder, &kFill},
+                                     .prepare = prepare};
+    return operation;
+}
+
+}  // namespace tl

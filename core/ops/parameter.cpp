@@ -1,0 +1,160 @@
+#include "core/ops/parameter.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/ops/nearest_name.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+[[noreturn]] void refuse(const Parameter& parameter, std::string_view reason) {
+    throw UserError(fmt::format("{} {}", parameter.key, reason));
+}
+
+void checkNumber(const Parameter& parameter, double number) {
+    const Interval& limits = parameter.limits;
+    if (!std::isfinite(number)) {
+        refuse(parameter, fmt::format("must be finite, not {}", number));
+    }
+    if (parameter.isWhole && number != std::trunc(number)) {
+        refuse(parameter, fmt::format("must be a whole number, not {}", number));
+    }
+    if (number < limits.low || number > limits.high) {
+        refuse(parameter, fmt::format("must be from {} to {}, not {}", limits.low, limits.high, number));
+    }
+}
+
+std::vector<double> numbersOf(const Parameter& parameter, const Value& value, std::string_view expectation) {
+    std::vector<double> numbers;
+    if (const auto* number = std::get_if<double>(&value)) {
+        numbers = {*number};
+    } else if (const auto* list = std::get_if<std::vector<double>>(&value)) {
+        numbers = *list;
+    }
+    if (numbers.empty()) {
+        const auto* word = std::get_if<std::string>(&value);
+        refuse(parameter,
+               fmt::format("takes {}{}", expectation, word ? fmt::format(", not '{}'", *word) : ""));
+    }
+    for (const double number : numbers) {
+        checkNumber(parameter, number);
+    }
+    return numbers;
+}
+
+/// One number stands for all of them.
+std::vector<double> spread(const Parameter& parameter, const Value& value, std::size_t count,
+                           std::string_view expectation) {
+    std::vector<double> numbers = numbersOf(parameter, value, expectation);
+    if (numbers.size() != 1 && numbers.size() != count) {
+        refuse(parameter, fmt::format("takes {}, not {} numbers", expectation, numbers.size()));
+    }
+    numbers.resize(count, numbers.front());
+    return numbers;
+}
+
+Value validChoice(const Parameter& parameter, const Value& value) {
+    const auto* word = std::get_if<std::string>(&value);
+    if (word == nullptr) {
+        refuse(parameter, fmt::format("takes a name, such as {}", parameter.choices.front()));
+    }
+    if (std::ranges::count(parameter.choices, *word) == 0) {
+        throw UserError(unknownName(fmt::format("value for {}:", parameter.key), *word, parameter.choices));
+    }
+    return value;
+}
+
+Value validRange(const Parameter& parameter, const Value& value) {
+    constexpr std::string_view kExpectation = "two numbers, the lower first";
+    std::vector<double> ends = numbersOf(parameter, value, kExpectation);
+    if (ends.size() != 2 || ends[0] >= ends[1]) {
+        refuse(parameter, fmt::format("takes {}", kExpectation));
+    }
+    return ends;
+}
+
+ArrayValue validArray(const Parameter& parameter, const Value& value) {
+    constexpr std::string_view kExpectation = "a list of numbers or a file";
+    const auto* array = std::get_if<ArrayValue>(&value);
+    if (array == nullptr) {
+        std::vector<double> numbers = numbersOf(parameter, value, kExpectation);
+        return ArrayValue::of({{std::ssize(numbers)}, numbers});
+    }
+    if (!array->numbers) {
+        return *array;
+    }
+    if (array->numbers->values.empty()) {
+        refuse(parameter, "is empty");
+    }
+    for (const double number : array->numbers->values) {
+        checkNumber(parameter, number);
+    }
+    return *array;
+}
+
+/// A flat list is taken as x, y, x, y.
+ArrayValue validPoints(const Parameter& parameter, const Value& value) {
+    ArrayValue array = validArray(parameter, value);
+    if (!array.numbers) {
+        return array;
+    }
+    const auto& [shape, values] = *array.numbers;
+    const bool isPairs = shape.size() == 1 ? values.size() % 2 == 0 : shape.size() == 2 && shape[1] == 2;
+    if (!isPairs || values.size() < 4) {
+        refuse(parameter, "takes at least two pairs [x, y]");
+    }
+    for (std::size_t i = 2; i < values.size(); i += 2) {
+        if (values[i] <= values[i - 2]) {
+            refuse(parameter, fmt::format("must rise in x, but {} follows {}", values[i], values[i - 2]));
+        }
+    }
+    return array.path.empty() ? ArrayValue::of({{std::ssize(values) / 2, 2}, values}) : array;
+}
+
+}  // namespace
+
+ArrayValue ArrayValue::of(NumberArray numbers) {
+    const Digest digest =
+        Digest().then(std::as_bytes(std::span(numbers.shape))).then(std::as_bytes(std::span(numbers.values)));
+    return {.numbers = std::make_shared<const NumberArray>(std::move(numbers)), .digest = digest};
+}
+
+Value Parameter::validated(Value value) const {
+    switch (kind) {
+    case ParameterKind::Flag:
+        if (!std::holds_alternative<bool>(value)) {
+            refuse(*this, "takes true or false");
+        }
+        break;
+    case ParameterKind::Number: return spread(*this, value, 1, "one number").front();
+    case ParameterKind::Choice: return validChoice(*this, value);
+    case ParameterKind::Pair: return spread(*this, value, 2, "one number or [y, x]");
+    case ParameterKind::Sides:
+        if (!choices.empty() && std::holds_alternative<std::string>(value)) {
+            return validChoice(*this, value);
+        }
+        return spread(*this, value, 4, "one number or [top, left, bottom, right]");
+    case ParameterKind::Range: return validRange(*this, value);
+    case ParameterKind::PerChannel: return numbersOf(*this, value, "one number, or one for each channel");
+    case ParameterKind::Matrix:
+    case ParameterKind::ArrayFile: return validArray(*this, value);
+    case ParameterKind::Points: return validPoints(*this, value);
+    }
+    return value;
+}
+
+std::vector<std::string_view> typeChoices() {
+    std::vector<std::string_view> names(kAllDTypes.size());
+    std::ranges::transform(kAllDTypes, names.begin(), [](DType type) { return nameOf(type); });
+    return names;
+}
+
+Value typeValue(DType type) {
+    return std::string(nameOf(type));
+}
+
+}  // namespace tl

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/ops/arguments.h"
+#include "core/ops/computation.h"
+
+namespace tl {
+
+enum class Activation { None, Relu, LeakyRelu, Elu, Sigmoid, Tanh, Clamp };
+
+/// In the order of Activation.
+std::vector<std::string_view> activationNames();
+
+struct ConvolutionWeights {
+    std::int64_t outputs = 0;
+    /// In one group.
+    std::int64_t inputs = 0;
+    int height = 0;
+    int width = 0;
+    /// In the order output, y, x, input.
+    std::vector<float> values;
+
+    std::int64_t taps() const { return inputs * height * width; }
+    std::size_t index(std::int64_t output, int y, int x, std::int64_t input) const {
+        return ((output * height + y) * width + x) * inputs + input;
+    }
+};
+
+/// Weights and bias are already rounded to the precision that the layer computes in.
+struct ConvolutionSettings {
+    ConvolutionWeights weights;
+    std::vector<float> bias;
+    std::int64_t groups = 1;
+    Pair strides{1, 1};
+    Pair dilations{1, 1};
+    Sides pads;
+    Activation activation = Activation::None;
+    double alpha = 0;
+    Interval limits;
+    bool sumsInHalf = false;
+};
+
+class Convolution final : public Computation {
+public:
+    Convolution(const TensorDesc& input, const TensorDesc& output, ConvolutionSettings settings)
+        : Computation(input, output), settings_(std::move(settings)) {}
+
+    Region inputRegion(const Region& outputRegion) const override;
+    double reference(const TileReader& in, const Dims& at) const override;
+    Tolerance tolerance(double inputMagnitude) const override;
+    std::vector<Schedule> schedules(const DeviceTraits& device) const override;
+    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
+    bool keepsColors() const override { return false; }
+    double flops() const override;
+
+private:
+    double activate(double x) const;
+
+    ConvolutionSettings settings_;
+};
+
+/// Eight 3×3 edge and colour filters for each of `groups` groups of `inputs` channels, as oihw.
+NumberArray filterBank(std::int64_t groups, std::int64_t inputs, bool lastIsAlpha);
+
+}  // namespace tl

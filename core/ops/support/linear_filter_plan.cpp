@@ -1,0 +1,199 @@
+// How a LinearFilter runs on an OpenCL device.
+#include <numeric>
+
+#include "core/ops/device_plan.h"
+#include "core/ops/support/linear_filter.h"
+
+namespace tl {
+namespace {
+
+constexpr std::string_view kPortable = "portable";
+constexpr std::string_view kRing = "ring";
+constexpr std::string_view kRegisters = "registers";
+
+/// As in filter_common.cl.
+struct Filter {
+    std::int32_t height;
+    std::int32_t width;
+    float fill;
+    float scale = 1;
+    float offset = 0;
+};
+
+/// As in filter_common.cl.
+struct Planes {
+    std::int32_t step;
+    std::int32_t rowLength;
+    std::int32_t inRows;
+    std::int32_t outRows;
+    std::int32_t rowsPerItem;
+};
+
+/// One pass over a tile.
+struct Pass {
+    const Tile& in;
+    const Tile& out;
+    Filter filter;
+    Border border;
+    std::vector<double> weights;
+
+    KernelArgument rowTable() const {
+        return table(out.region.origin.h, out.region.size.h, filter.height, in.whole.size.h,
+                     in.region.origin.h);
+    }
+    KernelArgument columnTable() const { return table(0, in.whole.size.w, filter.width, in.whole.size.w, 0); }
+    KernelArgument floatWeights() const {
+        return KernelArgument::constants(std::vector<float>(weights.begin(), weights.end()));
+    }
+    ProgramSource source() const { return ProgramSource(in.whole, out.whole).include("filter_common.cl"); }
+
+    Planes planes(int rowsPerItem) const {
+        const Dims strides = in.desc().strides();
+        return {static_cast<std::int32_t>(strides.w), static_cast<std::int32_t>(strides.h),
+                static_cast<std::int32_t>(in.region.size.h), static_cast<std::int32_t>(out.region.size.h),
+                rowsPerItem};
+    }
+    std::array<std::int64_t, 3> stripItems(const Schedule& schedule) const {
+        const std::int64_t rowLength = in.desc().strides().h;
+        return {divideUp(rowLength, schedule.item[0]), divideUp(out.region.size.h, schedule.item[1]),
+                out.region.size.product() / (out.region.size.h * rowLength)};
+    }
+
+    KernelArgument table(std::int64_t first, std::int64_t count, int taps, std::int64_t size,
+                         std::int64_t origin) const {
+        std::vector<std::int32_t> sources(count + taps - 1);
+        for (std::int64_t i = 0; i < std::ssize(sources); ++i) {
+            const std::int64_t source = borderIndex(border, first + i - taps / 2, size);
+            sources[i] = static_cast<std::int32_t>(source == kOutside ? kOutside : source - origin);
+        }
+        return KernelArgument::constants(sources);
+    }
+};
+
+bool hasPlanesOfRows(const TensorDesc& desc) {
+    constexpr std::int64_t kLongestRow = 1 << 30;
+    return desc.layout.name().find("hw") != std::string::npos && desc.strides().h <= kLongestRow;
+}
+
+/// The floats of one ring line, and of all the local memory.
+struct RingSize {
+    std::int64_t pitch;
+    std::int64_t total;
+
+    RingSize(const FilterKernel& kernel, std::int64_t step, int strip) {
+        // The extra cache line keeps the ring's lines from competing for the same cache sets.
+        const std::int64_t padded = roundUp(strip + (kernel.width - 1) * step, 16) + 16;
+        pitch = kernel.isSeparable() ? strip + 16 : padded;
+        total = pitch * kernel.height + (kernel.isSeparable() ? padded : 0);
+    }
+};
+
+Launch portableLaunch(const Pass& pass, const Schedule& schedule) {
+    return rowLaunch(
+        pass.source().include("filter_portable.cl"), "filter_portable", schedule, pass.in, pass.out,
+        {pass.rowTable(), pass.columnTable(), pass.floatWeights(), KernelArgument::value(pass.filter)});
+}
+
+/// Rows into an f32 scratch buffer, and then columns.
+DevicePlan twoPassPlan(const Pass& whole, const FilterKernel& kernel, const Schedule& schedule) {
+    const Tile between{whole.in.whole.withType(DType::F32), whole.in.region};
+    const Pass across{whole.in, between, {1, kernel.width, whole.filter.fill}, whole.border, kernel.row};
+    Pass down{between, whole.out, whole.filter, whole.border, kernel.column};
+    down.filter.width = 1;
+    down.filter.fill *= static_cast<float>(std::reduce(kernel.row.begin(), kernel.row.end()));
+
+    DevicePlan plan{{portableLaunch(across, schedule), portableLaunch(down, schedule)},
+                    {between.desc().byteCount()}};
+    plan.launches[0].arguments[1] = plan.launches[1].arguments[0] = KernelArgument::scratch(0);
+    return plan;
+}
+
+Launch ringLaunch(Pass pass, const FilterKernel& kernel, const Schedule& schedule) {
+    if (kernel.isSeparable()) {
+        pass.weights = kernel.row;
+        pass.weights.insert(pass.weights.end(), kernel.column.begin(), kernel.column.end());
+    }
+    const Planes planes = pass.planes(schedule.item[1]);
+    const RingSize ring(kernel, planes.step, schedule.item[0]);
+    return {pass.source().define("SEPARABLE", kernel.isSeparable() ? 1 : 0).include("filter_ring.cl").text(),
+            "filter_ring",
+            {KernelArgument::input(), KernelArgument::output(), pass.rowTable(), pass.columnTable(),
+             pass.floatWeights(), KernelArgument::value(pass.filter), KernelArgument::value(planes),
+             KernelArgument::value(schedule.item[0]),
+             KernelArgument::value(static_cast<std::int32_t>(ring.pitch)),
+             KernelArgument::localMemory(ring.total * sizeof(float))},
+            pass.stripItems(schedule),
+            schedule.group};
+}
+
+Launch registersLaunch(const Pass& pass, const Schedule& schedule) {
+    const Planes planes = pass.planes(schedule.item[1]);
+    ProgramSource source = pass.source();
+    source.define("HEIGHT", pass.filter.height)
+        .define("WIDTH", pass.filter.width)
+        .define("STEP", planes.step)
+        .define("ALIGNED", planes.rowLength % 8 == 0 ? 1 : 0)
+        .include("filter_registers.cl");
+    return {source.text(),
+            "filter_registers",
+            {KernelArgument::input(),
+             KernelArgument::output(),
+             pass.rowTable(),
+             pass.columnTable(),
+             {KernelArgument::Kind::Immediate, pass.floatWeights().bytes},
+             KernelArgument::value(pass.filter),
+             KernelArgument::value(planes)},
+            pass.stripItems(schedule),
+            schedule.group};
+}
+
+}  // namespace
+
+std::vector<Schedule> LinearFilter::schedules(const DeviceTraits& device) const {
+    const FilterKernel& kernel = settings_.kernel;
+    const std::int64_t step = input().strides().w;
+    std::vector<Schedule> all;
+    if (hasPlanesOfRows(input()) && device.isCpu) {
+        constexpr int kCachedFloats = 6144;
+        const int strip = std::clamp(kCachedFloats / kernel.height / 64 * 64, 192, 1024);
+        if (RingSize(kernel, step, strip).total * 4 <= device.localBytes) {
+            all.push_back({kRing, {1, 1}, {strip, std::max(64, 16 * kernel.height)}});
+        }
+    }
+    // Past these sizes, the sums and the row no longer fit in registers.
+    const bool isSmall = kernel.height <= 9 && kernel.width <= 9 && step <= 4 && !settings_.hasSlidingSize;
+    if (hasPlanesOfRows(input()) && !device.isCpu && isSmall && device.maxGroupSize >= 128) {
+        // Longer strips reread fewer rows, but a small image needs short ones to fill the device.
+        const std::int64_t rows = input().elementCount() / 8 / (std::int64_t{1024} * device.computeUnits);
+        all.push_back({kRegisters, {64, 2}, {8, static_cast<int>(std::clamp<std::int64_t>(rows, 4, 64))}});
+    }
+    all.push_back(rowSchedule(kPortable, device));
+    return all;
+}
+
+DevicePlan LinearFilter::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
+    const FilterKernel& kernel = settings_.kernel;
+    const Pass pass{in,
+                    out,
+                    {kernel.height, kernel.width, static_cast<float>(settings_.fill),
+                     static_cast<float>(1 / settings_.divisor), static_cast<float>(settings_.offset)},
+                    settings_.border,
+                    kernel.weights};
+    DevicePlan result;
+    if (schedule.variant == kRing) {
+        result.launches = {ringLaunch(pass, kernel, schedule)};
+    } else if (schedule.variant == kRegisters) {
+        result.launches = {registersLaunch(pass, schedule)};
+    } else {
+        result = kernel.isSeparable() ? twoPassPlan(pass, kernel, schedule)
+                                      : DevicePlan{{portableLaunch(pass, schedule)}};
+    }
+    if (settings_.keepsAlpha) {
+        ProgramSource source(input(), output());
+        source.define("SAME_TYPE", input().dtype == output().dtype ? 1 : 0).include("copy_alpha.cl");
+        result.launches.push_back(rowLaunch(source, "copy_alpha", {kPortable, schedule.group}, in, out, {}));
+    }
+    return result;
+}
+
+}  // namespace tl

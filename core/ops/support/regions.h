@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+
+#include "core/tensor/tensor_desc.h"
+
+namespace tl {
+
+/// first..end, without `end`.
+struct Span {
+    std::int64_t first = 0;
+    std::int64_t end = 0;
+};
+
+inline Span imagesOf(const Region& region) {
+    return {region.origin.n, region.origin.n + region.size.n};
+}
+
+/// Whole rows of some images. `rows` is cut to the tensor, and keeps one row, since a buffer cannot be empty.
+inline Region bandOf(const TensorDesc& desc, const Span& images, const Span& rows) {
+    const std::int64_t first = std::clamp<std::int64_t>(rows.first, 0, desc.size.h - 1);
+    const std::int64_t end = std::clamp(rows.end, first + 1, desc.size.h);
+    return {{images.first, 0, first, 0}, {images.end - images.first, desc.size.c, end - first, desc.size.w}};
+}
+
+}  // namespace tl

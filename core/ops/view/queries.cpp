@@ -1,0 +1,136 @@
+#include "core/ops/view/queries.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/tensor/element.h"
+
+namespace tl {
+namespace {
+
+/// As in summarize.cl.
+struct Partial {
+    std::array<std::byte, 8> minAndMax;
+    float pivot;
+    float sum;
+    float squares;
+    std::int32_t count;
+    std::int32_t atLimits;
+    std::int32_t nans;
+    std::int32_t infinities;
+};
+
+DType exactType(DType type) {
+    return sizeOf(type) == 4 ? type : DType::F32;
+}
+
+/// A launch over columns, rows and channels that starts with the arguments both kernels take.
+Launch reductionLaunch(const TensorDesc& desc, const Region& region, const DeviceTraits& device) {
+    constexpr std::int64_t kGpuItems = 65536;
+    constexpr std::int64_t kCpuItems = 2048;
+    const int group = device.isCpu ? 1 : std::min(64, device.maxGroupSize);
+    const std::int64_t lines = (device.isCpu ? kCpuItems : kGpuItems) / (group * region.size.c);
+    std::vector<std::int32_t> box;
+    for (const Dims& dims : {region.origin, region.size}) {
+        for (const Axis axis : kAllAxes) {
+            box.push_back(static_cast<std::int32_t>(dims[axis]));
+        }
+    }
+    return {
+        .arguments = {KernelArgument::input(),
+                      KernelArgument::output(),
+                      KernelArgument::tile(Tile::of(desc)),
+                      {KernelArgument::Kind::Immediate, KernelArgument::constants(box).bytes}},
+        .items = {group, std::clamp<std::int64_t>(lines, 1, region.size.n * region.size.h), region.size.c},
+        .group = {group, 1}};
+}
+
+}  // namespace
+
+Query cropPlan(const TensorDesc& desc, const Region& region, const DeviceTraits& device) {
+    // One program serves every type of one size.
+    const TensorDesc words = desc.withType(unsignedOfSize(desc.dtype));
+    const Tile cut{words, region};
+    return {{{rowLaunch(ProgramSource(words, words).include("crop.cl"), "crop", rowSchedule("pixels", device),
+                        Tile::of(words), cut, {})}},
+            cut.desc().byteCount()};
+}
+
+Query summaryPlan(const TensorDesc& desc, const Region& region, int exponent, const DeviceTraits& device) {
+    const DType exact = exactType(desc.dtype);
+    ProgramSource source(desc, desc);
+    source.define("EXACT", exact)
+        .define("EXACT_VALUE", exact == DType::F32 ? "value" : "element")
+        .define("IS_FLOAT", isFloat(desc.dtype) ? 1 : 0)
+        .include("summarize.cl");
+    Launch launch = reductionLaunch(desc, region, device);
+    launch.source = source.text();
+    launch.kernel = "summarize";
+    launch.arguments.insert(launch.arguments.end(),
+                            {KernelArgument::value(encodeElement(exact, limitsOf(desc.dtype).low)),
+                             KernelArgument::value(encodeElement(exact, limitsOf(desc.dtype).high)),
+                             KernelArgument::value(std::ldexp(1.0F, -exponent))});
+    const std::int64_t partials = launch.items[0] * launch.items[1] * launch.items[2];
+    return {{{std::move(launch)}}, partials * static_cast<std::int64_t>(sizeof(Partial))};
+}
+
+Summary mergeSummary(const TensorDesc& desc, const Region& region, int exponent,
+                     std::span<const std::byte> partials) {
+    const DType exact = exactType(desc.dtype);
+    const double unit = std::ldexp(1.0, exponent);
+    const auto count = static_cast<std::int64_t>(partials.size() / sizeof(Partial));
+    Summary summary{std::vector<Statistics>(region.size.c)};
+    for (std::int64_t i = 0; i < count; ++i) {
+        const auto part = loadAs<Partial>(partials.data(), i);
+        const double distance = part.count > 0 ? static_cast<double>(part.sum) / part.count : 0;
+        summary.channels[i / (count / region.size.c)].merge(
+            {.count = part.count,
+             .min = loadElement(exact, part.minAndMax.data(), 0),
+             .max = loadElement(exact, part.minAndMax.data(), 1),
+             .mean = (part.pivot + distance) * unit,
+             .spread = std::max(0.0, part.squares - distance * part.sum) * unit * unit,
+             .atLimits = part.atLimits,
+             .nans = part.nans,
+             .infinities = part.infinities});
+    }
+    return summary;
+}
+
+int exponentFor(const Summary& summary) {
+    constexpr int kSafeExponent = 40;
+    const Statistics total = summary.total();
+    const double magnitude = std::max(std::abs(total.min), std::abs(total.max));
+    if (total.count == 0 || magnitude == 0 || std::abs(std::ilogb(magnitude)) < kSafeExponent) {
+        return 0;
+    }
+    return std::clamp(std::ilogb(magnitude), -120, 120);
+}
+
+Query histogramPlan(const TensorDesc& desc, const Region& region, const Interval& range,
+                    const DeviceTraits& device) {
+    Launch launch = reductionLaunch(desc, region, device);
+    ProgramSource source(desc, desc);
+    launch.source = source.define("BINS", Histogram::kBins)
+                        .define("GROUP", launch.group[0])
+                        .include("summarize.cl")
+                        .text();
+    launch.kernel = "histogram";
+    const Binning binning(range);
+    launch.arguments.insert(launch.arguments.end(),
+                            {KernelArgument::value(binning.halfLow), KernelArgument::value(binning.scale)});
+    const std::int64_t counts = launch.items[1] * launch.items[2] * Histogram::kBins;
+    return {{{std::move(launch)}}, counts * static_cast<std::int64_t>(sizeof(std::uint32_t))};
+}
+
+Histogram mergeHistogram(const Region& region, const Interval& range, std::span<const std::byte> partials) {
+    const auto count = static_cast<std::int64_t>(partials.size() / sizeof(std::uint32_t));
+    Histogram result{range};
+    result.channels.resize(region.size.c);
+    for (std::int64_t i = 0; i < count; ++i) {
+        result.channels[i / (count / region.size.c)][i % Histogram::kBins] +=
+            loadAs<std::uint32_t>(partials.data(), i);
+    }
+    return result;
+}
+
+}  // namespace tl

@@ -1,0 +1,81 @@
+#include "core/ops/view/view_tables.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tl {
+namespace {
+
+/// Along one axis: `cells` cells of `size` elements, `gap` apart.
+struct Ruler {
+    std::int64_t cells;
+    std::int64_t size;
+    std::int64_t gap;
+
+    /// Enlarged, a pixel shows the element under its centre; reduced, all whose centres it covers.
+    std::vector<ViewTables::Span> spans(int pixels, double start, double zoom) const {
+        const std::int64_t pitch = size + gap;
+        const auto limited = [&](double element) {
+            return static_cast<std::int64_t>(std::clamp(element, 0.0, static_cast<double>(cells * pitch)));
+        };
+        std::vector<ViewTables::Span> result(pixels);
+        for (int pixel = 0; pixel < pixels; ++pixel) {
+            const double under = std::floor(start + (pixel + 0.5) / zoom);
+            const std::int64_t first = limited(zoom >= 1 ? under : std::ceil(start + pixel / zoom - 0.5));
+            const std::int64_t end =
+                limited(zoom >= 1 ? under + 1 : std::ceil(start + (pixel + 1) / zoom - 0.5));
+            const std::int64_t cell = (first + gap) / pitch;
+            const std::int64_t from = std::max<std::int64_t>(first - cell * pitch, 0);
+            const std::int64_t to = std::min(end - cell * pitch, size);
+            if (cell < cells && from < to) {
+                result[pixel] = {static_cast<std::int32_t>(cell), static_cast<std::int32_t>(from),
+                                 static_cast<std::int32_t>(to)};
+            }
+        }
+        return result;
+    }
+};
+
+}  // namespace
+
+ViewTables::ViewTables(const View& view) : cellsAcross(static_cast<std::int32_t>(view.mosaic.columns())) {
+    const Mosaic& mosaic = view.mosaic;
+    const Viewport& port = view.viewport;
+    rows = Ruler{mosaic.rows(), mosaic.desc().size.h, mosaic.gap()}.spans(port.height, port.top, port.zoom);
+    columns =
+        Ruler{mosaic.columns(), mosaic.desc().size.w, mosaic.gap()}.spans(port.width, port.left, port.zoom);
+    for (std::int64_t i = 0; i < mosaic.rows() * cellsAcross; ++i) {
+        const std::optional<Mosaic::Cell> cell = mosaic.cell(i % cellsAcross, i / cellsAcross);
+        cells.push_back(
+            cell ? Cell{static_cast<std::int32_t>(cell->image), static_cast<std::int32_t>(cell->firstChannel)}
+                 : Cell{});
+    }
+    for (const Interval& range : view.ranges) {
+        const double scale = range.width() > 0 ? std::min(2 / range.width(), limitsOf(DType::F32).high) : 0;
+        ranges.push_back({static_cast<float>(range.low / 2), static_cast<float>(scale)});
+    }
+    ranges.resize(mosaic.desc().size.c + 3);
+    for (const auto& [red, green, blue] : paletteOf(view.colormap)) {
+        palette.push_back({red, green, blue, 255});
+    }
+    for (const auto& [red, green, blue] : {kNanColor, kPositiveInfinityColor, kNegativeInfinityColor}) {
+        palette.push_back({red, green, blue, 255});
+    }
+}
+
+DevicePlan renderPlan(const View& view, const DeviceTraits& device) {
+    const ViewTables tables(view);
+    const TensorDesc& desc = view.mosaic.desc();
+    ProgramSource source(desc, view.pictureDesc());
+    source.define("COLORS", view.mosaic.colorChannels())
+        .define("ALPHA", view.mosaic.showsAlpha() ? 1 : 0)
+        .define("IS_FLOAT", isFloat(desc.dtype) ? 1 : 0)
+        .include("render.cl");
+    return {{rowLaunch(
+        source, "render", rowSchedule("pixels", device), Tile::of(desc), Tile::of(view.pictureDesc()),
+        {KernelArgument::constants(tables.rows), KernelArgument::constants(tables.columns),
+         KernelArgument::constants(tables.cells), KernelArgument::value(tables.cellsAcross),
+         KernelArgument::constants(tables.ranges), KernelArgument::constants(tables.palette)})}};
+}
+
+}  // namespace tl

@@ -1,0 +1,52 @@
+#include "core/pipeline/array_store.h"
+
+#include <algorithm>
+
+#include "core/io/load.h"
+
+namespace tl {
+
+Values ArrayStore::bind(Values values) {
+    for (auto& [key, value] : values) {
+        if (auto* array = std::get_if<ArrayValue>(&value); array && !array->path.empty()) {
+            *array = load({array->path, array->entry});
+        }
+    }
+    return values;
+}
+
+void ArrayStore::keepOnly(const Pipeline& pipeline) {
+    const std::vector<FileRef> named = filesNamedBy(pipeline);
+    std::erase_if(loaded_, [&](const auto& entry) {
+        return std::ranges::count(named, entry.first, &FileRef::text) == 0;
+    });
+}
+
+const ArrayValue& ArrayStore::load(const FileRef& file) {
+    // A file that cannot be examined matches nothing here, and loading it then says why.
+    std::error_code ignored;
+    const auto written = std::filesystem::last_write_time(file.path, ignored);
+    const std::uintmax_t size = std::filesystem::file_size(file.path, ignored);
+    const auto found = loaded_.find(file.text());
+    if (found != loaded_.end() && found->second.written == written && found->second.size == size) {
+        return found->second.value;
+    }
+    ArrayValue value = ArrayValue::of(loadArray(file));
+    value.path = file.path;
+    value.entry = file.entry;
+    return loaded_.insert_or_assign(file.text(), Loaded{written, size, std::move(value)}).first->second.value;
+}
+
+std::vector<FileRef> filesNamedBy(const Pipeline& pipeline) {
+    std::vector<FileRef> files;
+    for (const Step& step : pipeline.steps) {
+        for (const auto& [key, value] : step.values()) {
+            if (const auto* array = std::get_if<ArrayValue>(&value); array && !array->path.empty()) {
+                files.push_back({array->path, array->entry});
+            }
+        }
+    }
+    return files;
+}
+
+}  // namespace tl

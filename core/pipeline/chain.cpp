@@ -1,0 +1,112 @@
+#include "core/pipeline/chain.h"
+
+#include <fmt/format.h>
+
+#include "core/pipeline/array_store.h"
+#include "core/pipeline/step_text.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+Digest digestOf(const Arguments& args) {
+    Digest digest = Digest().then(args.operation().name);
+    for (const auto& [key, value] : args.values()) {
+        const auto* array = std::get_if<ArrayValue>(&value);
+        digest = digest.then(key).then(array ? array->digest : Digest().then(formatValue(value)));
+    }
+    return digest;
+}
+
+std::vector<std::string> unusedValueWarnings(const Arguments& args) {
+    std::vector<std::string> warnings;
+    for (const Parameter* parameter : args.operation().parameters) {
+        if (!args.isSet(*parameter) || args.uses(*parameter)) {
+            continue;
+        }
+        if (args.operation().conditionHolds(*parameter, args.values())) {
+            warnings.push_back(
+                fmt::format("{} has no effect with this input and these values", parameter->key));
+        } else {
+            warnings.push_back(fmt::format("{} has no effect unless {} is {}", parameter->key,
+                                           parameter->onlyWith->key,
+                                           fmt::join(parameter->onlyWith->choices, " or ")));
+        }
+    }
+    return warnings;
+}
+
+void prepareStep(ChainStep& prepared, const Step& step, const TensorDesc& input, ArrayStore& arrays) {
+    const Operation& operation = step.operation();
+    prepared.arguments.emplace(operation, step.values(), input);
+    if (!step.isEnabled()) {
+        prepared.state = StepState::Disabled;
+        return;
+    }
+    try {
+        // What a file holds gets the checks that typed numbers had.
+        Values values = arrays.bind(step.values());
+        for (auto& [key, value] : values) {
+            value = operation.parameter(key).validated(value);
+        }
+        const Arguments& args = prepared.arguments.emplace(operation, std::move(values), input);
+        prepared.computation = operation.prepare(args);
+        prepared.digest = digestOf(args);
+        prepared.warnings = unusedValueWarnings(args);
+        std::ranges::move(prepared.computation->warnings(), std::back_inserter(prepared.warnings));
+        prepared.state = StepState::Ready;
+    } catch (const UserError& error) {
+        prepared.state = StepState::Failed;
+        prepared.error = error.what();
+    }
+}
+
+}  // namespace
+
+std::string ChainStep::label() const {
+    return fmt::format("step {} ({})", number, operation->name);
+}
+
+Chain Chain::prepare(const Pipeline& pipeline, const TensorDesc& input, ArrayStore& arrays) {
+    Chain chain{input};
+    for (const Step& step : pipeline.steps) {
+        ChainStep prepared{&step.operation(), static_cast<int>(chain.steps.size()) + 1};
+        if (const std::optional<TensorDesc> before = chain.outputAfter(chain.steps.size())) {
+            prepareStep(prepared, step, *before, arrays);
+        }
+        chain.steps.push_back(std::move(prepared));
+    }
+    return chain;
+}
+
+std::optional<TensorDesc> Chain::outputAfter(std::size_t stepCount) const {
+    if (stepCount == 0) {
+        return input;
+    }
+    const ChainStep& last = steps.at(stepCount - 1);
+    if (last.state == StepState::Disabled) {
+        return last.arguments->input();
+    }
+    return last.state == StepState::Ready ? std::optional(last.computation->output()) : std::nullopt;
+}
+
+TensorDesc Chain::output() const {
+    for (const ChainStep& step : steps) {
+        if (step.state == StepState::Failed) {
+            throw UserError(fmt::format("{}: {}", step.label(), step.error));
+        }
+    }
+    return outputAfter(steps.size()).value();
+}
+
+std::vector<std::string> Chain::warnings() const {
+    std::vector<std::string> all;
+    for (const ChainStep& step : steps) {
+        for (const std::string& warning : step.warnings) {
+            all.push_back(fmt::format("{}: {}", step.label(), warning));
+        }
+    }
+    return all;
+}
+
+}  // namespace tl

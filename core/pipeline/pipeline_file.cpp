@@ -1,0 +1,184 @@
+#include "core/pipeline/pipeline_file.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "core/io/files.h"
+#include "core/ops/nearest_name.h"
+#include "core/pipeline/value_json.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kVersion = 1;
+constexpr std::int64_t kMaxFileBytes = 16 << 20;
+
+const Json& requireType(const Json& json, Json::value_t type, std::string_view what) {
+    if (json.type() != type) {
+        throw UserError(
+            fmt::format("{} must be a JSON {}, not a {}", what, Json(type).type_name(), json.type_name()));
+    }
+    return json;
+}
+
+std::string stringAt(const Json& object, const std::string& key) {
+    return requireType(object.at(key), Json::value_t::string, key).get<std::string>();
+}
+
+void requireKnownKeys(const Json& object, std::string_view what, const std::vector<std::string_view>& known) {
+    for (const auto& [key, value] : requireType(object, Json::value_t::object, what).items()) {
+        if (std::ranges::count(known, key) == 0) {
+            throw UserError(unknownName("key", key, known));
+        }
+    }
+}
+
+void requireKnownVersion(const Json& root) {
+    const auto version = root.find("version");
+    if (version == root.end() || !version->is_number() || *version < 1) {
+        throw UserError(fmt::format("this is not a pipeline: it needs \"version\": {}", kVersion));
+    }
+    if (*version > kVersion) {
+        throw UserError(
+            fmt::format("the pipeline is version {}, but this Tensorloupe reads up to version {}; "
+                        "use a newer Tensorloupe",
+                        version->dump(), kVersion));
+    }
+}
+
+InputOptions inputFromJson(const Json& object) {
+    requireKnownKeys(object, "input", {"layout", "raw", "stored_orientation"});
+    InputOptions input;
+    if (object.contains("layout")) {
+        input.layout = Layout::parse(stringAt(object, "layout"));
+    }
+    if (object.contains("raw")) {
+        input.raw = RawOptions::parse(stringAt(object, "raw"));
+    }
+    if (const auto flag = object.find("stored_orientation"); flag != object.end()) {
+        input.storedOrientation = requireType(*flag, Json::value_t::boolean, flag.key()).get<bool>();
+    }
+    return input;
+}
+
+Json inputToJson(const InputOptions& input) {
+    Json object = Json::object();
+    if (input.layout) {
+        object["layout"] = input.layout->name();
+    }
+    if (input.raw) {
+        object["raw"] = input.raw->text();
+    }
+    if (input.storedOrientation) {
+        object["stored_orientation"] = true;
+    }
+    return object;
+}
+
+Step numberedStep(Json object, std::size_t number, const fs::path& folder) {
+    std::string label = fmt::format("step {}", number);
+    try {
+        if (!requireType(object, Json::value_t::object, "it").contains("op")) {
+            throw UserError("it needs \"op\", the operation's name");
+        }
+        const Operation& operation = findOperation(stringAt(object, "op"));
+        label += fmt::format(" ({})", operation.name);
+        object.erase("op");
+        return stepFromJson(operation, object, folder);
+    } catch (const UserError& error) {
+        throw UserError(fmt::format("{}: {}", label, error.what()));
+    }
+}
+
+/// Constant defaults are written too, so that the file says what it does.
+Json stepToJson(const Step& step, const fs::path& folder) {
+    const Operation& operation = step.operation();
+    Json object{{"op", operation.name}};
+    for (const Parameter* parameter : operation.parameters) {
+        const std::string key(parameter->key);
+        if (const auto found = step.values().find(key); found != step.values().end()) {
+            object[key] = valueToJson(found->second, folder);
+        } else if (parameter->fallback && operation.conditionHolds(*parameter, step.values())) {
+            object[key] = valueToJson(*parameter->fallback);
+        }
+    }
+    if (!step.isEnabled()) {
+        object["enabled"] = false;
+    }
+    return object;
+}
+
+/// One line, with spaces where a person would put them.
+std::string lineOf(const Json& json) {
+    if (!json.is_structured()) {
+        return json.dump();
+    }
+    std::vector<std::string> parts;
+    for (const auto& [key, value] : json.items()) {
+        parts.push_back((json.is_object() ? Json(key).dump() + ": " : "") + lineOf(value));
+    }
+    return json.is_object() ? fmt::format("{{{}}}", fmt::join(parts, ", "))
+                            : fmt::format("[{}]", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+Pipeline parsePipeline(std::string_view json, const fs::path& folder) {
+    const Json root = parseJson(json);
+    requireKnownVersion(requireType(root, Json::value_t::object, "a pipeline"));
+    requireKnownKeys(root, "a pipeline", {"version", "input", "steps", "view"});
+
+    Pipeline pipeline;
+    pipeline.input = inputFromJson(root.value("input", Json::object()));
+    pipeline.view =
+        viewFromJson(requireType(root.value("view", Json::object()), Json::value_t::object, "view"), {});
+    const Json steps = requireType(root.value("steps", Json::array()), Json::value_t::array, "steps");
+    Pipeline::checkStepCount(steps.size());
+    for (const Json& step : steps) {
+        pipeline.steps.push_back(numberedStep(step, pipeline.steps.size() + 1, folder));
+    }
+    return pipeline;
+}
+
+std::string formatPipeline(const Pipeline& pipeline, const fs::path& folder) try {
+    std::vector<std::string> members{fmt::format("\"version\": {}", kVersion)};
+    if (const Json input = inputToJson(pipeline.input); !input.empty()) {
+        members.push_back("\"input\": " + lineOf(input));
+    }
+    std::vector<std::string> steps(pipeline.steps.size());
+    std::ranges::transform(pipeline.steps, steps.begin(),
+                           [&](const Step& step) { return "\n    " + lineOf(stepToJson(step, folder)); });
+    members.push_back(fmt::format("\"steps\": [{}\n  ]", fmt::join(steps, ",")));
+    if (const Json view = viewToJson(pipeline.view); !view.empty()) {
+        members.push_back("\"view\": " + lineOf(view));
+    }
+    return fmt::format("{{\n  {}\n}}\n", fmt::join(members, ",\n  "));
+} catch (const Json::type_error&) {
+    throw UserError("a step names a file whose path is not UTF-8, which JSON cannot hold; rename that file");
+}
+
+Pipeline loadPipeline(const fs::path& path) {
+    const std::string text = readText(path, kMaxFileBytes);
+    try {
+        return parsePipeline(text, fs::absolute(path).parent_path());
+    } catch (const UserError& error) {
+        throw UserError(fmt::format("{}: {}", path.string(), error.what()));
+    }
+}
+
+void savePipeline(const Pipeline& pipeline, const fs::path& path) {
+    Pipeline::checkStepCount(pipeline.steps.size());
+    const std::string text = formatPipeline(pipeline, fs::absolute(path).parent_path());
+    if (std::ssize(text) > kMaxFileBytes) {
+        throw UserError(fmt::format("{}: the pipeline is past the limit of {} MiB; keep its arrays in files",
+                                    path.string(), kMaxFileBytes >> 20));
+    }
+    writeFile(path, text);
+}
+
+}  // namespace tl

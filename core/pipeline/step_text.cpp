@@ -1,0 +1,176 @@
+#include "core/pipeline/step_text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <ranges>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "core/pipeline/value_json.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+/// Splits at white space that is outside brackets and quotes, and not after a comma.
+std::vector<std::string> wordsOf(std::string_view text) {
+    std::vector<std::string> words(1);
+    int depth = 0;
+    bool isQuoted = false;
+    bool isEscaped = false;
+    for (const char letter : text) {
+        if (!isQuoted && depth <= 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
+            if (!words.back().ends_with(',')) {
+                words.emplace_back();
+            }
+            continue;
+        }
+        words.back() += letter;
+        isQuoted = isQuoted != (letter == '"' && !isEscaped);
+        isEscaped = isQuoted && letter == '\\' && !isEscaped;
+        if (!isQuoted && (letter == '[' || letter == ']')) {
+            depth += letter == '[' ? 1 : -1;
+        }
+    }
+    std::erase(words, "");
+    return words;
+}
+
+std::optional<Json> numberList(std::string_view text) {
+    Json list = Json::array();
+    for (const auto part : std::views::split(text, ',')) {
+        double number = 0;
+        const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
+        if (error != std::errc() || end != part.data() + part.size()) {
+            return std::nullopt;
+        }
+        list.push_back(number);
+    }
+    return list.empty() ? std::nullopt : std::optional(list.size() == 1 ? list.front() : list);
+}
+
+Json valueOf(std::string_view text) {
+    if (text.starts_with('[') || text.starts_with('"') || text == "true" || text == "false") {
+        return parseJson(text);
+    }
+    return numberList(text).value_or(Json(text));
+}
+
+Json objectOf(std::span<const std::string> words) {
+    Json object = Json::object();
+    for (const std::string& word : words) {
+        const std::size_t equals = word.find('=');
+        if (equals == std::string::npos) {
+            throw UserError(fmt::format("'{}' is not of the form key=value", word));
+        }
+        const std::string key = word.substr(0, equals);
+        if (object.contains(key)) {
+            throw UserError(fmt::format("{} is given twice", key));
+        }
+        object[key] = valueOf(std::string_view(word).substr(equals + 1));
+    }
+    return object;
+}
+
+bool isPlain(std::string_view text, std::string_view punctuation) {
+    return !text.empty() && std::ranges::all_of(text, [=](char letter) {
+        return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+               punctuation.find(letter) != std::string::npos;
+    });
+}
+
+/// The shortest form that `valueOf` reads back.
+std::string textOf(const Json& json) {
+    std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
+    const bool isList = json.is_array() && json.size() > 1 && json.front().is_number();
+    if (isList || (json.is_string() && isPlain(json.get<std::string>(), "_-./#") &&
+                   valueOf(json.get<std::string>()) == json)) {
+        return text.substr(1, text.size() - 2);
+    }
+    return text;
+}
+
+std::string shellQuoted(std::string_view word) {
+    if (isPlain(word, "_-./=,:@+")) {
+        return std::string(word);
+    }
+    std::string quoted = "'";
+    for (const char letter : word) {
+        quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+    }
+    return quoted + "'";
+}
+
+/// A name that starts with a dash would be taken for a flag.
+std::string asOperand(const std::string& path) {
+    return path.starts_with('-') ? "./" + path : path;
+}
+
+}  // namespace
+
+Step parseStep(std::string_view text) {
+    const std::vector<std::string> words = wordsOf(text);
+    if (words.empty()) {
+        throw UserError("a step starts with the name of an operation");
+    }
+    const Operation& operation = findOperation(words.front());
+    try {
+        return stepFromJson(operation, objectOf(std::span(words).subspan(1)), {});
+    } catch (const UserError& error) {
+        throw UserError(fmt::format("{}: {}", operation.name, error.what()));
+    }
+}
+
+std::string formatStep(const Step& step) {
+    std::string text(step.operation().name);
+    for (const Parameter* parameter : step.operation().parameters) {
+        if (const auto found = step.values().find(parameter->key); found != step.values().end()) {
+            text += fmt::format(" {}={}", parameter->key, formatValue(found->second));
+        }
+    }
+    return step.isEnabled() ? text : text + " enabled=false";
+}
+
+std::string formatValue(const Value& value) {
+    return textOf(valueToJson(value));
+}
+
+ViewSettings parseView(std::string_view text, const ViewSettings& base) {
+    return viewFromJson(objectOf(wordsOf(text)), base);
+}
+
+std::string formatView(const ViewSettings& view) {
+    const Json object = viewToJson(view);
+    std::vector<std::string> words;
+    for (const auto& [key, value] : object.items()) {
+        words.push_back(key + "=" + textOf(value));
+    }
+    return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::string runCommand(const FileRef& input, const Pipeline& pipeline, std::string_view device,
+                       const std::filesystem::path& output, bool asShown) {
+    std::string command = "tensorloupe run " + shellQuoted(asOperand(input.text()));
+    const auto add = [&command](std::string_view flag, std::string_view value) {
+        if (!value.empty()) {
+            command += fmt::format(" {} {}", flag, shellQuoted(value));
+        }
+    };
+    add("--layout", pipeline.input.layout ? pipeline.input.layout->name() : "");
+    add("--raw", pipeline.input.raw ? pipeline.input.raw->text() : "");
+    command += pipeline.input.storedOrientation ? " --stored-orientation" : "";
+    for (const Step& step : pipeline.steps) {
+        add("--step", formatStep(step));
+    }
+    add("--device", device);
+    if (asShown) {
+        command += " --as-shown";
+        add("--view", formatView(pipeline.view));
+    }
+    add("-o", asOperand(output.string()));
+    return command;
+}
+
+}  // namespace tl

@@ -1,0 +1,216 @@
+#include "core/pipeline/value_json.h"
+
+#include <cmath>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "core/io/file_ref.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Resolves links in the folders, so that ".." means what it says, but keeps the file's own name and
+/// extension.
+fs::path resolved(const fs::path& file) {
+    std::error_code error;
+    const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path(), error);
+    return error ? fs::absolute(file) : folder / file.filename();
+}
+
+NumberArray arrayFromJson(const Json& list, std::string_view key) {
+    NumberArray array;
+    std::vector<const Json*> level{&list};
+    while (!level.empty() && level.front()->is_array()) {
+        const std::size_t length = level.front()->size();
+        std::vector<const Json*> next;
+        for (const Json* row : level) {
+            if (!row->is_array() || row->size() != length) {
+                throw UserError(fmt::format("the rows of {} differ in length", key));
+            }
+            for (const Json& item : *row) {
+                next.push_back(&item);
+            }
+        }
+        array.shape.push_back(static_cast<std::int64_t>(length));
+        level = std::move(next);
+    }
+    for (const Json* item : level) {
+        if (!item->is_number()) {
+            throw UserError(fmt::format("{} holds a {} where a number belongs", key, item->type_name()));
+        }
+        array.values.push_back(item->get<double>());
+    }
+    return array;
+}
+
+Value valueFromJson(const Parameter& parameter, const Json& json, const fs::path& folder) {
+    if (json.is_boolean()) {
+        return json.get<bool>();
+    }
+    if (json.is_number()) {
+        return json.get<double>();
+    }
+    if (json.is_array()) {
+        NumberArray array = arrayFromJson(json, parameter.key);
+        return array.shape.size() == 1 ? Value(std::move(array.values)) : ArrayValue::of(std::move(array));
+    }
+    if (!json.is_string() || json.get_ref<const std::string&>().empty()) {
+        throw UserError(
+            fmt::format("{} cannot be {}", parameter.key, json.is_string() ? "empty" : json.type_name()));
+    }
+    if (parameter.kind == ParameterKind::Matrix || parameter.kind == ParameterKind::ArrayFile ||
+        parameter.kind == ParameterKind::Points) {
+        const FileRef file = FileRef::parse(json.get<std::string>(), folder);
+        return ArrayValue{resolved(file.path), file.entry};
+    }
+    return json.get<std::string>();
+}
+
+Json numberToJson(double number) {
+    const bool isWhole = number == std::trunc(number) && std::abs(number) < 0x1p53;
+    return isWhole && !(number == 0 && std::signbit(number)) ? Json(static_cast<std::int64_t>(number))
+                                                             : Json(number);
+}
+
+Json arrayToJson(std::span<const std::int64_t> shape, std::span<const double> values) {
+    if (shape.empty()) {
+        return numberToJson(values.front());
+    }
+    Json list = Json::array();
+    const std::size_t rowSize = values.size() / shape.front();
+    for (std::size_t first = 0; first < values.size(); first += rowSize) {
+        list.push_back(arrayToJson(shape.subspan(1), values.subspan(first, rowSize)));
+    }
+    return list;
+}
+
+Parameter choice(std::string_view key, std::vector<std::string_view> choices) {
+    return {.key = key, .kind = ParameterKind::Choice, .choices = std::move(choices)};
+}
+
+Parameter index(std::string_view key) {
+    return {.key = key, .isWhole = true, .limits = {0, 1 << 30}};
+}
+
+const Parameter kChannels = choice("channels", {"automatic", "color", "single", "grid"});
+const Parameter kChannel = index("channel");
+const Parameter kBatch = choice("batch", {"grid", "single"});
+const Parameter kImage = index("image");
+const Parameter kRange =
+    choice("range", {"default", "type", "automatic", "per_channel", "percentile", "manual"});
+const Parameter kLimits{.key = "limits", .kind = ParameterKind::Range};
+const Parameter kColormap = choice("colormap", colormapNames());
+const Operation kViewTable{
+    .parameters = {&kChannels, &kChannel, &kBatch, &kImage, &kRange, &kLimits, &kColormap}};
+
+}  // namespace
+
+Json parseJson(std::string_view text) {
+    static constexpr int kMaxDepth = 32;
+    try {
+        return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
+            if (depth > kMaxDepth) {
+                throw UserError(fmt::format("the JSON is nested deeper than the limit of {}", kMaxDepth));
+            }
+            return true;
+        });
+    } catch (const Json::exception& error) {
+        const std::string_view message = error.what();
+        throw UserError(fmt::format("not valid JSON: {}", message.substr(message.find("] ") + 2)));
+    }
+}
+
+Step stepFromJson(const Operation& operation, const Json& object, const fs::path& folder) {
+    Step step(operation);
+    if (const auto preset = object.find("preset"); preset != object.end()) {
+        step.applyPreset(operation.preset(preset->is_string() ? preset->get<std::string>() : preset->dump()));
+    }
+    for (const auto& [key, json] : object.items()) {
+        if (key == "enabled") {
+            if (!json.is_boolean()) {
+                throw UserError("enabled takes true or false");
+            }
+            step.setEnabled(json.get<bool>());
+        } else if (key != "preset") {
+            step.set(key, valueFromJson(operation.parameter(key), json, folder));
+        }
+    }
+    return step;
+}
+
+Json valueToJson(const Value& value, const fs::path& folder) {
+    if (const auto* flag = std::get_if<bool>(&value)) {
+        return *flag;
+    }
+    if (const auto* number = std::get_if<double>(&value)) {
+        return numberToJson(*number);
+    }
+    if (const auto* word = std::get_if<std::string>(&value)) {
+        return *word;
+    }
+    if (const auto* list = std::get_if<std::vector<double>>(&value)) {
+        return list->size() == 1 ? numberToJson(list->front()) : arrayToJson(Shape{std::ssize(*list)}, *list);
+    }
+    const auto& array = std::get<ArrayValue>(value);
+    if (array.path.empty()) {
+        return arrayToJson(array.numbers->shape, array.numbers->values);
+    }
+    const fs::path path = folder.empty() ? fs::path(array.path)
+                                         : resolved(array.path).lexically_proximate(resolved(folder / ""));
+    return FileRef{path, array.entry}.text();
+}
+
+ViewSettings viewFromJson(const Json& object, const ViewSettings& base) {
+    const Arguments args(kViewTable, stepFromJson(kViewTable, object, {}).values(), {});
+    ViewSettings view = base;
+    // Naming a channel, an image or limits also picks the mode that uses them, unless a mode is named too.
+    if (args.isSet(kChannel)) {
+        view.channels = ChannelMode::Single;
+        view.channel = args.whole(kChannel);
+    }
+    if (args.isSet(kImage)) {
+        view.batch = BatchMode::Single;
+        view.image = args.whole(kImage);
+    }
+    if (args.isSet(kLimits)) {
+        view.range = RangeMode::Manual;
+        view.manualRange = args.range(kLimits);
+    }
+    const auto read = [&args]<class Enum>(const Parameter& parameter, Enum& mode) {
+        mode = args.isSet(parameter) ? args.choice<Enum>(parameter) : mode;
+    };
+    read(kChannels, view.channels);
+    read(kBatch, view.batch);
+    read(kRange, view.range);
+    read(kColormap, view.colormap);
+    return view;
+}
+
+Json viewToJson(const ViewSettings& view) {
+    Json object = Json::object();
+    const auto write = [&object]<class Enum>(const Parameter& parameter, Enum mode) {
+        if (mode != Enum{}) {
+            object[std::string(parameter.key)] = parameter.choices[static_cast<std::size_t>(mode)];
+        }
+    };
+    write(kChannels, view.channels);
+    if (view.channels == ChannelMode::Single) {
+        object["channel"] = view.channel;
+    }
+    write(kBatch, view.batch);
+    if (view.batch == BatchMode::Single) {
+        object["image"] = view.image;
+    }
+    write(kRange, view.range);
+    if (view.range == RangeMode::Manual && view.manualRange.width() > 0) {
+        object["limits"] = valueToJson(std::vector{view.manualRange.low, view.manualRange.high});
+    }
+    write(kColormap, view.colormap);
+    return object;
+}
+
+}  // namespace tl

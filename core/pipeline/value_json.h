@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/pipeline/pipeline.h"
+
+// What pipeline files and `--step` share. These throw UserError.
+namespace tl {
+
+using Json = nlohmann::ordered_json;
+
+/// Refuses nesting past the limit.
+Json parseJson(std::string_view text);
+
+/// A step from an object of keys, "preset" and "enabled". Relative paths start at `folder`.
+Step stepFromJson(const Operation& operation, const Json& object, const std::filesystem::path& folder);
+
+/// Paths are relative to `folder` unless it is empty.
+Json valueToJson(const Value& value, const std::filesystem::path& folder = {});
+
+/// An object of the keys that `--view` takes, laid over `base`.
+ViewSettings viewFromJson(const Json& object, const ViewSettings& base);
+/// Only what differs from the defaults.
+Json viewToJson(const ViewSettings& view);
+
+}  // namespace tl

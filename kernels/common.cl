@@ -1,0 +1,180 @@
+// Element types and addressing. Every program starts with this file.
+//
+// The host names a type by its token, u8 to f32, and the macros below paste that onto a family of functions.
+// f16 is held as its bits, so no kernel needs cl_khr_fp16.
+
+#pragma OPENCL FP_CONTRACT OFF
+
+#define PASTE_EXPANDED(a, b) a##b
+#define PASTE(a, b) PASTE_EXPANDED(a, b)
+#define INLINE static inline __attribute__((always_inline))
+
+#define VECTOR(type) PASTE(type, x8)
+#define TO_FLOAT(type) PASTE(type, _to_float)
+#define TO_FLOAT8(type) PASTE(type, _to_float8)
+// Round to nearest even. Integers saturate, and take NaN as 0.
+#define FROM_FLOAT(type) PASTE(type, _from_float)
+#define FROM_FLOAT8(type) PASTE(type, _from_float8)
+// The low bits of each integer.
+#define WRAP8(type) PASTE(type, _wrap8)
+// These take a pointer that is aligned to the whole vector.
+#define LOAD_ALIGNED8(type) PASTE(type, _load_aligned8)
+#define STORE_ALIGNED8(type) PASTE(type, _store_aligned8)
+
+#define LANES (int8)(0, 1, 2, 3, 4, 5, 6, 7)
+#define GATHER8(type, table, i)                                                                           \
+    (VECTOR(type))((table)[(i).s0], (table)[(i).s1], (table)[(i).s2], (table)[(i).s3], (table)[(i).s4], \
+                   (table)[(i).s5], (table)[(i).s6], (table)[(i).s7])
+
+// Vectors move as 32-bit words: some GPU compilers split a vector of narrow elements into many accesses.
+#define DEFINE_TYPE(type, element, words)                                        \
+    typedef element type;                                                        \
+    typedef element##8 type##x8;                                                 \
+    INLINE element##8 type##_load_aligned8(const __global element* from) {       \
+        return as_##element##8(*(const __global words*)from);                    \
+    }                                                                            \
+    INLINE void type##_store_aligned8(element##8 value, __global element* to) { \
+        *(__global words*)to = as_##words(value);                                \
+    }
+
+DEFINE_TYPE(u8, uchar, uint2)
+DEFINE_TYPE(s8, char, uint2)
+DEFINE_TYPE(u16, ushort, uint4)
+DEFINE_TYPE(s16, short, uint4)
+DEFINE_TYPE(u32, uint, uint8)
+DEFINE_TYPE(s32, int, uint8)
+DEFINE_TYPE(f16, ushort, uint4)
+DEFINE_TYPE(f32, float, uint8)
+
+#define u8_wrap8(x) convert_uchar8(x)
+#define s8_wrap8(x) as_char8(convert_uchar8(x))
+#define u16_wrap8(x) convert_ushort8(x)
+#define s16_wrap8(x) as_short8(convert_ushort8(x))
+#define u32_wrap8(x) convert_uint8(x)
+#define s32_wrap8(x) as_int8(convert_uint8(x))
+
+#define DEFINE_INTEGER_TO_FLOAT(type)          \
+    INLINE float type##_to_float(type x) {     \
+        return convert_float(x);               \
+    }                                          \
+    INLINE float8 type##_to_float8(type##x8 x) { \
+        return convert_float8(x);              \
+    }
+
+DEFINE_INTEGER_TO_FLOAT(u8)
+DEFINE_INTEGER_TO_FLOAT(s8)
+DEFINE_INTEGER_TO_FLOAT(u16)
+DEFINE_INTEGER_TO_FLOAT(s16)
+DEFINE_INTEGER_TO_FLOAT(u32)
+DEFINE_INTEGER_TO_FLOAT(s32)
+
+// Adding 1.5 * 2^23 leaves the rounded integer in the low bits, which is quicker than a conversion.
+#define DEFINE_NARROW_FROM_FLOAT(type, lowest, highest)               \
+    INLINE type##x8 type##_from_float8(float8 x) {                    \
+        if (lowest < 0) {                                             \
+            x = x == x ? x : 0.0f;                                    \
+        }                                                             \
+        x = x > lowest ? x : lowest;                                  \
+        x = x < highest ? x : highest;                                \
+        return type##_wrap8(as_uint8(x + 0x1.8p23f));                 \
+    }
+
+DEFINE_NARROW_FROM_FLOAT(u8, 0.0f, 255.0f)
+DEFINE_NARROW_FROM_FLOAT(s8, -128.0f, 127.0f)
+DEFINE_NARROW_FROM_FLOAT(u16, 0.0f, 65535.0f)
+DEFINE_NARROW_FROM_FLOAT(s16, -32768.0f, 32767.0f)
+
+// Saturating conversions differ between drivers at the ends of the range, so those never reach them.
+INLINE uint8 u32_from_float8(float8 x) {
+    const uint8 inside = convert_uint8(rint(x > 0.0f && x < 0x1p32f ? x : 0.0f));
+    return x >= 0x1p32f ? (uint8)UINT_MAX : inside;
+}
+
+INLINE int8 s32_from_float8(float8 x) {
+    const int8 inside = convert_int8(rint(fabs(x) < 0x1p31f ? x : 0.0f));
+    return x >= 0x1p31f ? (int8)INT_MAX : x <= -0x1p31f ? (int8)INT_MIN : inside;
+}
+
+INLINE float8 f16_to_float8(ushort8 x) {
+    return vload_half8(0, (const half*)&x);
+}
+
+INLINE ushort8 f16_from_float8(float8 x) {
+    ushort8 bits;
+    vstore_half8_rte(x, 0, (half*)&bits);
+    return bits;
+}
+
+// CPU drivers convert whole vectors in hardware but single halves in software; on a GPU the spare lanes vanish.
+INLINE float f16_to_float(ushort x) {
+    return f16_to_float8((ushort8)x).s0;
+}
+
+#define f32_to_float(x) (x)
+#define f32_to_float8(x) (x)
+#define f32_from_float8(x) (x)
+
+#define DEFINE_SCALAR_FROM_FLOAT(type)             \
+    INLINE type type##_from_float(float x) {       \
+        return type##_from_float8((float8)x).s0;   \
+    }
+
+DEFINE_SCALAR_FROM_FLOAT(u8)
+DEFINE_SCALAR_FROM_FLOAT(s8)
+DEFINE_SCALAR_FROM_FLOAT(u16)
+DEFINE_SCALAR_FROM_FLOAT(s16)
+DEFINE_SCALAR_FROM_FLOAT(u32)
+DEFINE_SCALAR_FROM_FLOAT(s32)
+DEFINE_SCALAR_FROM_FLOAT(f16)
+DEFINE_SCALAR_FROM_FLOAT(f32)
+
+INLINE float8 round_to_half(float8 x) {
+    return f16_to_float8(f16_from_float8(x));
+}
+
+// a * b + c on half values, rounded to half once. Their product is exact in float. Their sum is rounded to odd,
+// so that the rounding to half still sees which side of a tie the true sum is on.
+INLINE float8 half_fma(float8 a, float8 b, float8 c) {
+    const float8 product = a * b;
+    const float8 sum = product + c;
+    const float8 c_in_sum = sum - product;
+    const float8 error = (product - (sum - c_in_sum)) + (c - c_in_sum);
+    const int8 toward_zero = as_int8(sum) + ((as_int8(sum) ^ as_int8(error)) >> 31);
+    return round_to_half(fabs(error) > 0.0f ? as_float8(toward_zero | 1) : sum);
+}
+
+typedef INDEX index_t;
+
+typedef struct {
+    int n, c, h, w;
+} Dims;
+
+// The part of a tensor that a buffer holds. Kernels think in the coordinates of the whole tensor.
+typedef struct {
+    struct {
+        long n, c, h, w;
+    } stride;
+    Dims origin;
+    Dims size;
+    Dims whole;
+} Tile;
+
+INLINE index_t index_in(Tile tile, int n, int c, int y, int x) {
+    return (n - tile.origin.n) * (index_t)tile.stride.n + c * (index_t)tile.stride.c +
+           (y - tile.origin.h) * (index_t)tile.stride.h + x * (index_t)tile.stride.w;
+}
+
+typedef struct {
+    int n, y;
+} Row;
+
+// Launches over a tile number its rows, image after image, along their second dimension.
+INLINE bool find_row(Tile tile, Row* row) {
+    const uint index = get_global_id(1);
+    row->n = tile.origin.n + index / tile.size.h;
+    row->y = tile.origin.h + index % tile.size.h;
+    return row->n < tile.origin.n + tile.size.n;
+}
+
+// A row is shared by the work-items along the first dimension: a CPU gives it one, a GPU one for each column.
+#define FOR_EACH_COLUMN(x, tile) for (int x = get_global_id(0); x < (tile).size.w; x += get_global_size(0))

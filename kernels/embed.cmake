@@ -1,0 +1,10 @@
+# Writes OUTPUT, the definition of kernelFile() for the .cl files in FOLDER.
+file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/*.cl)
+set(code "#include \"kernels/kernel_files.h\"\n\n#include <stdexcept>\n#include <string>\n\n")
+string(APPEND code "std::string_view tl::kernelFile(std::string_view name) {\n")
+foreach(name ${names})
+    file(READ ${FOLDER}/${name} text)
+    string(APPEND code "if (name == \"${name}\") return R\"kernel(${text})kernel\";\n")
+endforeach()
+string(APPEND code "throw std::logic_error(\"no kernel file \" + std::string(name));\n}\n")
+file(WRITE ${OUTPUT} "${code}")

@@ -1,0 +1,44 @@
+// A per-element step. `column` is where the channel's entries start in the table.
+
+#if INTERPOLATES
+
+typedef struct {
+    float low, high;
+    float entries_per_unit, last_entry;
+    // Outside low..high, a value is kept, replaced by `fill`, or else clamped.
+    int keeps, fills;
+    float fill;
+    float alpha_scale;
+} PASTE(STEP, _header);
+
+INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 column, uint8 is_alpha, const CONSTANTS uint* constants) {
+    const CONSTANTS PASTE(STEP, _header)* lut = (const CONSTANTS PASTE(STEP, _header)*)constants;
+    const CONSTANTS float* table = (const CONSTANTS float*)(lut + 1);
+
+    const float8 x = TO_FLOAT8(IN)(value);
+    float8 position = (x - lut->low) * lut->entries_per_unit;
+    position = position > 0.0f ? position : 0.0f;
+    position = x < lut->high && position < lut->last_entry ? position : lut->last_entry;
+    const int8 entry = convert_int8(position);
+    // Each column ends with its last entry twice, so there is always a next one.
+    const uint8 index = column + as_uint8(entry);
+    const float8 below = GATHER8(f32, table, index);
+    const float8 above = GATHER8(f32, table + 1, index);
+    float8 y = fma(position - convert_float8(entry), above - below, below);
+
+    if (lut->keeps || lut->fills) {
+        y = x < lut->low || x > lut->high ? (lut->keeps ? x : (float8)lut->fill) : y;
+    }
+    y = x == x ? y : x;
+    return FROM_FLOAT8(OUT)(is_alpha != 0U ? x * lut->alpha_scale : y);
+}
+
+#else
+
+// The host tabulates every value of the input type, so no index can fall outside.
+INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 column, const CONSTANTS uint* constants) {
+    const uint8 index = column + as_uint8(convert_int8(value));
+    return GATHER8(OUT, (const CONSTANTS OUT*)constants, index);
+}
+
+#endif

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Shared by scripts/start, scripts/test and .ci/run: installs what is missing, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+program_packages=(
+    g++ cmake ninja-build ccache mold pkgconf
+    qt6-base-dev qt6-svg-dev qt6-qpa-plugins fonts-inter fonts-dejavu-core
+    ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
+    libopenimageio-dev libtiff-dev libwebp-dev libzip-dev libxxhash-dev
+    libopencv-core-dev libopencv-imgproc-dev nlohmann-json3-dev libcli11-dev libfmt-dev
+)
+test_packages=(
+    libgtest-dev libgmock-dev librapidcheck-dev oclgrind locales parallel
+    python3-numpy python3-pil python3-tifffile
+)
+
+install_missing() {
+    local missing=() as_root=() package
+    for package in "$@"; do
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing Debian packages: ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Output goes to stderr, so that `scripts/start devices --json` prints nothing but JSON.
+configure() {
+    cmake -S "$root" -B "$build" -G Ninja -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold --log-level=WARNING "$@" >&2
+}
+
+build_program() {
+    install_missing "${program_packages[@]}"
+    [[ -f $build/build.ninja ]] || configure -DBUILD_TESTING=OFF
+    cmake --build "$build" --target tensorloupe --parallel "$(nproc)" >&2
+}
+
+# Arguments are passed to CMake.
+build_everything() {
+    install_missing "${program_packages[@]}" "${test_packages[@]}"
+    configure -DBUILD_TESTING=ON "$@"
+    cmake --build "$build" --parallel "$(nproc)" >&2
+}

@@ -1,0 +1,19 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+add_executable(core_tests ${sources})
+target_link_libraries(core_tests PRIVATE tl_engine tl_test_support opencv GTest::gtest_main)
+
+add_test(NAME core COMMAND core_tests --gtest_filter=-*Conformance*:PublicVectors.*)
+add_test(NAME public_vectors COMMAND core_tests --gtest_filter=PublicVectors.*)
+set_tests_properties(public_vectors PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+
+# Building programs takes most of the time and one core, so the conformance test runs in shards.
+find_program(OCLGRIND oclgrind)
+foreach(shard 0 1 2)
+    add_test(NAME conformance_${shard} COMMAND core_tests --gtest_filter=*Conformance*)
+    # Oclgrind reports a bad access or a race, and carries on.
+    add_test(NAME oclgrind_${shard}
+        COMMAND ${OCLGRIND} --data-races --check-api $<TARGET_FILE:core_tests> --gtest_filter=*Conformance*)
+    set_tests_properties(oclgrind_${shard} PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND FATAL")
+    set_tests_properties(conformance_${shard} oclgrind_${shard} PROPERTIES
+        ENVIRONMENT "GTEST_TOTAL_SHARDS=3;GTEST_SHARD_INDEX=${shard}" COST 100)
+endforeach()

@@ -1,0 +1,83 @@
+#include "tests/core/devices_under_test.h"
+
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "core/devices/device_list.h"
+#include "core/devices/opencl/opencl_device.h"
+#include "core/pipeline/array_store.h"
+#include "core/pipeline/step_text.h"
+
+namespace tl::test {
+namespace {
+
+/// Never destroyed: a driver may be gone by the time that static destructors run.
+Engine& newOpenClEngine(bool swapsSchedules) {
+    const DeviceInfo info = openClInfo();
+    const bool asCpu = (info.type == DeviceType::Cpu) != swapsSchedules;
+    return *new Engine(opencl::open(info, {.poisonsOutputs = true, .schedulesAsCpu = asCpu}));
+}
+
+}  // namespace
+
+DeviceInfo openClInfo() {
+    const char* wanted = std::getenv("TL_TEST_DEVICE");
+    DeviceInfo info = DeviceList::discover().choose(wanted ? wanted : "");
+    if (!info.isOpenCl()) {
+        throw std::runtime_error("these tests need an OpenCL device; install pocl-opencl-icd");
+    }
+    return info;
+}
+
+bool isSimulated() {
+    return openClInfo().platform == "Oclgrind";
+}
+
+Engine& openClEngine() {
+    static Engine& engine = newOpenClEngine(false);
+    return engine;
+}
+
+Engine& otherSchedulesEngine() {
+    static Engine& engine = newOpenClEngine(true);
+    return engine;
+}
+
+Engine& referenceEngine() {
+    static Engine engine(openDevice(DeviceList::discover().choose("reference")));
+    return engine;
+}
+
+Pipeline pipelineOf(const std::vector<std::string>& steps) {
+    Pipeline pipeline;
+    for (const std::string& step : steps) {
+        pipeline.steps.push_back(parseStep(step));
+    }
+    return pipeline;
+}
+
+Chain chainOf(const Pipeline& pipeline, const TensorDesc& input) {
+    ArrayStore arrays;
+    return Chain::prepare(pipeline, input, arrays);
+}
+
+Tensor runOn(Engine& engine, const Tensor& input, const Pipeline& pipeline, const RunOptions& options) {
+    return engine.run(input, chainOf(pipeline, input.desc()), options).output;
+}
+
+std::string disagreement(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance) {
+    if (actual.desc() != expected.desc()) {
+        return fmt::format("{} in place of {}", actual.desc().text(), expected.desc().text());
+    }
+    const Difference found = difference(actual, expected, tolerance);
+    if (found.beyondTolerance == 0) {
+        return "";
+    }
+    const Dims& at = found.worst;
+    return fmt::format("{} of {} are past {} + {}·|x|; the worst, at n={} c={} y={} x={}, is {} in place of {}",
+                       found.beyondTolerance, actual.desc().text(), tolerance.absolute, tolerance.relative, at.n,
+                       at.c, at.h, at.w, actual.at(at), expected.at(at));
+}
+
+}  // namespace tl::test

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/engine/engine.h"
+#include "core/pipeline/pipeline.h"
+
+namespace tl::test {
+
+/// The OpenCL device that TL_TEST_DEVICE names, or the default one. Throws where there is none.
+DeviceInfo openClInfo();
+/// Oclgrind is thousands of times slower than hardware.
+bool isSimulated();
+
+/// These share their built programs among all tests, and poison each output before a kernel runs.
+Engine& openClEngine();
+/// The same device, choosing the schedules of a CPU if it is not one, and those of a GPU if it is.
+Engine& otherSchedulesEngine();
+Engine& referenceEngine();
+
+Pipeline pipelineOf(const std::vector<std::string>& steps);
+Chain chainOf(const Pipeline& pipeline, const TensorDesc& input);
+Tensor runOn(Engine& engine, const Tensor& input, const Pipeline& pipeline, const RunOptions& options = {});
+
+/// Empty where the two agree; otherwise what differs.
+std::string disagreement(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance = {});
+
+}  // namespace tl::test

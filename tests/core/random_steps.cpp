@@ -1,0 +1,186 @@
+#include "tests/core/random_steps.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "tests/core/devices_under_test.h"
+
+namespace tl::test {
+namespace {
+
+constexpr int kAttempts = 3000;
+
+class Dice {
+public:
+    explicit Dice(std::mt19937& random) : random_(&random) {}
+
+    bool chance(double share) { return real({0, 1}) < share; }
+    double real(const Interval& range) { return range.low + range.width() * static_cast<double>((*random_)()) / 0x1p32; }
+    template <class List>
+    auto oneOf(const List& list) {
+        return list[(*random_)() % list.size()];
+    }
+
+    Value valueOf(const Parameter& parameter, const Arguments& args) {
+        switch (parameter.kind) {
+        case ParameterKind::Flag: return !args.flag(parameter);
+        case ParameterKind::Number: return numbers(parameter, args, 1).front();
+        case ParameterKind::Choice: return std::string(oneOf(parameter.choices));
+        case ParameterKind::Pair: return numbers(parameter, args, 2);
+        case ParameterKind::Sides: return numbers(parameter, args, 4);
+        case ParameterKind::Range: {
+            const Interval whole = args.range(parameter);
+            return std::vector{whole.low + whole.width() * real({-0.2, 0.3}), whole.high - whole.width() * real({0, 0.3})};
+        }
+        case ParameterKind::PerChannel:
+            return numbers(parameter, args, chance(0.7) ? args.input().colorChannels() : 1);
+        case ParameterKind::Points:
+            return std::vector{0.0, real({0, 1}), real({0.1, 0.5}), real({0, 1}), real({0.6, 1}), real({0, 1})};
+        case ParameterKind::Matrix: return matrix();
+        case ParameterKind::ArrayFile: break;
+        }
+        return array(args.input().size.c);
+    }
+
+private:
+    std::vector<double> numbers(const Parameter& parameter, const Arguments& args, std::int64_t count) {
+        Interval range = args.slider(parameter).value_or(parameter.isWhole ? Interval{-5, 5} : Interval{-3, 3});
+        range.low = std::max(range.low, parameter.limits.low);
+        std::vector<double> values(count);
+        for (double& value : values) {
+            // Mostly small: those cases are quick, and large blocks or shifts leave little to compare.
+            value = range.low + range.width() * std::pow(real({0, 1}), range.low < 0 ? 1 : 3);
+            value = parameter.isWhole ? std::rint(value) + 0.0 : value;
+        }
+        return values;
+    }
+
+    ArrayValue matrix() {
+        constexpr std::array<std::int64_t, 8> kSides{1, 2, 3, 3, 4, 5, 5, 11};
+        NumberArray result{{oneOf(kSides), oneOf(kSides)}};
+        const bool hasRankOne = chance(0.4);
+        for (std::int64_t y = 0; y < result.shape[0]; ++y) {
+            const double factor = real({-1, 1});
+            for (std::int64_t x = 0; x < result.shape[1]; ++x) {
+                result.values.push_back(hasRankOne && y > 0 ? factor * result.values[x] : real({-0.3, 0.5}));
+            }
+        }
+        return ArrayValue::of(std::move(result));
+    }
+
+    ArrayValue array(std::int64_t channels) {
+        const std::array<std::int64_t, 8> shortSides{1, 2, 3, 3, channels, channels, 2 * channels, 9};
+        const bool isTable = chance(0.3);
+        NumberArray result;
+        if (isTable) {
+            result.shape = {oneOf(std::array{5, 200, 256, 700}), oneOf(shortSides)};
+        } else {
+            result.shape.resize(chance(0.3) ? 1 : 4);
+            std::ranges::generate(result.shape, [&] { return oneOf(shortSides); });
+        }
+        result.values.resize(checkedByteCount(result.shape, 1));
+        std::ranges::generate(result.values, [&] { return isTable ? real({-20, 300}) : real({-1, 1}); });
+        return ArrayValue::of(std::move(result));
+    }
+
+    std::mt19937* random_;
+};
+
+/// Something that a case should use: an input type, a parameter, or one of a parameter's choices.
+struct Goal {
+    std::optional<DType> dtype;
+    const Parameter* parameter = nullptr;
+    std::string_view choice;
+
+    bool isMetBy(const Arguments& args) const {
+        if (dtype) {
+            return args.input().dtype == dtype;
+        }
+        return args.uses(*parameter) &&
+               (choice.empty() ? args.isSet(*parameter) : args.value(*parameter) == Value(std::string(choice)));
+    }
+};
+
+std::vector<Goal> goalsOf(const Operation& operation) {
+    std::vector<Goal> goals;
+    for (const Parameter* parameter : operation.parameters) {
+        for (const std::string_view choice : parameter->choices) {
+            goals.push_back({{}, parameter, choice});
+        }
+        goals.push_back({{}, parameter});
+    }
+    for (const DType dtype : kAllDTypes) {
+        goals.push_back({dtype});
+    }
+    return goals;
+}
+
+/// The step, where it takes its input.
+std::optional<ChainStep> prepared(const Case& candidate) {
+    const TensorDesc input = candidate.input(Layout::parse("nhwc"), 24, 24).value();
+    ChainStep step = chainOf({.steps = {candidate.step}}, input).steps.front();
+    return step.state == StepState::Ready ? std::optional(std::move(step)) : std::nullopt;
+}
+
+Case randomCase(const Operation& operation, const Goal& goal, Dice& dice) {
+    Case result{Step(operation), goal.dtype.value_or(dice.oneOf(kAllDTypes)), dice.oneOf(std::array{1, 1, 2, 3, 3, 4, 6}),
+                dice.oneOf(std::array{1, 1, 2, 4, 9}), false};
+    result.hasAlpha = (result.channels == 2 || result.channels == 4) && dice.chance(0.7);
+    const TensorDesc input = result.input(Layout::parse("nhwc"), 24, 24).value();
+    const Arguments defaults(operation, {}, input);
+    for (const Parameter* parameter : operation.parameters) {
+        if (parameter == goal.parameter && !goal.choice.empty()) {
+            result.step.set(parameter->key, std::string(goal.choice));
+        } else if (parameter == goal.parameter || dice.chance(parameter->kind == ParameterKind::Matrix ? 0.9 : 0.5)) {
+            result.step.set(parameter->key, dice.valueOf(*parameter, defaults));
+        }
+    }
+    return result;
+}
+
+}  // namespace
+
+std::optional<TensorDesc> Case::input(const Layout& layout, std::int64_t height, std::int64_t width) const {
+    if ((channels > 1 && !layout.has(Axis::C)) || (images > 1 && !layout.has(Axis::N))) {
+        return std::nullopt;
+    }
+    return TensorDesc{dtype, layout, {images, channels, height, width}, hasAlpha};
+}
+
+std::vector<Case> coveringCases(const Operation& operation, std::mt19937& random) {
+    Dice dice(random);
+    std::vector<Case> cases;
+    std::vector<Goal> open = goalsOf(operation);
+    while (!open.empty()) {
+        const Goal goal = open.front();
+        const std::size_t before = cases.size();
+        for (int attempt = 0; attempt < kAttempts && cases.size() == before; ++attempt) {
+            const Case candidate = randomCase(operation, goal, dice);
+            if (const auto step = prepared(candidate); step && goal.isMetBy(*step->arguments)) {
+                cases.push_back(candidate);
+                std::erase_if(open, [&](const Goal& other) { return other.isMetBy(*step->arguments); });
+            }
+        }
+        if (cases.size() == before && goal.parameter) {
+            throw std::runtime_error(fmt::format("found no case for {} {}", goal.parameter->key, goal.choice));
+        }
+        if (cases.size() == before) {
+            open.erase(open.begin());
+        }
+    }
+    return cases;
+}
+
+std::vector<Layout> allLayouts() {
+    std::vector<Layout> layouts;
+    for (std::string letters : {"hw", "chw", "hnw", "chnw"}) {
+        do {
+            layouts.push_back(Layout::parse(letters));
+        } while (std::ranges::next_permutation(letters).found);
+    }
+    return layouts;
+}
+
+}  // namespace tl::test

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <QTest>
+
+#include "tests/support/environment.h"
+#include "ui/launch.h"
+#include "ui/window/main_window.h"
+
+namespace tl::test {
+
+/// A real window, worked with mouse and key events, and a folder for its files.
+/// What it cannot do throws, which fails the test.
+class Driver {
+public:
+    /// An empty chain on `input`, saved as input.npy.
+    explicit Driver(const Tensor& input, const std::string& device = "reference");
+    explicit Driver(const LaunchRequest& request);
+
+    ui::MainWindow& window() { return *window_; }
+    ui::Document& document() { return window_->document(); }
+    ui::Side& side() { return window_->side(); }
+    std::filesystem::path file(const std::string& name) const { return folder_ / name; }
+    std::filesystem::path save(const Tensor& tensor, const std::string& name) const;
+
+    static void waitUntil(const std::function<bool()>& condition, const char* what);
+    /// Waits until the device has nothing left to do.
+    void settle();
+
+    /// Waits for a visible widget of that name, or of any name, inside `parent` or the window.
+    template <class Widget = QWidget>
+    Widget& find(const QString& name = {}, QWidget* parent = nullptr) {
+        Widget* found = nullptr;
+        waitUntil(
+            [&] {
+                for (QWidget* widget : (parent ? parent : window_.get())->findChildren<QWidget*>(name)) {
+                    found = found == nullptr && widget->isVisible() ? dynamic_cast<Widget*>(widget) : found;
+                }
+                return found != nullptr;
+            },
+            qPrintable("a widget named " + name));
+        return *found;
+    }
+    /// The text of a message.
+    QString words(const QString& name, QWidget* parent = nullptr);
+
+    void press(const char* keys);
+    static void click(QWidget& widget, std::optional<QPoint> at = {});
+    static void hover(QWidget& widget, QPoint at);
+    static void drag(QWidget& widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
+    static void type(QWidget& edit, const QString& text);
+    /// Opens a choice list and clicks the item that starts with `title`.
+    static void choose(QWidget& list, const QString& title);
+
+    /// Answers the file dialog that is open.
+    void pick(const std::filesystem::path& path);
+    void open(const std::filesystem::path& path);
+    void addStep(const QString& search);
+    void select(int stage);
+    /// Types into the selected step's field for a parameter.
+    void enter(const QString& key, const QString& text);
+    void exportTo(const std::filesystem::path& path);
+
+    /// The middle of an element on the canvas.
+    QPoint placeOf(int y, int x);
+    /// The inspector's row for a channel, with the cursor on an element: its name, value and bits.
+    QStringList probe(int y, int x, int channel = 0);
+    QStringList tableRow(const QString& table, const QString& name);
+
+private:
+    void start(const LaunchRequest& request);
+
+    ScratchDir folder_;
+    std::unique_ptr<ui::MainWindow> window_;
+};
+
+/// 5 wide and 3 high, u8 RGB. The value at y, x, c is 75·y + 15·x + 5·c + shift.
+Tensor smallPicture(int shift = 0);
+QByteArray contentsOf(const std::filesystem::path& path);
+
+}  // namespace tl::test

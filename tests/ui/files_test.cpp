@@ -1,0 +1,205 @@
+#include "core/io/files.h"
+
+#include <QClipboard>
+#include <QComboBox>
+#include <QDialog>
+#include <QDropEvent>
+#include <QLabel>
+#include <QListWidget>
+#include <QMimeData>
+#include <QSettings>
+
+#include "core/io/load.h"
+#include "tests/support/tensors.h"
+#include "tests/ui/driver.h"
+#include "tests/ui/suites.h"
+#include "ui/style/text.h"
+
+namespace tl::test {
+namespace {
+
+std::string openName(Driver& ui) {
+    return ui.document().input().current()->file.path.filename();
+}
+
+/// A safetensors file of u8 arrays: "a" is 1×2 with 1, 2, and "b" is 2×3×2 with 3 to 14.
+std::string twoArrays() {
+    const std::string header = R"({"a":{"dtype":"U8","shape":[1,2],"data_offsets":[0,2]},)"
+                               R"("b":{"dtype":"U8","shape":[2,3,2],"data_offsets":[2,14]}})";
+    std::string bytes(8, '\0');
+    bytes[0] = static_cast<char>(header.size());
+    bytes += header;
+    for (char value = 1; value <= 14; ++value) {
+        bytes += value;
+    }
+    return bytes;
+}
+
+}  // namespace
+
+void WindowTest::pipelinesAreSavedAndOpened() {
+    Driver ui(smallPicture());
+    ui.addStep("gamma");
+    ui.addStep("imagenet");
+    ui.press("C");
+    const Pipeline saved = ui.document().pipeline();
+    QCOMPARE(saved.view.channels, ChannelMode::Single);
+    ui.press("Ctrl+S");
+    ui.pick(ui.file("chain"));
+    QTRY_VERIFY(std::filesystem::exists(ui.file("chain.json")));
+
+    Driver other(smallPicture());
+    other.press("Ctrl+Shift+O");
+    other.pick(ui.file("chain.json"));
+    QTRY_VERIFY(other.document().pipeline() == saved);
+    other.press("Ctrl+Z");
+    QVERIFY(other.document().steps().empty());
+}
+
+void WindowTest::aBadFileIsNamedAndTheChainKept() {
+    Driver ui(smallPicture());
+    ui.addStep("invert");
+    writeFile(ui.file("cut <b>&.npy"), contentsOf(ui.file("input.npy")).chopped(7).toStdString());
+    ui.open(ui.file("cut <b>&.npy"));
+    QVERIFY(ui.words("error notice").contains("cut <b>&.npy"));
+    QCOMPARE(ui.find<QLabel>("error notice").textFormat(), Qt::PlainText);
+
+    writeFile(ui.file("typo.json"), R"({"version": 1, "steps": [{"op": "normalise"}]})");
+    ui.open(ui.file("typo.json"));
+    QVERIFY(ui.words("warning notice").contains("normalise"));
+    ui.settle();
+    QCOMPARE(openName(ui), "input.npy");
+    QCOMPARE(ui.probe(0, 1).at(1), "240");
+}
+
+void WindowTest::anyPathOpensAndExports() {
+    Driver ui(smallPicture());
+    ui.open(ui.save(smallPicture(1), "Öl 画像/ä.PNG"));
+    QVERIFY(ui.window().windowTitle().startsWith("ä.PNG"));
+    ui.exportTo(ui.file("Öl 画像/ö.raw"));
+    const QByteArray bytes = contentsOf(ui.file("Öl 画像/ö.raw"));
+    QVERIFY(std::ranges::equal(std::as_bytes(std::span(bytes)), smallPicture(1).bytes()));
+    QCOMPARE(QSettings().value("recent").toStringList().front(), ui::pathText(ui.file("Öl 画像/ä.PNG")));
+}
+
+void WindowTest::anExportKeepsAnExistingFile() {
+    Driver ui(smallPicture());
+    writeFile(ui.file("old.npy"), "precious");
+    ui.exportTo(ui.file("old.npy"));
+    QVERIFY(
+        ui.words("error", &ui.find<QDialog>()).contains("the file exists, and replacing it was not chosen"));
+    QCOMPARE(contentsOf(ui.file("old.npy")), "precious");
+}
+
+void WindowTest::changedFilesAreReloaded() {
+    Driver ui(smallPicture());
+    ui.addStep("filter");
+    writeFile(ui.file("kernel.csv"), "1\n");
+    Driver::click(ui.find("kernel"), QPoint(20, 10));
+    ui.pick(ui.file("kernel.csv"));
+    QTRY_COMPARE(ui.probe(0, 1).at(1), "15");
+    ui.press("Ctrl++");
+    ui.settle();
+    const Viewport held = ui.side().frame()->view.viewport;
+
+    writeFile(ui.file("kernel.csv"), "2.0\n");
+    Driver::waitUntil([&] { return ui.probe(1, 2).at(1) == "210"; }, "the new kernel");
+
+    const std::string next = contentsOf(ui.save(smallPicture(1), "next.npy")).toStdString();
+    writeFile(ui.file("input.npy"), next.substr(0, next.size() - 20));
+    QVERIFY(ui.words("error notice").contains("earlier contents"));
+    QCOMPARE(ui.probe(1, 2).at(1), "210");
+    writeFile(ui.file("input.npy"), next);
+    Driver::waitUntil([&] { return ui.probe(1, 2).at(1) == "212"; }, "the new input");
+    QCOMPARE(ui.side().frame()->view.viewport, held);
+}
+
+void WindowTest::foldersAreSteppedThrough() {
+    Driver ui(smallPicture());
+    ui.addStep("invert");
+    ui.save(smallPicture(3), "set/c.npy");
+    writeFile(ui.file("set/b.npy"), "broken");
+    ui.open(ui.save(smallPicture(1), "set/a.npy"));
+    for (const auto& [keys, red] :
+         {std::pair("PgDown", "254"), {"PgDown", "252"}, {"PgDown", "254"}, {"PgUp", "252"}}) {
+        ui.press(keys);
+        ui.settle();
+        QCOMPARE(ui.probe(0, 0).at(1), red);
+    }
+    QCOMPARE(openName(ui), "c.npy");
+}
+
+void WindowTest::arraysAndLayoutsAreChosen() {
+    Driver ui(smallPicture());
+    writeFile(ui.file("two.safetensors"), twoArrays());
+    ui.open(ui.file("two.safetensors"));
+    QCOMPARE(ui.probe(0, 1).at(1), "2");
+    Driver::choose(ui.find("entry"), "b");
+    ui.settle();
+    QCOMPARE(ui.find<QComboBox>("layout").currentText(), "hwc (guessed)");
+    QVERIFY(ui.words("notes").contains("guess"));
+    QCOMPARE(ui.probe(0, 1).at(1), "5");
+
+    Driver::choose(ui.find("layout"), "chw");
+    ui.settle();
+    QCOMPARE(ui.probe(0, 1).at(1), "4");
+    ui.press("Ctrl+Z");
+    ui.settle();
+    QCOMPARE(ui.probe(0, 1).at(1), "5");
+}
+
+void WindowTest::rawFilesArePreviewedAndOpened() {
+    Driver ui(smallPicture());
+    ui.press("Ctrl+O");
+    ui.pick(ui.save(smallPicture(2), "dump.raw"));
+    QWidget& shape = ui.find("shape");
+    QTRY_VERIFY(ui.find<QListWidget>("suggestions").count() > 0);
+    Driver::type(shape, "9, 9, 3");
+    QTRY_VERIFY(ui.words("error").contains("243"));
+    QVERIFY(!ui.find("open", shape.window()).isEnabled());
+
+    Driver::type(shape, "3 x 5 x 3");
+    QTRY_VERIFY(!ui.find<QLabel>("preview").pixmap().isNull());
+    Driver::click(ui.find("open", shape.window()));
+    ui.settle();
+    QCOMPARE(ui.probe(1, 1).at(1), "92");
+}
+
+void WindowTest::filesAreDroppedAndPicturesPasted() {
+    Driver ui(smallPicture());
+    QMimeData files;
+    files.setUrls({QUrl::fromLocalFile(ui::pathText(ui.save(smallPicture(4), "dropped.npy")))});
+    QDragEnterEvent enter({600, 300}, Qt::CopyAction, &files, Qt::LeftButton, {});
+    QDropEvent drop({600, 300}, Qt::CopyAction, &files, Qt::LeftButton, {});
+    QApplication::sendEvent(&ui.window(), &enter);
+    QApplication::sendEvent(&ui.window(), &drop);
+    ui.settle();
+    QCOMPARE(openName(ui), "dropped.npy");
+
+    QApplication::clipboard()->clear();
+    ui.press("Ctrl+C");
+    QTRY_COMPARE(QApplication::clipboard()->image().size(), QSize(5, 3));
+    ui.press("Ctrl+V");
+    Driver::waitUntil([&] { return openName(ui) == "Pasted 1.png"; }, "the pasted picture");
+    ui.settle();
+    QCOMPARE(ui.probe(2, 4, 2).at(1), "224");
+    ui.press("Ctrl+Alt+C");
+    QTRY_VERIFY(QApplication::clipboard()->text().startsWith("4\t19\t34\t49\t64\n79\t"));
+}
+
+void WindowTest::aBatchListsItsFailures() {
+    Driver ui(smallPicture());
+    ui.addStep("invert");
+    ui.save(smallPicture(9), "other.npy");
+    writeFile(ui.file("broken.npy"), "broken");
+    ui.press("Ctrl+Shift+E");
+    auto& dialog = ui.find<QDialog>();
+    Driver::choose(ui.find("format", &dialog), "NumPy");
+    Driver::click(ui.find("start", &dialog));
+    Driver::waitUntil([&] { return ui.words("status", &dialog).startsWith("Finished"); }, "the batch");
+    QCOMPARE(ui.words("status", &dialog), "Finished: 2 written, 0 skipped, 1 failed.");
+    QVERIFY(ui.find<QListWidget>("failures").item(0)->text().contains("broken.npy"));
+    QCOMPARE(loadTensor({ui.file("out/other.npy")}).tensor.at(0), 246);
+}
+
+}  // namespace tl::test

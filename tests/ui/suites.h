@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QObject>
+
+namespace tl::test {
+
+class WindowTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    // chain_test.cpp
+    static void startsOnTheSampleAndGivesWayToAFile();
+    static void everyOperationExportsTheBytesOfRun();
+    static void aDragIsOneUndoStep();
+    static void curvePointsAreDragged();
+    static void anEditResetsWhatItLeavesUnused();
+    static void cardsAreMovedDuplicatedAndRemoved();
+    static void searchFindsPresetsAndEverydayWords();
+    static void aMatrixTakesASpreadsheetsPaste();
+    static void aBadParameterIsNamedAndTheChainKept();
+    static void numbersAreTheSameInGerman();
+
+    // viewer_test.cpp
+    static void aSmallPictureIsDrawnWithoutShear();
+    static void probeAndRegionGiveStoredValues();
+    static void theViewHoldsStill();
+    static void nonFiniteValuesAreCountedAndReached();
+    static void thePictureFollowsAMovingSlider();
+    static void aSwitchMidRunShowsNothingStale();
+    static void timesAreShownAndBenchmarked();
+
+    // files_test.cpp
+    static void pipelinesAreSavedAndOpened();
+    static void aBadFileIsNamedAndTheChainKept();
+    static void anyPathOpensAndExports();
+    static void anExportKeepsAnExistingFile();
+    static void changedFilesAreReloaded();
+    static void foldersAreSteppedThrough();
+    static void arraysAndLayoutsAreChosen();
+    static void rawFilesArePreviewedAndOpened();
+    static void filesAreDroppedAndPicturesPasted();
+    static void aBatchListsItsFailures();
+};
+
+/// For a process that sees no OpenCL driver.
+class NoDriverTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    static void worksOnTheReferenceAndSaysWhatToInstall();
+};
+
+}  // namespace tl::test

@@ -1,0 +1,276 @@
+#include "ui/chain/card.h"
+
+#include <QAbstractButton>
+#include <QApplication>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QPainterPath>
+#include <QToolTip>
+#include <QVBoxLayout>
+
+#include "ui/chain/source_editor.h"
+#include "ui/document/document.h"
+#include "ui/document/side.h"
+#include "ui/parameters/step_editor.h"
+#include "ui/style/controls.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr QRectF kThumbnail(8, 8, 66, 44);
+constexpr int kTextLeft = 84;
+constexpr int kMargin = 10;
+
+class Switch : public QAbstractButton {
+public:
+    explicit Switch(QWidget* parent) : QAbstractButton(parent) {
+        setObjectName("switch");
+        setCheckable(true);
+        setFixedSize(30, 18);
+        setFocusPolicy(Qt::TabFocus);
+        setCursor(Qt::PointingHandCursor);
+        setToolTip("Switch this step on or off");
+        setAccessibleName("Step is on");
+    }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override {
+        QPainter painter(this);
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(hasFocus() ? QPen(colors().text) : QPen(Qt::NoPen));
+        painter.setBrush(isChecked() ? colors().accent : colors().faint);
+        painter.drawRoundedRect(QRectF(1, 1, 28, 16), 8, 8);
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(Qt::white);
+        painter.drawEllipse(QPointF(isChecked() ? 21 : 9, 9), 6, 6);
+    }
+};
+
+void discard(QWidget& widget) {
+    // Losing the focus would commit half-typed text to whichever step is here now.
+    for (QLineEdit* edit : widget.findChildren<QLineEdit*>()) {
+        edit->setModified(false);
+    }
+    widget.hide();
+    widget.setParent(nullptr);
+    widget.deleteLater();
+}
+
+}  // namespace
+
+Card::Card(Document& document, const Side& side, int stage)
+    : document_(&document),
+      side_(&side),
+      stage_(stage),
+      error_(new Message(Tone::Error)),
+      warning_(new Message(Tone::Warning)),
+      body_(new QVBoxLayout(this)) {
+    setObjectName(QString("card %1").arg(stage));
+    setAttribute(Qt::WA_Hover);
+    error_->setObjectName("error");
+    warning_->setObjectName("warning");
+    for (Message* message : {error_, warning_}) {
+        message->setFont(smallFont());
+        body_->addWidget(message);
+    }
+    if (stage > 0) {
+        switch_ = new Switch(this);
+        connect(switch_, &QAbstractButton::clicked, this,
+                [this](bool isOn) { document_->setEnabled(stage_, isOn); });
+    }
+}
+
+void Card::refresh() {
+    if (switch_) {
+        switch_->setChecked(isSwitchedOn());
+    }
+    const bool isOwnFault = stage_ == 0 || side_->obstacleAt(stage_ - 1).isEmpty();
+    error_->say(isOwnFault ? capitalized(side_->obstacleAt(stage_)) : QString());
+    warning_->say(warningText());
+    refreshEditor();
+    const bool hasBody = editor_ != nullptr || !error_->isHidden() || !warning_->isHidden();
+    body_->setContentsMargins(kMargin, kHeaderHeight, kMargin, hasBody ? 8 : 0);
+    setAccessibleName(title());
+    update();
+}
+
+void Card::retire() {
+    discard(*this);
+}
+
+void Card::refreshEditor() {
+    const bool isSelected = document_->selected() == stage_;
+    const Operation* operation = stage_ > 0 ? &document_->stepAt(stage_).operation() : nullptr;
+    if (editor_ != nullptr && (!isSelected || operation != editedOperation_)) {
+        discard(*std::exchange(editor_, nullptr));
+    }
+    if (editor_ == nullptr && isSelected) {
+        editedOperation_ = operation;
+        editor_ = stage_ > 0 ? static_cast<QWidget*>(new StepEditor(*document_, *side_, stage_))
+                             : new SourceEditor(*document_);
+        editor_->setObjectName("editor");
+        body_->addWidget(editor_);
+    }
+}
+
+bool Card::isSwitchedOn() const {
+    return stage_ == 0 || document_->stepAt(stage_).isEnabled();
+}
+
+QString Card::title() const {
+    if (stage_ > 0) {
+        return textOf(document_->stepAt(stage_).operation().title);
+    }
+    const Input* input = document_->input().current().get();
+    if (input == nullptr) {
+        return "Loading…";
+    }
+    return input->isSample() ? QString("Built-in sample") : pathText(input->file.path.filename());
+}
+
+QString Card::outputText() const {
+    if (!isSwitchedOn()) {
+        return "switched off";
+    }
+    if (const std::optional<TensorDesc> desc = document_->descAt(stage_)) {
+        const bool showsLayout = stage_ == 0;
+        return textOf(formatShape(desc->shape())) + "  " + textOf(nameOf(desc->dtype)) +
+               (showsLayout ? "  " + textOf(desc->layout.name()) : QString());
+    }
+    if (side_->obstacleAt(stage_).isEmpty()) {
+        return {};
+    }
+    return error_->isHidden() ? "waits for an earlier step" : "cannot run";
+}
+
+QString Card::timeText() const {
+    const StageReport* report = side_->stage(stage_);
+    const bool isTimed = stage_ > 0 && isSwitchedOn() && report != nullptr && document_->descAt(stage_) &&
+                         report->result.deviceError.empty() && report->result.ms > 0;
+    return isTimed ? formatMs(report->result.ms) + " ms" : QString();
+}
+
+QString Card::warningText() const {
+    const StageReport* report = side_->stage(stage_);
+    if (report == nullptr || !isSwitchedOn() || !side_->obstacleAt(stage_).isEmpty()) {
+        return {};
+    }
+    QStringList lines;
+    if (!report->result.fallback.empty()) {
+        lines.append(capitalized(textOf(report->result.fallback)));
+    }
+    for (const std::string& warning : report->warnings) {
+        lines.append(capitalized(textOf(warning)));
+    }
+    return lines.join('\n');
+}
+
+QString Card::tip() const {
+    QStringList lines;
+    if (stage_ > 0) {
+        lines << QString("Step %1: %2").arg(stage_).arg(textOf(document_->stepAt(stage_).operation().help));
+    } else if (const Input* input = document_->input().current().get()) {
+        lines << (input->isSample() ? title() : textOf(input->file.text()));
+    }
+    if (const std::optional<TensorDesc> desc = document_->descAt(stage_)) {
+        lines << textOf(desc->text()) + ", " + formatBytes(desc->byteCount());
+    }
+    return plainTip(lines.join('\n'));
+}
+
+bool Card::event(QEvent* event) {
+    if (event->type() == QEvent::ToolTip) {
+        const auto* help = static_cast<QHelpEvent*>(event);
+        QToolTip::showText(help->globalPos(), help->y() < kHeaderHeight ? tip() : QString(), this);
+        return true;
+    }
+    if (event->type() == QEvent::Resize && switch_ != nullptr) {
+        switch_->move(width() - kMargin - switch_->width() + 1, 11);
+    }
+    return QWidget::event(event);
+}
+
+void Card::paintThumbnail(QPainter& painter) const {
+    painter.save();
+    QPainterPath frame;
+    frame.addRoundedRect(kThumbnail, 4, 4);
+    painter.fillPath(frame, colors().panel);
+    const StageReport* report = side_->stage(stage_);
+    if (report != nullptr && !report->thumbnail.isNull() && side_->obstacleAt(stage_).isEmpty()) {
+        const bool isCurrent = side_->isCurrent(stage_) && report->thumbnailKey == report->result.key;
+        painter.setOpacity(isCurrent && isSwitchedOn() ? 1 : 0.4);
+        painter.setRenderHint(QPainter::SmoothPixmapTransform);
+        painter.setClipPath(frame);
+        painter.drawImage(kThumbnail, report->thumbnail);
+    }
+    painter.restore();
+}
+
+void Card::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setOpacity(isDragged_ ? 0.35 : 1);
+    QColor edge = underMouse() ? colors().faint : colors().fieldEdge;
+    if (document_->selected() == stage_) {
+        edge = colors().accent;
+    }
+    painter.setPen(error_->isHidden() ? edge : colors().error);
+    painter.setBrush(colors().card);
+    painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7);
+    paintThumbnail(painter);
+
+    const int room = width() - kTextLeft - kMargin;
+    const int titleRoom = room - (switch_ ? switch_->width() + 6 : 0);
+    painter.setFont(headingFont());
+    painter.setPen(isSwitchedOn() ? colors().text : colors().muted);
+    painter.drawText(QRect(kTextLeft, 10, titleRoom, 20), Qt::AlignVCenter,
+                     painter.fontMetrics().elidedText(title(), Qt::ElideMiddle, titleRoom));
+
+    painter.setFont(smallFont());
+    const QRect line(kTextLeft, 31, room, 20);
+    const QString time = timeText();
+    const int outputRoom = room - static_cast<int>(figuresWidth(painter.fontMetrics(), time + " "));
+    painter.setPen(colors().muted);
+    painter.drawText(line, Qt::AlignVCenter,
+                     painter.fontMetrics().elidedText(outputText(), Qt::ElideLeft, outputRoom));
+    painter.setPen(side_->isCurrent(stage_) ? colors().muted : colors().faint);
+    drawFigures(painter, line, Qt::AlignRight, time);
+}
+
+void Card::mousePressEvent(QMouseEvent* event) {
+    if (event->button() == Qt::LeftButton && event->position().y() < kHeaderHeight) {
+        pressedAt_ = event->pos();
+    } else if (event->button() == Qt::RightButton) {
+        document_->select(stage_);
+    }
+}
+
+void Card::mouseMoveEvent(QMouseEvent* event) {
+    if (!pressedAt_ || stage_ == 0) {
+        return;
+    }
+    if (isDragged_ || (event->pos() - *pressedAt_).manhattanLength() >= QApplication::startDragDistance()) {
+        onDrag(mapToGlobal(event->pos()));
+        isDragged_ = true;
+        setCursor(Qt::ClosedHandCursor);
+        update();
+    }
+}
+
+void Card::mouseReleaseEvent(QMouseEvent* event) {
+    if (event->button() != Qt::LeftButton || !std::exchange(pressedAt_, std::nullopt)) {
+        return;
+    }
+    unsetCursor();
+    update();
+    // Selecting on the press would open the editor and move the cards from under a drag.
+    if (std::exchange(isDragged_, false)) {
+        onDrop(mapToGlobal(event->pos()));
+    } else {
+        document_->select(stage_);
+    }
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QWidget>
+#include <functional>
+
+class QAbstractButton;
+class QVBoxLayout;
+
+namespace tl {
+struct Operation;
+}
+
+namespace tl::ui {
+
+class Document;
+class Message;
+class Side;
+
+/// One stage of the chain: a thumbnail, its name, output and time, what is wrong with it, and while it is
+/// selected, its editor.
+class Card : public QWidget {
+public:
+    static constexpr int kHeaderHeight = 60;
+
+    /// Called while the header is dragged and when it is let go, with the mouse's place on the screen.
+    std::function<void(const QPoint&)> onDrag;
+    std::function<void(const QPoint&)> onDrop;
+
+    Card(Document& document, const Side& side, int stage);
+    void refresh();
+    /// Deletes it once the event that removed its step has been handled.
+    void retire();
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+
+private:
+    bool isSwitchedOn() const;
+    QString title() const;
+    QString outputText() const;
+    QString timeText() const;
+    QString warningText() const;
+    QString tip() const;
+    void refreshEditor();
+    void paintThumbnail(QPainter& painter) const;
+
+    Document* document_;
+    const Side* side_;
+    int stage_;
+
+    QAbstractButton* switch_ = nullptr;
+    Message* error_;
+    Message* warning_;
+    QVBoxLayout* body_;
+    QWidget* editor_ = nullptr;
+    const Operation* editedOperation_ = nullptr;
+
+    std::optional<QPoint> pressedAt_;
+    bool isDragged_ = false;
+};
+
+}  // namespace tl::ui

@@ -1,0 +1,132 @@
+#include "ui/chain/chain_panel.h"
+
+#include <QKeyEvent>
+#include <QTimer>
+#include <QVBoxLayout>
+
+#include "ui/chain/card.h"
+#include "ui/document/document.h"
+#include "ui/document/side.h"
+#include "ui/style/controls.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr int kSpacing = 7;
+
+}  // namespace
+
+ChainPanel::ChainPanel(Document& document, const Side& side)
+    : document_(&document),
+      side_(&side),
+      column_(new QVBoxLayout),
+      hint_(makeLabel("Add a step to process this input.", Tone::Muted)),
+      ghost_(new QLabel),
+      marker_(new QWidget) {
+    setObjectName("chain");
+    setWidgetResizable(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setMinimumWidth(320);
+    setFocusPolicy(Qt::StrongFocus);
+    setWidget(new QWidget);
+    widget()->setLayout(column_);
+    widget()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    column_->setContentsMargins(10, 2, 10, 10);
+    column_->setSpacing(kSpacing);
+    hint_->setAlignment(Qt::AlignCenter);
+    hint_->setMargin(12);
+    column_->addWidget(hint_);
+    column_->addStretch(1);
+    marker_->setAutoFillBackground(true);
+    marker_->setBackgroundRole(QPalette::Highlight);
+    for (QWidget* floating : {static_cast<QWidget*>(ghost_), marker_}) {
+        floating->setParent(widget());
+        floating->hide();
+    }
+
+    connect(&document, &Document::snapshotChanged, this, &ChainPanel::refresh);
+    // A side announces a new report after every change of the steps and the selection, too.
+    connect(&side, &Side::reportChanged, this, &ChainPanel::refresh);
+    connect(&document, &Document::selectionChanged, this,
+            [this] { QTimer::singleShot(30, this, &ChainPanel::revealSelection); });
+    refresh();
+}
+
+void ChainPanel::setStepActions(const QList<QAction*>& stepActions) {
+    stepActions_ = stepActions;
+    for (std::size_t stage = 1; stage < cards_.size(); ++stage) {
+        cards_[stage]->addActions(stepActions);
+    }
+}
+
+void ChainPanel::refresh() {
+    while (std::ssize(cards_) > document_->lastStage() + 1) {
+        Card* card = cards_.back();
+        cards_.pop_back();
+        card->retire();
+    }
+    while (std::ssize(cards_) <= document_->lastStage()) {
+        const int stage = static_cast<int>(cards_.size());
+        column_->insertWidget(stage, cards_.emplace_back(makeCard(stage)));
+    }
+    for (Card* card : cards_) {
+        card->refresh();
+    }
+    hint_->setVisible(cards_.size() == 1);
+}
+
+Card* ChainPanel::makeCard(int stage) {
+    auto* card = new Card(*document_, *side_, stage);
+    if (stage > 0) {
+        card->onDrag = [this, stage](const QPoint& onScreen) { drag(stage, onScreen); };
+        card->onDrop = [this, stage](const QPoint& onScreen) { drop(stage, onScreen); };
+        card->setContextMenuPolicy(Qt::ActionsContextMenu);
+        card->addActions(stepActions_);
+    }
+    return card;
+}
+
+void ChainPanel::revealSelection() {
+    const Card* card = cards_.at(document_->selected());
+    ensureVisible(0, card->geometry().bottom(), 0, kSpacing);
+    ensureVisible(0, card->y(), 0, kSpacing);
+}
+
+int ChainPanel::gapAt(int y) const {
+    const auto above =
+        std::ranges::count_if(cards_, [y](const Card* c) { return c->geometry().center().y() < y; });
+    return std::max(1, static_cast<int>(above));
+}
+
+void ChainPanel::drag(int stage, const QPoint& onScreen) {
+    Card* card = cards_.at(stage);
+    if (ghost_->isHidden()) {
+        ghost_->setPixmap(card->grab({0, 0, card->width(), Card::kHeaderHeight}));
+        ghost_->resize(card->width(), Card::kHeaderHeight);
+    }
+    const int y = widget()->mapFromGlobal(onScreen).y();
+    ghost_->move(card->x() + 8, y - Card::kHeaderHeight / 2);
+    marker_->setGeometry(card->x(), cards_.at(gapAt(y) - 1)->geometry().bottom() + 3, card->width(), 3);
+    for (QWidget* floating : {static_cast<QWidget*>(ghost_), marker_}) {
+        floating->show();
+        floating->raise();
+    }
+    ensureVisible(0, y, 0, Card::kHeaderHeight / 2);
+}
+
+void ChainPanel::drop(int stage, const QPoint& onScreen) {
+    ghost_->hide();
+    marker_->hide();
+    const int gap = gapAt(widget()->mapFromGlobal(onScreen).y());
+    document_->moveStep(stage, gap > stage ? gap - 1 : gap);
+}
+
+void ChainPanel::keyPressEvent(QKeyEvent* event) {
+    if (hasFocus() && (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down)) {
+        document_->select(document_->selected() + (event->key() == Qt::Key_Up ? -1 : 1));
+    } else {
+        QScrollArea::keyPressEvent(event);
+    }
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <QScrollArea>
+
+class QLabel;
+class QVBoxLayout;
+
+namespace tl::ui {
+
+class Card;
+class Document;
+class Side;
+
+/// The cards of the input and the steps, in order.
+class ChainPanel : public QScrollArea {
+public:
+    ChainPanel(Document& document, const Side& side);
+
+    /// The actions that a step's context menu holds.
+    void setStepActions(const QList<QAction*>& stepActions);
+    QSize sizeHint() const override { return {336, 400}; }
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    void refresh();
+    Card* makeCard(int stage);
+    void revealSelection();
+    /// The stage that a card let go at this height would come before.
+    int gapAt(int y) const;
+    void drag(int stage, const QPoint& onScreen);
+    void drop(int stage, const QPoint& onScreen);
+
+    Document* document_;
+    const Side* side_;
+    QList<QAction*> stepActions_;
+    std::vector<Card*> cards_;
+    QVBoxLayout* column_;
+    QLabel* hint_;
+    /// The dragged header, and the line where it would land.
+    QLabel* ghost_;
+    QWidget* marker_;
+};
+
+}  // namespace tl::ui

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QPointer>
+#include <QString>
+#include <exception>
+#include <functional>
+
+namespace tl::ui {
+
+using Task = std::function<void()>;
+using OnError = std::function<void(const QString& message)>;
+
+/// Carries tasks from any thread to the GUI thread, in order. They are dropped once the receiver is gone.
+class Mailbox {
+public:
+    /// On the GUI thread.
+    explicit Mailbox(QObject* receiver) : receiver_(receiver) {}
+    void post(Task task) const;
+
+private:
+    QPointer<QObject> receiver_;
+};
+
+/// Any thread may call this. `task` must not throw.
+void inBackground(Task task);
+/// Waits for every task, so that a file being written is finished before the program ends.
+void finishBackgroundWork();
+
+/// Runs `work` off the GUI thread, then `done` with its result, or `failed`, on the GUI thread.
+template <class Work, class Done>
+void inBackground(const Mailbox& mailbox, Work work, Done done, OnError failed) {
+    inBackground([mailbox, work = std::move(work), done = std::move(done), failed = std::move(failed)] {
+        try {
+            mailbox.post([done, result = work()] { done(result); });
+        } catch (const std::exception& error) {
+            mailbox.post([failed, message = QString(error.what())] { failed(message); });
+        }
+    });
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,109 @@
+#pragma once
+
+#include "ui/document/gaze.h"
+#include "ui/document/input_file.h"
+
+class QUndoStack;
+
+namespace tl::ui {
+
+/// What the user has set up: an input, steps, a selection and display settings. It belongs to the GUI
+/// thread. Each change is bound to its files in the background and published as a snapshot.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    Document();
+
+    InputFile& input() { return input_; }
+    const InputFile& input() const { return input_; }
+    QUndoStack& history() const { return *history_; }
+
+    const std::vector<Step>& steps() const { return steps_; }
+    int lastStage() const { return static_cast<int>(steps_.size()); }
+    const Step& stepAt(int stage) const { return steps_.at(stage - 1); }
+    /// The steps that lead to `stage`, with the input's options and the display settings.
+    Pipeline pipelineTo(int stage) const;
+    Pipeline pipeline() const { return pipelineTo(lastStage()); }
+
+    int selected() const { return selected_; }
+    void select(int stage);
+    const ViewSettings& view() const { return view_; }
+    void setView(const ViewSettings& view);
+    const Gaze& gaze() const { return gaze_; }
+    void setGaze(const Gaze& gaze);
+
+    /// The newest that is ready; null at first. It trails an edit by a moment.
+    const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
+    bool isCurrent(const Snapshot& snapshot) const { return snapshot.generation == generation_; }
+    /// Whether `stage` of the snapshot is that of the document, or was before its parameters last moved.
+    bool isDescribedBy(const Snapshot* snapshot, int stage) const;
+    /// These give nothing until a snapshot describes the stage.
+    const ChainStep* preparedStep(int stage) const;
+    std::optional<TensorDesc> descAt(int stage) const;
+    std::optional<Arguments> argumentsAt(int stage) const { return argumentsOf(stepAt(stage), stage); }
+
+    /// Sets the first chain, with nothing to undo. A showcase gives way to the first file, unless edited.
+    enum class Start { Showcase, Given };
+    void start(const Pipeline& pipeline, Start kind);
+    /// Opens files with the input options of the last pipeline that stated any.
+    void open(const std::vector<FileRef>& files);
+
+    // Each edit is one undo step. Those that take values throw UserError, and then change nothing.
+    void replace(const Pipeline& pipeline, const QString& action);
+    void setInputOptions(const InputOptions& options);
+    /// After the selected stage.
+    void addStep(const Operation& operation, const Preset* start = nullptr);
+    void duplicateStep(int stage);
+    void removeStep(int stage);
+    void moveStep(int from, int to);
+    void resetStep(int stage);
+    void setEnabled(int stage, bool isEnabled);
+    /// No value means the default. Other parameters that this leaves without effect are reset.
+    void setValue(int stage, const Parameter& parameter, const std::optional<Value>& value);
+    void applyPreset(int stage, const Preset& preset);
+    /// The edits between these two are one undo step.
+    void beginDrag();
+    void endDrag();
+
+signals:
+    void stepsChanged();
+    void selectionChanged();
+    void viewChanged();
+    void gazeChanged();
+    void snapshotChanged();
+    void refused(const QString& message);
+
+private:
+    class StepsEdit;
+    class OptionsEdit;
+
+    void edit(const QString& action, std::vector<Step> steps, int selected);
+    void editStep(const QString& action, int stage, Step step, const Parameter* edited);
+    void insertStep(const QString& verb, int stage, const Step& step);
+    void setSteps(std::vector<Step> steps, int selected);
+    std::optional<Arguments> argumentsOf(const Step& step, int stage) const;
+    void invalidate();
+    void prepare();
+
+    InputFile input_;
+    InputOptions statedOptions_;
+    std::vector<Step> steps_;
+    ViewSettings view_;
+    Gaze gaze_;
+    int selected_ = 0;
+    std::optional<std::vector<Step>> showcase_;
+
+    QUndoStack* history_;
+    int dragCount_ = 0;
+    bool isDragging_ = false;
+
+    std::uint64_t generation_ = 0;
+    std::shared_ptr<const Snapshot> snapshot_;
+    bool isPreparing_ = false;
+    /// Touched only by the one preparation in flight.
+    std::shared_ptr<ArrayStore> arrays_;
+    FileWatch arrayWatch_;
+};
+
+}  // namespace tl::ui

@@ -1,0 +1,47 @@
+#include "ui/document/file_watch.h"
+
+#include "ui/document/background.h"
+
+namespace tl::ui {
+
+FileStamp FileStamp::of(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return {path, std::filesystem::last_write_time(path, ignored), std::filesystem::file_size(path, ignored)};
+}
+
+FileWatch::FileWatch(std::function<void()> onChange) : onChange_(std::move(onChange)) {
+    startTimer(std::chrono::milliseconds(250));
+}
+
+void FileWatch::watch(std::vector<FileStamp> stamps) {
+    known_ = std::move(stamps);
+}
+
+void FileWatch::timerEvent(QTimerEvent* /*event*/) {
+    if (isPolling_ || known_.empty()) {
+        return;
+    }
+    isPolling_ = true;
+    inBackground([this, mailbox = Mailbox(this), asked = known_] {
+        std::vector<FileStamp> now = asked;
+        for (FileStamp& stamp : now) {
+            stamp = FileStamp::of(stamp.path);
+        }
+        mailbox.post([this, asked, now] {
+            isPolling_ = false;
+            if (asked == known_) {
+                compare(now);
+            }
+        });
+    });
+}
+
+void FileWatch::compare(const std::vector<FileStamp>& now) {
+    const bool hasSettled = std::exchange(lastSeen_, now) == now;
+    if (hasSettled && now != known_) {
+        known_ = now;
+        onChange_();
+    }
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QObject>
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+namespace tl::ui {
+
+/// Tells one version of a file from the next.
+struct FileStamp {
+    std::filesystem::path path;
+    std::filesystem::file_time_type written;
+    std::uintmax_t size = 0;
+
+    /// Touches the disk. A missing file has a stamp too.
+    static FileStamp of(const std::filesystem::path& path);
+    bool operator==(const FileStamp&) const = default;
+};
+
+/// Reports files that have changed and then stopped changing. It polls, off the GUI thread, because
+/// notifications miss what another machine writes to a network folder.
+class FileWatch : public QObject {
+public:
+    explicit FileWatch(std::function<void()> onChange);
+
+    /// Take the stamps before reading the files, so that no change is missed.
+    void watch(std::vector<FileStamp> stamps);
+
+protected:
+    void timerEvent(QTimerEvent* event) override;
+
+private:
+    void compare(const std::vector<FileStamp>& now);
+
+    std::function<void()> onChange_;
+    std::vector<FileStamp> known_;
+    std::vector<FileStamp> lastSeen_;
+    bool isPolling_ = false;
+};
+
+}  // namespace tl::ui

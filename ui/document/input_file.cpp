@@ -1,0 +1,155 @@
+#include "ui/document/input_file.h"
+
+#include <algorithm>
+
+#include "core/tensor/errors.h"
+#include "ui/document/background.h"
+
+namespace tl::ui {
+namespace {
+
+struct Loaded {
+    std::shared_ptr<const Input> input;
+    FileStamp stamp;
+};
+
+std::vector<FileRef> filesIn(const std::filesystem::path& folder) {
+    std::vector<FileRef> files;
+    for (const std::filesystem::path& path : listFolder(folder)) {
+        files.push_back({path});
+    }
+    return files;
+}
+
+std::vector<FileRef> filesBeside(const FileRef& file) {
+    try {
+        return filesIn(file.path.parent_path());
+    } catch (const UserError&) {
+        // A file can be readable in a folder that cannot be listed.
+        return {};
+    }
+}
+
+int placeOf(const FileRef& file, const std::vector<FileRef>& files) {
+    auto found = std::ranges::find(files, file);
+    if (found == files.end()) {
+        found = std::ranges::find(files, file.path, &FileRef::path);
+    }
+    return found == files.end() ? -1 : static_cast<int>(found - files.begin());
+}
+
+/// Where the command line would ask for a name, the window opens the first array and lists the others.
+LoadedTensor loadOrPickFirst(FileRef& file, const InputOptions& options,
+                             const std::vector<FileEntry>& entries) {
+    try {
+        return loadInput(file, options);
+    } catch (const UserError&) {
+        if (!file.entry.empty() || entries.empty()) {
+            throw;
+        }
+    }
+    file.entry = entries.front().name;
+    return loadInput(file, options);
+}
+
+Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neighbours, bool loadsWhole) {
+    std::vector<FileEntry> entries;
+    FileStamp stamp;
+    if (file.path != kSampleName) {
+        file.path = std::filesystem::absolute(file.path).lexically_normal();
+        if (std::filesystem::is_directory(file.path)) {
+            neighbours = filesIn(file.path);
+            if (neighbours.empty()) {
+                throw UserError(file.path.string() + ": the folder holds no image or tensor files");
+            }
+            file = neighbours.front();
+        } else if (neighbours.empty()) {
+            neighbours = filesBeside(file);
+        }
+        stamp = FileStamp::of(file.path);
+        if (!options.raw) {
+            entries = listEntries(file.path);
+        }
+    }
+    const LoadedTensor loaded = loadOrPickFirst(file, options, entries);
+    return {std::make_shared<const Input>(Input{file, options, loaded, Source(loaded.tensor), entries,
+                                                loadsWhole || file.entry.empty(), std::move(neighbours)}),
+            stamp};
+}
+
+}  // namespace
+
+InputFile::InputFile()
+    : watch_([this] {
+          missedChange_ = isLoading_;
+          if (!isLoading_) {
+              load(current_->file, current_->options, current_->neighbours, Cause::ChangeOnDisk);
+          }
+      }) {}
+
+void InputFile::open(const FileRef& file, const InputOptions& options,
+                     const std::vector<FileRef>& neighbours) {
+    requested_ = file;
+    load(file, options, neighbours, Cause::Request);
+}
+
+void InputFile::step(int offset) {
+    if (!current_ || current_->neighbours.empty()) {
+        return;
+    }
+    const std::vector<FileRef>& files = current_->neighbours;
+    const int count = static_cast<int>(files.size());
+    const int requested = placeOf(requested_, files);
+    const int from = requested >= 0 ? requested : place();
+    open(files[((from + offset) % count + count) % count], current_->options, files);
+}
+
+void InputFile::reload() {
+    if (current_) {
+        open(current_->file, current_->options);
+    }
+}
+
+int InputFile::place() const {
+    return current_ ? placeOf(current_->file, current_->neighbours) : -1;
+}
+
+void InputFile::load(const FileRef& file, const InputOptions& options, const std::vector<FileRef>& neighbours,
+                     Cause cause) {
+    const std::uint64_t generation = ++generation_;
+    const bool loadsWhole = current_ && current_->file.path == file.path && current_->loadsWhole;
+    setLoading(true);
+    inBackground(
+        Mailbox(this), [=] { return read(file, options, neighbours, loadsWhole); },
+        [this, generation](const Loaded& loaded) {
+            if (generation != generation_) {
+                return;
+            }
+            current_ = loaded.input;
+            missedChange_ = false;
+            watch_.watch(current_->isSample() ? std::vector<FileStamp>() : std::vector{loaded.stamp});
+            emit changed();
+            setLoading(false);
+        },
+        [this, generation, file, cause](const QString& message) {
+            if (generation != generation_) {
+                return;
+            }
+            setLoading(false);
+            if (cause == Cause::Request) {
+                emit failed(message, file);
+            } else {
+                emit unreadable(message);
+            }
+            if (std::exchange(missedChange_, false) && !isLoading_) {
+                load(current_->file, current_->options, current_->neighbours, Cause::ChangeOnDisk);
+            }
+        });
+}
+
+void InputFile::setLoading(bool isLoading) {
+    isLoading_ = isLoading;
+    emit loadingChanged();
+}
+
+}  // namespace tl::ui

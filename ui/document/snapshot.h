@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/engine/input.h"
+#include "core/pipeline/chain.h"
+
+// A stage is a place in the chain: 0 is the input, and k is the output of step k.
+namespace tl::ui {
+
+/// A loaded input with what the window offers beside it. Immutable.
+struct Input {
+    FileRef file;
+    InputOptions options;
+    LoadedTensor loaded;
+    Source source;
+    /// The arrays or pages in its file.
+    std::vector<FileEntry> entries;
+    /// The file also loads with no entry named, as pages of one size do.
+    bool loadsWhole = false;
+    /// The files to step through, this one among them.
+    std::vector<FileRef> neighbours;
+
+    bool isSample() const { return file.path == kSampleName; }
+};
+
+/// One state of the document, ready to run. Immutable, so threads share it.
+struct Snapshot {
+    /// Grows with every change to the input or the steps.
+    std::uint64_t generation = 0;
+    std::shared_ptr<const Input> input;
+    std::vector<Step> steps;
+    Chain chain;
+    /// Another is likely to follow at once.
+    bool isMidDrag = false;
+
+    int stageCount() const { return static_cast<int>(steps.size()) + 1; }
+
+    /// How many stages, from the input on, differ from those of another state in parameter values at most.
+    int stagesSharedWith(const Input* otherInput, const std::vector<Step>& otherSteps) const {
+        if (input.get() != otherInput) {
+            return 0;
+        }
+        std::size_t count = 0;
+        while (count < std::min(steps.size(), otherSteps.size()) &&
+               &steps[count].operation() == &otherSteps[count].operation()) {
+            ++count;
+        }
+        return static_cast<int>(count) + 1;
+    }
+    int stagesSharedWith(const Snapshot& other) const {
+        return stagesSharedWith(other.input.get(), other.steps);
+    }
+};
+
+}  // namespace tl::ui

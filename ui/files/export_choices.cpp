@@ -1,0 +1,108 @@
+#include "ui/files/export_choices.h"
+
+#include <QFormLayout>
+#include <QSpinBox>
+
+#include "ui/document/document.h"
+#include "ui/style/controls.h"
+#include "ui/style/text.h"
+
+namespace tl::ui {
+namespace {
+
+QString stageTitle(const Document& document, int stage) {
+    const QString name = stage == 0 ? QString("the input") : textOf(document.stepAt(stage).operation().title);
+    const std::optional<TensorDesc> desc = document.descAt(stage);
+    return name + ", " + (desc ? textOf(desc->text()) : QString("which cannot run"));
+}
+
+TensorDesc pictureOf(const Mosaic& mosaic) {
+    return {DType::U8,
+            Layout::parse("hwc"),
+            {1, mosaic.showsAlpha() ? 4 : 3, mosaic.height(), mosaic.width()},
+            mosaic.showsAlpha()};
+}
+
+}  // namespace
+
+ExportChoices::ExportChoices(const Document& document, QFormLayout& form)
+    : QObject(&form),
+      document_(&document),
+      form_(&form),
+      stage_(new Chooser),
+      values_(new Chooser),
+      format_(new Chooser),
+      quality_(new QSpinBox) {
+    stage_->setObjectName("stage");
+    stage_->addItem("Final result: " + stageTitle(document, document.lastStage()));
+    if (document.selected() != document.lastStage()) {
+        stage_->addItem("Selected: " + stageTitle(document, document.selected()));
+    }
+    values_->setObjectName("values");
+    values_->addItems({"Exact values", "As shown: the viewer's 8-bit picture of all of it, at 1:1"});
+    format_->setObjectName("format");
+    format_->setToolTip("The formats that can hold this type and shape");
+    quality_->setRange(1, 100);
+    quality_->setValue(ExportOptions().quality);
+    form.addRow(makeLabel("Export", Tone::Muted), stage_);
+    form.addRow(makeLabel("Values", Tone::Muted), values_);
+    form.addRow(makeLabel("Format", Tone::Muted), format_);
+    form.addRow(makeLabel("Quality", Tone::Muted), quality_);
+
+    connect(stage_, &QComboBox::activated, this, &ExportChoices::listFormats);
+    connect(values_, &QComboBox::activated, this, &ExportChoices::listFormats);
+    connect(format_, &QComboBox::activated, this, [this] {
+        showQuality();
+        onChange();
+    });
+    listFormats();
+}
+
+int ExportChoices::stage() const {
+    return stage_->currentIndex() == 0 ? document_->lastStage() : document_->selected();
+}
+
+Pipeline ExportChoices::pipeline() const {
+    return document_->pipelineTo(stage());
+}
+
+ExportOptions ExportChoices::options() const {
+    return {.asShown = values_->currentIndex() == 1, .quality = quality_->value()};
+}
+
+std::string ExportChoices::extension() const {
+    return "." + formats_.at(format_->currentIndex()).extensions.front();
+}
+
+bool ExportChoices::chooseFormatOf(const std::filesystem::path& path) {
+    const std::string typed = pathText(path.extension()).mid(1).toLower().toStdString();
+    const auto found = std::ranges::find_if(formats_, [&](const WritableFormat& format) {
+        return std::ranges::count(format.extensions, typed) > 0;
+    });
+    if (found != formats_.end()) {
+        format_->setCurrentIndex(static_cast<int>(found - formats_.begin()));
+        showQuality();
+    }
+    return found != formats_.end();
+}
+
+void ExportChoices::listFormats() {
+    const TensorDesc desc = document_->descAt(stage()).value_or(TensorDesc());
+    formats_ = formatsFor(options().asShown ? pictureOf(Mosaic(desc, document_->view())) : desc);
+    QStringList titles;
+    for (const WritableFormat& format : formats_) {
+        titles.append(
+            textOf(format.name + " (." + format.extensions.front() + (format.isLossy ? "), lossy" : ")")));
+    }
+    format_->offer(titles, 0);
+    if (!chooseFormatOf("a.png")) {
+        chooseFormatOf("a.npy");
+    }
+    onChange();
+}
+
+void ExportChoices::showQuality() {
+    form_->setRowVisible(quality_, formats_.at(format_->currentIndex()).isLossy);
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,237 @@
+#include "ui/files/raw_dialog.h"
+
+#include <QFormLayout>
+#include <QListWidget>
+#include <QPushButton>
+
+#include "core/io/load.h"
+#include "core/tensor/errors.h"
+#include "ui/document/background.h"
+#include "ui/document/document.h"
+#include "ui/document/survey.h"
+#include "ui/style/controls.h"
+#include "ui/style/text.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr QSize kPreviewSize{380, 330};
+
+struct Preview {
+    QImage image;
+    QString caption;
+};
+
+Preview previewOf(const std::filesystem::path& path, const InputOptions& options, QSize size) {
+    const LoadedTensor loaded = loadTensor({path}, options);
+    const TensorDesc& desc = loaded.tensor.desc();
+    const Statistics all = summarize(loaded.tensor, desc.whole()).total();
+    const Mosaic mosaic(desc, {});
+    const View view{mosaic, Viewport::fitting(mosaic, size.width(), size.height()),
+                    std::vector(desc.size.c, all.min < all.max ? Interval{all.min, all.max} : Interval())};
+    QStringList lines{textOf(desc.text())};
+    if (all.count > 0) {
+        lines.last() += QString(", from %1 to %2").arg(formatNumber(all.min, 4), formatNumber(all.max, 4));
+    }
+    if (all.nans + all.infinities > 0) {
+        lines.last() += QString(", %1 not finite").arg(formatCount(all.nans + all.infinities));
+    }
+    for (const std::string& note : loaded.notes) {
+        lines.append(capitalized(textOf(note)));
+    }
+    return {imageOf(render(loaded.tensor, view)), lines.join('\n')};
+}
+
+QString shapeText(const Shape& shape) {
+    return textOf(formatShape(shape)).replace("×", ", ");
+}
+
+}  // namespace
+
+RawDialog::RawDialog(Document& document, std::filesystem::path path, QWidget* parent)
+    : QDialog(parent),
+      document_(&document),
+      path_(std::move(path)),
+      heading_(new Message(Tone::Heading)),
+      suggestionList_(new QListWidget),
+      type_(new Chooser),
+      shape_(new QLineEdit),
+      layout_(new QLineEdit),
+      offset_(new QLineEdit),
+      rowStride_(new QLineEdit),
+      byteOrder_(new Chooser),
+      picture_(makeLabel()),
+      caption_(new Message(Tone::Muted)),
+      error_(new Message(Tone::Error)),
+      open_(new QPushButton("Open")) {
+    setWindowTitle("Open a Raw File");
+    setAttribute(Qt::WA_DeleteOnClose);
+    heading_->say(pathText(path_.filename()));
+    picture_->setObjectName("preview");
+    picture_->setProperty("role", "well");
+    picture_->setFixedSize(kPreviewSize);
+    picture_->setAlignment(Qt::AlignCenter);
+    error_->setObjectName("error");
+    open_->setObjectName("open");
+    open_->setDefault(true);
+    open_->setEnabled(false);
+    connect(open_, &QPushButton::clicked, this, &RawDialog::accept);
+
+    auto* right = new QVBoxLayout;
+    for (QWidget* part : std::initializer_list<QWidget*>{picture_, caption_, error_}) {
+        part->setMaximumWidth(kPreviewSize.width());
+        right->addWidget(part);
+    }
+    right->addStretch(1);
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins(16, 16, 16, 16);
+    grid->setHorizontalSpacing(16);
+    grid->setVerticalSpacing(10);
+    grid->addWidget(heading_, 0, 0, 1, 2);
+    grid->addLayout(makeFields(), 1, 0);
+    grid->addLayout(right, 1, 1);
+    grid->addLayout(makeRow({nullptr, makeButton("Cancel", [this] { reject(); }), open_}), 2, 0, 1, 2);
+    resize(780, 510);
+
+    if (const Input* input = document.input().current().get();
+        input != nullptr && input->file.path == path_ && input->options.raw) {
+        layout_->setText(input->options.layout ? textOf(input->options.layout->name()) : QString());
+        fill(*input->options.raw);
+    }
+    suggest();
+}
+
+QLayout* RawDialog::makeFields() {
+    suggestionList_->setObjectName("suggestions");
+    suggestionList_->setToolTip("Types and shapes that fill the file exactly");
+    connect(suggestionList_, &QListWidget::currentRowChanged, this, [this](int row) {
+        layout_->clear();
+        fill(suggestions_.at(row));
+    });
+    for (const DType type : kAllDTypes) {
+        type_->addItem(textOf(nameOf(type)));
+    }
+    byteOrder_->addItems({"Little-endian", "Big-endian"});
+    shape_->setObjectName("shape");
+    shape_->setPlaceholderText("such as 1, 3, 224, 224");
+    layout_->setPlaceholderText("guessed, or such as nchw");
+    offset_->setPlaceholderText("bytes to skip");
+    rowStride_->setPlaceholderText("bytes, if rows are padded");
+
+    auto* form = new QFormLayout;
+    form->setVerticalSpacing(6);
+    const std::initializer_list<std::pair<const char*, QWidget*>> rows{{"Fits its size", suggestionList_},
+                                                                       {"Type", type_},
+                                                                       {"Shape", shape_},
+                                                                       {"Layout", layout_},
+                                                                       {"Offset", offset_},
+                                                                       {"Row stride", rowStride_},
+                                                                       {"Byte order", byteOrder_}};
+    for (const auto& [label, field] : rows) {
+        form->addRow(makeLabel(label, Tone::Muted), field);
+    }
+    for (QLineEdit* edit : {shape_, layout_, offset_, rowStride_}) {
+        connect(edit, &QLineEdit::textEdited, this, &RawDialog::preview);
+    }
+    for (Chooser* chooser : {type_, byteOrder_}) {
+        connect(chooser, &QComboBox::activated, this, &RawDialog::preview);
+    }
+    return form;
+}
+
+void RawDialog::suggest() {
+    inBackground(
+        Mailbox(this),
+        [path = path_] {
+            const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(path));
+            return std::pair(bytes, suggestRawOptions(bytes));
+        },
+        [this](const std::pair<std::int64_t, std::vector<RawOptions>>& found) {
+            heading_->say(heading_->words() + ", " + countOf(found.first, "byte"));
+            suggestions_ = found.second;
+            for (const RawOptions& raw : suggestions_) {
+                suggestionList_->addItem(textOf(formatShape(raw.shape)) + "  " + textOf(nameOf(raw.dtype)));
+            }
+            if (shape_->text().isEmpty() && !suggestions_.empty()) {
+                suggestionList_->setCurrentRow(0);
+            }
+        },
+        [this](const QString& message) { showRefusal(message); });
+}
+
+void RawDialog::fill(const RawOptions& raw) {
+    type_->setCurrentIndex(static_cast<int>(raw.dtype));
+    shape_->setText(shapeText(raw.shape));
+    offset_->setText(raw.offset > 0 ? QString::number(raw.offset) : QString());
+    rowStride_->setText(raw.rowStride ? QString::number(*raw.rowStride) : QString());
+    byteOrder_->setCurrentIndex(raw.byteOrder == std::endian::big ? 1 : 0);
+    preview();
+}
+
+InputOptions RawDialog::options() const {
+    QString shape = shape_->text();
+    for (const char* separator : {",", "x", "×"}) {
+        shape.replace(separator, " ");
+    }
+    QString text = "dtype=" + type_->currentText();
+    for (const auto& [key, value] : {std::pair("shape", shape), std::pair("offset", offset_->text()),
+                                     std::pair("row_stride", rowStride_->text())}) {
+        if (!value.trimmed().isEmpty()) {
+            text += QString(" %1=%2").arg(key, value.simplified().replace(' ', ','));
+        }
+    }
+    InputOptions chosen{.raw = RawOptions::parse(text.toStdString())};
+    chosen.raw->byteOrder = byteOrder_->currentIndex() == 1 ? std::endian::big : std::endian::little;
+    if (const QString layout = layout_->text().trimmed(); !layout.isEmpty()) {
+        chosen.layout = Layout::parse(layout.toLower().toStdString());
+    }
+    return chosen;
+}
+
+void RawDialog::preview() {
+    isOutdated_ = isPreviewing_;
+    if (isPreviewing_) {
+        return;
+    }
+    try {
+        inBackground(
+            Mailbox(this),
+            [path = path_, chosen = options(), size = kPreviewSize * devicePixelRatio()] {
+                return previewOf(path, chosen, size);
+            },
+            [this](const Preview& made) { showPreview(made.image, made.caption); },
+            [this](const QString& message) { showRefusal(message); });
+        isPreviewing_ = true;
+    } catch (const UserError& error) {
+        showRefusal(error.what());
+    }
+}
+
+void RawDialog::showRefusal(const QString& message) {
+    showPreview({}, capitalized(QString(message).remove(pathText(path_) + ": ")));
+}
+
+void RawDialog::showPreview(const QImage& image, const QString& caption) {
+    isPreviewing_ = false;
+    if (isOutdated_) {
+        preview();
+        return;
+    }
+    QPixmap pixmap = QPixmap::fromImage(image);
+    pixmap.setDevicePixelRatio(devicePixelRatio());
+    picture_->setPixmap(pixmap);
+    caption_->say(image.isNull() ? QString() : caption);
+    error_->say(image.isNull() ? caption : QString());
+    open_->setEnabled(!image.isNull());
+}
+
+void RawDialog::accept() {
+    try {
+        document_->input().open({path_}, options());
+        QDialog::accept();
+    } catch (const UserError& error) {
+        error_->say(capitalized(error.what()));
+    }
+}
+
+}  // namespace tl::ui

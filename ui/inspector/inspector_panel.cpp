@@ -1,0 +1,196 @@
+#include "ui/inspector/inspector_panel.h"
+
+#include <QToolButton>
+#include <QVBoxLayout>
+
+#include "core/tensor/element.h"
+#include "ui/document/document.h"
+#include "ui/document/side.h"
+#include "ui/inspector/figure_table.h"
+#include "ui/inspector/histogram_plot.h"
+#include "ui/style/controls.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace tl::ui {
+namespace {
+
+using Rows = FigureTable::Rows;
+
+constexpr std::int64_t kMostColumns = 4;
+constexpr std::int64_t kMostRows = 512;
+
+/// Read from the bytes: a NaN's payload would not survive a double.
+QString bitsOf(const Tensor& values, std::int64_t channel) {
+    const int size = sizeOf(values.desc().dtype);
+    std::uint32_t bits = 0;
+    std::memcpy(&bits, values.bytes().data() + channel * size, size);
+    return QString("%1").arg(bits, 2 * size, 16, QChar('0')).toUpper();
+}
+
+QString headingFor(const TensorDesc& desc, std::int64_t channel) {
+    return desc.size.c == 1 ? QString("c 0") : channelName(desc, channel);
+}
+
+/// A row for each channel, or for the few around the one under the cursor. A row has room for every digit.
+Rows pixelRows(const TensorDesc& desc, const Probe* probe) {
+    const std::int64_t count = std::min(desc.size.c, kMostColumns);
+    const std::int64_t first = probe ? std::min(probe->element.c, desc.size.c - count) : 0;
+    Rows rows{{"", "Value", "Bits"}};
+    for (std::int64_t c = first; c < first + count; ++c) {
+        const bool isPointedAt = probe != nullptr && desc.size.c > kMostColumns && c == probe->element.c;
+        rows.append({headingFor(desc, c) + (isPointedAt ? " •" : ""),
+                     probe ? textOf(formatElement(desc.dtype, probe->values.at(c))) : "–",
+                     probe ? bitsOf(probe->values, c) : "–"});
+    }
+    return rows;
+}
+
+/// Minimum, maximum, mean and deviation.
+QStringList figuresOf(const Statistics& statistics) {
+    if (statistics.count == 0) {
+        return {4, "–"};
+    }
+    return {formatNumber(statistics.min, 4), formatNumber(statistics.max, 4),
+            formatNumber(statistics.mean, 4), formatNumber(statistics.deviation(), 4)};
+}
+
+Rows statisticsRows(const Figures& figures) {
+    const bool isMerged = figures.desc.size.c > kMostColumns;
+    const std::vector<Statistics> columns =
+        isMerged ? std::vector{figures.summary.total()} : figures.summary.channels;
+    const bool isInteger = !isFloat(figures.desc.dtype);
+    Rows rows{{""}, {"Minimum"}, {"Maximum"}, {"Mean"}, {"Deviation"}, {isInteger ? "At limits" : "NaN"}};
+    if (!isInteger) {
+        rows.append(QStringList{"Infinite"});
+    }
+    for (std::int64_t c = 0; c < std::ssize(columns); ++c) {
+        const Statistics& column = columns[c];
+        QStringList cells{isMerged ? "All channels" : headingFor(figures.desc, c)};
+        cells << figuresOf(column) << formatCount(isInteger ? column.atLimits : column.nans)
+              << formatCount(column.infinities);
+        for (int row = 0; row < rows.size(); ++row) {
+            rows[row].append(cells[row]);
+        }
+    }
+    return rows;
+}
+
+Rows perChannelRows(const Figures& figures) {
+    if (figures.desc.size.c <= kMostColumns) {
+        return {};
+    }
+    Rows rows{{"c", "Min", "Max", "Mean", "Dev."}};
+    for (std::int64_t c = 0; c < std::min(figures.desc.size.c, kMostRows); ++c) {
+        rows.append(QStringList{QString::number(c)} + figuresOf(figures.summary.channels[c]));
+    }
+    if (figures.desc.size.c > kMostRows) {
+        rows.append(QStringList{"…"});
+    }
+    return rows;
+}
+
+QString regionText(const TensorDesc& desc, const Region& region) {
+    const Dims& at = region.origin;
+    return QString("%1%2×%3 at y %4, x %5")
+        .arg(desc.size.n > 1 ? QString("n %1, ").arg(at.n) : QString())
+        .arg(region.size.h)
+        .arg(region.size.w)
+        .arg(at.h)
+        .arg(at.w);
+}
+
+}  // namespace
+
+InspectorPanel::InspectorPanel(Document& document, const Side& side)
+    : document_(&document),
+      side_(&side),
+      position_(makeLabel({}, Tone::Muted)),
+      pixel_(new FigureTable),
+      histogram_(new HistogramPlot),
+      scope_(makeLabel({}, Tone::Muted)),
+      clearRegion_(makeIconButton("close", "Back to the whole tensor (Esc)",
+                                  [this] {
+                                      Gaze gaze = document_->gaze();
+                                      gaze.region.reset();
+                                      document_->setGaze(gaze);
+                                  })),
+      statistics_(new FigureTable),
+      hint_(new Message(Tone::Muted)),
+      perChannel_(new FigureTable) {
+    position_->setObjectName("position");
+    pixel_->setObjectName("pixel");
+    pixel_->setToolTip("The stored values under the cursor, with their bits in hexadecimal");
+    pixel_->reserveRows(4);
+    statistics_->setObjectName("statistics");
+    statistics_->setToolTip(
+        "Of the finite values. “At limits” counts those at the type's smallest or largest.");
+    scope_->setFont(smallFont());
+    scope_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    scope_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    scope_->setFixedHeight(24);
+    hint_->setFont(smallFont());
+
+    setWidgetResizable(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setMinimumWidth(270);
+    setWidget(new QWidget);
+    auto* column = new QVBoxLayout(widget());
+    column->setContentsMargins(12, 0, 12, 10);
+    column->setSpacing(8);
+    column->addWidget(pixel_);
+    column->addWidget(makeRule());
+    auto* heading =
+        static_cast<QBoxLayout*>(makeRow({makeLabel("Histogram", Tone::Heading), scope_, clearRegion_}, 4));
+    heading->setStretch(1, 1);
+    column->addLayout(heading);
+    for (QWidget* part : std::initializer_list<QWidget*>{histogram_, statistics_, hint_, perChannel_}) {
+        column->addWidget(part);
+    }
+    column->addStretch(1);
+
+    connect(&side, &Side::probeChanged, this, &InspectorPanel::showProbe);
+    connect(&side, &Side::figuresChanged, this, &InspectorPanel::showFigures);
+    showProbe();
+    showFigures();
+}
+
+void InspectorPanel::showProbe() {
+    const std::shared_ptr<const Probe> probe = side_->probe();
+    const std::optional<TensorDesc> desc = document_->descAt(document_->selected());
+    if (!probe) {
+        position_->setText("point at the picture");
+        pixel_->setRows(pixelRows(desc.value_or(TensorDesc()), nullptr));
+        pixel_->setEnabled(false);
+        return;
+    }
+    const Dims& at = probe->element;
+    position_->setText((desc && desc->size.n > 1 ? QString("n %1   ").arg(at.n) : QString()) +
+                       QString("y %1   x %2").arg(at.h).arg(at.w));
+    pixel_->setRows(pixelRows(probe->values.desc(), probe.get()));
+    pixel_->setEnabled(side_->isCurrent(probe->subject));
+}
+
+void InspectorPanel::showFigures() {
+    const std::shared_ptr<const Figures> figures = side_->figures();
+    const bool isRegion = figures && figures->region != figures->desc.whole();
+    clearRegion_->setVisible(isRegion);
+    hint_->say(figures && !isRegion ? "Shift-drag in the picture for a region." : "");
+    if (!figures) {
+        scope_->clear();
+        histogram_->clear();
+        statistics_->setRows({});
+        perChannel_->setRows({});
+        return;
+    }
+    const bool isCurrent = side_->isCurrent(figures->subject);
+    const QString scope = isRegion ? regionText(figures->desc, figures->region) : "whole tensor";
+    scope_->setText(isCurrent ? scope : "updating…");
+    histogram_->setHistogram(figures->histogram, figures->desc);
+    statistics_->setRows(statisticsRows(*figures));
+    perChannel_->setRows(perChannelRows(*figures));
+    statistics_->setEnabled(isCurrent);
+    perChannel_->setEnabled(isCurrent);
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,230 @@
+#include "ui/parameters/step_editor.h"
+
+#include <QAction>
+#include <QGridLayout>
+#include <QToolButton>
+
+#include "ui/document/document.h"
+#include "ui/document/side.h"
+#include "ui/parameters/curve_editor.h"
+#include "ui/style/controls.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr int kLabelWidth = 82;
+
+/// Without arguments, which need an input, only constant defaults are known.
+FieldState stateOf(const Parameter& parameter, const Step& step, const std::optional<Arguments>& arguments) {
+    FieldState state{.value = parameter.fallback, .slider = parameter.slider};
+    const auto given = step.values().find(parameter.key);
+    state.isSet = given != step.values().end();
+    if (arguments) {
+        state.value = arguments->value(parameter);
+        state.slider = arguments->slider(parameter);
+        state.input = arguments->input();
+    } else if (state.isSet) {
+        state.value = given->second;
+    }
+    state.isDerived = !state.isSet && !parameter.fallback;
+    return state;
+}
+
+bool applies(const Parameter& parameter, const Step& step, const std::optional<Arguments>& arguments) {
+    return step.values().contains(parameter.key) ||
+           (arguments ? arguments->uses(parameter)
+                      : step.operation().conditionHolds(parameter, step.values()));
+}
+
+QString tipFor(const Parameter& parameter) {
+    QString tip = textOf(parameter.help);
+    if (!parameter.whenAbsent.empty()) {
+        tip += "\nDefault: " + textOf(parameter.whenAbsent);
+    }
+    return plainTip(tip + "\nKey: " + textOf(parameter.key));
+}
+
+}  // namespace
+
+QGridLayout* makeForm() {
+    auto* form = new QGridLayout;
+    form->setContentsMargins({});
+    form->setHorizontalSpacing(6);
+    form->setVerticalSpacing(6);
+    form->setColumnStretch(1, 1);
+    return form;
+}
+
+QLabel* makeFormLabel(const QString& text) {
+    QLabel* label = makeLabel(text, Tone::Muted);
+    label->setWordWrap(true);
+    label->setMinimumHeight(28);
+    int width = kLabelWidth;
+    for (const QString& word : text.split(' ')) {
+        width = std::max(width, label->fontMetrics().horizontalAdvance(word) + 2);
+    }
+    label->setFixedWidth(width);
+    return label;
+}
+
+StepEditor::StepEditor(Document& document, const Side& side, int stage)
+    : document_(&document),
+      stage_(stage),
+      operation_(&document.stepAt(stage).operation()),
+      curve_(new CurveEditor),
+      refusal_(new Message(Tone::Error)),
+      more_(new QToolButton) {
+    refusal_->setObjectName("refusal");
+    QGridLayout* form = makeForm();
+    setLayout(form);
+    addPresets(*form);
+    addRows(*form, false);
+    form->addWidget(curve_, form->rowCount(), 0, 1, 2);
+    addRows(*form, true);
+    form->addWidget(refusal_, form->rowCount(), 0, 1, 2);
+    form->addLayout(makeFooter(), form->rowCount(), 0, 1, 2);
+
+    const auto showBackdrop = [this, &side] {
+        const std::shared_ptr<const Backdrop> backdrop = side.backdrop();
+        curve_->setBackdrop(backdrop ? &backdrop->histogram : nullptr);
+    };
+    connect(&side, &Side::figuresChanged, this, showBackdrop);
+    connect(&document, &Document::snapshotChanged, this, &StepEditor::refresh);
+    connect(&document, &Document::stepsChanged, this, [this] {
+        refusal_->say({});
+        refresh();
+    });
+    curve_->hide();
+    showBackdrop();
+    refresh();
+}
+
+void StepEditor::addPresets(QGridLayout& form) {
+    if (operation_->presets.empty()) {
+        return;
+    }
+    presets_ = new Chooser;
+    presets_->setObjectName("preset");
+    presets_->setPlaceholderText("Custom");
+    presets_->setToolTip("A named set of values");
+    for (const Preset& preset : operation_->presets) {
+        presets_->addItem(choiceTitle(preset.name));
+        presets_->setItemData(presets_->count() - 1, plainTip(textOf(preset.help)), Qt::ToolTipRole);
+    }
+    connect(presets_, &QComboBox::activated, this,
+            [this](int item) { document_->applyPreset(stage_, operation_->presets[item]); });
+    form.addWidget(makeFormLabel("Preset"), 0, 0);
+    form.addWidget(presets_, 0, 1);
+}
+
+void StepEditor::addRows(QGridLayout& form, bool areRare) {
+    for (const Parameter* parameter : operation_->parameters) {
+        Field* field = parameter->isRare == areRare ? makeField(bindingFor(*parameter)) : nullptr;
+        if (field == nullptr) {
+            continue;
+        }
+        QLabel* label = makeFormLabel(textOf(parameter->label));
+        label->setToolTip(tipFor(*parameter));
+        label->setContextMenuPolicy(Qt::ActionsContextMenu);
+        label->addAction("Reset to Default", this,
+                         [this, parameter] { bindingFor(*parameter).set(std::nullopt); });
+        field->setObjectName(textOf(parameter->key));
+        field->setToolTip(label->toolTip());
+
+        const int row = form.rowCount();
+        form.addWidget(label, row, 0, Qt::AlignTop);
+        form.addWidget(field, row, 1);
+        if (QWidget* annex = field->annex()) {
+            form.addWidget(annex, row + 1, 0, 1, 2);
+        }
+        rows_.push_back({parameter, label, field});
+    }
+}
+
+QLayout* StepEditor::makeFooter() {
+    more_->setObjectName("more");
+    more_->setProperty("role", "quiet");
+    more_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    more_->setToolTip("Parameters that are rarely needed");
+    connect(more_, &QToolButton::clicked, this, [this] {
+        showsRare_ = !showsRare_;
+        refresh();
+    });
+    return makeRow(
+        {more_, nullptr, makeIconButton("reset", "Reset this step", [this] { document_->resetStep(stage_); }),
+         makeIconButton("duplicate", "Duplicate this step", [this] { document_->duplicateStep(stage_); }),
+         makeIconButton("remove", "Remove this step", [this] { document_->removeStep(stage_); })},
+        2);
+}
+
+Binding StepEditor::bindingFor(const Parameter& parameter) {
+    return {document_, stage_, &parameter, [this](const QString& refusal) {
+                refusal_->say(capitalized(refusal));
+                refresh();
+            }};
+}
+
+const Step* StepEditor::step() const {
+    const bool isThere =
+        stage_ <= document_->lastStage() && &document_->stepAt(stage_).operation() == operation_;
+    return isThere ? &document_->stepAt(stage_) : nullptr;
+}
+
+void StepEditor::refresh() {
+    const Step* edited = step();
+    // While another input is being prepared, the fields stay as they are instead of jumping twice.
+    if (edited == nullptr ||
+        (isVisible() && !document_->isDescribedBy(document_->snapshot().get(), stage_ - 1))) {
+        return;
+    }
+    const std::optional<Arguments> arguments = document_->argumentsAt(stage_);
+    bool hasFolded = false;
+    for (const Row& row : rows_) {
+        const Parameter& parameter = *row.parameter;
+        const bool isRelevant = applies(parameter, *edited, arguments);
+        // A value that was set stays in sight, however rare.
+        const bool isFoldable = isRelevant && parameter.isRare && !edited->values().contains(parameter.key);
+        const bool isShown = isRelevant && (showsRare_ || !isFoldable);
+        hasFolded = hasFolded || isFoldable;
+        row.label->setVisible(isShown);
+        row.field->setVisible(isShown);
+        if (isShown) {
+            row.field->present(stateOf(parameter, *edited, arguments));
+        } else if (QWidget* annex = row.field->annex()) {
+            annex->hide();
+        }
+    }
+    more_->setVisible(hasFolded);
+    more_->setText(showsRare_ ? "Fewer options" : "More options");
+    more_->setIcon(iconNamed(showsRare_ ? "up" : "down"));
+    refreshPresets(*edited);
+    refreshCurve(*edited, arguments);
+}
+
+void StepEditor::refreshPresets(const Step& step) {
+    if (presets_) {
+        const Preset* preset = step.matchingPreset();
+        presets_->setCurrentIndex(preset ? static_cast<int>(preset - operation_->presets.data()) : -1);
+    }
+}
+
+void StepEditor::refreshCurve(const Step& step, const std::optional<Arguments>& arguments) {
+    const auto points = std::ranges::find_if(operation_->parameters, [&](const Parameter* parameter) {
+        return parameter->kind == ParameterKind::Points && applies(*parameter, step, arguments);
+    });
+    const bool hasPoints = points != operation_->parameters.end();
+    if (hasPoints) {
+        curve_->setPoints(bindingFor(**points), stateOf(**points, step, arguments));
+    } else {
+        curve_->setPoints(std::nullopt, {});
+    }
+    const ChainStep* prepared = document_->preparedStep(stage_);
+    const std::optional<CurvePlot> curve =
+        prepared != nullptr && prepared->computation ? prepared->computation->curve() : std::nullopt;
+    curve_->setCurve(curve);
+    curve_->setVisible(curve || hasPoints);
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "ui/parameters/field.h"
+
+class QGridLayout;
+class QLabel;
+class QToolButton;
+
+namespace tl {
+class Step;
+struct Operation;
+}  // namespace tl
+
+namespace tl::ui {
+
+class Chooser;
+class CurveEditor;
+class Message;
+class Side;
+
+/// A grid whose first column takes labels, as wide in every card.
+QGridLayout* makeForm();
+/// For the first column; it wraps, and lines up with the first row of its field.
+QLabel* makeFormLabel(const QString& text);
+
+/// The widgets for one step, made from its operation's table of parameters.
+class StepEditor : public QWidget {
+public:
+    StepEditor(Document& document, const Side& side, int stage);
+
+private:
+    struct Row {
+        const Parameter* parameter = nullptr;
+        QLabel* label = nullptr;
+        Field* field = nullptr;
+    };
+
+    void addPresets(QGridLayout& form);
+    void addRows(QGridLayout& form, bool areRare);
+    QLayout* makeFooter();
+    Binding bindingFor(const Parameter& parameter);
+    /// Null once another step has taken this editor's place.
+    const Step* step() const;
+    void refresh();
+    void refreshPresets(const Step& step);
+    void refreshCurve(const Step& step, const std::optional<Arguments>& arguments);
+
+    Document* document_;
+    int stage_;
+    const Operation* operation_;
+    bool showsRare_ = false;
+
+    std::vector<Row> rows_;
+    Chooser* presets_ = nullptr;
+    CurveEditor* curve_;
+    Message* refusal_;
+    QToolButton* more_;
+};
+
+}  // namespace tl::ui

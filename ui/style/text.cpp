@@ -1,0 +1,145 @@
+#include "ui/style/text.h"
+
+#include <QDir>
+#include <QLocale>
+#include <QPainter>
+#include <algorithm>
+#include <cmath>
+
+namespace tl::ui {
+namespace {
+
+double advanceOf(const QFontMetricsF& metrics, QChar character) {
+    return metrics.horizontalAdvance(character.isDigit() ? QChar('0') : character);
+}
+
+}  // namespace
+
+QString textOf(std::string_view utf8) {
+    return QString::fromUtf8(utf8.data(), std::ssize(utf8));
+}
+
+QString pathText(const std::filesystem::path& path) {
+    return textOf(path.native());
+}
+
+std::filesystem::path pathOf(const QString& text) {
+    return text.toStdString();
+}
+
+std::filesystem::path typedPath(const QString& text) {
+    return pathOf(text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text);
+}
+
+QString inWindowTerms(QString message) {
+    return message.replace("; --force replaces it", ", and replacing it was not chosen")
+        .replace("with --as-shown", "by choosing “As shown”");
+}
+
+QString plainTip(const QString& text) {
+    return text.isEmpty() ? text : "<qt>" + text.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
+}
+
+QString plainMenuText(QString text) {
+    return text.replace('&', "&&").replace('\t', ' ');
+}
+
+QString choiceTitle(std::string_view choice) {
+    const QString text = textOf(choice).replace('_', ' ');
+    const bool isTypeName = text.size() > 1 && text[1].isDigit();
+    const bool isLayout =
+        std::ranges::all_of(text, [](QChar c) { return QStringView(u"nchwoiyx").contains(c); });
+    return isTypeName || isLayout ? text : capitalized(text);
+}
+
+QString capitalized(QString text) {
+    return text.replace(0, 1, text.left(1).toUpper());
+}
+
+QString countOf(std::int64_t count, const QString& noun) {
+    return formatCount(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+QString formatNumber(double value, int digits) {
+    if (std::abs(value) < 1e10 && (value == std::trunc(value) || std::abs(value) >= std::pow(10, digits))) {
+        return QString::number(value + 0.0, 'f', 0);
+    }
+    return QString::number(value, 'g', digits).replace("e-0", "e-").replace("e+", "e");
+}
+
+QString formatCount(std::int64_t count) {
+    return QLocale(QLocale::English).toString(static_cast<qlonglong>(count));
+}
+
+QString formatMs(double ms) {
+    const int decimals = ms > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(ms))), 0, 3) : 0;
+    return QString::number(ms, 'f', decimals);
+}
+
+QString formatBytes(std::int64_t bytes) {
+    return QLocale::c().formattedDataSize(bytes, bytes < (1 << 30) ? 0 : 1);
+}
+
+QString channelName(const TensorDesc& desc, std::int64_t channel) {
+    if (desc.hasAlpha && channel == desc.size.c - 1) {
+        return "A";
+    }
+    if (desc.colorChannels() == 3) {
+        return QStringView(u"RGB").at(channel);
+    }
+    return desc.size.c == 1 ? QString("Value") : QString("c %1").arg(channel);
+}
+
+std::optional<double> parseNumber(QString text) {
+    if (QLocale().decimalPoint() == ",") {
+        text.replace(',', '.');
+    }
+    bool isNumber = false;
+    const double value = text.replace(u'−', '-').toDouble(&isNumber);
+    return isNumber && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+std::vector<double> ticksIn(const Interval& range, int count) {
+    if (range.width() <= 0) {
+        return {range.low};
+    }
+    const double rough = range.width() / count;
+    double step = std::pow(10, std::floor(std::log10(rough)));
+    for (const double factor : {2.0, 2.5, 2.0}) {
+        step *= step < rough ? factor : 1;
+    }
+    std::vector<double> ticks;
+    const double first = std::ceil(range.low / step);
+    for (int i = 0; i <= count && (first + i) * step <= range.high + step * 1e-9; ++i) {
+        ticks.push_back((first + i) * step);
+    }
+    return ticks;
+}
+
+double figuresWidth(const QFontMetricsF& metrics, const QString& text) {
+    double width = 0;
+    for (const QChar character : text) {
+        width += advanceOf(metrics, character);
+    }
+    return width;
+}
+
+void drawFigures(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text) {
+    const QFontMetricsF metrics(painter.font());
+    const double spare = box.width() - figuresWidth(metrics, text);
+    double x = box.left();
+    if (alignment.testFlag(Qt::AlignRight)) {
+        x += spare;
+    } else if (alignment.testFlag(Qt::AlignHCenter)) {
+        x += spare / 2;
+    }
+    const double baseline = std::round(box.center().y() + metrics.capHeight() / 2);
+    for (const QChar character : text) {
+        const double advance = advanceOf(metrics, character);
+        painter.drawText(QPointF(x + (advance - metrics.horizontalAdvance(character)) / 2, baseline),
+                         character);
+        x += advance;
+    }
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,190 @@
+#include "ui/timings/timing_bars.h"
+
+#include <QHelpEvent>
+#include <QPainter>
+#include <QToolTip>
+#include <cmath>
+
+#include "core/engine/benchmark.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr int kAxisHeight = 20;
+constexpr double kMargin = 12;
+constexpr double kGutter = 16;
+constexpr double kLeastPlotWidth = 200;
+
+QString msText(const Bar& bar) {
+    return bar.ms ? formatMs(*bar.ms) + " ms" : QString();
+}
+
+QString spreadText(const Bar& bar) {
+    return bar.spread ? QString("%1 to %2").arg(formatMs(bar.spread->low), formatMs(bar.spread->high))
+                      : QString();
+}
+
+}  // namespace
+
+QString rateText(const Throughput& throughput, double copyRate) {
+    if (throughput.isArithmeticBound) {
+        return formatNumber(throughput.gflopsPerSecond, 3) + " GFLOP/s";
+    }
+    const QString rate = formatNumber(throughput.gbPerSecond, 3) + " GB/s";
+    return copyRate > 0
+               ? rate + QString(" · %1% of copy").arg(std::round(100 * throughput.gbPerSecond / copyRate))
+               : rate;
+}
+
+TimingBars::TimingBars() {
+    setObjectName("timing bars");
+    setFont(smallFont());
+}
+
+void TimingBars::setBars(const QStringList& rowNames, const std::vector<Series>& series) {
+    rowNames_ = rowNames;
+    series_ = series;
+    // The axis always spans these, so that it rarely moves while a slider does.
+    Interval span{0.2, 20};
+    for (const Series& device : series) {
+        for (const Bar& bar : device.bars) {
+            if (bar.ms > 0) {
+                span = {std::min(span.low, *bar.ms / 1.5),
+                        std::max(span.high, bar.spread ? bar.spread->high : *bar.ms)};
+            }
+        }
+    }
+    decades_ = {std::max(-3.0, std::floor(std::log10(span.low))), std::ceil(std::log10(span.high))};
+    setMinimumHeight(static_cast<int>(rowNames.size()) * rowHeight() + kAxisHeight);
+    update();
+}
+
+int TimingBars::lineHeight() const {
+    return series_.size() > 1 ? 16 : 19;
+}
+
+int TimingBars::rowHeight() const {
+    return series_.size() > 1 ? static_cast<int>(series_.size()) * lineHeight() + 6 : lineHeight();
+}
+
+TimingBars::Columns TimingBars::columns() const {
+    const QFontMetricsF metrics(font());
+    double names = 0;
+    for (const QString& name : rowNames_) {
+        names = std::max(names, metrics.horizontalAdvance(name));
+    }
+    double rates = figuresWidth(metrics, "00.00 GB/s · 100% of copy");
+    double schedules = 0;
+    for (const Series& device : series_) {
+        for (const Bar& bar : device.bars) {
+            rates = std::max(rates, figuresWidth(metrics, bar.rate));
+            schedules = std::max(schedules, metrics.horizontalAdvance(bar.schedule));
+        }
+    }
+    Columns at{.plot = kMargin + names + kGutter};
+    const double times = figuresWidth(metrics, "00.000 ms");
+    const double spare = width() - kMargin - at.plot - times - rates - 2 * kGutter - kLeastPlotWidth;
+    const bool showsSchedules = schedules > 0 && spare > schedules + kGutter;
+    at.schedule = width() - kMargin - (showsSchedules ? schedules : -kGutter);
+    at.rate = at.schedule - kGutter - rates;
+    at.ms = at.rate - kGutter - times;
+    return at;
+}
+
+double TimingBars::xOf(double ms, const Columns& at) const {
+    const double share = ms > 0 ? std::max(0.0, (std::log10(ms) - decades_.low) / decades_.width()) : 0;
+    return at.plot + share * (at.ms - kGutter - at.plot);
+}
+
+void TimingBars::paintAxis(QPainter& painter, const Columns& at) const {
+    const double bottom = static_cast<double>(rowNames_.size()) * rowHeight();
+    double taken = 0;
+    for (int decade = static_cast<int>(decades_.low); decade <= decades_.high; ++decade) {
+        const double ms = std::pow(10, decade);
+        const double x = std::round(xOf(ms, at)) + 0.5;
+        painter.setPen(colors().border);
+        painter.drawLine(QLineF(x, 0, x, bottom + 2));
+        const QString text = ms < 1000 ? formatNumber(ms) + " ms" : formatNumber(ms / 1000) + " s";
+        const double half = painter.fontMetrics().horizontalAdvance(text) / 2.0;
+        if (x - half > taken + 6) {
+            painter.setPen(colors().muted);
+            painter.drawText(QRectF(x - 50, bottom + 2, 100, kAxisHeight - 2), Qt::AlignCenter, text);
+            taken = x + half;
+        }
+    }
+}
+
+void TimingBars::paintBar(QPainter& painter, const Columns& at, const Bar& bar, double top,
+                          const QColor& color) const {
+    const auto cell = [&](double left, double right) {
+        return QRectF(left, top, right - left, lineHeight());
+    };
+    const double middle = top + lineHeight() / 2.0;
+    double end = at.plot;
+    if (bar.ms) {
+        end = std::max(at.plot + 3, xOf(*bar.ms, at));
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(bar.isFaint ? withOpacity(color, 0.4F) : color);
+        painter.drawRoundedRect(QRectF(at.plot, middle - 4, end - at.plot, 8), 2, 2);
+    }
+    if (bar.spread) {
+        end = std::max(end, xOf(bar.spread->high, at));
+        painter.setPen(QPen(colors().text, 1.5));
+        painter.drawLine(QLineF(xOf(bar.spread->low, at), middle, end, middle));
+    }
+    const QString note = bar.note.isEmpty() ? spreadText(bar) : bar.note;
+    const QRectF noteBox = cell(end + 6, at.ms + 4);
+    painter.setPen(colors().muted);
+    if (painter.fontMetrics().horizontalAdvance(note) <= noteBox.width() || !bar.ms) {
+        painter.drawText(noteBox, Qt::AlignVCenter | Qt::TextDontClip, note);
+    } else if (bar.isFaint) {
+        painter.setPen(colors().text);
+        painter.drawText(cell(at.plot, end - 4), Qt::AlignVCenter | Qt::AlignRight, note);
+        painter.setPen(colors().muted);
+    }
+    drawFigures(painter, cell(at.rate, at.schedule - kGutter), Qt::AlignRight, bar.rate);
+    painter.drawText(cell(at.schedule, at.schedule + width()), Qt::AlignVCenter, bar.schedule);
+    painter.setPen(bar.isFaint ? colors().muted : colors().text);
+    drawFigures(painter, cell(at.ms, at.rate - kGutter), Qt::AlignRight, msText(bar));
+}
+
+void TimingBars::paintEvent(QPaintEvent* /*event*/) {
+    if (series_.empty()) {
+        return;
+    }
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    const Columns at = columns();
+    paintAxis(painter, at);
+    for (int row = 0; row < rowNames_.size(); ++row) {
+        double top = row * rowHeight();
+        painter.setPen(colors().text);
+        painter.drawText(QRectF(kMargin, top, at.plot, lineHeight()), Qt::AlignVCenter, rowNames_[row]);
+        for (std::size_t i = 0; i < series_.size(); ++i) {
+            paintBar(painter, at, series_[i].bars.at(row), top, colors().sides.at(i % colors().sides.size()));
+            top += lineHeight();
+        }
+    }
+}
+
+bool TimingBars::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip) {
+        return QWidget::event(event);
+    }
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const int row = help->y() / rowHeight();
+    QStringList lines;
+    for (std::size_t i = 0; row < rowNames_.size() && i < series_.size(); ++i) {
+        const Bar& bar = series_[i].bars.at(row);
+        lines << rowNames_[row] + " on " + series_[i].name
+              << QStringList{msText(bar), spreadText(bar), bar.note}.join("  ").trimmed() << bar.rate
+              << (bar.schedule.isEmpty() ? QString() : "Schedule: " + bar.schedule);
+    }
+    lines.removeAll(QString());
+    QToolTip::showText(help->globalPos(), plainTip(lines.join('\n')), this);
+    return true;
+}
+
+}  // namespace tl::ui

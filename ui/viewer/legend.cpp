@@ -1,0 +1,122 @@
+#include "ui/viewer/legend.h"
+
+#include <QPainter>
+
+#include "ui/document/side.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr double kBarWidth = 120;
+constexpr double kGap = 18;
+
+QColor colorOf(const std::array<std::uint8_t, 3>& rgb) {
+    return {rgb[0], rgb[1], rgb[2]};
+}
+
+/// The range of every channel on show, where they have the same.
+std::optional<Interval> commonRange(const View& view) {
+    const std::int64_t first = view.mosaic.cell(0, 0)->firstChannel;
+    const bool showsOthers = view.mosaic.cellOf({view.mosaic.cell(0, 0)->image, first + 1}).has_value();
+    const std::span shown =
+        std::span(view.ranges).subspan(first, showsOthers ? view.mosaic.desc().colorChannels() : 1);
+    const bool areEqual = std::ranges::adjacent_find(shown, std::not_equal_to()) == shown.end();
+    return areEqual ? std::optional(shown.front()) : std::nullopt;
+}
+
+QStringList caveatsOf(const Frame& frame, const Figures* figures) {
+    QStringList caveats;
+    const Mosaic& mosaic = frame.view.mosaic;
+    if (mosaic.colorChannels() == 3 && mosaic.desc().colorChannels() > 3) {
+        caveats.append(QString("showing channels 0 to 2 of %1").arg(mosaic.desc().size.c));
+    }
+    const std::optional<Interval> range = commonRange(frame.view);
+    const bool followsValues = frame.settings.range == RangeMode::Default ||
+                               frame.settings.range == RangeMode::Automatic ||
+                               frame.settings.range == RangeMode::PerChannel;
+    if (figures != nullptr && range && !followsValues &&
+        (figures->whole.min < range->low || figures->whole.max > range->high)) {
+        caveats.append(QString("display clips: values run from %1 to %2")
+                           .arg(formatNumber(figures->whole.min, 4), formatNumber(figures->whole.max, 4)));
+    }
+    return caveats;
+}
+
+}  // namespace
+
+Legend::Legend(const Side& side) : side_(&side) {
+    setFixedHeight(26);
+    setToolTip("The values shown as black and as white");
+    connect(&side, &Side::frameChanged, this, qOverload<>(&QWidget::update));
+    connect(&side, &Side::figuresChanged, this, qOverload<>(&QWidget::update));
+}
+
+double Legend::write(QPainter& painter, double left, const QString& text) const {
+    drawFigures(painter, QRectF(left, 0, 0, height()), Qt::AlignLeft, text);
+    return left + figuresWidth(painter.fontMetrics(), text);
+}
+
+double Legend::paintColorBar(QPainter& painter, const Frame& frame) const {
+    const std::optional<Interval> range = commonRange(frame.view);
+    painter.setPen(colors().muted);
+    const double left = write(painter, 0, range ? formatNumber(range->low, 4) : "channel's smallest") + 8;
+
+    const Palette palette =
+        paletteOf(frame.view.mosaic.colorChannels() == 1 ? frame.view.colormap : Colormap::Gray);
+    QLinearGradient gradient(left, 0, left + kBarWidth, 0);
+    for (int entry = 0; entry < 256; entry += 15) {
+        gradient.setColorAt(entry / 255.0, colorOf(palette.at(entry)));
+    }
+    painter.setPen(colors().hover);
+    painter.setBrush(gradient);
+    painter.drawRoundedRect(QRectF(std::round(left) + 0.5, height() / 2.0 - 4.5, kBarWidth, 9), 2, 2);
+    painter.setPen(colors().muted);
+    return write(painter, left + kBarWidth + 8, range ? formatNumber(range->high, 4) : "largest") + kGap;
+}
+
+double Legend::paintNonFinite(QPainter& painter, const Statistics& whole, double left) const {
+    const auto swatch = [&](const std::array<std::uint8_t, 3>& rgb) {
+        painter.fillRect(QRectF(std::round(left), height() / 2.0 - 4, 8, 8), colorOf(rgb));
+        left += 11;
+    };
+    painter.setPen(colors().text);
+    if (whole.nans > 0) {
+        swatch(kNanColor);
+        left = write(painter, left + 2, formatCount(whole.nans) + " NaN") + 12;
+    }
+    if (whole.infinities > 0) {
+        swatch(kNegativeInfinityColor);
+        swatch(kPositiveInfinityColor);
+        left = write(painter, left + 2, formatCount(whole.infinities) + " infinite (−, +)") + 12;
+    }
+    if (whole.nans + whole.infinities > 0) {
+        painter.setPen(colors().muted);
+        left = write(painter, left, "N jumps to the next") + kGap;
+    }
+    return left;
+}
+
+void Legend::paintEvent(QPaintEvent* /*event*/) {
+    const std::shared_ptr<const Frame> frame = side_->frame();
+    if (!frame) {
+        return;
+    }
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setFont(smallFont());
+    double left = paintColorBar(painter, *frame);
+    const std::shared_ptr<const Figures> figures = side_->figures();
+    if (figures) {
+        left = paintNonFinite(painter, figures->whole, left);
+    }
+    const QRect rest = rect().adjusted(static_cast<int>(left), 0, 0, 0);
+    painter.setPen(colors().warning);
+    painter.drawText(
+        rest, Qt::AlignRight | Qt::AlignVCenter,
+        painter.fontMetrics().elidedText(capitalized(caveatsOf(*frame, figures.get()).join("; ")),
+                                         Qt::ElideRight, rest.width()));
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <QWidget>
+#include <functional>
+
+#include "core/ops/view/view_settings.h"
+
+class QLabel;
+class QMenu;
+class QSlider;
+class QToolButton;
+
+namespace tl::ui {
+
+class Document;
+class NumberEdit;
+class Side;
+
+/// The display settings above the picture. A second row appears for those that need a number.
+class ViewBar : public QWidget {
+public:
+    /// `zoomControls` goes at the right.
+    ViewBar(Document& document, const Side& side, QWidget* zoomControls);
+
+    /// The buttons' menus, and actions that step through channels and images.
+    void fillMenu(QMenu& menu);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    struct Setting {
+        QString name;
+        const char* icon = nullptr;
+        QString choice;
+        QMenu* menu = nullptr;
+        QToolButton* button = nullptr;
+    };
+    struct Index {
+        QWidget* group = nullptr;
+        QSlider* slider = nullptr;
+        QLabel* text = nullptr;
+    };
+
+    template <class Enum>
+    Setting makeSetting(const QString& name, const char* icon, const QString& tip,
+                        Enum ViewSettings::* member, const QStringList& titles);
+    Index makeIndex(const QString& name, int ViewSettings::* member);
+    QWidget* makeRangeFields();
+    void change(const std::function<void(ViewSettings&)>& edit);
+    void stepChannel(int offset);
+    void stepImage(int offset);
+    void refresh();
+    void refreshTitles();
+
+    Document* document_;
+    const Side* side_;
+    TensorDesc desc_;
+    QWidget* zoomControls_;
+    Setting channels_;
+    Setting batch_;
+    Setting range_;
+    Setting map_;
+    Index channel_;
+    Index image_;
+    NumberEdit* low_;
+    NumberEdit* high_;
+    QWidget* rangeFields_;
+    QWidget* secondRow_;
+};
+
+}  // namespace tl::ui

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/devices/device_list.h"
+#include "ui/style/controls.h"
+
+class QMenu;
+
+namespace tl::ui {
+
+class Side;
+
+/// Chooses one side's device, from the toolbar or from a menu.
+class DeviceChooser : public Chooser {
+public:
+    /// `sideIndex` picks the side's colour.
+    DeviceChooser(Side& side, int sideIndex);
+
+    /// Also puts an entry for each device at the top of `menu`.
+    void setDevices(const DeviceList& devices, QMenu& menu);
+    const DeviceList& devices() const { return devices_; }
+    /// The chosen device as `--device` takes it.
+    std::string commandName() const;
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void refresh();
+
+    Side* side_;
+    int sideIndex_;
+    DeviceList devices_;
+    QList<QAction*> entries_;
+};
+
+}  // namespace tl::ui

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <QObject>
+#include <memory>
+
+#include "core/io/file_ref.h"
+#include "ui/window/workspace.h"
+
+class QAction;
+class QMenu;
+class QMimeData;
+class QTemporaryDir;
+
+namespace tl {
+struct LaunchRequest;
+}
+
+namespace tl::ui {
+
+/// Everything that brings files and pipelines in, and saves pipelines.
+class FileCommands : public QObject {
+public:
+    explicit FileCommands(const Workspace& workspace);
+    ~FileCommands() override;
+
+    /// Returns the Open action.
+    QAction* fillFileMenu(QMenu& menu);
+    void fillExamplesMenu(QMenu& menu);
+
+    void start(const LaunchRequest& request);
+    /// Images, tensors, folders and pipelines, in any mix.
+    void open(const std::vector<FileRef>& files);
+    static bool canTake(const QMimeData& data);
+    /// From a drop or a paste.
+    void take(const QMimeData& data);
+    /// So that closing the window needs no question.
+    void rememberChain() const;
+
+private:
+    void openPipeline(const std::filesystem::path& path, const std::vector<FileRef>& inputs);
+    void savePipelineTo(const std::filesystem::path& path);
+    void savePipelineAs();
+    void restoreChain();
+    void openPicture(const QMimeData& data);
+    void openRaw(const std::filesystem::path& path) const;
+    void fillRecentMenu(QMenu& menu);
+    void onLoaded();
+    void onFailed(const QString& message, const FileRef& file);
+
+    Workspace at_;
+    std::filesystem::path pipelinePath_;
+    /// What was last opened on purpose; it joins the recent files once it has loaded.
+    std::filesystem::path asked_;
+    /// Pasted pictures become files, so that they reload and export as any other.
+    std::shared_ptr<QTemporaryDir> pasted_;
+    int pasteCount_ = 0;
+};
+
+}  // namespace tl::ui

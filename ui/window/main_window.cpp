@@ -1,0 +1,315 @@
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QDockWidget>
+#include <QDropEvent>
+#include <QHBoxLayout>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QScreen>
+#include <QSettings>
+#include <QStatusBar>
+#include <QToolBar>
+#include <QToolButton>
+#include <QUndoStack>
+
+#include "core/tensor/errors.h"
+#include "ui/chain/chain_panel.h"
+#include "ui/chain/step_picker.h"
+#include "ui/inspector/inspector_panel.h"
+#include "ui/launch.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+#include "ui/timings/timings_panel.h"
+#include "ui/viewer/viewer.h"
+#include "ui/window/device_chooser.h"
+#include "ui/window/file_commands.h"
+#include "ui/window/notice.h"
+#include "ui/window/output_commands.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr const char* kMouseHelp = R"(<table cellspacing="6">
+<tr><td><b>Wheel</b></td><td>Zoom about the cursor; close up, each pixel shows its values</td></tr>
+<tr><td><b>Drag, or arrow keys</b></td><td>Pan</td></tr>
+<tr><td><b>Double-click</b></td><td>Switch between fit and 1:1</td></tr>
+<tr><td><b>Shift-drag, or right-drag</b></td><td>Mark a region for the histogram and statistics</td></tr>
+<tr><td><b>Drag a card</b></td><td>Move its step</td></tr>
+<tr><td><b>Up and Down in a number</b></td><td>Step it; empty it for the default</td></tr>
+</table><p>The menus list every other key.</p>)";
+
+bool prefersLight() {
+    return QSettings().value("light").toBool();
+}
+
+}  // namespace
+
+MainWindow::MainWindow(const LaunchRequest& request) {
+    applyTheme(prefersLight() ? Theme::Light : Theme::Dark);
+    setWindowTitle("Tensorloupe");
+    setWindowIcon(iconNamed("app"));
+    setAcceptDrops(true);
+    workspace_ = {this,
+                  &document_,
+                  &side_,
+                  new DeviceChooser(side_, 0),
+                  new Notice("error notice", Tone::Error),
+                  new Notice("warning notice", Tone::Warning)};
+    files_ = new FileCommands(workspace_);
+    addPanels();
+    addMenusAndToolBar();
+
+    status_ = makeLabel({}, Tone::Muted);
+    status_->setObjectName("status");
+    status_->setContentsMargins(8, 2, 8, 2);
+    statusBar()->addWidget(status_, 1);
+    statusBar()->setSizeGripEnabled(false);
+    connect(&side_, &Side::activityChanged, this, &MainWindow::refreshStatus);
+    connect(&document_.input(), &InputFile::loadingChanged, this, &MainWindow::refreshStatus);
+    connect(&document_, &Document::refused, this,
+            [this](const QString& message) { workspace_.errors->say(message); });
+
+    resize(QSize(1600, 960).boundedTo(screen()->availableSize()));
+    firstArrangement_ = saveState();
+    restoreGeometry(QSettings().value("geometry").toByteArray());
+    restoreState(QSettings().value("arrangement").toByteArray());
+    viewer_->setFocus();
+
+    files_->start(request);
+    inBackground(
+        Mailbox(this), DeviceList::discover,
+        [this, wanted = request.device](const DeviceList& devices) { useDevices(devices, wanted); },
+        [this](const QString& message) { workspace_.warnings->say(message); });
+}
+
+MainWindow::~MainWindow() {
+    // The widgets point into the document, which as a member would go before them.
+    document_.blockSignals(true);
+    side_.blockSignals(true);
+    document_.history().blockSignals(true);
+    while (auto* child = findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly)) {
+        delete child;
+    }
+}
+
+void MainWindow::addPanels() {
+    viewer_ = new Viewer(document_, side_);
+    viewer_->addNotice(workspace_.warnings);
+    viewer_->addNotice(workspace_.errors);
+    setCentralWidget(viewer_);
+    setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+
+    chain_ = new ChainPanel(document_, side_);
+    addStep_ = new QToolButton;
+    addStep_->setObjectName("add step");
+    addStep_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    addPanel(Qt::LeftDockWidgetArea, "Chain", "Chain", chain_, addStep_);
+    auto* inspector = new InspectorPanel(document_, side_);
+    addPanel(Qt::RightDockWidgetArea, "Inspector", "Pixel", inspector, inspector->position());
+    auto* timings = new TimingsPanel(document_, {&side_});
+    addPanel(Qt::BottomDockWidgetArea, "Timings", "Timings", timings, timings->aside());
+}
+
+void MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, const QString& heading,
+                          QWidget* panel, QWidget* aside) {
+    auto* title = new QWidget;
+    title->setLayout(makeRow({makeLabel(heading, Tone::Heading), nullptr, aside}));
+    const int padding = area == Qt::BottomDockWidgetArea ? 6 : 8;
+    title->layout()->setContentsMargins(12, padding, 10, padding - 2);
+    if (area != Qt::BottomDockWidgetArea) {
+        aside->setFixedHeight(28);
+    }
+    auto* dock = new QDockWidget(name);
+    dock->setObjectName(name);
+    dock->setTitleBarWidget(title);
+    dock->setWidget(panel);
+    addDockWidget(area, dock);
+    panelToggles_.append(dock->toggleViewAction());
+    panelToggles_.last()->setShortcut(QString("F%1").arg(5 + panelToggles_.size()));
+}
+
+void MainWindow::addMenusAndToolBar() {
+    auto* output = new OutputCommands(workspace_);
+    QMenu* file = menuBar()->addMenu("&File");
+    QAction* open = files_->fillFileMenu(*file);
+    file->addSeparator();
+    file->addActions({output->exportFile, output->exportFolder});
+    file->addSeparator();
+    file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
+    const QList<QAction*> history = fillEditMenu(*menuBar()->addMenu("&Edit"), *output);
+    fillStepMenu(*menuBar()->addMenu("&Step"));
+    fillViewMenu(*menuBar()->addMenu("&View"));
+    deviceMenu_ = menuBar()->addMenu("&Device");
+    deviceMenu_->addSeparator();
+    deviceMenu_->addAction(output->benchmark);
+    files_->fillExamplesMenu(*menuBar()->addMenu("E&xamples"));
+    fillHelpMenu(*menuBar()->addMenu("&Help"));
+
+    QToolBar* bar = addToolBar("Tools");
+    bar->setObjectName("tools");
+    bar->setMovable(false);
+    bar->toggleViewAction()->setVisible(false);
+    bar->setIconSize({16, 16});
+    bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    bar->addActions({open, output->exportFile});
+    bar->addSeparator();
+    bar->addActions(history);
+    bar->addSeparator();
+    bar->addWidget(makeLabel("Run on", Tone::Muted));
+    bar->addWidget(workspace_.device);
+    auto* spacer = new QWidget;
+    spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    bar->addWidget(spacer);
+    bar->addAction(output->benchmark);
+}
+
+QList<QAction*> MainWindow::fillEditMenu(QMenu& menu, const OutputCommands& output) {
+    QAction* undo = document_.history().createUndoAction(this);
+    undo->setShortcut(QKeySequence::Undo);
+    undo->setIcon(iconNamed("undo"));
+    undo->setIconText("Undo");
+    QAction* redo = document_.history().createRedoAction(this);
+    redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
+    redo->setIcon(iconNamed("redo"));
+    redo->setIconText("Redo");
+    menu.addActions({undo, redo});
+    menu.addSeparator();
+    menu.addActions({output.copyPicture, output.copyValues, output.copyCommand});
+    menu.addAction(iconNamed("paste"), "&Paste a Picture or File", QKeySequence::Paste, this, [this] {
+        if (const QMimeData* contents = QApplication::clipboard()->mimeData()) {
+            files_->take(*contents);
+        }
+    });
+    return {undo, redo};
+}
+
+void MainWindow::fillStepMenu(QMenu& menu) {
+    QAction* add = menu.addAction(iconNamed("add"), "&Add Step…", QKeySequence("Ctrl+K"), this,
+                                  [this] { (new StepPicker(document_, this))->popUpBelow(*addStep_); });
+    add->setIconText("Add step");
+    add->setToolTip("Add a step after the selected one (Ctrl+K)");
+    addStep_->setDefaultAction(add);
+
+    QList<QAction*> onStep;
+    const auto addOnStep = [&](const QString& title, const char* keys, const std::function<void(int)>& run) {
+        return onStep.emplace_back(
+            menu.addAction(title, QKeySequence(keys), this, [this, run] { run(document_.selected()); }));
+    };
+    Document* document = &document_;
+    addOnStep("&Duplicate", "Ctrl+D", [=](int stage) {
+        document->duplicateStep(stage);
+    })->setIcon(iconNamed("duplicate"));
+    addOnStep("&Remove", "Del", [=](int stage) {
+        document->removeStep(stage);
+    })->setIcon(iconNamed("remove"));
+    addOnStep("Re&set", "Ctrl+R", [=](int stage) {
+        document->resetStep(stage);
+    })->setIcon(iconNamed("reset"));
+    addOnStep("Switch &On or Off", "Ctrl+T",
+              [=](int stage) { document->setEnabled(stage, !document->stepAt(stage).isEnabled()); });
+    addOnStep("Move &Up", "Ctrl+Shift+Up", [=](int stage) { document->moveStep(stage, stage - 1); });
+    addOnStep("Move Do&wn", "Ctrl+Shift+Down", [=](int stage) { document->moveStep(stage, stage + 1); });
+    menu.addSeparator();
+    menu.addAction("Select &Previous", QKeySequence("Ctrl+Up"), this,
+                   [=] { document->select(document->selected() - 1); });
+    menu.addAction("Select &Next", QKeySequence("Ctrl+Down"), this,
+                   [=] { document->select(document->selected() + 1); });
+    menu.addSeparator();
+    menu.addAction("Remove A&ll", this,
+                   [=] { document->replace({.view = document->view()}, "Remove all steps"); });
+
+    chain_->setStepActions(onStep);
+    const auto enable = [=] {
+        for (QAction* action : onStep) {
+            action->setEnabled(document->selected() > 0);
+        }
+    };
+    connect(document, &Document::selectionChanged, this, enable);
+    enable();
+}
+
+void MainWindow::fillViewMenu(QMenu& menu) {
+    viewer_->fillMenu(menu);
+    menu.addSeparator();
+    menu.addActions(panelToggles_);
+    menu.addAction("Reset the Panels", this, [this] { restoreState(firstArrangement_); });
+    QAction* light = menu.addAction("&Light Theme", QKeySequence("Ctrl+L"), this, [](bool isLight) {
+        QSettings().setValue("light", isLight);
+        applyTheme(isLight ? Theme::Light : Theme::Dark);
+    });
+    light->setCheckable(true);
+    light->setChecked(prefersLight());
+}
+
+void MainWindow::fillHelpMenu(QMenu& menu) {
+    const auto tell = [this](const QString& title, const QString& text) {
+        auto* box = new QMessageBox(QMessageBox::NoIcon, title, text, QMessageBox::Close, this);
+        box->setAttribute(Qt::WA_DeleteOnClose);
+        box->setModal(false);
+        box->show();
+    };
+    menu.addAction("&Mouse and Keys", QKeySequence("F1"), this,
+                   [tell] { tell("Mouse and Keys", kMouseHelp); });
+    menu.addAction("&About", this, [tell] {
+        tell("About", "<b>Tensorloupe " TL_VERSION "</b><p>An OpenCL workbench for images and tensors.</p>");
+    });
+}
+
+void MainWindow::useDevices(const DeviceList& devices, const std::string& wanted) {
+    workspace_.device->setDevices(devices, *deviceMenu_);
+    QStringList lines{textOf(devices.advice)};
+    try {
+        side_.setDevice(devices.choose(wanted));
+    } catch (const UserError& error) {
+        // No other device stands in for one that was asked for.
+        lines.prepend(error.what());
+    }
+    lines.removeAll(QString());
+    std::ranges::transform(lines, lines.begin(), capitalized);
+    if (!lines.isEmpty()) {
+        workspace_.warnings->say(lines.join('\n'));
+    }
+    refreshStatus();
+}
+
+void MainWindow::refreshStatus() {
+    QStringList parts{"Running…", countOf(document_.lastStage(), "step")};
+    if (document_.input().isLoading()) {
+        parts.front() = "Loading…";
+    } else if (!side_.device() || !document_.input().current()) {
+        parts.front() = side_.device() ? "No input" : "No device";
+    } else if (side_.isSettled()) {
+        const bool hasRun = side_.fault().empty() && side_.obstacleAt(document_.lastStage()).isEmpty();
+        parts.front() = hasRun ? "Up to date" : "The chain does not run to its end";
+    }
+    if (const Report* report = side_.report()) {
+        parts.append(formatBytes(report->cachedBytes) + " of results on the device");
+    }
+    status_->setText(parts.join("   ·   "));
+}
+
+void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+    QSettings settings;
+    settings.setValue("geometry", saveGeometry());
+    settings.setValue("arrangement", saveState());
+    files_->rememberChain();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (FileCommands::canTake(*event->mimeData())) {
+        event->setDropAction(Qt::CopyAction);
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    files_->take(*event->mimeData());
+    // A move would make the source delete the file.
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <QMainWindow>
+
+#include "ui/document/document.h"
+#include "ui/document/side.h"
+#include "ui/window/workspace.h"
+
+class QLabel;
+class QToolButton;
+
+namespace tl {
+struct DeviceList;
+struct LaunchRequest;
+}  // namespace tl
+
+namespace tl::ui {
+
+class ChainPanel;
+class FileCommands;
+class OutputCommands;
+class Viewer;
+
+/// Puts the panels and the commands together around one document. It shows at once; the devices and the
+/// input arrive in the background.
+class MainWindow : public QMainWindow {
+public:
+    explicit MainWindow(const LaunchRequest& request);
+    ~MainWindow() override;
+
+    Document& document() { return document_; }
+    Side& side() { return side_; }
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void addPanels();
+    void addPanel(Qt::DockWidgetArea area, const QString& name, const QString& heading, QWidget* panel,
+                  QWidget* aside);
+    void addMenusAndToolBar();
+    QList<QAction*> fillEditMenu(QMenu& menu, const OutputCommands& output);
+    void fillStepMenu(QMenu& menu);
+    void fillViewMenu(QMenu& menu);
+    void fillHelpMenu(QMenu& menu);
+    void useDevices(const DeviceList& devices, const std::string& wanted);
+    void refreshStatus();
+
+    Document document_;
+    Side side_{document_};
+    Workspace workspace_;
+
+    Viewer* viewer_;
+    ChainPanel* chain_;
+    QToolButton* addStep_;
+    QLabel* status_;
+    FileCommands* files_;
+    QMenu* deviceMenu_ = nullptr;
+    QList<QAction*> panelToggles_;
+    QByteArray firstArrangement_;
+};
+
+}  // namespace tl::ui

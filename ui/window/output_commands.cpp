@@ -1,0 +1,145 @@
+#include "ui/window/output_commands.h"
+
+#include <QAction>
+#include <QApplication>
+#include <QClipboard>
+#include <QMainWindow>
+#include <QStatusBar>
+
+#include "core/pipeline/step_text.h"
+#include "core/tensor/element.h"
+#include "core/tensor/errors.h"
+#include "ui/document/document.h"
+#include "ui/document/side.h"
+#include "ui/document/survey.h"
+#include "ui/files/batch_dialog.h"
+#include "ui/files/export_dialog.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+#include "ui/timings/benchmark_dialog.h"
+#include "ui/window/device_chooser.h"
+#include "ui/window/notice.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr std::int64_t kMostValuesCopied = 1 << 20;
+
+/// Rows with tabs between the values, and an empty line between planes.
+QString tableOf(const Tensor& tensor) {
+    const Tensor planes = tensor.withLayout(Layout::parse("nchw"));
+    const TensorDesc& desc = planes.desc();
+    std::string text;
+    for (std::int64_t count = 1; count <= desc.elementCount(); ++count) {
+        text += formatElement(desc.dtype, planes.at(count - 1)) + (count % desc.size.w == 0 ? '\n' : '\t');
+        if (count % (desc.size.h * desc.size.w) == 0 && count < desc.elementCount()) {
+            text += '\n';
+        }
+    }
+    return textOf(text);
+}
+
+}  // namespace
+
+OutputCommands::OutputCommands(const Workspace& workspace)
+    : QObject(workspace.window),
+      exportFile(makeAction("&Export…", "Ctrl+E", &OutputCommands::showExport)),
+      exportFolder(makeAction("Export a Fol&der…", "Ctrl+Shift+E", &OutputCommands::showBatch)),
+      copyPicture(makeAction("&Copy Picture as Shown", "Ctrl+C", &OutputCommands::putPicture)),
+      copyValues(makeAction("Copy Exact &Values", "Ctrl+Alt+C", &OutputCommands::putValues)),
+      copyCommand(makeAction("Copy as Co&mmand", "Ctrl+Shift+C", &OutputCommands::putCommand)),
+      benchmark(makeAction("&Benchmark…", "Ctrl+B", &OutputCommands::showBenchmark)),
+      at_(workspace) {
+    exportFile->setIcon(iconNamed("export"));
+    exportFile->setIconText("Export");
+    exportFile->setToolTip("Write the result or the selected step to a file (Ctrl+E)");
+    benchmark->setIcon(iconNamed("benchmark"));
+    benchmark->setIconText("Benchmark");
+    benchmark->setToolTip("Time the chain repeatedly, on one device or several (Ctrl+B)");
+    connect(at_.side, &Side::activityChanged, this, &OutputCommands::refresh);
+    refresh();
+}
+
+QAction* OutputCommands::makeAction(const QString& title, const char* keys, void (OutputCommands::*run)()) {
+    auto* action = new QAction(title, this);
+    action->setShortcut(QKeySequence(keys));
+    connect(action, &QAction::triggered, this, run);
+    return action;
+}
+
+void OutputCommands::refresh() {
+    const bool isReady = at_.side->device() && at_.document->snapshot();
+    for (QAction* action : {exportFile, exportFolder, copyCommand, benchmark}) {
+        action->setEnabled(isReady);
+    }
+    const int stage = at_.document->selected();
+    for (QAction* action : {copyPicture, copyValues}) {
+        action->setEnabled(at_.side->isCurrent(stage) && at_.side->stage(stage)->result.tensor);
+    }
+}
+
+void OutputCommands::announce(const QString& text) const {
+    at_.window->statusBar()->showMessage(text, 8000);
+}
+
+void OutputCommands::showExport() {
+    auto* dialog = new ExportDialog(*at_.document, *at_.side, at_.device->commandName(), at_.window);
+    dialog->onWritten = [this](const QString& summary, const QStringList& notes) {
+        announce(summary);
+        at_.warnings->say(notes.isEmpty() ? QString() : summary + ".\n" + notes.join('\n'));
+    };
+    dialog->open();
+}
+
+void OutputCommands::showBatch() {
+    (new BatchDialog(*at_.document, *at_.side->device(), at_.window))->open();
+}
+
+void OutputCommands::showBenchmark() {
+    (new BenchmarkDialog(at_.document->snapshot(), at_.device->devices().devices, *at_.side->device(),
+                         at_.window))
+        ->open();
+}
+
+void OutputCommands::putPicture() {
+    at_.side->ask(
+        this,
+        [result = at_.side->stage(at_.document->selected())->result, view = at_.document->view()](
+            Engine& /*engine*/, Inspector& inspector) { return imageOf(inspector.asShown(result, view)); },
+        [this](const QImage& image) {
+            QApplication::clipboard()->setImage(image);
+            announce(
+                QString("Copied the picture, %1 wide and %2 high.").arg(image.width()).arg(image.height()));
+        },
+        [this](const QString& message) { at_.errors->say(message); });
+}
+
+void OutputCommands::putValues() {
+    const Resident tensor = at_.side->stage(at_.document->selected())->result.tensor;
+    const Region region = at_.document->gaze().regionIn(tensor->desc()).value_or(tensor->desc().whole());
+    const QString amount = countOf(region.size.product(), "value");
+    if (region.size.product() > kMostValuesCopied) {
+        announce(amount + " are too many for the clipboard. Shift-drag a region, or export them.");
+        return;
+    }
+    at_.side->ask(
+        this,
+        [=](Engine& engine, Inspector& /*inspector*/) {
+            return tableOf(engine.device().read(*tensor, region).tensor);
+        },
+        [this, amount](const QString& table) {
+            QApplication::clipboard()->setText(table);
+            announce("Copied " + amount + ", as a table for each channel.");
+        },
+        [this](const QString& message) { at_.errors->say(message); });
+}
+
+void OutputCommands::putCommand() {
+    const Input& input = *at_.document->input().current();
+    QApplication::clipboard()->setText(
+        textOf(runCommand(input.file, at_.document->pipeline(), at_.device->commandName(),
+                          suggestedOutput(input, ".npy"), false)));
+    announce("Copied the command that exports the final result.");
+}
+
+}  // namespace tl::ui

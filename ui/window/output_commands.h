@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QObject>
+
+#include "ui/window/workspace.h"
+
+class QAction;
+
+namespace tl::ui {
+
+/// Everything that sends a result out of the window. The actions wait for an input and a device.
+class OutputCommands : public QObject {
+public:
+    explicit OutputCommands(const Workspace& workspace);
+
+    QAction* exportFile;
+    QAction* exportFolder;
+    QAction* copyPicture;
+    QAction* copyValues;
+    QAction* copyCommand;
+    QAction* benchmark;
+
+private:
+    QAction* makeAction(const QString& title, const char* keys, void (OutputCommands::*run)());
+    void refresh();
+    void showExport();
+    void showBatch();
+    void showBenchmark();
+    void putPicture();
+    void putValues();
+    void putCommand();
+    void announce(const QString& text) const;
+
+    Workspace at_;
+};
+
+}  // namespace tl::ui

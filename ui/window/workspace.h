@@ -1,0 +1,22 @@
+#pragma once
+
+class QMainWindow;
+
+namespace tl::ui {
+
+class DeviceChooser;
+class Document;
+class Notice;
+class Side;
+
+/// What the window's commands act on and report to. All of it lives as long as the window.
+struct Workspace {
+    QMainWindow* window = nullptr;
+    Document* document = nullptr;
+    Side* side = nullptr;
+    DeviceChooser* device = nullptr;
+    Notice* errors = nullptr;
+    Notice* warnings = nullptr;
+};
+
+}  // namespace tl::ui
