@@ -22,19 +22,19 @@
 #define STORE_ALIGNED8(type) PASTE(type, _store_aligned8)
 
 #define LANES (int8)(0, 1, 2, 3, 4, 5, 6, 7)
-#define GATHER8(type, table, i)                                                                           \
+#define GATHER8(type, table, i)                                                                         \
     (VECTOR(type))((table)[(i).s0], (table)[(i).s1], (table)[(i).s2], (table)[(i).s3], (table)[(i).s4], \
                    (table)[(i).s5], (table)[(i).s6], (table)[(i).s7])
 
 // Vectors move as 32-bit words: some GPU compilers split a vector of narrow elements into many accesses.
-#define DEFINE_TYPE(type, element, words)                                        \
-    typedef element type;                                                        \
-    typedef element##8 type##x8;                                                 \
-    INLINE element##8 type##_load_aligned8(const __global element* from) {       \
-        return as_##element##8(*(const __global words*)from);                    \
-    }                                                                            \
+#define DEFINE_TYPE(type, element, words)                                       \
+    typedef element type;                                                       \
+    typedef element##8 type##x8;                                                \
+    INLINE element##8 type##_load_aligned8(const __global element* from) {      \
+        return as_##element##8(*(const __global words*)from);                   \
+    }                                                                           \
     INLINE void type##_store_aligned8(element##8 value, __global element* to) { \
-        *(__global words*)to = as_##words(value);                                \
+        *(__global words*)to = as_##words(value);                               \
     }
 
 DEFINE_TYPE(u8, uchar, uint2)
@@ -53,12 +53,12 @@ DEFINE_TYPE(f32, float, uint8)
 #define u32_wrap8(x) convert_uint8(x)
 #define s32_wrap8(x) as_int8(convert_uint8(x))
 
-#define DEFINE_INTEGER_TO_FLOAT(type)          \
-    INLINE float type##_to_float(type x) {     \
-        return convert_float(x);               \
-    }                                          \
+#define DEFINE_INTEGER_TO_FLOAT(type)            \
+    INLINE float type##_to_float(type x) {       \
+        return convert_float(x);                 \
+    }                                            \
     INLINE float8 type##_to_float8(type##x8 x) { \
-        return convert_float8(x);              \
+        return convert_float8(x);                \
     }
 
 DEFINE_INTEGER_TO_FLOAT(u8)
@@ -69,14 +69,14 @@ DEFINE_INTEGER_TO_FLOAT(u32)
 DEFINE_INTEGER_TO_FLOAT(s32)
 
 // Adding 1.5 * 2^23 leaves the rounded integer in the low bits, which is quicker than a conversion.
-#define DEFINE_NARROW_FROM_FLOAT(type, lowest, highest)               \
-    INLINE type##x8 type##_from_float8(float8 x) {                    \
-        if (lowest < 0) {                                             \
-            x = x == x ? x : 0.0f;                                    \
-        }                                                             \
-        x = x > lowest ? x : lowest;                                  \
-        x = x < highest ? x : highest;                                \
-        return type##_wrap8(as_uint8(x + 0x1.8p23f));                 \
+#define DEFINE_NARROW_FROM_FLOAT(type, lowest, highest) \
+    INLINE type##x8 type##_from_float8(float8 x) {      \
+        if (lowest < 0) {                               \
+            x = x == x ? x : 0.0f;                      \
+        }                                               \
+        x = x > lowest ? x : lowest;                    \
+        x = x < highest ? x : highest;                  \
+        return type##_wrap8(as_uint8(x + 0x1.8p23f));   \
     }
 
 DEFINE_NARROW_FROM_FLOAT(u8, 0.0f, 255.0f)
@@ -105,7 +105,8 @@ INLINE ushort8 f16_from_float8(float8 x) {
     return bits;
 }
 
-// CPU drivers convert whole vectors in hardware but single halves in software; on a GPU the spare lanes vanish.
+// CPU drivers convert whole vectors in hardware but single halves in software; on a GPU the spare lanes
+// vanish.
 INLINE float f16_to_float(ushort x) {
     return f16_to_float8((ushort8)x).s0;
 }
@@ -114,9 +115,9 @@ INLINE float f16_to_float(ushort x) {
 #define f32_to_float8(x) (x)
 #define f32_from_float8(x) (x)
 
-#define DEFINE_SCALAR_FROM_FLOAT(type)             \
-    INLINE type type##_from_float(float x) {       \
-        return type##_from_float8((float8)x).s0;   \
+#define DEFINE_SCALAR_FROM_FLOAT(type)           \
+    INLINE type type##_from_float(float x) {     \
+        return type##_from_float8((float8)x).s0; \
     }
 
 DEFINE_SCALAR_FROM_FLOAT(u8)
@@ -132,8 +133,8 @@ INLINE float8 round_to_half(float8 x) {
     return f16_to_float8(f16_from_float8(x));
 }
 
-// a * b + c on half values, rounded to half once. Their product is exact in float. Their sum is rounded to odd,
-// so that the rounding to half still sees which side of a tie the true sum is on.
+// a * b + c on half values, rounded to half once. Their product is exact in float. Their sum is rounded to
+// odd, so that the rounding to half still sees which side of a tie the true sum is on.
 INLINE float8 half_fma(float8 a, float8 b, float8 c) {
     const float8 product = a * b;
     const float8 sum = product + c;

@@ -9,9 +9,9 @@ INLINE VECTOR(IN) load_images(const __global IN* from, int count) {
     return GATHER8(IN, from, lanes);
 }
 
-__kernel void conv2d_batch(const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
-                           const __global float* restrict weights, const __global float* restrict bias,
-                           Convolution conv) {
+__kernel void conv2d_batch(const __global IN* restrict in, __global OUT* restrict out, Tile source,
+                           Tile target, const __global float* restrict weights,
+                           const __global float* restrict bias, Convolution conv) {
     const int vectors = (target.size.n + 7) / 8;
     const int column = get_global_id(0) / vectors;
     const int row = target.origin.h + get_global_id(1);
@@ -34,7 +34,8 @@ __kernel void conv2d_batch(const __global IN* restrict in, __global OUT* restric
             const __global IN* pixel = in + index_in(source, n, block.first_input, y, x);
             const __global float* taps = weights + (ky * conv.width + kx) * INPUTS * 8;
             for (int i = 0; i < INPUTS; ++i) {
-                const float8 values = TO_FLOAT8(IN)(load_images(pixel + i * (index_t)source.stride.c, images));
+                const float8 values =
+                    TO_FLOAT8(IN)(load_images(pixel + i * (index_t)source.stride.c, images));
 #pragma unroll
                 for (int o = 0; o < min(8, OUTPUTS); ++o) {
                     sums[o] = add_tap(sums[o], values, taps[i * 8 + o]);

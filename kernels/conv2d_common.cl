@@ -25,7 +25,8 @@ typedef struct {
 INLINE Block block_at(int index) {
     const int group = index / BLOCKS_PER_GROUP;
     const int first = index % BLOCKS_PER_GROUP * 8;
-    const Block block = {group * INPUTS, group * OUTPUTS + first, OUTPUTS % 8 == 0 ? 8 : min(8, OUTPUTS - first)};
+    const Block block = {group * INPUTS, group * OUTPUTS + first,
+                         OUTPUTS % 8 == 0 ? 8 : min(8, OUTPUTS - first)};
     return block;
 }
 

@@ -1,8 +1,8 @@
 // Any layout. A work-item sums eight output channels, as one vector, for PIXELS neighbouring pixels.
 
-__kernel void conv2d_direct(const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
-                            const __global float8* restrict weights, const __global float8* restrict bias,
-                            Convolution conv) {
+__kernel void conv2d_direct(const __global IN* restrict in, __global OUT* restrict out, Tile source,
+                            Tile target, const __global float8* restrict weights,
+                            const __global float8* restrict bias, Convolution conv) {
     Row row;
     if (!find_row(target, &row)) {
         return;
@@ -26,7 +26,8 @@ __kernel void conv2d_direct(const __global IN* restrict in, __global OUT* restri
                     for (int pixel = 0; pixel < PIXELS; ++pixel) {
                         const int x = first_x + pixel * conv.stride_x;
                         if (x >= 0 && x < source.whole.w) {
-                            const IN value = line[x * (index_t)source.stride.w + i * (index_t)source.stride.c];
+                            const IN value =
+                                line[x * (index_t)source.stride.w + i * (index_t)source.stride.c];
                             sums[pixel] = add_tap(sums[pixel], TO_FLOAT8(IN)((VECTOR(IN))value), taps[i]);
                         }
                     }
@@ -37,8 +38,8 @@ __kernel void conv2d_direct(const __global IN* restrict in, __global OUT* restri
         for (int pixel = 0; pixel < PIXELS; ++pixel) {
             if (first + pixel < target.size.w) {
                 scatter(finish(sums[pixel], bias[get_global_id(2)], conv),
-                        out + index_in(target, row.n, block.first_output, row.y, first + pixel), target.stride.c,
-                        block.outputs);
+                        out + index_in(target, row.n, block.first_output, row.y, first + pixel),
+                        target.stride.c, block.outputs);
             }
         }
     }

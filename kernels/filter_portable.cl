@@ -16,13 +16,15 @@ __kernel void filter_portable(const __global IN* restrict in, __global OUT* rest
                 const int from_y = rows[row.y - target.origin.h + ky];
                 for (int kx = 0; kx < filter.width; ++kx) {
                     const int from_x = columns[x + kx];
-                    const index_t index = from_y * (index_t)source.stride.h + from_x * (index_t)source.stride.w;
+                    const index_t index =
+                        from_y * (index_t)source.stride.h + from_x * (index_t)source.stride.w;
                     const bool is_outside = from_y == OUTSIDE || from_x == OUTSIDE;
                     const float value = is_outside ? filter.fill : TO_FLOAT(IN)(plane[index]);
                     sum = fma(value, weights[ky * filter.width + kx], sum);
                 }
             }
-            out[index_in(target, row.n, c, row.y, x)] = FROM_FLOAT(OUT)(fma(sum, filter.scale, filter.offset));
+            out[index_in(target, row.n, c, row.y, x)] =
+                FROM_FLOAT(OUT)(fma(sum, filter.scale, filter.offset));
         }
     }
 }

@@ -60,9 +60,10 @@ __kernel void filter_registers(const __global IN* restrict in, __global OUT* res
         if (!is_inner || row == OUTSIDE) {
 #pragma unroll
             for (int i = 0; i < SPAN; ++i) {
-                line[SLACK + i] = row == OUTSIDE ? filter.fill
-                                                 : padded_element(in + (index_t)row * planes.row_length, columns,
-                                                                  min(first + i, last_padded), STEP, filter.fill);
+                line[SLACK + i] = row == OUTSIDE
+                                      ? filter.fill
+                                      : padded_element(in + (index_t)row * planes.row_length, columns,
+                                                       min(first + i, last_padded), STEP, filter.fill);
             }
         }
 
@@ -83,7 +84,8 @@ __kernel void filter_registers(const __global IN* restrict in, __global OUT* res
         const int out_y = y - (HEIGHT - 1);
         if (out_y >= top) {
             const float8 sum = vload8(0, sums[HEIGHT - 1]);
-            const VECTOR(OUT) result = FROM_FLOAT8(OUT)(fma(sum, (float8)filter.scale, (float8)filter.offset));
+            const VECTOR(OUT) result =
+                FROM_FLOAT8(OUT)(fma(sum, (float8)filter.scale, (float8)filter.offset));
             __global OUT* to = out + (index_t)out_y * planes.row_length;
             if (ALIGNED) {
                 STORE_ALIGNED8(OUT)(result, to);

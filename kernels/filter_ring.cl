@@ -62,8 +62,8 @@ INLINE void store_sums(const float8* sums, __global OUT* to, int count, Filter f
 // `ring` has filter.height lines of `pitch` floats and, with SEPARABLE, one padded line after them.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
     const __global IN* restrict in, __global OUT* restrict out, const __global int* restrict rows,
-    const __global int* restrict columns, const __global float* restrict weights, Filter filter, Planes planes,
-    int strip, int pitch, __local float* ring) {
+    const __global int* restrict columns, const __global float* restrict weights, Filter filter,
+    Planes planes, int strip, int pitch, __local float* ring) {
     const int first = get_global_id(0) * strip;
     const int length = min(strip, planes.row_length - first);
     const int padded_length = length + (filter.width - 1) * planes.step;

@@ -35,7 +35,9 @@ INLINE float4 load_pixel(const __global IN* from, index_t stride) {
 INLINE uchar4 color_of(float4 mean, float4 poison, const __global uchar4* palette) {
     const float worst = poison.s0 + poison.s1 + poison.s2 + poison.s3;
     if (!isfinite(worst)) {
-        return palette[isnan(worst) ? NAN_COLOR : worst > 0.0f ? POSITIVE_INFINITY_COLOR : NEGATIVE_INFINITY_COLOR];
+        return palette[isnan(worst)   ? NAN_COLOR
+                       : worst > 0.0f ? POSITIVE_INFINITY_COLOR
+                                      : NEGATIVE_INFINITY_COLOR];
     }
     const uchar4 levels = convert_uchar4(convert_int4(mean * 255.0f + 0.5f));
     uchar4 color = COLORS == 1 ? palette[levels.s0] : (uchar4)(levels.s01, COLORS == 3 ? levels.s2 : 0, 255);

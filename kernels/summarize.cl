@@ -6,8 +6,9 @@ typedef struct {
     Dims size;
 } Region;
 
-#define FOR_EACH_LINE(line, region)                                                                    \
-    for (uint line = get_global_id(1); line < (uint)(region).size.n * (region).size.h; line += get_global_size(1))
+#define FOR_EACH_LINE(line, region)                                                    \
+    for (uint line = get_global_id(1); line < (uint)(region).size.n * (region).size.h; \
+         line += get_global_size(1))
 #define FOR_EACH_VECTOR(x, region) \
     for (int x = get_global_id(0) * 8; x < (region).size.w; x += get_global_size(0) * 8)
 
@@ -29,8 +30,8 @@ INLINE VECTOR(IN) load_columns(const __global IN* line, index_t stride, int x, i
 
 #ifdef BINS
 
-__kernel void histogram(const __global IN* restrict in, __global uint* restrict out, Tile source, Region region,
-                        float half_low, float scale) {
+__kernel void histogram(const __global IN* restrict in, __global uint* restrict out, Tile source,
+                        Region region, float half_low, float scale) {
     __local uint counts[BINS];
     for (int bin = get_local_id(0); bin < BINS; bin += GROUP) {
         counts[bin] = 0;
@@ -73,8 +74,9 @@ typedef struct {
     int count, at_limits, nans, infinities;
 } Partial;
 
-#define REDUCE(combine, v) \
-    combine(combine(combine(v.s0, v.s1), combine(v.s2, v.s3)), combine(combine(v.s4, v.s5), combine(v.s6, v.s7)))
+#define REDUCE(combine, v)                                     \
+    combine(combine(combine(v.s0, v.s1), combine(v.s2, v.s3)), \
+            combine(combine(v.s4, v.s5), combine(v.s6, v.s7)))
 #define ADD(a, b) ((a) + (b))
 
 __kernel void summarize(const __global IN* restrict in, __global Partial* restrict out, Tile source,
@@ -114,10 +116,9 @@ __kernel void summarize(const __global IN* restrict in, __global Partial* restri
         }
     }
 
-    const Partial partial = {REDUCE(min, least),  REDUCE(max, most),      pivot,
-                             REDUCE(ADD, sum),       REDUCE(ADD, squares),
-                             REDUCE(ADD, count),  REDUCE(ADD, at_limits), REDUCE(ADD, nans),
-                             REDUCE(ADD, infinities)};
+    const Partial partial = {REDUCE(min, least),     REDUCE(max, most),    pivot,
+                             REDUCE(ADD, sum),       REDUCE(ADD, squares), REDUCE(ADD, count),
+                             REDUCE(ADD, at_limits), REDUCE(ADD, nans),    REDUCE(ADD, infinities)};
     out[(get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0)] =
         partial;
 }

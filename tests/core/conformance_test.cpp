@@ -72,7 +72,8 @@ void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, con
 void checkTiles(Engine& engine, const Tensor& input, const Chain& chain) {
     const Dims size = chain.output().size;
     const RunOptions thirds{.tileImages = divideUp(size.n, 2), .tileRows = divideUp(size.h, 3)};
-    EXPECT_EQ(disagreement(engine.run(input, chain, thirds).output, engine.run(input, chain).output), "") << "in tiles";
+    EXPECT_EQ(disagreement(engine.run(input, chain, thirds).output, engine.run(input, chain).output), "")
+        << "in tiles";
 }
 
 void checkCache(Engine& engine, const Tensor& input, const Chain& chain) {
@@ -86,7 +87,8 @@ void checkCache(Engine& engine, const Tensor& input, const Chain& chain) {
 
 /// Between two per-element steps that every type can go through.
 void checkFusion(const Tensor& input, const Step& step) {
-    Pipeline pipeline = pipelineOf({fmt::format("depth_convert to={}", nameOf(input.desc().dtype)), "normalize mean=0.3"});
+    Pipeline pipeline =
+        pipelineOf({fmt::format("depth_convert to={}", nameOf(input.desc().dtype)), "normalize mean=0.3"});
     pipeline.steps.insert(pipeline.steps.begin() + 1, step);
     if (stagesOf(chainOf(pipeline, input.desc()), Fusion::On).size() < pipeline.steps.size()) {
         EXPECT_EQ(disagreement(runOn(openClEngine(), input, pipeline, {Fusion::On}),
@@ -141,7 +143,8 @@ TEST_P(Conformance, TextFormsRoundTrip) {
     for (Case& each : coveringCases(*GetParam(), random)) {
         each.step.setEnabled(random() % 2 == 0);
         const Pipeline pipeline{.steps = {each.step}};
-        EXPECT_TRUE(parsePipeline(formatPipeline(pipeline, "."), ".") == pipeline) << formatPipeline(pipeline, ".");
+        EXPECT_TRUE(parsePipeline(formatPipeline(pipeline, "."), ".") == pipeline)
+            << formatPipeline(pipeline, ".");
         EXPECT_TRUE(parseStep(formatStep(each.step)) == each.step) << formatStep(each.step);
     }
 }
@@ -164,8 +167,8 @@ INSTANTIATE_TEST_SUITE_P(Each, Conformance, testing::ValuesIn(allOperations()),
 /// Random bits, and the values on either side of every limit and of some ties.
 Tensor edgeValues(DType type, std::mt19937& random) {
     std::vector<double> values = randomBits(descOf(type, "hw", {1, 400}), random).values();
-    for (const double magnitude : {0.0, 0.5, 2.5, 127.5, 255.5, 2049.0, 32767.5, 65519.0, 65535.5, 0x1p24, 0x1p31,
-                                   0x1p32, 0x1.002p30, 0x1p63, HUGE_VAL}) {
+    for (const double magnitude : {0.0, 0.5, 2.5, 127.5, 255.5, 2049.0, 32767.5, 65519.0, 65535.5, 0x1p24,
+                                   0x1p31, 0x1p32, 0x1.002p30, 0x1p63, HUGE_VAL}) {
         for (const double nudge : {-1.0, -0.25, 0.0, 0.25, 1.0}) {
             values.insert(values.end(), {magnitude + nudge, -magnitude - nudge});
         }
@@ -178,12 +181,14 @@ TEST(ConversionConformance, EveryPairOfTypes) {
     for (const DType from : kAllDTypes) {
         const Tensor input = edgeValues(from, random);
         for (const DType to : kAllDTypes) {
-            const std::string start = fmt::format(
-                "depth_convert to={} policy={} rounding={}", nameOf(to), random() % 2 == 0 ? "wrap" : "saturate",
-                std::array{"nearest_even", "nearest_away", "toward_zero", "down"}[random() % 4]);
+            const std::string start =
+                fmt::format("depth_convert to={} policy={} rounding={}", nameOf(to),
+                            random() % 2 == 0 ? "wrap" : "saturate",
+                            std::array{"nearest_even", "nearest_away", "toward_zero", "down"}[random() % 4]);
             for (const int bits : {0, 1, 7, 16, 31}) {
                 const char* key = isFloat(from) || isFloat(to) ? "fraction_bits" : "shift";
-                const std::string step = fmt::format("{} {}={}", start, key, isFloat(from) && isFloat(to) ? 0 : bits);
+                const std::string step =
+                    fmt::format("{} {}={}", start, key, isFloat(from) && isFloat(to) ? 0 : bits);
                 EXPECT_EQ(disagreement(runOn(openClEngine(), input, pipelineOf({step})),
                                        runOn(referenceEngine(), input, pipelineOf({step}))),
                           "")

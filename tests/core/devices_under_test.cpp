@@ -75,9 +75,10 @@ std::string disagreement(const Tensor& actual, const Tensor& expected, const Tol
         return "";
     }
     const Dims& at = found.worst;
-    return fmt::format("{} of {} are past {} + {}·|x|; the worst, at n={} c={} y={} x={}, is {} in place of {}",
-                       found.beyondTolerance, actual.desc().text(), tolerance.absolute, tolerance.relative, at.n,
-                       at.c, at.h, at.w, actual.at(at), expected.at(at));
+    return fmt::format(
+        "{} of {} are past {} + {}·|x|; the worst, at n={} c={} y={} x={}, is {} in place of {}",
+        found.beyondTolerance, actual.desc().text(), tolerance.absolute, tolerance.relative, at.n, at.c, at.h,
+        at.w, actual.at(at), expected.at(at));
 }
 
 }  // namespace tl::test

@@ -25,8 +25,8 @@ Tensor photograph() {
 }
 
 Pipeline fiveOperations() {
-    return pipelineOf({"lut curve=gamma gamma=0.8", "depth_convert to=u8 rescale=true", "normalize preset=symmetric",
-                       "space_to_batch", "conv2d"});
+    return pipelineOf({"lut curve=gamma gamma=0.8", "depth_convert to=u8 rescale=true",
+                       "normalize preset=symmetric", "space_to_batch", "conv2d"});
 }
 
 Engine newReferenceEngine() {
@@ -45,9 +45,12 @@ TEST(Engine, AWholeChainGivesTheSameBitsHoweverItRuns) {
     const Source source(photograph());
     const Chain chain = chainOf(fiveOperations(), source.tensor.desc());
     Engine& engine = openClEngine();
-    const Tensor stepByStep = engine.device().read(*engine.evaluate(source, chain).back().tensor, chain.output().whole()).tensor;
+    const Tensor stepByStep =
+        engine.device().read(*engine.evaluate(source, chain).back().tensor, chain.output().whole()).tensor;
     EXPECT_EQ(disagreement(engine.run(source.tensor, chain).output, stepByStep), "");
-    EXPECT_EQ(disagreement(engine.run(source.tensor, chain, {.tileImages = 3, .tileRows = 4}).output, stepByStep), "");
+    EXPECT_EQ(
+        disagreement(engine.run(source.tensor, chain, {.tileImages = 3, .tileRows = 4}).output, stepByStep),
+        "");
 }
 
 TEST(Engine, AnEditRerunsOnlyThatStepAndThoseAfterIt) {
@@ -71,8 +74,10 @@ TEST(Engine, AChangedFileIsANewResult) {
     const Pipeline pipeline = pipelineOf({"filter kernel=" + (dir / "k.csv").string()});
     for (const int weight : {2, 10}) {
         writeFile(dir / "k.csv", std::to_string(weight));
-        const Result result = engine.evaluate(source, Chain::prepare(pipeline, source.tensor.desc(), arrays)).back();
-        EXPECT_EQ(engine.device().read(*result.tensor, result.tensor->desc().whole()).tensor.at(0), 3 * weight);
+        const Result result =
+            engine.evaluate(source, Chain::prepare(pipeline, source.tensor.desc(), arrays)).back();
+        EXPECT_EQ(engine.device().read(*result.tensor, result.tensor->desc().whole()).tensor.at(0),
+                  3 * weight);
     }
 }
 
@@ -82,7 +87,9 @@ TEST(Engine, TheCacheKeepsToItsBudget) {
     const std::int64_t budget = 4 * source.tensor.desc().byteCount();
     engine.setCacheBudget(budget);
     for (int gamma = 1; gamma < 10; ++gamma) {
-        EXPECT_EQ(cachedFlags(engine, source, pipelineOf({"lut curve=gamma gamma=" + std::to_string(gamma)}))[0], gamma > 1);
+        EXPECT_EQ(
+            cachedFlags(engine, source, pipelineOf({"lut curve=gamma gamma=" + std::to_string(gamma)}))[0],
+            gamma > 1);
         EXPECT_LE(engine.cachedBytes(), budget);
     }
 }
@@ -91,10 +98,14 @@ TEST(Engine, AStopLeavesNoUnfinishedResult) {
     Engine engine = newReferenceEngine();
     const Source source(photograph());
     const std::stop_source stop;
-    const auto stopAfterTwoSteps = [&](const std::vector<Result>& results) { results.size() == 3 && stop.request_stop(); };
-    EXPECT_THROW(engine.evaluate(source, chainOf(fiveOperations(), source.tensor.desc()), stop.get_token(), stopAfterTwoSteps),
+    const auto stopAfterTwoSteps = [&](const std::vector<Result>& results) {
+        results.size() == 3 && stop.request_stop();
+    };
+    EXPECT_THROW(engine.evaluate(source, chainOf(fiveOperations(), source.tensor.desc()), stop.get_token(),
+                                 stopAfterTwoSteps),
                  Cancelled);
-    EXPECT_EQ(cachedFlags(engine, source, fiveOperations()), (std::vector{true, true, true, false, false, false}));
+    EXPECT_EQ(cachedFlags(engine, source, fiveOperations()),
+              (std::vector{true, true, true, false, false, false}));
 }
 
 class FailsAtNormalize final : public ReferenceDevice {
@@ -142,23 +153,27 @@ TEST(Programs, DoNotDependOnASliderOrOnTheImageSize) {
     const auto programsOf = [](Engine& engine, const Step& step, const TensorDesc& input) {
         const auto computation = chainOf({.steps = {step}}, input).steps[0].computation;
         std::vector<std::string> sources;
-        for (const Launch& launch : computation->plan(engine.device().schedules(*computation)[0], Tile::of(input),
-                                                      Tile::of(computation->output())).launches) {
+        for (const Launch& launch : computation
+                                        ->plan(engine.device().schedules(*computation)[0], Tile::of(input),
+                                               Tile::of(computation->output()))
+                                        .launches) {
             sources.push_back(launch.source);
         }
         return sources;
     };
-    const std::vector<std::array<std::string, 2>> ends{{"lut curve=gamma gamma=0.2", "lut curve=gamma gamma=5"},
-                                                       {"depth_convert to=u16", "depth_convert to=u16 shift=9"},
-                                                       {"normalize mean=0.1", "normalize mean=0.7"},
-                                                       {"space_to_batch", "space_to_batch block=3,7"},
-                                                       {"conv2d", "conv2d strides=3 dilations=2"},
-                                                       {"filter", "filter divisor=3"},
-                                                       {"gaussian_blur sigma=0", "gaussian_blur sigma=9"}};
+    const std::vector<std::array<std::string, 2>> ends{
+        {"lut curve=gamma gamma=0.2", "lut curve=gamma gamma=5"},
+        {"depth_convert to=u16", "depth_convert to=u16 shift=9"},
+        {"normalize mean=0.1", "normalize mean=0.7"},
+        {"space_to_batch", "space_to_batch block=3,7"},
+        {"conv2d", "conv2d strides=3 dilations=2"},
+        {"filter", "filter divisor=3"},
+        {"gaussian_blur sigma=0", "gaussian_blur sigma=9"}};
     for (Engine* engine : {&openClEngine(), &otherSchedulesEngine()}) {
         for (const auto& [one, other] : ends) {
-            EXPECT_TRUE(programsOf(*engine, pipelineOf({one}).steps[0], descOf(DType::U8, "hwc", {40, 64, 3})) ==
-                        programsOf(*engine, pipelineOf({other}).steps[0], descOf(DType::U8, "hwc", {999, 800, 3})))
+            EXPECT_TRUE(
+                programsOf(*engine, pipelineOf({one}).steps[0], descOf(DType::U8, "hwc", {40, 64, 3})) ==
+                programsOf(*engine, pipelineOf({other}).steps[0], descOf(DType::U8, "hwc", {999, 800, 3})))
                 << other;
         }
     }
@@ -169,7 +184,8 @@ TEST(DeviceList, ChoosesByIndexTypeOrName) {
                      {1, "Zen 7 GPU-less", DeviceType::Cpu},
                      {2, "Zen Graphics", DeviceType::Gpu},
                      {3, "reference", DeviceType::Reference}}};
-    for (const auto& [text, index] : std::map<std::string, int>{{"", 2}, {"0", 0}, {"cpu", 1}, {"GRAPH", 2}, {"reference", 3}}) {
+    for (const auto& [text, index] :
+         std::map<std::string, int>{{"", 2}, {"0", 0}, {"cpu", 1}, {"GRAPH", 2}, {"reference", 3}}) {
         EXPECT_EQ(list.choose(text).index, index) << text;
     }
     EXPECT_THROW(list.choose("zen"), UserError);
@@ -184,7 +200,8 @@ TEST(DeviceList, ChoosesByIndexTypeOrName) {
 TEST(Benchmark, TakesTheMedianAndKeepsNamesAsText) {
     const Timing timing = Timing::of({9, 1, 2, 4});
     EXPECT_EQ(std::tuple(timing.median, timing.min, timing.max), std::tuple(3, 1, 9));
-    EXPECT_NE(benchmarkCsv({{.device = {.name = "=1+\"2\""}}}).find("\n\"'=1+\"\"2\"\"\",,upload"), std::string::npos);
+    EXPECT_NE(benchmarkCsv({{.device = {.name = "=1+\"2\""}}}).find("\n\"'=1+\"\"2\"\"\",,upload"),
+              std::string::npos);
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ Tensor withAlpha(const Tensor& tensor) {
     return tensor.reinterpreted(desc);
 }
 
-void expectResult(const Tensor& input, const std::string& step, const Tensor& expected, const Tolerance& tolerance = {}) {
+void expectResult(const Tensor& input, const std::string& step, const Tensor& expected,
+                  const Tolerance& tolerance = {}) {
     for (Engine* engine : {&referenceEngine(), &openClEngine()}) {
         EXPECT_EQ(disagreement(runOn(*engine, input, pipelineOf({step})), expected, tolerance), "")
             << step << " on " << engine->device().info().name;
@@ -51,14 +52,17 @@ TEST(Lut, Curves) {
     expectResult(input, "lut", input);
     expectResult(input, "lut curve=invert", row(U8, {255, 204, 191, 127, 0}));
     expectResult(input, "lut curve=gamma gamma=2", row(U8, {0, 10, 16, 64, 255}));
-    expectResult(input, "lut curve=brightness_contrast brightness=0.1 contrast=2", row(U8, {0, 0, 26, 154, 255}));
+    expectResult(input, "lut curve=brightness_contrast brightness=0.1 contrast=2",
+                 row(U8, {0, 0, 26, 154, 255}));
     expectResult(input, "lut curve=levels black=51 white=102", row(U8, {0, 0, 65, 255, 255}));
     expectResult(input, "lut curve=threshold level=64", row(U8, {0, 0, 255, 255, 255}));
     expectResult(input, "lut curve=posterize bands=4", row(U8, {0, 0, 85, 170, 255}));
-    // The slopes at the three points are 2.2, 0.64 and 0; a cubic's middle is the mean plus width·(s0 - s1)/8.
+    // The slopes at the three points are 2.2, 0.64 and 0; a cubic's middle is the mean plus width·(s0 -
+    // s1)/8.
     expectResult(row(F32, {0.25, 0.5, 0.75}), "lut curve=points points=[[0,0],[0.5,0.8],[1,1]]",
                  row(F32, {0.4975, 0.8, 0.94}), {1e-6});
-    expectResult(row(U8, {0, 255}), "lut curve=colormap", tensorOf(U8, "hwc", {1, 2, 3}, {68, 1, 84, 253, 231, 37}));
+    expectResult(row(U8, {0, 255}), "lut curve=colormap",
+                 tensorOf(U8, "hwc", {1, 2, 3}, {68, 1, 84, 253, 231, 37}));
 }
 
 TEST(Lut, ValuesOutsideAreKeptUnlessAsked) {
@@ -71,17 +75,21 @@ TEST(Lut, ValuesOutsideAreKeptUnlessAsked) {
 }
 
 TEST(Lut, ColumnsAlphaAndFractions) {
-    expectResult(row(U8, {1, 0}), "lut table=[[1,2],[3,4.5]]", tensorOf(F32, "hwc", {1, 2, 2}, {3, 4.5, 1, 2}));
+    expectResult(row(U8, {1, 0}), "lut table=[[1,2],[3,4.5]]",
+                 tensorOf(F32, "hwc", {1, 2, 2}, {3, 4.5, 1, 2}));
     const Tensor grayAlpha = withAlpha(tensorOf(U8, "hwc", {1, 1, 2}, {55, 128}));
     expectResult(grayAlpha, "lut curve=invert", withAlpha(tensorOf(U8, "hwc", {1, 1, 2}, {200, 128})));
     expectResult(grayAlpha, "lut to=u16", withAlpha(tensorOf(U16, "hwc", {1, 1, 2}, {55 * 257, 128 * 257})));
 }
 
 TEST(DepthConvert, WorkedValues) {
-    expectResult(row(U16, {0, 255, 256, 32768, 65535}), "depth_convert to=u8 rescale=true", row(U8, {0, 1, 1, 128, 255}));
-    expectResult(row(U8, {0, 1, 255}), "depth_convert to=u32 rescale=true", row(U32, {0, 16843009, 4294967295}));
+    expectResult(row(U16, {0, 255, 256, 32768, 65535}), "depth_convert to=u8 rescale=true",
+                 row(U8, {0, 1, 1, 128, 255}));
+    expectResult(row(U8, {0, 1, 255}), "depth_convert to=u32 rescale=true",
+                 row(U32, {0, 16843009, 4294967295}));
     expectResult(row(U8, {1, 127, 128}), "depth_convert to=s16 shift=8", row(S16, {256, 32512, 32767}));
-    expectResult(row(U8, {1, 127, 128}), "depth_convert to=s16 shift=8 policy=wrap", row(S16, {256, 32512, -32768}));
+    expectResult(row(U8, {1, 127, 128}), "depth_convert to=s16 shift=8 policy=wrap",
+                 row(S16, {256, 32512, -32768}));
     expectResult(row(S16, {-5, 5, 1000}), "depth_convert to=s8 shift=1", row(S8, {-3, 2, 127}));
     const Tensor floats = row(F32, {-1.25, 1.25, 1.75, 200, NAN, INFINITY});
     expectResult(floats, "depth_convert to=s8 fraction_bits=1", row(S8, {-2, 2, 4, 127, 0, 127}));
@@ -103,9 +111,12 @@ TEST(DepthConvert, RescalingBytesGivesTheQuotient) {
 TEST(Normalize, WorkedValues) {
     expectResult(row(U8, {0, 1, 128, 255}), "normalize preset=unit",
                  row(F16, {halfToFloat(0), halfToFloat(0x1C04), halfToFloat(0x3804), halfToFloat(0x3C00)}));
-    expectResult(withAlpha(tensorOf(U8, "hwc", {1, 1, 4}, {255, 0, 255, 51})), "normalize preset=imagenet to=f32",
-                 withAlpha(tensorOf(F32, "hwc", {1, 1, 4}, {0.515 / 0.229, -0.456 / 0.224, 0.594 / 0.225, 0.2})), {3e-7});
-    // 2047 · 3 = 6141 lies between the halves 6140 and 6144; rounding it first loses the 1 that tips 6142.5 up.
+    expectResult(
+        withAlpha(tensorOf(U8, "hwc", {1, 1, 4}, {255, 0, 255, 51})), "normalize preset=imagenet to=f32",
+        withAlpha(tensorOf(F32, "hwc", {1, 1, 4}, {0.515 / 0.229, -0.456 / 0.224, 0.594 / 0.225, 0.2})),
+        {3e-7});
+    // 2047 · 3 = 6141 lies between the halves 6140 and 6144; rounding it first loses the 1 that tips 6142.5
+    // up.
     const std::string start = "normalize scale=3 bias=1.5 arithmetic=";
     expectResult(row(U16, {2047}), start + "f16", row(F16, {6140}));
     expectResult(row(U16, {2047}), start + "f16_fused", row(F16, {6144}));
@@ -114,7 +125,8 @@ TEST(Normalize, WorkedValues) {
 TEST(SpaceToBatch, PadRules) {
     const Tensor input = row(U8, {1, 2, 3});
     expectResult(input, "space_to_batch block=1,2 fill=9", tensorOf(U8, "nhw", {2, 1, 2}, {1, 3, 2, 9}));
-    expectResult(input, "space_to_batch block=1,2 pads=0,1,0,0", tensorOf(U8, "nhw", {2, 1, 2}, {0, 2, 1, 3}));
+    expectResult(input, "space_to_batch block=1,2 pads=0,1,0,0",
+                 tensorOf(U8, "nhw", {2, 1, 2}, {0, 2, 1, 3}));
     expectResult(input, "space_to_batch block=1,2 pads=0,1,0,0 pad_rule=output",
                  tensorOf(U8, "nhw", {2, 1, 3}, {0, 1, 3, 0, 2, 0}));
 }
@@ -145,13 +157,15 @@ TEST(Conv2d, GroupsDilationAndActivations) {
 TEST(Filter, FlipDivisorOffsetAndAlpha) {
     const Tensor impulse = row(U8, {0, 10, 0});
     expectResult(impulse, "filter kernel=1,2,3 border=constant", row(U8, {30, 20, 10}));
-    expectResult(impulse, "filter kernel=1,2,3 border=constant flip=true divisor=2 offset=1", row(U8, {6, 11, 16}));
+    expectResult(impulse, "filter kernel=1,2,3 border=constant flip=true divisor=2 offset=1",
+                 row(U8, {6, 11, 16}));
     expectResult(withAlpha(tensorOf(U8, "hwc", {1, 1, 2}, {10, 77})), "filter kernel=2",
                  withAlpha(tensorOf(U8, "hwc", {1, 1, 2}, {20, 77})));
 }
 
 cv::Mat matrixOf(const Tensor& tensor) {
-    return cv::Mat(tensor.values(), true).reshape(static_cast<int>(tensor.desc().size.c), static_cast<int>(tensor.desc().size.h));
+    return cv::Mat(tensor.values(), true)
+        .reshape(static_cast<int>(tensor.desc().size.c), static_cast<int>(tensor.desc().size.h));
 }
 
 Tensor tensorLike(const Tensor& model, const cv::Mat& matrix) {
@@ -165,13 +179,15 @@ TEST(Filter, AgreesWithOpenCvAtEveryBorder) {
     const Tensor kernel = randomValues(descOf(F32, "hw", {9, 4}), random);
     std::vector<std::string> rows;
     for (std::int64_t y = 0; y < 9; ++y) {
-        rows.push_back(fmt::format("[{}]", fmt::join(kernel.cropped({{0, 0, y, 0}, {1, 1, 1, 4}}).values(), ",")));
+        rows.push_back(
+            fmt::format("[{}]", fmt::join(kernel.cropped({{0, 0, y, 0}, {1, 1, 1, 4}}).values(), ",")));
     }
-    for (const auto& [name, border] : std::map<std::string, int>{{"reflect101", cv::BORDER_REFLECT_101},
-                                                                 {"reflect", cv::BORDER_REFLECT},
-                                                                 {"replicate", cv::BORDER_REPLICATE},
-                                                                 {"wrap", cv::BORDER_WRAP},
-                                                                 {"constant fill=1.5", cv::BORDER_CONSTANT}}) {
+    for (const auto& [name, border] :
+         std::map<std::string, int>{{"reflect101", cv::BORDER_REFLECT_101},
+                                    {"reflect", cv::BORDER_REFLECT},
+                                    {"replicate", cv::BORDER_REPLICATE},
+                                    {"wrap", cv::BORDER_WRAP},
+                                    {"constant fill=1.5", cv::BORDER_CONSTANT}}) {
         cv::Mat padded;
         cv::Mat filtered;
         cv::copyMakeBorder(matrixOf(input), padded, 4, 4, 2, 1, border, cv::Scalar::all(1.5));
@@ -234,8 +250,11 @@ TEST(PublicVectors, PassOnOpenClAndOnTheReference) {
         const Tensor input = loadTensor({entry.path() / "input.npy"}, pipeline.input).tensor;
         for (Engine* engine : {&referenceEngine(), &openClEngine()}) {
             const Tensor actual = runOn(*engine, input, pipeline);
-            const Tensor expected = loadTensor({entry.path() / "expected.npy"}, {actual.desc().layout}).tensor;
-            EXPECT_EQ(disagreement(actual, expected, isFloat(expected.desc().dtype) ? Tolerance{1e-5, 1e-5} : Tolerance{}), "")
+            const Tensor expected =
+                loadTensor({entry.path() / "expected.npy"}, {actual.desc().layout}).tensor;
+            EXPECT_EQ(disagreement(actual, expected,
+                                   isFloat(expected.desc().dtype) ? Tolerance{1e-5, 1e-5} : Tolerance{}),
+                      "")
                 << entry.path();
         }
         ++passed;

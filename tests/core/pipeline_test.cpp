@@ -24,9 +24,13 @@ void expectRefusal(const std::string& json, const std::string& cause) {
 }
 
 TEST(PipelineFile, RefusalsNameTheCause) {
-    const auto withSteps = [](const std::string& steps) { return R"({"version": 1, "steps": [)" + steps + "]}"; };
-    expectRefusal(withSteps(R"({"op": "normalise"})"), "step 1: unknown operation 'normalise'; did you mean 'normalize'?");
-    expectRefusal(withSteps(R"({"op": "lut"}, {"op": "lut", "gama": 1})"), "step 2 (lut): unknown key 'gama'; did you mean 'gamma'?");
+    const auto withSteps = [](const std::string& steps) {
+        return R"({"version": 1, "steps": [)" + steps + "]}";
+    };
+    expectRefusal(withSteps(R"({"op": "normalise"})"),
+                  "step 1: unknown operation 'normalise'; did you mean 'normalize'?");
+    expectRefusal(withSteps(R"({"op": "lut"}, {"op": "lut", "gama": 1})"),
+                  "step 2 (lut): unknown key 'gama'; did you mean 'gamma'?");
     expectRefusal(withSteps(R"({"op": "lut", "gamma": "0,8"})"), "gamma takes one number, not '0,8'");
     expectRefusal(withSteps(R"({"op": "normalize", "preset": "imagenett"})"), "did you mean 'imagenet'?");
     expectRefusal(withSteps("3"), "must be a JSON object");
@@ -69,7 +73,8 @@ TEST(PipelineFile, MovesWithItsFiles) {
 TEST(StepText, TakesJsonWordsAndLists) {
     const Step step = parseStep("  conv2d strides=2, 3  pads=valid bias=[ 1, 2 ] limits=-.5,1e1");
     EXPECT_EQ(formatStep(step), "conv2d bias=1,2 strides=2,3 limits=-0.5,10 pads=valid");
-    for (const char* bad : {"", "lut gamma", "lut gamma=", "lut gamma=0,8", "lut gamma=1 gamma=2", "lut points=[[0,0]"}) {
+    for (const char* bad :
+         {"", "lut gamma", "lut gamma=", "lut gamma=0,8", "lut gamma=1 gamma=2", "lut points=[[0,0]"}) {
         EXPECT_THROW(parseStep(bad), UserError) << bad;
     }
 }
@@ -86,18 +91,21 @@ TEST(Chain, AFailedStepBlocksOnlyThoseAfterIt) {
     for (const ChainStep& step : chain.steps) {
         states.push_back(step.state);
     }
-    EXPECT_EQ(states, (std::vector{StepState::Ready, StepState::Disabled, StepState::Failed, StepState::Blocked}));
+    EXPECT_EQ(states,
+              (std::vector{StepState::Ready, StepState::Disabled, StepState::Failed, StepState::Blocked}));
     EXPECT_EQ(chain.outputAfter(2), kRgb.withType(DType::F16));
 }
 
 TEST(Chain, WarnsOfValuesThatDoNothingOrDoNotFit) {
     EXPECT_EQ(chainOf(pipelineOf({"lut gamma=2", "lut table=0,300"}), kRgb).warnings(),
-              (std::vector<std::string>{"step 1 (lut): gamma has no effect unless curve is gamma or levels",
-                                        "step 2 (lut): the table runs from 0 to 300, which u8 cannot hold; set a wider `to`"}));
+              (std::vector<std::string>{
+                  "step 1 (lut): gamma has no effect unless curve is gamma or levels",
+                  "step 2 (lut): the table runs from 0 to 300, which u8 cannot hold; set a wider `to`"}));
 }
 
 TEST(Plan, FusesRunsOfPerElementSteps) {
-    const Chain chain = chainOf(pipelineOf({"lut", "filter enabled=false", "normalize", "filter", "lut"}), kRgb);
+    const Chain chain =
+        chainOf(pipelineOf({"lut", "filter enabled=false", "normalize", "filter", "lut"}), kRgb);
     const std::vector<Stage> stages = stagesOf(chain, Fusion::On);
     ASSERT_EQ(stages.size(), 3);
     EXPECT_EQ(stages[0].label(), "step 1 (lut), step 3 (normalize)");

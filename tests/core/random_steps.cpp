@@ -17,7 +17,9 @@ public:
     explicit Dice(std::mt19937& random) : random_(&random) {}
 
     bool chance(double share) { return real({0, 1}) < share; }
-    double real(const Interval& range) { return range.low + range.width() * static_cast<double>((*random_)()) / 0x1p32; }
+    double real(const Interval& range) {
+        return range.low + range.width() * static_cast<double>((*random_)()) / 0x1p32;
+    }
     template <class List>
     auto oneOf(const List& list) {
         return list[(*random_)() % list.size()];
@@ -32,12 +34,14 @@ public:
         case ParameterKind::Sides: return numbers(parameter, args, 4);
         case ParameterKind::Range: {
             const Interval whole = args.range(parameter);
-            return std::vector{whole.low + whole.width() * real({-0.2, 0.3}), whole.high - whole.width() * real({0, 0.3})};
+            return std::vector{whole.low + whole.width() * real({-0.2, 0.3}),
+                               whole.high - whole.width() * real({0, 0.3})};
         }
         case ParameterKind::PerChannel:
             return numbers(parameter, args, chance(0.7) ? args.input().colorChannels() : 1);
         case ParameterKind::Points:
-            return std::vector{0.0, real({0, 1}), real({0.1, 0.5}), real({0, 1}), real({0.6, 1}), real({0, 1})};
+            return std::vector{0.0,          real({0, 1}),   real({0.1, 0.5}),
+                               real({0, 1}), real({0.6, 1}), real({0, 1})};
         case ParameterKind::Matrix: return matrix();
         case ParameterKind::ArrayFile: break;
         }
@@ -46,7 +50,8 @@ public:
 
 private:
     std::vector<double> numbers(const Parameter& parameter, const Arguments& args, std::int64_t count) {
-        Interval range = args.slider(parameter).value_or(parameter.isWhole ? Interval{-5, 5} : Interval{-3, 3});
+        Interval range =
+            args.slider(parameter).value_or(parameter.isWhole ? Interval{-5, 5} : Interval{-3, 3});
         range.low = std::max(range.low, parameter.limits.low);
         std::vector<double> values(count);
         for (double& value : values) {
@@ -99,7 +104,8 @@ struct Goal {
             return args.input().dtype == dtype;
         }
         return args.uses(*parameter) &&
-               (choice.empty() ? args.isSet(*parameter) : args.value(*parameter) == Value(std::string(choice)));
+               (choice.empty() ? args.isSet(*parameter)
+                               : args.value(*parameter) == Value(std::string(choice)));
     }
 };
 
@@ -125,15 +131,16 @@ std::optional<ChainStep> prepared(const Case& candidate) {
 }
 
 Case randomCase(const Operation& operation, const Goal& goal, Dice& dice) {
-    Case result{Step(operation), goal.dtype.value_or(dice.oneOf(kAllDTypes)), dice.oneOf(std::array{1, 1, 2, 3, 3, 4, 6}),
-                dice.oneOf(std::array{1, 1, 2, 4, 9}), false};
+    Case result{Step(operation), goal.dtype.value_or(dice.oneOf(kAllDTypes)),
+                dice.oneOf(std::array{1, 1, 2, 3, 3, 4, 6}), dice.oneOf(std::array{1, 1, 2, 4, 9}), false};
     result.hasAlpha = (result.channels == 2 || result.channels == 4) && dice.chance(0.7);
     const TensorDesc input = result.input(Layout::parse("nhwc"), 24, 24).value();
     const Arguments defaults(operation, {}, input);
     for (const Parameter* parameter : operation.parameters) {
         if (parameter == goal.parameter && !goal.choice.empty()) {
             result.step.set(parameter->key, std::string(goal.choice));
-        } else if (parameter == goal.parameter || dice.chance(parameter->kind == ParameterKind::Matrix ? 0.9 : 0.5)) {
+        } else if (parameter == goal.parameter ||
+                   dice.chance(parameter->kind == ParameterKind::Matrix ? 0.9 : 0.5)) {
             result.step.set(parameter->key, dice.valueOf(*parameter, defaults));
         }
     }
@@ -164,7 +171,8 @@ std::vector<Case> coveringCases(const Operation& operation, std::mt19937& random
             }
         }
         if (cases.size() == before && goal.parameter) {
-            throw std::runtime_error(fmt::format("found no case for {} {}", goal.parameter->key, goal.choice));
+            throw std::runtime_error(
+                fmt::format("found no case for {} {}", goal.parameter->key, goal.choice));
         }
         if (cases.size() == before) {
             open.erase(open.begin());

@@ -18,8 +18,8 @@ struct Case {
     std::optional<TensorDesc> input(const Layout& layout, std::int64_t height, std::int64_t width) const;
 };
 
-/// Random cases, made from the operation's table alone, that between them use every input type it takes, every
-/// parameter and every choice. Throws where it cannot find a case for a parameter or a choice.
+/// Random cases, made from the operation's table alone, that between them use every input type it takes,
+/// every parameter and every choice. Throws where it cannot find a case for a parameter or a choice.
 std::vector<Case> coveringCases(const Operation& operation, std::mt19937& random);
 
 /// All 38 orders of h and w with or without n and c.

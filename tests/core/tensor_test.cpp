@@ -49,7 +49,8 @@ TEST(Layout, NamesAliasesAndAddedAxes) {
 
 TEST(Tensor, ChangesLayoutAndCrops) {
     const Tensor tensor = tensorOf(DType::U16, "hwc", {2, 2, 2}, {1, 5, 2, 6, 3, 7, 4, 8});
-    EXPECT_EQ(tensor.withLayout(Layout::parse("nchw")).values(), (std::vector<double>{1, 2, 3, 4, 5, 6, 7, 8}));
+    EXPECT_EQ(tensor.withLayout(Layout::parse("nchw")).values(),
+              (std::vector<double>{1, 2, 3, 4, 5, 6, 7, 8}));
     EXPECT_EQ(tensor.cropped({{0, 1, 0, 1}, {1, 1, 2, 1}}).values(), (std::vector<double>{6, 8}));
 }
 
@@ -67,7 +68,8 @@ TEST(Summary, CountsWhatIsNotFiniteApart) {
 
 TEST(Difference, NanEqualsOnlyNan) {
     const Tensor expected = tensorOf(DType::F32, "hw", {1, 4}, {NAN, 1, 2, 3});
-    const Difference found = difference(tensorOf(DType::F32, "hw", {1, 4}, {NAN, 1.25, NAN, 3}), expected, {0.5});
+    const Difference found =
+        difference(tensorOf(DType::F32, "hw", {1, 4}, {NAN, 1.25, NAN, 3}), expected, {0.5});
     EXPECT_EQ(std::tuple(found.mismatches, found.beyondTolerance, found.worst.w), std::tuple(2, 1, 2));
     EXPECT_THROW(difference(tensorOf(DType::F32, "hw", {1, 1}, {0}), expected), UserError);
 }

@@ -34,7 +34,8 @@ TEST(ViewConformance, RenderingAgreesWithTheReference) {
     for (const Tensor& tensor : variedTensors()) {
         const Result onHost = uploaded(referenceEngine(), tensor);
         for (const Viewport& viewport : {Viewport{31, 17, -2.5, -1, 0.3}, Viewport{31, 17, 3.3, 2, 2.7}}) {
-            const View view = Inspector(referenceEngine().device()).view(onHost, {.range = RangeMode::PerChannel}, viewport);
+            const View view = Inspector(referenceEngine().device())
+                                  .view(onHost, {.range = RangeMode::PerChannel}, viewport);
             for (Engine* engine : {&openClEngine(), &otherSchedulesEngine()}) {
                 const Tensor picture = engine->device().render(*uploaded(*engine, tensor).tensor, view);
                 EXPECT_EQ(disagreement(picture, render(tensor, view), {1}), "") << tensor.desc().text();
@@ -45,7 +46,8 @@ TEST(ViewConformance, RenderingAgreesWithTheReference) {
 
 void expectSameStatistics(const Statistics& actual, const Statistics& expected) {
     const auto exactPart = [](const Statistics& values) {
-        return std::tuple(values.count, values.min, values.max, values.atLimits, values.nans, values.infinities);
+        return std::tuple(values.count, values.min, values.max, values.atLimits, values.nans,
+                          values.infinities);
     };
     EXPECT_EQ(exactPart(actual), exactPart(expected));
     EXPECT_NEAR(actual.mean, expected.mean, 1e-5 * (expected.max - expected.min));
@@ -64,7 +66,8 @@ TEST(ViewConformance, RegionsAndTheirStatisticsAgreeWithTheReference) {
             Device& device = engine->device();
             const Resident values = device.upload(tensor).tensor;
             EXPECT_EQ(disagreement(device.read(*values, region).tensor, tensor.cropped(region)), "");
-            EXPECT_EQ(device.histogram(*values, region, range).channels, histogram(tensor, region, range).channels);
+            EXPECT_EQ(device.histogram(*values, region, range).channels,
+                      histogram(tensor, region, range).channels);
             const Summary actual = device.summarize(*values, region);
             for (std::int64_t c = 0; c < region.size.c; ++c) {
                 expectSameStatistics(actual.channels.at(c), expected.channels[c]);
@@ -82,7 +85,8 @@ TEST(View, BytesAreShownAsTheyAre) {
 TEST(View, TheAutomaticRangeLeavesOutAndMarksWhatIsNotFinite) {
     const Tensor tensor = tensorOf(DType::F32, "hw", {1, 4}, {0, 1, NAN, INFINITY});
     for (Engine* engine : {&referenceEngine(), &openClEngine()}) {
-        EXPECT_EQ(shown(*engine, tensor).values(), (std::vector<double>{0, 0, 0, 255, 255, 255, 255, 0, 255, 255, 140, 0}));
+        EXPECT_EQ(shown(*engine, tensor).values(),
+                  (std::vector<double>{0, 0, 0, 255, 255, 255, 255, 0, 255, 255, 140, 0}));
         Inspector inspector(engine->device());
         const Result result = uploaded(*engine, tensor);
         EXPECT_EQ(inspector.nextNonFinite(result, std::nullopt).value().w, 2);
@@ -96,7 +100,8 @@ TEST(View, PercentilesIgnoreAFarOutlier) {
         values.push_back(i);
     }
     const Result result = uploaded(referenceEngine(), tensorOf(DType::F32, "hw", {10, 100}, values));
-    const Interval range = Inspector(referenceEngine().device()).displayRanges(result, parseView("range=percentile"))[0];
+    const Interval range =
+        Inspector(referenceEngine().device()).displayRanges(result, parseView("range=percentile"))[0];
     EXPECT_NEAR(range.low, 10, 8);
     EXPECT_NEAR(range.high, 990, 8);
 }
@@ -107,7 +112,9 @@ TEST(Mosaic, EachElementIsFoundWhereItIsDrawn) {
     for (std::int64_t i = 0; i < desc.elementCount(); ++i) {
         const Dims at = desc.positionOf(i);
         const Mosaic::Cell cell = mosaic.cellOf(at).value();
-        ASSERT_EQ(mosaic.elementAt(static_cast<double>(cell.left + at.w), static_cast<double>(cell.top + at.h)), at);
+        ASSERT_EQ(
+            mosaic.elementAt(static_cast<double>(cell.left + at.w), static_cast<double>(cell.top + at.h)),
+            at);
     }
     EXPECT_FALSE(mosaic.elementAt(4.5, 0));
 }
@@ -119,7 +126,9 @@ TEST(Inspector, WarnsOfClippingAndOfUnscaledInput) {
         return Inspector(referenceEngine().device()).warnings(chain.steps[0], results[0], results[1]);
     };
     const Tensor large = tensorOf(DType::F32, "hw", {1, 2}, {100, 1000});
-    EXPECT_TRUE(warningsOf(large, "depth_convert to=u8").at(0).starts_with("50% of the values are at the limits of u8"));
+    EXPECT_TRUE(warningsOf(large, "depth_convert to=u8")
+                    .at(0)
+                    .starts_with("50% of the values are at the limits of u8"));
     EXPECT_TRUE(warningsOf(large, "normalize preset=symmetric").at(0).starts_with("the input reaches 1000"));
     EXPECT_TRUE(warningsOf(large, "depth_convert to=u16").empty());
 }

@@ -1,15 +1,13 @@
 find_package(rapidcheck REQUIRED)
-# The system's own comes first: it is the one that sees the distribution's NumPy, Pillow and tifffile.
-find_program(FIXTURE_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
 
 add_executable(io_tests export_test.cpp image_test.cpp table_test.cpp tensor_file_test.cpp)
 target_link_libraries(io_tests PRIVATE tl_io tl_test_support GTest::gmock_main Qt6::Core rapidcheck)
 target_compile_definitions(io_tests PRIVATE
-    TL_FIXTURE_DIR="${fixtures}" TL_PYTHON="${FIXTURE_PYTHON}"
+    TL_FIXTURE_DIR="${fixtures}" TL_PYTHON="${TEST_PYTHON}"
     TL_READ_BACK_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/read_back.py")
 
-add_test(NAME io_fixtures COMMAND ${FIXTURE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/make_fixtures.py ${fixtures})
+add_test(NAME io_fixtures COMMAND ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/make_fixtures.py ${fixtures})
 add_test(NAME io_tests COMMAND io_tests)
 set_tests_properties(io_fixtures PROPERTIES FIXTURES_SETUP io_files)
 set_tests_properties(io_tests PROPERTIES FIXTURES_REQUIRED io_files)

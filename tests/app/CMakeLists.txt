@@ -1,0 +1,7 @@
+file(GLOB suites CONFIGURE_DEPENDS test_*.py)
+foreach(suite ${suites})
+    cmake_path(GET suite STEM name)
+    string(REPLACE test_ app_ name ${name})
+    add_test(NAME ${name} COMMAND ${TEST_PYTHON} -B ${suite})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT TL_PROGRAM=$<TARGET_FILE:tensorloupe>)
+endforeach()

@@ -1,0 +1,54 @@
+"""Runs the built program in a folder of its own."""
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+PROGRAM = os.environ["TL_PROGRAM"]
+
+
+def picture(seed=0, shape=(12, 16, 3)):
+    return np.random.default_rng(seed).integers(0, 256, shape, dtype=np.uint8)
+
+
+def steps(*texts):
+    return [word for text in texts for word in ("--step", text)]
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.environment = dict(os.environ)
+        for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+            self.environment.pop(name, None)
+
+    def save(self, name, values):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        np.save(self.folder / name, values)
+        return name
+
+    def load(self, name):
+        return np.load(self.folder / name)
+
+    def files(self, name="."):
+        return sorted(path.name for path in (self.folder / name).iterdir())
+
+    def call(self, *words, code=0, program=PROGRAM):
+        done = subprocess.run([program, *words], cwd=self.folder, env=self.environment, text=True,
+                              capture_output=True, timeout=900)
+        self.assertEqual(done.returncode, code, done.stdout + done.stderr)
+        return done
+
+    def answer(self, *words, code=0):
+        return json.loads(self.call(*words, "--json", code=code).stdout)
+
+    def assertRefused(self, words, *causes, code=2):
+        message = self.call(*words, code=code).stderr
+        for cause in causes:
+            self.assertIn(cause, message)

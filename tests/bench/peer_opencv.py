@@ -1,0 +1,89 @@
+"""OpenCV: through OpenCL beside a GPU, and its own threads beside a CPU."""
+import os
+import statistics
+import time
+
+import cv2
+import numpy as np
+
+from workloads import MEAN, STD, TYPES
+
+
+class OpenCV:
+    name = "OpenCV"
+    version = cv2.__version__
+
+    def __init__(self, is_gpu):
+        self.is_gpu = is_gpu
+        os.environ["OPENCV_OPENCL_DEVICE"] = ":GPU:0" if is_gpu else "disabled"
+        cv2.ocl.setUseOpenCL(is_gpu)
+        if is_gpu and not cv2.ocl.useOpenCL():
+            raise ImportError("OpenCV does not see the GPU")
+
+    def time(self, run, repeats):
+        def once(calls):
+            start = time.perf_counter()
+            for _ in range(calls):
+                run()
+            if self.is_gpu:
+                cv2.ocl.finish()
+            return 1000 * (time.perf_counter() - start) / calls
+        once(1)
+        calls = max(1, min(20, int(5 / once(1)))) if self.is_gpu else 1
+        return statistics.median(once(calls) for _ in range(repeats))
+
+    def each_image(self, images, function):
+        """The first call makes the outputs, and the timed ones reuse them."""
+        sources = [cv2.UMat(image) if self.is_gpu else image for image in images]
+        outputs = [function(source, None) for source in sources]
+        return (lambda: [function(source, output) for source, output in zip(sources, outputs)],
+                lambda: np.stack([output.get() if self.is_gpu else output for output in outputs]))
+
+    def lut(self, images, table):
+        entries = cv2.UMat(table) if self.is_gpu else table
+        # As one tall image, it takes one call.
+        return self.each_image([images.reshape(-1, *images.shape[2:])],
+                               lambda source, output: cv2.LUT(source, entries, output))
+
+    def normalize(self, images):
+        if self.is_gpu or not hasattr(cv2, "convertFp16"):
+            return None
+        # Two calls, to f32 and then to f16. They take one scale for all channels, so OpenCV is spared the mean
+        # and the deviation, which are applied only for the check.
+        floats = np.empty(images[0].shape, np.float32)
+        halves = np.empty(images[0].shape, np.int16)
+
+        def run():
+            cv2.normalize(images[0], floats, 1, 0, cv2.NORM_INF, cv2.CV_32F)
+            cv2.convertFp16(floats, halves)
+        return run, lambda: (halves.view(TYPES["f16"]) - np.float32(MEAN)) / np.float32(STD)
+
+    def filter2d(self, images, kernel):
+        return self.each_image(images, lambda source, output: cv2.filter2D(source, -1, kernel, output))
+
+    def gaussian_blur(self, images, sigma, radius):
+        side = 2 * radius + 1
+        return self.each_image(images, lambda source, output: cv2.GaussianBlur(source, (side, side), sigma, output))
+
+    def conv2d(self, images, weights, stride, pad):
+        if self.is_gpu:
+            return None
+        outputs, _, taps, _ = weights.shape
+        description = (f'input: "in" layer {{ name: "conv" type: "Convolution" bottom: "in" top: "conv" '
+                       f'convolution_param {{ num_output: {outputs} kernel_size: {taps} stride: {stride} '
+                       f'pad: {pad} bias_term: false }} }}')
+        blob = field(1, b"conv") + field(7, field(7, field(1, b"".join(map(varint, weights.shape))))
+                                         + field(5, weights.tobytes()))
+        network = cv2.dnn.readNetFromCaffe(np.frombuffer(description.encode(), np.uint8),
+                                           np.frombuffer(field(100, blob), np.uint8))
+        network.setInput(np.ascontiguousarray(images.transpose(0, 3, 1, 2)))
+        return network.forward, lambda: network.forward().transpose(0, 2, 3, 1)
+
+
+# The dnn module takes weights only in a model file; a Caffe one is a few protocol buffer fields.
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def field(number, contents):
+    return varint(number << 3 | 2) + varint(len(contents)) + contents

@@ -1,0 +1,132 @@
+"""What is timed: an input, a chain, and the least that we ask of it."""
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+MEAN = (0.485, 0.456, 0.406)
+STD = (0.229, 0.224, 0.225)
+TYPES = {"u8": np.uint8, "u16": np.uint16, "f16": np.float16, "f32": np.float32}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    # The peers' function of this name does the same work.
+    task: str
+    # Batch, height, width, channels.
+    size: tuple
+    steps: tuple
+    dtype: str = "u8"
+    layout: str = "nhwc"
+    settings: dict = field(default_factory=dict)
+    # How far a peer's output may be from ours, and the border that it need not compute.
+    tolerance: float = 0
+    margin: int = 0
+    # Instead of peers: the workload whose throughput this one is compared with.
+    baseline: str = ""
+
+    def input(self):
+        """As nhwc, whatever the layout."""
+        random = np.random.default_rng(1)
+        if self.dtype.startswith("f"):
+            return random.standard_normal(self.size, np.float32).astype(TYPES[self.dtype])
+        dtype = np.dtype(TYPES[self.dtype])
+        return np.frombuffer(bytearray(random.bytes(int(np.prod(self.size)) * dtype.itemsize)),
+                             dtype).reshape(self.size)
+
+    def work(self):
+        return np.prod(self.size, dtype=float) * (len(self.settings["weights"]) if self.task == "conv2d" else 1)
+
+
+def lut(size):
+    table = np.random.default_rng(2).permutation(256).astype(np.uint8)
+    return Workload("lut", "lut", size, ({"op": "lut", "table": table},), settings={"table": table})
+
+
+def depth_convert(size, source, to):
+    return Workload(f"depth_convert {source}→{to}", "depth_convert", size, ({"op": "depth_convert", "to": to},),
+                    source, settings={"to": to})
+
+
+def normalize(size):
+    step = {"op": "normalize", "mean": (MEAN * 2)[:size[3]], "std": (STD * 2)[:size[3]]}
+    return Workload("normalize", "normalize", size, (step,), tolerance=0.004)
+
+
+def space_to_batch(size):
+    return Workload("space_to_batch 2×2", "space_to_batch", size, ({"op": "space_to_batch"},))
+
+
+def fused(size):
+    steps = lut(size).steps + normalize(size).steps + space_to_batch(size).steps
+    return Workload("lut, normalize, space_to_batch", "fused", size, steps, settings=lut(size).settings,
+                    tolerance=0.004)
+
+
+def filter2d(size, side):
+    kernel = np.random.default_rng(3).random((side, side), np.float32)
+    kernel /= kernel.sum()
+    return Workload(f"filter {side}×{side}", "filter2d", size, ({"op": "filter", "kernel": kernel},),
+                    settings={"kernel": kernel}, tolerance=1, margin=side // 2)
+
+
+def gaussian_blur(size, radius):
+    settings = {"sigma": radius / 3, "radius": radius}
+    # The peers round to 8 bits between their passes, or round their weights.
+    return Workload(f"gaussian_blur radius {radius}", "gaussian_blur", size,
+                    ({"op": "gaussian_blur", **settings},), settings=settings, tolerance=2, margin=radius)
+
+
+def conv2d(dtype, batch, inputs, outputs, side, taps, stride):
+    weights = np.random.default_rng(4).standard_normal((outputs, inputs, taps, taps)) / (taps * inputs ** 0.5)
+    weights = weights.astype(TYPES[dtype])
+    step = {"op": "conv2d", "weights": weights, "strides": stride, "pads": taps // 2}
+    return Workload(f"conv2d {dtype} {batch}×{side}² {inputs}→{outputs} {taps}×{taps}/{stride}", "conv2d",
+                    (batch, side, side, inputs), (step,), dtype,
+                    settings={"weights": weights, "stride": stride, "pad": taps // 2},
+                    tolerance=0.02 if dtype == "f16" else 0.001)
+
+
+LAYERS = [(16, 3, 64, 224, 7, 2), (1, 3, 16, 2048, 3, 1), (16, 64, 64, 56, 3, 1), (16, 128, 128, 28, 3, 1),
+          (16, 256, 256, 14, 3, 1), (16, 256, 64, 56, 1, 1), (1, 64, 64, 1024, 3, 1), (64, 256, 256, 56, 3, 1)]
+
+
+def image_workloads(size):
+    return [lut(size), depth_convert(size, "u8", "u16"), depth_convert(size, "u16", "u8"), normalize(size),
+            space_to_batch(size), fused(size), *(filter2d(size, side) for side in (3, 5, 9)),
+            *(gaussian_blur(size, radius) for radius in (2, 15))]
+
+
+def main_workloads(is_gpu):
+    if is_gpu:
+        return image_workloads((4, 4320, 7680, 3)) + [conv2d("f16", *layer) for layer in LAYERS]
+    return image_workloads((1, 2160, 3840, 3)) + [conv2d("f32", *layer) for layer in LAYERS[:5]]
+
+
+def layout_workloads(is_gpu):
+    """The layers of batch 16 in other layouts, each after its baseline, and on a GPU in f32."""
+    layers = [layer for layer in LAYERS if layer[0] == 16]
+    found = []
+    for usual in (conv2d("f16" if is_gpu else "f32", *layer) for layer in layers):
+        found += [usual] + [replace(usual, name=f"{usual.name} {layout}", layout=layout, baseline=usual.name)
+                            for layout in ("nchw", "hwcn")]
+    return found + [conv2d("f32", *layer) for layer in layers if is_gpu]
+
+
+def odd_workloads(is_gpu):
+    """Awkward sizes, each after the nearest round one."""
+    found = []
+    for make in (lut, normalize, space_to_batch, lambda size: filter2d(size, 5),
+                 lambda size: gaussian_blur(size, 15)):
+        for channels, layout in ((1, "nhwc"), (3, "nhwc"), (4, "nhwc"), (3, "nchw"), (4, "nchw")):
+            pair = [make((1, *sides, channels)) for sides in ((3008, 4000), (3001, 4001))]
+            names = [f"{each.name} {each.size[1]}×{each.size[2]}×{channels} {layout[1:]}" for each in pair]
+            found += [replace(pair[0], name=names[0], layout=layout, task=""),
+                      replace(pair[1], name=names[1], layout=layout, baseline=names[0])]
+    for odd, near in ((24, 32), (100, 96)):
+        usual, awkward = (conv2d("f16" if is_gpu else "f32", 16, count, count, 56, 3, 1) for count in (near, odd))
+        found += [usual, replace(awkward, baseline=usual.name)]
+    return found
+
+
+SETS = {"main": main_workloads, "layouts": layout_workloads, "odd": odd_workloads}
