@@ -12,6 +12,7 @@ ExitCode devicesCommand(const Options& options);
 ExitCode opsCommand(const Options& options);
 ExitCode infoCommand(const Options& options);
 ExitCode runCommand(const Options& options);
+ExitCode compareCommand(const Options& options);
 ExitCode benchCommand(const Options& options);
 
 }  // namespace tl

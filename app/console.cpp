@@ -23,6 +23,21 @@ void printJson(const Json& json) {
     fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
+void printTable(const std::vector<std::vector<std::string>>& rows) {
+    std::vector<std::size_t> widths(rows.front().size());
+    for (const std::vector<std::string>& row : rows) {
+        std::ranges::transform(row, widths, widths.begin(), [](const std::string& cell, std::size_t width) {
+            return std::max(width, cell.size());
+        });
+    }
+    for (const std::vector<std::string>& row : rows) {
+        for (std::size_t i = 0; i + 1 < row.size(); ++i) {
+            fmt::print("{:<{}}  ", row[i], widths[i]);
+        }
+        fmt::print("{}\n", row.back());
+    }
+}
+
 Json jsonOf(const TensorDesc& desc) {
     return {{"shape", desc.shape()}, {"dtype", nameOf(desc.dtype)}, {"layout", desc.layout.name()}};
 }

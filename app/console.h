@@ -17,6 +17,8 @@ void say(std::string_view message);
 void sayError(std::string_view message, bool alsoAsJson);
 
 void printJson(const Json& json);
+/// In columns, on standard output.
+void printTable(const std::vector<std::vector<std::string>>& rows);
 /// Its shape, dtype and layout.
 Json jsonOf(const TensorDesc& desc);
 

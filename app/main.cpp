@@ -34,16 +34,35 @@ void addViewFlag(CLI::App& command, Options& options) {
 }
 
 void addOutputFlags(CLI::App& command, Options& options) {
-    command
-        .add_option("-o,--output", options.output,
-                    "Its extension picks the format; {name} is the input's stem")
-        ->required();
+    command.add_option("-o,--output", options.output,
+                       "Its extension picks the format; {name} is the input's stem");
     command.add_flag("--as-shown", options.asShown, "Write the viewer's 8-bit picture, not the values");
     addViewFlag(command, options);
     command.add_option("--quality", options.quality, "For JPEG and WebP (95)")->check(CLI::Range(1, 100));
     command.add_flag("--force", options.force, "Replace existing files");
     command.add_flag("--skip-existing", options.skipExisting, "Leave inputs whose output exists");
     command.add_option("--shard", options.shard, "K/N: take every N-th input from the K-th");
+    command.add_option("--record", options.record, "Also save every step's output and time in this npz");
+}
+
+CLI::Option* addAgainstFlags(CLI::App& command, Options& options, const std::string& help) {
+    CLI::Option* against = command.add_option("--against", options.against, help);
+    command.add_option("--against-layout", options.againstLayout, "As --layout, for that file")
+        ->needs(against);
+    command.add_option("--against-raw", options.againstRaw, "As --raw, for that file")->needs(against);
+    return against;
+}
+
+void addCompareFlags(CLI::App& command, Options& options) {
+    addAgainstFlags(command, options, "A device or a record, step by step; or a file, against the result")
+        ->required();
+    command.add_option("--atol", options.absoluteTolerance, "The absolute tolerance")
+        ->check(CLI::NonNegativeNumber);
+    command.add_option("--rtol", options.relativeTolerance, "The relative tolerance")
+        ->check(CLI::NonNegativeNumber);
+    command.add_option("--report", options.report, "Write a self-contained HTML page");
+    addViewFlag(command, options);
+    command.add_flag("--force", options.force, "Replace an existing report");
 }
 
 using Command = ExitCode (*)(const Options&);
@@ -60,6 +79,7 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     app.add_option("files", options.operands, "Images, tensors or pipelines to open in the window");
     addChainFlags(app, options)->expected(1);
     addViewFlag(app, options);
+    addAgainstFlags(app, options, "A device, record or file to compare with");
 
     add("devices", "List the devices", devicesCommand);
     add("ops", "List the operations, or one's parameters and presets", opsCommand)
@@ -76,6 +96,11 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
         ->required();
     addChainFlags(run, options)->expected(1);
     addOutputFlags(run, options);
+
+    CLI::App& compare = add("compare", "Compare with another device, a record or a file", compareCommand);
+    compare.add_option("input", options.operands, "A file, or @sample")->required()->expected(1);
+    addChainFlags(compare, options)->expected(1);
+    addCompareFlags(compare, options);
 
     CLI::App& bench = add("bench", "Time a chain; --device may be repeated", benchCommand);
     bench.add_option("input", options.operands, "A file, or @sample")->required()->expected(1);
@@ -101,6 +126,9 @@ ExitCode execute(std::span<char*> words) {
             return ExitCode::Done;
         }
         return command(options);
+    } catch (const Cancelled&) {
+        sayError("interrupted", wantsJson);
+        return ExitCode::Interrupted;
     } catch (const DeviceError& error) {
         sayError(error.what(), wantsJson);
         return ExitCode::DeviceFault;

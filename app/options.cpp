@@ -1,7 +1,13 @@
 #include "app/options.h"
 
+#include <QString>
+
+#include "app/console.h"
+#include "core/engine/export.h"
+#include "core/engine/input.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"
+#include "core/tensor/errors.h"
 
 namespace tl {
 
@@ -20,6 +26,34 @@ Pipeline Options::pipeline() const {
     }
     result.input.storedOrientation = result.input.storedOrientation || storedOrientation;
     return result;
+}
+
+InputOptions Options::againstOptions() const {
+    return Options{.layout = againstLayout, .raw = againstRaw}.pipeline().input;
+}
+
+void Options::checkSideOutput(const std::string& path) const {
+    for (const std::string& input : {operands.front(), against, pipelineFile}) {
+        refuseToReplaceInputs(path, FileRef::parse(input), pipeline());
+    }
+    if (!force && std::filesystem::exists(path)) {
+        throw UserError(path + ": the file exists; add --force to replace it");
+    }
+}
+
+LoadedTensor Options::loadAgainst() const {
+    try {
+        LoadedTensor loaded = loadInput(FileRef::parse(against), againstOptions());
+        for (const std::string& note : loaded.notes) {
+            say(against + ": " + note);
+        }
+        return loaded;
+    } catch (const UserError& error) {
+        throw UserError(QString(error.what())
+                            .replace("--raw", "--against-raw")
+                            .replace("--layout", "--against-layout")
+                            .toStdString());
+    }
 }
 
 }  // namespace tl

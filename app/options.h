@@ -1,11 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace tl {
 
 struct Pipeline;
+struct InputOptions;
+struct LoadedTensor;
 
 /// The command line as it was typed. Each command reads the part that it takes.
 struct Options {
@@ -27,11 +30,26 @@ struct Options {
     bool force = false;
     bool skipExisting = false;
     std::string shard = "1/1";
+    std::string record;
+
+    std::string against;
+    std::string againstLayout;
+    std::string againstRaw;
+    std::optional<double> absoluteTolerance;
+    std::optional<double> relativeTolerance;
+    std::string report;
 
     int repeat = 20;
 
     /// The pipeline file, then the steps, with the input and view flags laid over it. Throws UserError.
     Pipeline pipeline() const;
+    bool hasChain() const { return !pipelineFile.empty() || !steps.empty(); }
+    /// How to read the file that is compared against.
+    InputOptions againstOptions() const;
+    /// Loads that file and says its notes. Throws UserError.
+    LoadedTensor loadAgainst() const;
+    /// Throws UserError unless a further output, such as a record, may be written there.
+    void checkSideOutput(const std::string& path) const;
     /// Empty for the default.
     std::string device() const { return devices.empty() ? "" : devices.front(); }
 };

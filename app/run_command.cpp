@@ -6,6 +6,7 @@
 #include "app/interruption.h"
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
+#include "core/engine/record_file.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
@@ -70,6 +71,30 @@ void sayOutcome(const BatchOutcome& outcome, const std::string& progress) {
     }
 }
 
+void checkOutputs(const Options& options) {
+    if (options.record.empty()) {
+        if (options.output.empty()) {
+            throw UserError("there is nothing to write; give -o or --record");
+        }
+        return;
+    }
+    if (options.operands.size() > 1 || std::filesystem::is_directory(options.operands.front())) {
+        throw UserError("--record takes one input");
+    }
+    if (std::filesystem::weakly_canonical(std::filesystem::absolute(options.record)) ==
+        std::filesystem::weakly_canonical(std::filesystem::current_path() / options.output)) {
+        throw UserError("--record and -o name the same file");
+    }
+    options.checkSideOutput(options.record);
+}
+
+void writeRecord(Engine& engine, const Options& options, const Pipeline& pipeline,
+                 const std::stop_token& stop) {
+    const Source input(loadInput(FileRef::parse(options.operands.front()), pipeline.input).tensor);
+    saveRecord(recordRun(engine, input, pipeline, stop), options.record);
+    say("wrote the record " + options.record);
+}
+
 BatchRequest requestOf(const Options& options) {
     if (!options.view.empty() && !options.asShown) {
         throw UserError("--view only changes the picture that --as-shown writes; add that flag");
@@ -90,9 +115,15 @@ BatchRequest requestOf(const Options& options) {
 ExitCode runCommand(const Options& options) {
     const Interruption interruption;
     const BatchRequest request = requestOf(options);
-    const std::vector<BatchItem> items = planBatch(request);
+    checkOutputs(options);
+    const std::vector<BatchItem> items =
+        options.output.empty() ? std::vector<BatchItem>() : planBatch(request);
     const DeviceList devices = DeviceList::discover();
     Engine engine(openDevice(announceDevice(devices, options.device())));
+
+    if (!options.record.empty()) {
+        writeRecord(engine, options, request.pipeline, interruption.token());
+    }
 
     std::size_t done = 0;
     const std::vector<BatchOutcome> outcomes =
@@ -105,7 +136,7 @@ ExitCode runCommand(const Options& options) {
     };
     const std::int64_t failed = count(BatchStatus::Failed) + count(BatchStatus::DeviceFailed);
     const bool isInterrupted = outcomes.size() < items.size();
-    if (items.size() != 1 || isInterrupted) {
+    if ((items.size() != 1 && !options.output.empty()) || isInterrupted) {
         say(fmt::format(
             "{} written, {} skipped, {} failed{}", count(BatchStatus::Written), count(BatchStatus::Skipped),
             failed,

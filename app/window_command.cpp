@@ -18,11 +18,14 @@ ExitCode windowCommand(const Options& options) {
     if (std::ranges::none_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, isSet)) {
         throw UserError("there is no display for the window; the commands in `tensorloupe --help` need none");
     }
-    LaunchRequest request{.input = pipeline.input, .device = options.device()};
+    LaunchRequest request{.input = pipeline.input,
+                          .device = options.device(),
+                          .against = options.against,
+                          .againstInput = options.againstOptions()};
     for (const std::string& operand : options.operands) {
         request.files.push_back(FileRef::parse(operand));
     }
-    if (!options.pipelineFile.empty() || !options.steps.empty() || !options.view.empty()) {
+    if (options.hasChain() || !options.view.empty()) {
         request.pipeline = pipeline;
     }
     return static_cast<ExitCode>(launchWindow(request, program_invocation_name));

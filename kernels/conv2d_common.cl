@@ -64,7 +64,7 @@ INLINE float8 add_tap(float8 sum, float8 x, float8 weight) {
 
 INLINE VECTOR(OUT) finish(float8 sum, float8 bias, Convolution conv) {
     const float8 biased = HALF_SUMS ? round_to_half(sum + bias) : sum + bias;
-    return FROM_FLOAT8(OUT)(PASTE(activate_, ACTIVATION)(biased, conv));
+    return FROM_FLOAT8(OUT)(ACTIVATION(biased, conv));
 }
 
 // Stores the first `count` lanes, `stride` elements apart.

@@ -15,14 +15,14 @@ INLINE VECTOR(OUT) STEP(VECTOR(IN) value, const CONSTANTS uint* constants) {
     const PASTE(WORD, 8) shifted = PASTE(convert_, PASTE(WORD, 8))(value) >> (WORD)constants[0];
     const WORD lowest = PASTE(as_, WORD)(constants[1]);
     const WORD highest = PASTE(as_, WORD)(constants[2]);
-    return WRAP8(OUT)(WRAPS ? shifted : clamp(shifted, lowest, highest));
+    return WRAP8(OUT)(WRAPS ? shifted : clamp(shifted, (PASTE(WORD, 8))lowest, (PASTE(WORD, 8))highest));
 
 #elif defined(RESCALES_INTEGERS)
     // WORD is unsigned and holds the product. IN_MAX is odd, so there are no ties.
     const PASTE(WORD, 8) magnitude = PASTE(convert_, PASTE(WORD, 8))(abs(value));
     const PASTE(WORD, 8) scaled = (magnitude * (WORD)OUT_MAX + (WORD)(IN_MAX / 2)) / (WORD)IN_MAX;
     const long8 result = convert_long8(value) < 0L ? -convert_long8(scaled) : convert_long8(scaled);
-    return WRAP8(OUT)(WRAPS ? result : clamp(result, (long)OUT_MIN, (long)OUT_MAX));
+    return WRAP8(OUT)(WRAPS ? result : clamp(result, (long8)OUT_MIN, (long8)OUT_MAX));
 
 #elif defined(MAKES_FLOATS)
 #ifdef ROUNDS_TO_ODD

@@ -35,7 +35,7 @@ INLINE uint8 per_channel(const CONSTANTS uint* values, Channels channels) {
         return values[0];
     }
     const int8 past = LANES - (int)left;
-    const int8 turns = past < 0 ? 0 : 1 + max(past, 0) / (int)min(channels.run, (index_t)8);
+    const int8 turns = past < 0 ? 0 : 1 + max(past, (int8)0) / (int)min(channels.run, (index_t)8);
     return GATHER8(u32, values, turns);
 }
 

@@ -24,7 +24,7 @@ INLINE VECTOR(IN) load_columns(const __global IN* line, index_t stride, int x, i
         return (VECTOR(IN))(from[0], from[stride], from[2 * stride], from[3 * stride], from[4 * stride],
                             from[5 * stride], from[6 * stride], from[7 * stride]);
     }
-    const long8 offsets = convert_long8(min(LANES, width - 1 - x)) * (long)stride;
+    const long8 offsets = convert_long8(min(LANES, (int8)(width - 1 - x))) * (long)stride;
     return GATHER8(IN, from, offsets);
 }
 

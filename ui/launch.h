@@ -16,6 +16,9 @@ struct LaunchRequest {
     InputOptions input;
     /// As DeviceList::choose takes it.
     std::string device;
+    /// A device or a file to compare with, and how to read the file.
+    std::string against;
+    InputOptions againstInput;
 };
 
 /// Runs the window until it is closed, and returns the exit code.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -7,6 +8,9 @@
 namespace tl {
 
 enum class DeviceType { Gpu, Cpu, Accelerator, Reference, OpenCv };
+
+inline constexpr std::array kAllDeviceTypes{DeviceType::Gpu, DeviceType::Cpu, DeviceType::Accelerator,
+                                            DeviceType::Reference, DeviceType::OpenCv};
 
 std::string_view nameOf(DeviceType type);
 

@@ -8,7 +8,9 @@
 #include <fmt/format.h>
 
 #include "core/devices/opencl/opencl_device.h"
+#include "core/devices/opencv/opencv_device.h"
 #include "core/devices/reference/reference_device.h"
+#include "core/io/file_ref.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
@@ -56,11 +58,11 @@ std::string_view nameOf(DeviceType type) {
 DeviceList DeviceList::discover() {
     DeviceList list{opencl::listDevices()};
     list.advice = adviceFor(list.devices);
-    list.devices.push_back({.index = static_cast<int>(list.devices.size()),
-                            .name = "reference",
-                            .type = DeviceType::Reference,
-                            .platform = "built in",
-                            .computeUnits = static_cast<int>(std::thread::hardware_concurrency())});
+    const auto index = static_cast<int>(list.devices.size());
+    const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+    list.devices.push_back({index, "reference", DeviceType::Reference, "built in", "", cores});
+    list.devices.push_back(
+        {index + 1, "opencv", DeviceType::OpenCv, "OpenCV", OpenCvDevice::libraryVersion(), cores});
     return list;
 }
 
@@ -100,9 +102,24 @@ const DeviceInfo& DeviceList::choose(std::string_view text) const {
     return *matches.front();
 }
 
+const DeviceInfo* DeviceList::deviceOrFile(const std::string& text) const {
+    try {
+        return &choose(text);
+    } catch (const UserError& error) {
+        std::error_code ignored;
+        if (std::filesystem::exists(FileRef::parse(text).path, ignored)) {
+            return nullptr;
+        }
+        throw UserError(fmt::format("there is no file '{}', and {}", text, error.what()));
+    }
+}
+
 std::unique_ptr<Device> openDevice(const DeviceInfo& info) {
     if (info.isOpenCl()) {
         return opencl::open(info, opencl::Options::standard());
+    }
+    if (info.type == DeviceType::OpenCv) {
+        return std::make_unique<OpenCvDevice>(info);
     }
     return std::make_unique<ReferenceDevice>(info);
 }

@@ -22,6 +22,8 @@ struct DeviceList {
     const DeviceInfo& preferred() const;
     /// By index, type or a unique part of a name; `preferred` for empty text. Throws UserError.
     const DeviceInfo& choose(std::string_view text) const;
+    /// As `choose`, but null where no device has that name and a file does.
+    const DeviceInfo* deviceOrFile(const std::string& text) const;
 };
 
 /// Throws DeviceError.

@@ -8,13 +8,15 @@ namespace tl {
 /// Names the built-in sample wherever an input file can be named.
 inline constexpr std::string_view kSampleName = "@sample";
 
-/// `loadTensor`, or the sample.
+/// `loadTensor`, or the sample, or a tensor of a record.
 LoadedTensor loadInput(const FileRef& file, const InputOptions& options);
 
 /// An input with the key that its cached results go by.
 struct Source {
     /// Hashes the values, so keep it off the GUI thread.
     explicit Source(Tensor values);
+    /// Values that follow from these and from `how`, and so need no hash of their own.
+    Source derived(Tensor values, std::string_view how) const;
 
     Tensor tensor;
     Digest key;

@@ -116,12 +116,12 @@ FileEntry describeNpy(ByteSource& source, const std::string& name) {
     return {name, header.shape, traits ? std::string(traits->name) : header.typeCode};
 }
 
-std::string npyHeader(const TensorDesc& desc) {
+std::string npyHeader(StoredType type, const Shape& shape) {
     constexpr std::size_t kAlignment = 64;
     constexpr std::size_t kPrefixBytes = kMagic.size() + 4;
-    std::string dictionary = fmt::format(
-        "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}", sizeOf(desc.dtype) == 1 ? '|' : '<',
-        traitsOf(storedTypeOf(desc.dtype)).npyCode, fmt::join(desc.shape(), ", "));
+    std::string dictionary = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                         traitsOf(type).size == 1 ? '|' : '<', traitsOf(type).npyCode,
+                                         fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
     dictionary.append(kAlignment - 1 - (kPrefixBytes + dictionary.size()) % kAlignment, ' ').push_back('\n');
     const std::array<char, 4> versionAndLength{1, 0, static_cast<char>(dictionary.size() % 256),
                                                static_cast<char>(dictionary.size() / 256)};
@@ -139,7 +139,9 @@ Format npyFormat() {
                 },
             .write =
                 [](const Tensor& tensor, const std::filesystem::path& path, const SaveOptions&) {
-                    writeAtomically(path, {bytesOf(npyHeader(tensor.desc())), tensor.bytes()});
+                    writeAtomically(
+                        path, {bytesOf(npyHeader(storedTypeOf(tensor.desc().dtype), tensor.desc().shape())),
+                               tensor.bytes()});
                 },
             .reloadNote = layoutNote};
 }

@@ -9,6 +9,6 @@ StoredArray readNpy(ByteSource& source);
 /// Reads only the header.
 FileEntry describeNpy(ByteSource& source, const std::string& name);
 /// What precedes the tensor's bytes.
-std::string npyHeader(const TensorDesc& desc);
+std::string npyHeader(StoredType type, const Shape& shape);
 
 }  // namespace tl

@@ -1,3 +1,5 @@
+#include "core/io/npz.h"
+
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -110,13 +112,33 @@ zip_buffer_fragment_t fragmentOf(std::span<const std::byte> bytes) {
     return {reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(bytes.data())), bytes.size()};
 }
 
-/// libzip itself writes to a temporary file and renames it.
 void writeNpz(const Tensor& tensor, const std::filesystem::path& path, const SaveOptions& /*options*/) {
+    NpzWriter writer;
+    writer.add("tensor", tensor);
+    writer.write(path);
+}
+
+}  // namespace
+
+void NpzWriter::add(const std::string& name, const Tensor& tensor) {
+    entries_.push_back({name + std::string(kSuffix),
+                        npyHeader(storedTypeOf(tensor.desc().dtype), tensor.desc().shape()), tensor.bytes()});
+}
+
+void NpzWriter::add(const std::string& name, const NumberArray& array) {
+    entries_.push_back({name + std::string(kSuffix), npyHeader(StoredType::F64, array.shape),
+                        std::as_bytes(std::span(array.values))});
+}
+
+void NpzWriter::add(const std::string& name, std::string_view text) {
+    entries_.push_back(
+        {name + std::string(kSuffix), npyHeader(StoredType::U8, {std::ssize(text)}), bytesOf(text)});
+}
+
+// libzip itself writes to a temporary file and renames it.
+void NpzWriter::write(const std::filesystem::path& path) const {
     // A fixed date, 1 January 1980, makes equal tensors equal files.
     constexpr zip_uint16_t kDosDate = (1U << 5U) | 1U;
-    const std::string header = npyHeader(tensor.desc());
-    const std::array fragments{fragmentOf(bytesOf(header)), fragmentOf(tensor.bytes())};
-
     makeParentFolders(path);
     Archive archive = openArchive(path, ZIP_CREATE | ZIP_TRUNCATE);
     const auto require = [&archive](bool succeeded) {
@@ -124,18 +146,21 @@ void writeNpz(const Tensor& tensor, const std::filesystem::path& path, const Sav
             throw UserError(fmt::format("cannot be written: {}", zip_strerror(archive.get())));
         }
     };
-    zip_source_t* source = zip_source_buffer_fragment(archive.get(), fragments.data(), fragments.size(), 0);
-    if (zip_file_add(archive.get(), "tensor.npy", source, 0) < 0) {
-        zip_source_free(source);
-        require(false);
+    for (const Entry& entry : entries_) {
+        const std::array fragments{fragmentOf(bytesOf(entry.header)), fragmentOf(entry.values)};
+        zip_source_t* source =
+            zip_source_buffer_fragment(archive.get(), fragments.data(), fragments.size(), 0);
+        const zip_int64_t index = zip_file_add(archive.get(), entry.fileName.c_str(), source, 0);
+        if (index < 0) {
+            zip_source_free(source);
+        }
+        require(index >= 0);
+        require(zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) == 0);
+        require(zip_file_set_dostime(archive.get(), index, 0, kDosDate, 0) == 0);
     }
-    require(zip_set_file_compression(archive.get(), 0, ZIP_CM_STORE, 0) == 0);
-    require(zip_file_set_dostime(archive.get(), 0, 0, kDosDate, 0) == 0);
     require(zip_close(archive.get()) == 0);
     std::ignore = archive.release();  // Closing freed it.
 }
-
-}  // namespace
 
 Format npzFormat() {
     return {.name = "NumPy archive",

@@ -54,6 +54,10 @@ Statistics statisticsOf(const std::vector<double>& values, DType type) {
 
 }  // namespace
 
+double Statistics::magnitude() const {
+    return count > 0 ? std::max(std::abs(min), std::abs(max)) : 0;
+}
+
 double Statistics::deviation() const {
     return count > 0 ? std::sqrt(spread / static_cast<double>(count)) : 0;
 }

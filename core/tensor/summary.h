@@ -20,6 +20,8 @@ struct Statistics {
     std::int64_t infinities = 0;
 
     double deviation() const;
+    /// The largest absolute value, or 0 where there is none.
+    double magnitude() const;
     void merge(const Statistics& other);
 };
 

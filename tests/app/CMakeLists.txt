@@ -3,5 +3,6 @@ foreach(suite ${suites})
     cmake_path(GET suite STEM name)
     string(REPLACE test_ app_ name ${name})
     add_test(NAME ${name} COMMAND ${TEST_PYTHON} -B ${suite})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT TL_PROGRAM=$<TARGET_FILE:tensorloupe>)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+        "TL_PROGRAM=$<TARGET_FILE:tensorloupe>;TL_FAULTY_DRIVER=$<TARGET_FILE:faulty_driver>")
 endforeach()

@@ -28,6 +28,9 @@ class ProgramTest(unittest.TestCase):
         for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
             self.environment.pop(name, None)
 
+    def break_device(self, fault):
+        self.environment.update(LD_PRELOAD=os.environ["TL_FAULTY_DRIVER"], TL_FAULT=fault)
+
     def save(self, name, values):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         np.save(self.folder / name, values)

@@ -52,8 +52,7 @@ TensorDesc affordable(TensorDesc desc, const Step& step) {
 }
 
 double magnitudeOf(const Tensor& tensor) {
-    const Statistics values = summarize(tensor, tensor.desc().whole()).total();
-    return std::max(std::abs(values.min), std::abs(values.max));
+    return summarize(tensor, tensor.desc().whole()).total().magnitude();
 }
 
 void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, const Tensor& expected) {

@@ -1,8 +1,9 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-add_executable(ui_tests chain_test.cpp driver.cpp files_test.cpp main.cpp suites.h viewer_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+add_executable(ui_tests ${sources})
 set_target_properties(ui_tests PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
-target_link_libraries(ui_tests PRIVATE tl_ui tl_test_support Qt6::Test)
+target_link_libraries(ui_tests PRIVATE faulty_driver tl_ui tl_test_support Qt6::Test)
 add_dependencies(ui_tests tensorloupe)
 
 set(no_drivers ${CMAKE_CURRENT_BINARY_DIR}/no_drivers)

@@ -54,12 +54,12 @@ void Driver::waitUntil(const std::function<bool()>& condition, const char* what)
 }
 
 void Driver::settle() {
-    waitUntil([this] { return side().isSettled(); }, "the device");
+    waitUntil([this] { return window_->isSettled(); }, "the device");
     // Layouts follow their widgets by an event or two.
     for (int round = 0; round < 4; ++round) {
         QCoreApplication::processEvents();
     }
-    waitUntil([this] { return side().isSettled(); }, "the device");
+    waitUntil([this] { return window_->isSettled(); }, "the device");
 }
 
 QString Driver::words(const QString& name, QWidget* parent) {
@@ -192,6 +192,18 @@ QByteArray contentsOf(const std::filesystem::path& path) {
         throw std::runtime_error("cannot read " + path.string());
     }
     return file.readAll();
+}
+
+Tensor flat(std::int64_t side, double value) {
+    return tensorOf(DType::U8, "hwc", {side, side, 3}, std::vector(side * side * 3, value));
+}
+
+Fault::Fault(const char* how) {
+    qputenv("TL_FAULT", how);
+}
+
+Fault::~Fault() {
+    qunsetenv("TL_FAULT");
 }
 
 }  // namespace tl::test

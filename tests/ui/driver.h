@@ -77,4 +77,15 @@ private:
 Tensor smallPicture(int shift = 0);
 QByteArray contentsOf(const std::filesystem::path& path);
 
+/// A square u8 RGB picture of one value.
+Tensor flat(std::int64_t side, double value);
+
+/// Makes OpenCL devices faulty while it lives. See tests/faults/faulty_driver.cpp.
+struct Fault {
+    explicit Fault(const char* how);
+    Fault(const Fault&) = delete;
+    Fault& operator=(const Fault&) = delete;
+    ~Fault();
+};
+
 }  // namespace tl::test

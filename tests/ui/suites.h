@@ -29,6 +29,16 @@ private slots:
     static void aSwitchMidRunShowsNothingStale();
     static void timesAreShownAndBenchmarked();
 
+    // compare_test.cpp
+    static void everyModeShowsItsSides();
+    static void oneChangedElementIsCountedSeenAndReached();
+    static void probeAndRegionCoverBothSides();
+    static void theFirstDivergingStepIsNamed();
+    static void theInputAndAPinnedResultFollowEditsAndUndo();
+    static void differentShapesGetAMessage();
+    static void aRecordBringsItsInputAndChain();
+    static void aSwitchOfBMidRunShowsNothingStale();
+    static void modelsPassTheModelTester();
     // files_test.cpp
     static void pipelinesAreSavedAndOpened();
     static void aBadFileIsNamedAndTheChainKept();

@@ -12,10 +12,6 @@
 namespace tl::test {
 namespace {
 
-Tensor flat(std::int64_t side, double value) {
-    return tensorOf(DType::U8, "hwc", {side, side, 3}, std::vector(side * side * 3, value));
-}
-
 int redInTheMiddleOf(const QImage& image) {
     return image.pixelColor(image.rect().center()).red();
 }

@@ -9,6 +9,8 @@
 #include <QVBoxLayout>
 
 #include "ui/chain/source_editor.h"
+#include "ui/compare/verdict_key.h"
+#include "ui/document/differ.h"
 #include "ui/document/document.h"
 #include "ui/document/side.h"
 #include "ui/parameters/step_editor.h"
@@ -60,18 +62,21 @@ void discard(QWidget& widget) {
 
 }  // namespace
 
-Card::Card(Document& document, const Side& side, int stage)
+Card::Card(Document& document, const Side& side, const Differ& differ, int stage)
     : document_(&document),
       side_(&side),
+      differ_(&differ),
       stage_(stage),
       error_(new Message(Tone::Error)),
       warning_(new Message(Tone::Warning)),
+      divergence_(new Message(Tone::Error)),
       body_(new QVBoxLayout(this)) {
     setObjectName(QString("card %1").arg(stage));
     setAttribute(Qt::WA_Hover);
     error_->setObjectName("error");
     warning_->setObjectName("warning");
-    for (Message* message : {error_, warning_}) {
+    divergence_->setObjectName("divergence");
+    for (Message* message : {error_, divergence_, warning_}) {
         message->setFont(smallFont());
         body_->addWidget(message);
     }
@@ -89,8 +94,10 @@ void Card::refresh() {
     const bool isOwnFault = stage_ == 0 || side_->obstacleAt(stage_ - 1).isEmpty();
     error_->say(isOwnFault ? capitalized(side_->obstacleAt(stage_)) : QString());
     warning_->say(warningText());
+    divergence_->say(divergenceText());
     refreshEditor();
-    const bool hasBody = editor_ != nullptr || !error_->isHidden() || !warning_->isHidden();
+    const bool hasBody =
+        editor_ != nullptr || !error_->isHidden() || !warning_->isHidden() || !divergence_->isHidden();
     body_->setContentsMargins(kMargin, kHeaderHeight, kMargin, hasBody ? 8 : 0);
     setAccessibleName(title());
     update();
@@ -161,10 +168,27 @@ QString Card::warningText() const {
     if (!report->result.fallback.empty()) {
         lines.append(capitalized(textOf(report->result.fallback)));
     }
+    if (const StageReport* other =
+            differ_->counterpart().origin() ? differ_->counterpart().side().stage(stage_) : nullptr) {
+        for (const std::string& note : {other->result.fallback, other->result.deviceError}) {
+            if (!note.empty()) {
+                lines.append("B: " + textOf(note));
+            }
+        }
+    }
     for (const std::string& warning : report->warnings) {
         lines.append(capitalized(textOf(warning)));
     }
     return lines.join('\n');
+}
+
+QString Card::divergenceText() const {
+    if (differ_->firstDivergentStage() != stage_) {
+        return {};
+    }
+    const Difference& own = differ_->judgement(stage_)->own;
+    return QString("The first step that diverges: %1, by up to %2.")
+        .arg(countOf(own.beyondTolerance, "value"), formatNumber(own.maxAbs, 4));
 }
 
 QString Card::tip() const {
@@ -176,6 +200,9 @@ QString Card::tip() const {
     }
     if (const std::optional<TensorDesc> desc = document_->descAt(stage_)) {
         lines << textOf(desc->text()) + ", " + formatBytes(desc->byteCount());
+    }
+    if (const StepJudgement* judgement = differ_->judgement(stage_)) {
+        lines << "Against B, run alone: " + textOf(nameOf(judgement->own.verdict()));
     }
     return plainTip(lines.join('\n'));
 }
@@ -222,7 +249,11 @@ void Card::paintEvent(QPaintEvent* /*event*/) {
     paintThumbnail(painter);
 
     const int room = width() - kTextLeft - kMargin;
-    const int titleRoom = room - (switch_ ? switch_->width() + 6 : 0);
+    int titleRoom = room - (switch_ ? switch_->width() + 6 : 0);
+    if (const StepJudgement* judgement = differ_->judgement(stage_)) {
+        titleRoom -= 14;
+        drawVerdictDot(painter, QPointF(kTextLeft + titleRoom + 8, 20), judgement->own.verdict());
+    }
     painter.setFont(headingFont());
     painter.setPen(isSwitchedOn() ? colors().text : colors().muted);
     painter.drawText(QRect(kTextLeft, 10, titleRoom, 20), Qt::AlignVCenter,

@@ -12,6 +12,7 @@ struct Operation;
 
 namespace tl::ui {
 
+class Differ;
 class Document;
 class Message;
 class Side;
@@ -26,7 +27,7 @@ public:
     std::function<void(const QPoint&)> onDrag;
     std::function<void(const QPoint&)> onDrop;
 
-    Card(Document& document, const Side& side, int stage);
+    Card(Document& document, const Side& side, const Differ& differ, int stage);
     void refresh();
     /// Deletes it once the event that removed its step has been handled.
     void retire();
@@ -44,17 +45,20 @@ private:
     QString outputText() const;
     QString timeText() const;
     QString warningText() const;
+    QString divergenceText() const;
     QString tip() const;
     void refreshEditor();
     void paintThumbnail(QPainter& painter) const;
 
     Document* document_;
     const Side* side_;
+    const Differ* differ_;
     int stage_;
 
     QAbstractButton* switch_ = nullptr;
     Message* error_;
     Message* warning_;
+    Message* divergence_;
     QVBoxLayout* body_;
     QWidget* editor_ = nullptr;
     const Operation* editedOperation_ = nullptr;

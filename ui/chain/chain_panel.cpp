@@ -5,6 +5,8 @@
 #include <QVBoxLayout>
 
 #include "ui/chain/card.h"
+#include "ui/compare/verdict_key.h"
+#include "ui/document/differ.h"
 #include "ui/document/document.h"
 #include "ui/document/side.h"
 #include "ui/style/controls.h"
@@ -16,9 +18,10 @@ constexpr int kSpacing = 7;
 
 }  // namespace
 
-ChainPanel::ChainPanel(Document& document, const Side& side)
+ChainPanel::ChainPanel(Document& document, const Side& side, const Differ& differ)
     : document_(&document),
       side_(&side),
+      differ_(&differ),
       column_(new QVBoxLayout),
       hint_(makeLabel("Add a step to process this input.", Tone::Muted)),
       ghost_(new QLabel),
@@ -37,6 +40,14 @@ ChainPanel::ChainPanel(Document& document, const Side& side)
     hint_->setMargin(12);
     column_->addWidget(hint_);
     column_->addStretch(1);
+    auto* key = new VerdictKey;
+    key->setVerdicts({Verdict::Identical, Verdict::WithinTolerance, Verdict::Different});
+    key->setToolTip("Each step on A against B, run alone on the same input");
+    column_->addWidget(key);
+    key->hide();
+    connect(&differ.counterpart(), &Counterpart::changed, key,
+            [this, key] { key->setVisible(differ_->counterpart().origin().has_value()); });
+    connect(&differ, &Differ::changed, this, &ChainPanel::refresh);
     marker_->setAutoFillBackground(true);
     marker_->setBackgroundRole(QPalette::Highlight);
     for (QWidget* floating : {static_cast<QWidget*>(ghost_), marker_}) {
@@ -76,7 +87,7 @@ void ChainPanel::refresh() {
 }
 
 Card* ChainPanel::makeCard(int stage) {
-    auto* card = new Card(*document_, *side_, stage);
+    auto* card = new Card(*document_, *side_, *differ_, stage);
     if (stage > 0) {
         card->onDrag = [this, stage](const QPoint& onScreen) { drag(stage, onScreen); };
         card->onDrop = [this, stage](const QPoint& onScreen) { drop(stage, onScreen); };

@@ -8,13 +8,14 @@ class QVBoxLayout;
 namespace tl::ui {
 
 class Card;
+class Differ;
 class Document;
 class Side;
 
 /// The cards of the input and the steps, in order.
 class ChainPanel : public QScrollArea {
 public:
-    ChainPanel(Document& document, const Side& side);
+    ChainPanel(Document& document, const Side& side, const Differ& differ);
 
     /// The actions that a step's context menu holds.
     void setStepActions(const QList<QAction*>& stepActions);
@@ -34,6 +35,7 @@ private:
 
     Document* document_;
     const Side* side_;
+    const Differ* differ_;
     QList<QAction*> stepActions_;
     std::vector<Card*> cards_;
     QVBoxLayout* column_;

@@ -10,12 +10,16 @@
 // What the window asks of a device, and what comes back. All are values, handed between threads.
 namespace tl::ui {
 
+struct Frame;
+
 struct Request {
     std::uint64_t ticket = 0;
     std::shared_ptr<const Snapshot> snapshot;
     int stage = 0;
     ViewSettings settings;
     Gaze gaze;
+    /// The other side's picture. Values of the same kind are shown in its ranges, so that they look alike.
+    std::shared_ptr<const Frame> lead;
 };
 
 /// Says which values a finding is about.

@@ -73,7 +73,8 @@ Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neig
     }
     const LoadedTensor loaded = loadOrPickFirst(file, options, entries);
     return {std::make_shared<const Input>(Input{file, options, loaded, Source(loaded.tensor), entries,
-                                                loadsWhole || file.entry.empty(), std::move(neighbours)}),
+                                                loadsWhole || file.entry.empty(), neighbours,
+                                                file.path != kSampleName && neighbours == filesBeside(file)}),
             stamp};
 }
 
@@ -97,11 +98,23 @@ void InputFile::step(int offset) {
     if (!current_ || current_->neighbours.empty()) {
         return;
     }
-    const std::vector<FileRef>& files = current_->neighbours;
-    const int count = static_cast<int>(files.size());
-    const int requested = placeOf(requested_, files);
-    const int from = requested >= 0 ? requested : place();
-    open(files[((from + offset) % count + count) % count], current_->options, files);
+    // A folder is listed again, since files may have come and gone.
+    setLoading(true);
+    inBackground(
+        Mailbox(this),
+        [input = current_] { return input->isAmongFolder ? filesBeside(input->file) : input->neighbours; },
+        [this, offset](const std::vector<FileRef>& listed) {
+            const std::vector<FileRef>& files = listed.empty() ? current_->neighbours : listed;
+            const int count = static_cast<int>(files.size());
+            const int requested = placeOf(requested_, files);
+            const int from = requested >= 0 ? requested : placeOf(current_->file, files);
+            open(count > 0 ? files[((from + offset) % count + count) % count] : current_->file,
+                 current_->options, files);
+        },
+        [this](const QString& message) {
+            setLoading(false);
+            emit failed(message, current_->file);
+        });
 }
 
 void InputFile::reload() {

@@ -6,7 +6,10 @@
 
 namespace tl::ui {
 
-Side::Side(Document& document) : document_(&document) {
+Side::Side(Document& document, const Side* leader) : document_(&document), leader_(leader) {
+    if (leader) {
+        connect(leader, &Side::frameChanged, this, &Side::submit);
+    }
     connect(&document, &Document::snapshotChanged, this, &Side::submit);
     connect(&document, &Document::viewChanged, this, &Side::submit);
     connect(&document, &Document::gazeChanged, this, &Side::submit);
@@ -20,20 +23,26 @@ Side::~Side() {
 }
 
 void Side::setDevice(const DeviceInfo& device) {
-    if (device_ == device) {
-        return;
+    if (device_ != device) {
+        assign(device, chainResults());
     }
+}
+
+void Side::assign(const std::optional<DeviceInfo>& device, Supply supply) {
     retireWorker();
     device_ = device;
     findings_ = {};
-    worker_ = std::make_unique<Worker>(
-        device, [this, mailbox = Mailbox(this), generation = ++workerGeneration_](const Findings& findings) {
-            mailbox.post([this, generation, findings] {
-                if (generation == workerGeneration_) {
-                    receive(findings);
-                }
-            });
+    const auto publish = [this, mailbox = Mailbox(this),
+                          generation = ++workerGeneration_](const Findings& findings) {
+        mailbox.post([this, generation, findings] {
+            if (generation == workerGeneration_) {
+                receive(findings);
+            }
         });
+    };
+    if (device) {
+        worker_ = std::make_unique<Worker>(*device, std::move(supply), publish);
+    }
     submit();
     emit deviceChanged();
     announceAll();
@@ -54,7 +63,8 @@ void Side::add(Errand errand) {
 void Side::submit() {
     const int selected = document_->selected();
     if (worker_ && document_->isDescribedBy(document_->snapshot().get(), selected)) {
-        worker_->submit({++ticket_, document_->snapshot(), selected, document_->view(), document_->gaze()});
+        worker_->submit({++ticket_, document_->snapshot(), selected, document_->view(), document_->gaze(),
+                         leader_ ? leader_->frame() : nullptr});
     }
     emit activityChanged();
 }
@@ -128,6 +138,10 @@ QString Side::obstacleAt(int stageNumber) const {
             continue;
         }
         if (number == stageNumber) {
+            return QString::fromStdString(cause);
+        }
+        if (leader_ != nullptr && (step == nullptr || step->error.empty())) {
+            // The cards give only the first side's causes in full.
             return QString::fromStdString(cause);
         }
         return number == 0 ? QString("Waits for the input, which the device could not take.")

@@ -4,6 +4,7 @@
 
 #include "ui/document/background.h"
 #include "ui/document/findings.h"
+#include "ui/document/supply.h"
 
 namespace tl {
 class Inspector;
@@ -26,11 +27,15 @@ class Side : public QObject {
     Q_OBJECT
 
 public:
-    explicit Side(Document& document);
+    /// A side with a `leader` shows its values in that one's display ranges.
+    explicit Side(Document& document, const Side* leader = nullptr);
     ~Side() override;
 
     const std::optional<DeviceInfo>& device() const { return device_; }
     void setDevice(const DeviceInfo& device);
+    /// Starts afresh with results from elsewhere, which the device then shows. No device leaves the side
+    /// idle.
+    void assign(const std::optional<DeviceInfo>& device, Supply supply);
     /// It is finished even if the device is changed meanwhile.
     void add(Errand errand);
     /// Runs `work(engine, inspector)` as an errand, then `done` with its result, or `failed`, on this thread.
@@ -83,6 +88,7 @@ private:
     void retireWorker();
 
     Document* document_;
+    const Side* leader_;
     std::optional<DeviceInfo> device_;
     std::unique_ptr<Worker> worker_;
     /// Tells this worker's findings from those of one that is being retired.

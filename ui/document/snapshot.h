@@ -18,6 +18,8 @@ struct Input {
     bool loadsWhole = false;
     /// The files to step through, this one among them.
     std::vector<FileRef> neighbours;
+    /// They are those of its folder, not a selection.
+    bool isAmongFolder = false;
 
     bool isSample() const { return file.path == kSampleName; }
 };

@@ -27,6 +27,10 @@ bool carryOver(std::shared_ptr<const Finding>& finding, const Subject& subject) 
     return true;
 }
 
+bool canShareRanges(const TensorDesc& a, const TensorDesc& b) {
+    return a.size.c == b.size.c && nominalRange(a.dtype) == nominalRange(b.dtype);
+}
+
 Interval histogramRange(DType type, const Statistics& statistics) {
     if (sizeOf(type) == 1 || statistics.count == 0) {
         return nominalRange(type);
@@ -101,8 +105,13 @@ bool Survey::drawFrame(const Request& request) {
     const Subject subject = subjectAt(request.stage);
     const Viewport viewport =
         request.gaze.camera.viewportOn(Mosaic(result->tensor->desc(), request.settings));
+    View view = inspector_->view(*result, request.settings, viewport);
+    if (request.lead && canShareRanges(request.lead->view.mosaic.desc(), view.mosaic.desc())) {
+        view.ranges = request.lead->view.ranges;
+    }
     std::shared_ptr<const Frame>& frame = findings_.frame;
-    if (frame && frame->settings == request.settings && frame->view.viewport == viewport) {
+    if (frame && frame->settings == request.settings && frame->view.viewport == viewport &&
+        frame->view.ranges == view.ranges) {
         if (isAbout(frame, subject)) {
             return false;
         }
@@ -111,7 +120,6 @@ bool Survey::drawFrame(const Request& request) {
         }
     }
     Device& device = engine_->device();
-    const View view = inspector_->view(*result, request.settings, viewport);
     std::vector<Patch> patches;
     if (viewport.zoom >= kZoomWithValues) {
         for (const VisibleCell& visible : visibleCells(view.mosaic, viewport)) {

@@ -12,8 +12,9 @@ constexpr std::chrono::milliseconds kDragRest{120};
 
 }  // namespace
 
-Worker::Worker(const DeviceInfo& device, Publish publish)
-    : publish_(std::move(publish)),
+Worker::Worker(const DeviceInfo& device, Supply supply, Publish publish)
+    : supply_(std::move(supply)),
+      publish_(std::move(publish)),
       thread_([this, device](const std::stop_token& quit) { live(device, quit); }) {}
 
 void Worker::submit(const Request& request) {
@@ -116,8 +117,7 @@ void Worker::evaluate(Engine& engine, Survey& survey, const Request& request, co
             yieldAfterPicture(survey, now);
         }
     };
-    survey.record(engine.evaluate(request.snapshot->input->source, request.snapshot->chain,
-                                  cancel.get_token(), onProgress));
+    survey.record(supply_(engine, *request.snapshot, cancel.get_token(), onProgress));
 }
 
 void Worker::yieldAfterPicture(Survey& survey, const Request& request) {

@@ -18,7 +18,7 @@ public:
     /// Called on the worker's thread.
     using Publish = std::function<void(const Findings&)>;
 
-    Worker(const DeviceInfo& device, Publish publish);
+    Worker(const DeviceInfo& device, Supply supply, Publish publish);
 
     void submit(const Request& request);
     void add(Errand errand);
@@ -31,6 +31,7 @@ private:
     void yieldAfterPicture(Survey& survey, const Request& request);
     Request newest();
 
+    Supply supply_;
     Publish publish_;
 
     std::mutex mutex_;

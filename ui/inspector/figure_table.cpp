@@ -61,7 +61,7 @@ void FigureTable::paintEvent(QPaintEvent* /*event*/) {
         QRectF box(0, row * kRowHeight, widths.front(), kRowHeight);
         painter.setPen(colors().muted);
         drawFigures(painter, box, Qt::AlignLeft, rows_[row].front());
-        painter.setPen(row == 0 || !isEnabled() ? colors().muted : colors().text);
+        painter.setPen((row == 0 && hasHeadings_) || !isEnabled() ? colors().muted : colors().text);
         for (int column = 1; column < rows_[row].size(); ++column) {
             box = {box.right(), box.top(), areEqual ? equal : widths[column] + spare, kRowHeight};
             drawFigures(painter, box, Qt::AlignRight, rows_[row][column]);

@@ -14,6 +14,7 @@ public:
     const Rows& rows() const { return rows_; }
     /// Keeps room for this many rows, so that what is below holds still.
     void reserveRows(int count);
+    void setHasHeadings(bool hasHeadings) { hasHeadings_ = hasHeadings; }
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -21,6 +22,7 @@ protected:
 private:
     Rows rows_;
     int reserved_ = 0;
+    bool hasHeadings_ = true;
 };
 
 }  // namespace tl::ui

@@ -2,8 +2,11 @@
 
 #include <QToolButton>
 #include <QVBoxLayout>
+#include <cmath>
 
 #include "core/tensor/element.h"
+#include "ui/compare/difference_panel.h"
+#include "ui/document/differ.h"
 #include "ui/document/document.h"
 #include "ui/document/side.h"
 #include "ui/inspector/figure_table.h"
@@ -32,10 +35,14 @@ QString headingFor(const TensorDesc& desc, std::int64_t channel) {
     return desc.size.c == 1 ? QString("c 0") : channelName(desc, channel);
 }
 
+std::int64_t firstChannelShown(const TensorDesc& desc, const Probe* probe) {
+    return probe ? std::min(probe->element.c, desc.size.c - std::min(desc.size.c, kMostColumns)) : 0;
+}
+
 /// A row for each channel, or for the few around the one under the cursor. A row has room for every digit.
 Rows pixelRows(const TensorDesc& desc, const Probe* probe) {
     const std::int64_t count = std::min(desc.size.c, kMostColumns);
-    const std::int64_t first = probe ? std::min(probe->element.c, desc.size.c - count) : 0;
+    const std::int64_t first = firstChannelShown(desc, probe);
     Rows rows{{"", "Value", "Bits"}};
     for (std::int64_t c = first; c < first + count; ++c) {
         const bool isPointedAt = probe != nullptr && desc.size.c > kMostColumns && c == probe->element.c;
@@ -43,6 +50,31 @@ Rows pixelRows(const TensorDesc& desc, const Probe* probe) {
                      probe ? textOf(formatElement(desc.dtype, probe->values.at(c))) : "–",
                      probe ? bitsOf(probe->values, c) : "–"});
     }
+    return rows;
+}
+
+/// The same rows for two sides, and then the bits of the channel that differs most.
+Rows pairedRows(const TensorDesc& desc, const Probe* a, const Probe* b) {
+    const bool areAligned =
+        a != nullptr && b != nullptr && a->element == b->element && b->values.desc().size.c == desc.size.c;
+    const Rows first = pixelRows(desc, a);
+    const Rows second = areAligned ? pixelRows(b->values.desc(), b) : pixelRows(desc, nullptr);
+    const std::int64_t firstChannel = firstChannelShown(desc, a);
+    Rows rows{{"", "A", "B", "A − B"}};
+    int worstRow = 1;
+    double worst = 0;
+    for (int row = 1; row < first.size(); ++row) {
+        const std::int64_t c = firstChannel + row - 1;
+        const bool isSame = first[row][1] == second[row][1] && first[row][2] == second[row][2];
+        const double gap = areAligned && !isSame ? a->values.at(c) - b->values.at(c) : 0;
+        rows.append({first[row][0], first[row][1], second[row][1], areAligned ? formatNumber(gap, 3) : "–"});
+        if (!(std::abs(gap) <= worst)) {
+            worst = std::abs(gap);
+            worstRow = row;
+        }
+    }
+    rows.append({headingFor(desc, firstChannel + worstRow - 1) + " bits", first[worstRow][2],
+                 second[worstRow][2], ""});
     return rows;
 }
 
@@ -102,9 +134,10 @@ QString regionText(const TensorDesc& desc, const Region& region) {
 
 }  // namespace
 
-InspectorPanel::InspectorPanel(Document& document, const Side& side)
+InspectorPanel::InspectorPanel(Document& document, const Side& side, const Differ& differ)
     : document_(&document),
       side_(&side),
+      other_(&differ.counterpart().side()),
       position_(makeLabel({}, Tone::Muted)),
       pixel_(new FigureTable),
       histogram_(new HistogramPlot),
@@ -139,6 +172,7 @@ InspectorPanel::InspectorPanel(Document& document, const Side& side)
     column->setContentsMargins(12, 0, 12, 10);
     column->setSpacing(8);
     column->addWidget(pixel_);
+    column->addWidget(new DifferencePanel(document, differ));
     column->addWidget(makeRule());
     auto* heading =
         static_cast<QBoxLayout*>(makeRow({makeLabel("Histogram", Tone::Heading), scope_, clearRegion_}, 4));
@@ -150,6 +184,7 @@ InspectorPanel::InspectorPanel(Document& document, const Side& side)
     column->addStretch(1);
 
     connect(&side, &Side::probeChanged, this, &InspectorPanel::showProbe);
+    connect(other_, &Side::probeChanged, this, &InspectorPanel::showProbe);
     connect(&side, &Side::figuresChanged, this, &InspectorPanel::showFigures);
     showProbe();
     showFigures();
@@ -157,18 +192,20 @@ InspectorPanel::InspectorPanel(Document& document, const Side& side)
 
 void InspectorPanel::showProbe() {
     const std::shared_ptr<const Probe> probe = side_->probe();
-    const std::optional<TensorDesc> desc = document_->descAt(document_->selected());
+    const std::shared_ptr<const Probe> other = other_->probe();
+    const TensorDesc desc = document_->descAt(document_->selected()).value_or(TensorDesc());
+    const TensorDesc& shown = probe ? probe->values.desc() : desc;
+    pixel_->setRows(other_->device() ? pairedRows(shown, probe.get(), other.get())
+                                     : pixelRows(shown, probe.get()));
+    pixel_->setEnabled(probe && side_->isCurrent(probe->subject) &&
+                       (!other || other_->isCurrent(other->subject)));
     if (!probe) {
         position_->setText("point at the picture");
-        pixel_->setRows(pixelRows(desc.value_or(TensorDesc()), nullptr));
-        pixel_->setEnabled(false);
         return;
     }
     const Dims& at = probe->element;
-    position_->setText((desc && desc->size.n > 1 ? QString("n %1   ").arg(at.n) : QString()) +
+    position_->setText((desc.size.n > 1 ? QString("n %1   ").arg(at.n) : QString()) +
                        QString("y %1   x %2").arg(at.h).arg(at.w));
-    pixel_->setRows(pixelRows(probe->values.desc(), probe.get()));
-    pixel_->setEnabled(side_->isCurrent(probe->subject));
 }
 
 void InspectorPanel::showFigures() {
@@ -185,7 +222,7 @@ void InspectorPanel::showFigures() {
     }
     const bool isCurrent = side_->isCurrent(figures->subject);
     const QString scope = isRegion ? regionText(figures->desc, figures->region) : "whole tensor";
-    scope_->setText(isCurrent ? scope : "updating…");
+    scope_->setText(isCurrent ? (other_->device() ? "A, " : "") + scope : "updating…");
     histogram_->setHistogram(figures->histogram, figures->desc);
     statistics_->setRows(statisticsRows(*figures));
     perChannel_->setRows(perChannelRows(*figures));

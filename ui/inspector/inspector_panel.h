@@ -6,6 +6,7 @@ class QLabel;
 
 namespace tl::ui {
 
+class Differ;
 class Document;
 class FigureTable;
 class HistogramPlot;
@@ -16,7 +17,7 @@ struct Figures;
 /// The stored values under the cursor, and the histogram and statistics of the whole tensor or a region.
 class InspectorPanel : public QScrollArea {
 public:
-    InspectorPanel(Document& document, const Side& side);
+    InspectorPanel(Document& document, const Side& side, const Differ& differ);
 
     /// The cursor's coordinates, for the dock's title.
     QLabel* position() const { return position_; }
@@ -28,6 +29,7 @@ private:
 
     Document* document_;
     const Side* side_;
+    const Side* other_;
     QLabel* position_;
     FigureTable* pixel_;
     HistogramPlot* histogram_;

@@ -27,6 +27,7 @@ const Colors kDark{
     .error = 0xff8080,
     .channels = {0xff6b6b, 0x5ccb84, 0x5aa7ff},
     .sides = {0x4d9fff, 0xf5a04a, 0x5ccb84, 0xc58af9},
+    .verdicts = {0x5ccb84, 0xf0b45a, 0xff6b6b},
 };
 
 const Colors kLight{
@@ -47,6 +48,7 @@ const Colors kLight{
     .error = 0xc42b2b,
     .channels = {0xd93636, 0x1d9550, 0x1a6fe0},
     .sides = {0x1a6fe0, 0xe07b12, 0x1d9550, 0x8e44d6},
+    .verdicts = {0x1d9550, 0xd98a00, 0xd93636},
 };
 
 const Colors* current = &kDark;

@@ -20,6 +20,8 @@ struct Colors {
     std::array<QColor, 3> channels;
     /// For devices shown together. The first is the accent.
     std::array<QColor, 4> sides;
+    /// In the order of Verdict.
+    std::array<QColor, 3> verdicts;
 };
 
 const Colors& colors();

@@ -1,6 +1,7 @@
 #include "ui/timings/timings_panel.h"
 
 #include "core/engine/benchmark.h"
+#include "ui/document/counterpart.h"
 #include "ui/document/document.h"
 #include "ui/document/side.h"
 #include "ui/style/controls.h"
@@ -11,7 +12,8 @@
 namespace tl::ui {
 namespace {
 
-Bar barFor(const Document& document, const Side& side, int stage) {
+/// A side that is not live shows a record, so its own device's rates say nothing.
+Bar barFor(const Document& document, const Side& side, int stage, bool isLive) {
     if (stage > 0 && !document.stepAt(stage).isEnabled()) {
         return {.note = "switched off"};
     }
@@ -27,7 +29,7 @@ Bar barFor(const Document& document, const Side& side, int stage) {
             .isFaint = result.isCached || !side.isCurrent(stage),
             .schedule = textOf(result.schedule)};
     if (!result.fallback.empty()) {
-        bar.note = "on another device";
+        bar.note = "on the reference";
         bar.schedule = textOf(result.fallback);
     } else if (result.isCached && side.isCurrent(stage)) {
         bar.note = "cached";
@@ -35,18 +37,19 @@ Bar barFor(const Document& document, const Side& side, int stage) {
     const Computation* computation =
         stage > 0 ? side.report()->snapshot->chain.steps[stage - 1].computation.get() : nullptr;
     if (computation != nullptr && result.ms > 0) {
-        bar.rate = rateText(Throughput::of(*computation, result.ms), side.report()->copyRate.value_or(0));
+        bar.rate = rateText(Throughput::of(*computation, result.ms),
+                            isLive ? side.report()->copyRate.value_or(0) : 0);
     }
     return bar;
 }
 
-Series seriesFor(const Document& document, const Side& side) {
+Series seriesFor(const Document& document, const Side& side, bool isLive) {
     Series series{side.device() ? textOf(side.device()->name) : QString()};
     for (int stage = 0; stage <= document.lastStage(); ++stage) {
-        series.bars.push_back(barFor(document, side, stage));
+        series.bars.push_back(barFor(document, side, stage, isLive));
     }
-    const bool hasResult =
-        side.stage(document.lastStage()) != nullptr && side.obstacleAt(document.lastStage()).isEmpty();
+    const bool hasResult = isLive && side.stage(document.lastStage()) != nullptr &&
+                           side.obstacleAt(document.lastStage()).isEmpty();
     series.bars.push_back({.ms = hasResult ? side.report()->downloadMs : std::nullopt});
     return series;
 }
@@ -72,17 +75,18 @@ QString asideFor(const Side& side) {
 
 }  // namespace
 
-TimingsPanel::TimingsPanel(const Document& document, std::vector<const Side*> sides)
+TimingsPanel::TimingsPanel(const Document& document, const Side& side, const Counterpart& counterpart)
     : document_(&document),
-      sides_(std::move(sides)),
+      side_(&side),
+      counterpart_(&counterpart),
       aside_(makeLabel({}, Tone::Muted)),
       bars_(new TimingBars) {
     aside_->setFont(smallFont());
     setWidgetResizable(true);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setWidget(bars_);
-    for (const Side* side : sides_) {
-        connect(side, &Side::reportChanged, this, &TimingsPanel::refresh);
+    for (const Side* each : {&side, &counterpart.side()}) {
+        connect(each, &Side::reportChanged, this, &TimingsPanel::refresh);
     }
 }
 
@@ -93,13 +97,15 @@ void TimingsPanel::refresh() {
     }
     names.append("Download");
     std::vector<Series> series;
-    for (const Side* side : sides_) {
-        if (side->device()) {
-            series.push_back(seriesFor(*document_, *side));
-        }
+    if (side_->device()) {
+        series.push_back(seriesFor(*document_, *side_, true));
+    }
+    if (side_->device() && counterpart_->origin()) {
+        series.push_back(seriesFor(*document_, counterpart_->side(), !counterpart_->record()));
+        series.back().name = counterpart_->title();
     }
     bars_->setBars(names, series);
-    aside_->setText(asideFor(*sides_.front()));
+    aside_->setText(asideFor(*side_));
 }
 
 }  // namespace tl::ui

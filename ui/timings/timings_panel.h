@@ -6,6 +6,7 @@ class QLabel;
 
 namespace tl::ui {
 
+class Counterpart;
 class Document;
 class Side;
 class TimingBars;
@@ -13,7 +14,7 @@ class TimingBars;
 /// The times of the live run, with a bar in each row for each side.
 class TimingsPanel : public QScrollArea {
 public:
-    TimingsPanel(const Document& document, std::vector<const Side*> sides);
+    TimingsPanel(const Document& document, const Side& side, const Counterpart& counterpart);
 
     /// Compile time and the copy rate, for the dock's title.
     QLabel* aside() const { return aside_; }
@@ -23,7 +24,8 @@ private:
     void refresh();
 
     const Document* document_;
-    std::vector<const Side*> sides_;
+    const Side* side_;
+    const Counterpart* counterpart_;
     QLabel* aside_;
     TimingBars* bars_;
 };

@@ -5,64 +5,47 @@
 #include <cmath>
 
 #include "ui/document/document.h"
-#include "ui/document/side.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
-#include "ui/viewer/overlays.h"
+#include "ui/viewer/layer.h"
 
 namespace tl::ui {
 namespace {
 
-constexpr int kPatienceMs = 200;
 constexpr double kLargestZoom = 256;
 constexpr double kReadingScale = 64;
 
 }  // namespace
 
-Canvas::Canvas(Document& document, Side& side) : document_(&document), side_(&side) {
-    setObjectName("canvas");
+Canvas::Canvas(Document& document, Role role) : document_(&document), role_(role) {
+    setObjectName(role == Role::Leading ? "canvas" : "second canvas");
     setAccessibleName("Picture");
     setMouseTracking(true);
     setFocusPolicy(Qt::StrongFocus);
     setContextMenuPolicy(Qt::PreventContextMenu);
     setCursor(Qt::CrossCursor);
     setMinimumSize(200, 120);
-    connect(&side, &Side::frameChanged, this, &Canvas::takeFrame);
-    connect(&document, &Document::snapshotChanged, this, &Canvas::takeFrame);
     connect(&document, &Document::gazeChanged, this, [this, last = Gaze()]() mutable {
         const Gaze before = std::exchange(last, document_->gaze());
-        if (before.camera != last.camera || before.region != last.region) {
+        if (before.camera != last.camera || before.region != last.region || echoesCursor_) {
             update();
         }
     });
-    takeFrame();
 }
 
-void Canvas::takeFrame() {
-    const std::shared_ptr<const Frame> frame = side_->frame();
-    const bool isNew = frame && frame != shown_;
-    const bool isCurrent = frame && side_->isCurrent(frame->subject);
-    if (isNew || isCurrent) {
-        patience_.stop();
-        isOverdue_ = false;
-    }
-    if (!isCurrent && !isOverdue_ && !patience_.isActive()) {
-        patience_.start(kPatienceMs, this);
-    }
-    if (frame || isOverdue_) {
-        shown_ = frame;
-    }
+void Canvas::setLayers(const Layer* first, const Layer* second) {
+    first_ = first;
+    second_ = second;
     update();
 }
 
-void Canvas::timerEvent(QTimerEvent* /*event*/) {
-    patience_.stop();
-    isOverdue_ = true;
-    takeFrame();
+void Canvas::setEchoesCursor(bool echoes) {
+    echoesCursor_ = echoes;
 }
 
 std::optional<Mosaic> Canvas::mosaic() const {
-    const std::optional<TensorDesc> desc = document_->descAt(document_->selected());
+    std::optional<TensorDesc> desc = document_->descAt(document_->selected());
+    if (desc && first_ != nullptr && first_->shown()) {
+        desc = first_->shown()->view.mosaic.desc();
+    }
     return desc ? std::optional(Mosaic(*desc, document_->view())) : std::nullopt;
 }
 
@@ -156,7 +139,7 @@ void Canvas::extendRegion(const QPointF& position) {
 
 bool Canvas::event(QEvent* event) {
     // A move to a screen of another density brings a repaint, but no resize.
-    if (event->type() == QEvent::Resize || event->type() == QEvent::Paint) {
+    if (role_ == Role::Leading && (event->type() == QEvent::Resize || event->type() == QEvent::Paint)) {
         Gaze gaze = document_->gaze();
         gaze.camera.size = size() * devicePixelRatio();
         document_->setGaze(gaze);
@@ -182,7 +165,9 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
     }
     pressedAt_ = event->position();
     const QPointF point = toMosaic(pressedAt_);
-    if (event->button() == Qt::RightButton || event->modifiers().testFlag(Qt::ShiftModifier)) {
+    if (isOnWipeLine(pressedAt_)) {
+        isWiping_ = true;
+    } else if (event->button() == Qt::RightButton || event->modifiers().testFlag(Qt::ShiftModifier)) {
         regionStart_ = shown->elementAt(point.x(), point.y());
         clearRegion();
     } else {
@@ -194,17 +179,23 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
     if (!mosaic()) {
         return;
     }
-    if (regionStart_) {
+    if (isWiping_) {
+        wipe_ = std::clamp(event->position().x() / width(), 0.0, 1.0);
+        update();
+    } else if (regionStart_) {
         extendRegion(event->position());
     } else if (grabbed_ && (!document_->gaze().camera.isFitted ||
                             (event->position() - pressedAt_).manhattanLength() > 3)) {
         setCursor(Qt::ClosedHandCursor);
         pin(*grabbed_, event->position(), *zoom());
+    } else {
+        setCursor(isOnWipeLine(event->position()) ? Qt::SplitHCursor : Qt::CrossCursor);
     }
     setCursorAt(event->position());
 }
 
 void Canvas::mouseReleaseEvent(QMouseEvent* /*event*/) {
+    isWiping_ = false;
     grabbed_.reset();
     regionStart_.reset();
     setCursor(Qt::CrossCursor);
@@ -232,48 +223,52 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
     }
 }
 
-QString Canvas::waitingText() const {
-    if (!side_->fault().empty()) {
-        return capitalized(textOf(side_->fault()));
-    }
-    if (!document_->input().current()) {
-        return document_->input().isLoading() ? "Loading…" : "Open a file, or drop one here.";
-    }
-    if (!side_->device()) {
-        return "No device is chosen yet.";
-    }
-    const QString obstacle = side_->obstacleAt(document_->selected());
-    return obstacle.isEmpty() ? "Running on " + textOf(side_->device()->name) + "…" : capitalized(obstacle);
+bool Canvas::isOnWipeLine(const QPointF& position) const {
+    return second_ != nullptr && std::abs(position.x() - wipe_ * width()) <= 10;
 }
 
-void Canvas::paintFrame(QPainter& painter, const Frame& frame) const {
-    const Mosaic& shown = frame.view.mosaic;
+void Canvas::paintWipe(QPainter& painter) const {
+    const double x = std::round(wipe_ * width());
+    const QRectF left(0, 0, x, height());
+    const QRectF right(x, 0, width() - x, height());
+    for (const auto& [layer, room] : {std::pair(first_, left), std::pair(second_, right)}) {
+        painter.setClipRect(room);
+        layer->paint(painter, *this);
+        layer->paintLabel(painter, room, layer == first_ ? Qt::AlignRight : Qt::AlignLeft);
+    }
+    painter.setClipping(false);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(QColor(0, 0, 0, 140), 1));
+    painter.setBrush(Qt::white);
+    painter.drawRect(QRectF(x - 1.5, -1, 3, height() + 2));
+    painter.drawRoundedRect(QRectF(x - 5.5, height() / 2.0 - 18, 11, 36), 5, 5);
+}
+
+void Canvas::paintEcho(QPainter& painter) const {
     const Gaze& gaze = document_->gaze();
-    const Overlays overlays(painter, shown, gaze.camera.viewportOn(shown), devicePixelRatio());
-    overlays.checkerboard();
-    overlays.picture(frame);
-    overlays.grid();
-    overlays.values(frame);
-    overlays.cellLabels();
-    if (const std::optional<Region> region = gaze.regionIn(shown.desc())) {
-        overlays.outline(*region, colors().accent);
+    if (!gaze.cursor || !mosaic() || underMouse()) {
+        return;
+    }
+    const Viewport viewport = gaze.camera.viewportOn(*mosaic());
+    const QPointF at =
+        (*gaze.cursor - QPointF(viewport.left, viewport.top)) * viewport.zoom / devicePixelRatio();
+    for (const QPen& pen : {QPen(QColor(0, 0, 0, 150), 3), QPen(Qt::white, 1)}) {
+        painter.setPen(pen);
+        painter.drawLine(at - QPointF(8, 0), at + QPointF(8, 0));
+        painter.drawLine(at - QPointF(0, 8), at + QPointF(0, 8));
     }
 }
 
 void Canvas::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
-    if (shown_ && side_->fault().empty()) {
-        paintFrame(painter, *shown_);
-        if (isOverdue_) {
-            painter.fillRect(rect(), withOpacity(colors().well, 0.45F));
-            painter.setFont(font());
-            drawPill(painter, {width() / 2.0 - 44, 12}, "Updating…");
-        }
-    } else if (isOverdue_ || !side_->fault().empty()) {
-        painter.setPen(colors().muted);
-        const int margin = std::max(16, (width() - 520) / 2);
-        painter.drawText(rect().adjusted(margin, 0, -margin, 0), Qt::AlignCenter | Qt::TextWordWrap,
-                         waitingText());
+    if (second_) {
+        paintWipe(painter);
+    } else if (first_) {
+        first_->paint(painter, *this);
+        first_->paintLabel(painter, rect(), Qt::AlignLeft);
+    }
+    if (echoesCursor_) {
+        paintEcho(painter);
     }
 }
 

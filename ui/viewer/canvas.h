@@ -1,6 +1,5 @@
 #pragma once
 
-#include <QBasicTimer>
 #include <QWidget>
 
 #include "ui/document/findings.h"
@@ -8,13 +7,20 @@
 namespace tl::ui {
 
 class Document;
-class Side;
+class Layer;
 
-/// One side's picture of the selected stage. It moves the document's gaze, so canvases of equal size on
-/// one document are linked.
+/// Shows a layer, or two on either side of a line. It moves the document's gaze, so canvases are linked.
 class Canvas : public QWidget {
 public:
-    Canvas(Document& document, Side& side);
+    /// The leading canvas gives the camera its size; another one must be as large.
+    enum class Role { Leading, Following };
+
+    Canvas(Document& document, Role role);
+
+    /// With a second layer, a line that can be dragged wipes between the two.
+    void setLayers(const Layer* first, const Layer* second = nullptr);
+    /// Marks where the cursor is in a linked canvas.
+    void setEchoesCursor(bool echoes);
 
     void fit();
     /// About the centre, in the screen's pixels per element.
@@ -29,7 +35,7 @@ public:
 protected:
     bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
-    void timerEvent(QTimerEvent* event) override;
+
     void wheelEvent(QWheelEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
@@ -47,18 +53,18 @@ private:
 
     void zoomAbout(const QPointF& position, double zoom);
     void setCursorAt(const std::optional<QPointF>& position);
-    void takeFrame();
-    QString waitingText() const;
-    void paintFrame(QPainter& painter, const Frame& frame) const;
+    bool isOnWipeLine(const QPointF& position) const;
+    void paintWipe(QPainter& painter) const;
+    void paintEcho(QPainter& painter) const;
 
     Document* document_;
-    Side* side_;
-
-    /// A picture outlasts its relevance by a moment only, so that a quick change does not flicker.
-    std::shared_ptr<const Frame> shown_;
-    QBasicTimer patience_;
-    bool isOverdue_ = false;
-
+    Role role_;
+    const Layer* first_ = nullptr;
+    const Layer* second_ = nullptr;
+    /// As a share of the width.
+    double wipe_ = 0.5;
+    bool isWiping_ = false;
+    bool echoesCursor_ = false;
     /// The point of the mosaic that is being dragged, or the corner where a region began.
     std::optional<QPointF> grabbed_;
     std::optional<Dims> regionStart_;

@@ -2,6 +2,8 @@
 
 #include <QPainter>
 
+#include "core/ops/view/difference_map.h"
+#include "ui/document/differ.h"
 #include "ui/document/side.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -46,11 +48,18 @@ QStringList caveatsOf(const Frame& frame, const Figures* figures) {
 
 }  // namespace
 
-Legend::Legend(const Side& side) : side_(&side) {
+Legend::Legend(const Side& side, const Differ& differ) : side_(&side), differ_(&differ) {
     setFixedHeight(26);
     setToolTip("The values shown as black and as white");
     connect(&side, &Side::frameChanged, this, qOverload<>(&QWidget::update));
     connect(&side, &Side::figuresChanged, this, qOverload<>(&QWidget::update));
+    connect(&differ, &Differ::changed, this, qOverload<>(&QWidget::update));
+    connect(&differ.counterpart().side(), &Side::frameChanged, this, qOverload<>(&QWidget::update));
+}
+
+void Legend::setShowsDifference(bool shows) {
+    showsDifference_ = shows;
+    update();
 }
 
 double Legend::write(QPainter& painter, double left, const QString& text) const {
@@ -58,22 +67,38 @@ double Legend::write(QPainter& painter, double left, const QString& text) const 
     return left + figuresWidth(painter.fontMetrics(), text);
 }
 
-double Legend::paintColorBar(QPainter& painter, const Frame& frame) const {
-    const std::optional<Interval> range = commonRange(frame.view);
-    painter.setPen(colors().muted);
-    const double left = write(painter, 0, range ? formatNumber(range->low, 4) : "channel's smallest") + 8;
-
-    const Palette palette =
-        paletteOf(frame.view.mosaic.colorChannels() == 1 ? frame.view.colormap : Colormap::Gray);
-    QLinearGradient gradient(left, 0, left + kBarWidth, 0);
-    for (int entry = 0; entry < 256; entry += 15) {
-        gradient.setColorAt(entry / 255.0, colorOf(palette.at(entry)));
-    }
+double Legend::paintGradient(QPainter& painter, const QGradientStops& stops, double left) const {
+    QLinearGradient gradient(left + 8, 0, left + 8 + kBarWidth, 0);
+    gradient.setStops(stops);
     painter.setPen(colors().hover);
     painter.setBrush(gradient);
-    painter.drawRoundedRect(QRectF(std::round(left) + 0.5, height() / 2.0 - 4.5, kBarWidth, 9), 2, 2);
+    painter.drawRoundedRect(QRectF(std::round(left) + 8.5, height() / 2.0 - 4.5, kBarWidth, 9), 2, 2);
     painter.setPen(colors().muted);
-    return write(painter, left + kBarWidth + 8, range ? formatNumber(range->high, 4) : "largest") + kGap;
+    return left + kBarWidth + 16;
+}
+
+double Legend::paintColorBar(QPainter& painter, const Frame& frame, double left) const {
+    const std::optional<Interval> range = commonRange(frame.view);
+    const Palette palette =
+        paletteOf(frame.view.mosaic.colorChannels() == 1 ? frame.view.colormap : Colormap::Gray);
+    QGradientStops stops;
+    for (int entry = 0; entry < 256; entry += 15) {
+        stops.append({entry / 255.0, colorOf(palette.at(entry))});
+    }
+    left = paintGradient(painter, stops,
+                         write(painter, left, range ? formatNumber(range->low, 4) : "channel's smallest"));
+    return write(painter, left, range ? formatNumber(range->high, 4) : "largest") + kGap;
+}
+
+double Legend::paintDifferenceScale(QPainter& painter, const Frame& map) const {
+    const QString scale = formatNumber(map.view.ranges.front().high, 3);
+    QGradientStops stops;
+    for (const double share : {-1.0, -0.06, 0.0, 0.06, 1.0}) {
+        stops.append({(share + 1) / 2, colorOf(differenceColor(share))});
+    }
+    const double left =
+        write(painter, paintGradient(painter, stops, write(painter, 0, "−" + scale)), "+" + scale);
+    return write(painter, left + kGap, "Black is equal. The ring marks the worst; W goes there.");
 }
 
 double Legend::paintNonFinite(QPainter& painter, const Statistics& whole, double left) const {
@@ -99,14 +124,24 @@ double Legend::paintNonFinite(QPainter& painter, const Statistics& whole, double
 }
 
 void Legend::paintEvent(QPaintEvent* /*event*/) {
-    const std::shared_ptr<const Frame> frame = side_->frame();
+    const std::shared_ptr<const Frame> frame = showsDifference_ ? differ_->map() : side_->frame();
     if (!frame) {
         return;
     }
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setFont(smallFont());
-    double left = paintColorBar(painter, *frame);
+    painter.setPen(colors().muted);
+    if (showsDifference_) {
+        paintDifferenceScale(painter, *frame);
+        return;
+    }
+    const std::shared_ptr<const Frame> other = differ_->counterpart().side().frame();
+    const bool hasTwoRanges = other && other->view.ranges != frame->view.ranges;
+    double left = paintColorBar(painter, *frame, hasTwoRanges ? write(painter, 0, "A:  ") : 0);
+    if (hasTwoRanges) {
+        left = paintColorBar(painter, *other, write(painter, left, "B:  "));
+    }
     const std::shared_ptr<const Figures> figures = side_->figures();
     if (figures) {
         left = paintNonFinite(painter, figures->whole, left);

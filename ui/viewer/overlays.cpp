@@ -158,15 +158,37 @@ void Overlays::outline(const Region& region, const QColor& color) const {
     }
 }
 
-void drawPill(QPainter& painter, const QPointF& topLeft, const QString& text) {
-    const QFontMetricsF metrics(painter.font());
+void Overlays::ring(const Dims& element) const {
+    if (const std::optional<Mosaic::Cell> cell = mosaic_->cellOf(element)) {
+        const double radius = std::max(11.0, 0.85 * scale_);
+        painter_->save();
+        painter_->setRenderHint(QPainter::Antialiasing);
+        painter_->setBrush(Qt::NoBrush);
+        painter_->setPen(QPen(Qt::white, 1.5));
+        painter_->drawEllipse(boxOf(*cell, {element, {1, 1, 1, 1}}).center(), radius, radius);
+        painter_->restore();
+    }
+}
+
+QSizeF pillSize(const QFont& font, const QString& text, bool hasDot) {
+    const QFontMetricsF metrics(font);
     const double height = std::round(metrics.height() * 1.35);
-    const QRectF box(topLeft, QSizeF(metrics.horizontalAdvance(text) + 0.8 * height, height));
+    return {metrics.horizontalAdvance(text) + (hasDot ? 1.4 : 0.8) * height, height};
+}
+
+void drawPill(QPainter& painter, const QPointF& topLeft, const QString& text, const QColor& dot) {
+    QRectF box(topLeft, pillSize(painter.font(), text, dot.isValid()));
+    const double radius = box.height() / 2;
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(Qt::NoPen);
     painter.setBrush(QColor(19, 20, 23, 200));
-    painter.drawRoundedRect(box, height / 2, height / 2);
+    painter.drawRoundedRect(box, radius, radius);
+    if (dot.isValid()) {
+        painter.setBrush(dot);
+        painter.drawEllipse(topLeft + QPointF(radius + 1, radius), 4, 4);
+        box.setLeft(box.left() + 1.2 * radius);
+    }
     painter.setPen(Qt::white);
     painter.drawText(box, Qt::AlignCenter, text);
     painter.restore();

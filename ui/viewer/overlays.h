@@ -19,6 +19,7 @@ public:
     void cellLabels() const;
     /// In each cell that shows any of it.
     void outline(const Region& region, const QColor& color) const;
+    void ring(const Dims& element) const;
 
 private:
     QRectF boxOf(const Mosaic::Cell& cell, const Region& region) const;
@@ -34,6 +35,7 @@ private:
 };
 
 /// White text on a dark rounded patch, which reads over any picture.
-void drawPill(QPainter& painter, const QPointF& topLeft, const QString& text);
+void drawPill(QPainter& painter, const QPointF& topLeft, const QString& text, const QColor& dot = {});
+QSizeF pillSize(const QFont& font, const QString& text, bool hasDot);
 
 }  // namespace tl::ui

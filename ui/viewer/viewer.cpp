@@ -5,21 +5,32 @@
 #include <QVBoxLayout>
 
 #include "core/engine/inspector.h"
+#include "ui/compare/mode_bar.h"
 #include "ui/document/background.h"
+#include "ui/document/differ.h"
 #include "ui/document/document.h"
 #include "ui/document/side.h"
 #include "ui/style/controls.h"
 #include "ui/style/text.h"
 #include "ui/viewer/canvas.h"
+#include "ui/viewer/layer.h"
 #include "ui/viewer/legend.h"
 #include "ui/viewer/view_bar.h"
 
 namespace tl::ui {
 
-Viewer::Viewer(Document& document, Side& side)
+Viewer::Viewer(Document& document, Side& side, Differ& differ)
     : document_(&document),
       side_(&side),
-      canvas_(new Canvas(document, side)),
+      differ_(&differ),
+      a_(Layer::ofSide(document, side, this)),
+      b_(Layer::ofSide(document, differ.counterpart().side(), this)),
+      difference_(Layer::ofDifference(document, differ, this)),
+      canvas_(new Canvas(document, Canvas::Role::Leading)),
+      secondCanvas_(new Canvas(document, Canvas::Role::Following)),
+      legend_(new Legend(side, differ)),
+      modes_(new ModeBar(differ.counterpart())),
+      worst_(new QAction("Go to the &Worst Element", this)),
       fit_(new QAction("Fit", this)),
       actualSize_(new QAction("Actual Size", this)),
       nextNonFinite_(new QAction("Next NaN or Infinity", this)),
@@ -32,10 +43,15 @@ Viewer::Viewer(Document& document, Side& side)
     column_->setContentsMargins(12, 8, 12, 2);
     column_->setSpacing(8);
     column_->addWidget(bar_);
+    column_->addWidget(modes_);
     auto* picture = new QVBoxLayout;
     picture->setSpacing(2);
-    picture->addWidget(canvas_, 1);
-    picture->addWidget(new Legend(side));
+    auto* canvases = new QHBoxLayout;
+    canvases->setSpacing(8);
+    canvases->addWidget(canvas_, 1);
+    canvases->addWidget(secondCanvas_, 1);
+    picture->addLayout(canvases, 1);
+    picture->addWidget(legend_);
     column_->addLayout(picture, 1);
 
     nextNonFinite_->setShortcut(QKeySequence("N"));
@@ -43,6 +59,55 @@ Viewer::Viewer(Document& document, Side& side)
     connect(&document, &Document::selectionChanged, this, [this] { lastNonFinite_.reset(); });
     connect(&document, &Document::stepsChanged, this, [this] { lastNonFinite_.reset(); });
     connect(&side, &Side::activityChanged, this, &Viewer::refresh);
+
+    worst_->setShortcut(QKeySequence("W"));
+    connect(worst_, &QAction::triggered, this,
+            [this] { canvas_->goTo(differ_->contrast()->measures.difference.worst); });
+    for (const Layer* layer : {a_, b_, difference_}) {
+        connect(layer, &Layer::changed, canvas_, qOverload<>(&QWidget::update));
+    }
+    connect(b_, &Layer::changed, secondCanvas_, qOverload<>(&QWidget::update));
+    connect(&differ, &Differ::changed, this, &Viewer::refresh);
+    connect(modes_, &ModeBar::changed, this, &Viewer::arrange);
+    connect(&side, &Side::deviceChanged, this, &Viewer::arrange);
+    secondCanvas_->setLayers(b_);
+    arrange();
+}
+
+void Viewer::arrange() {
+    constexpr int kFlickerMs = 500;
+    const Counterpart& counterpart = differ_->counterpart();
+    const CompareMode mode = modes_->mode();
+    const bool namesA = counterpart.isChosen() && side_->device();
+    a_->setLabel(namesA ? "A  " + textOf(side_->device()->name) : QString(), 0);
+    b_->setLabel("B  " + counterpart.title(), 1);
+    difference_->setLabel("A − B", std::nullopt);
+
+    const Layer* first = mode == CompareMode::B ? b_ : a_;
+    canvas_->setLayers(mode == CompareMode::Difference ? difference_ : first,
+                       mode == CompareMode::Wipe ? b_ : nullptr);
+    secondCanvas_->setVisible(mode == CompareMode::SideBySide);
+    for (Canvas* canvas : {canvas_, secondCanvas_}) {
+        canvas->setEchoesCursor(mode == CompareMode::SideBySide);
+    }
+    flicker_.stop();
+    if (mode == CompareMode::Flicker) {
+        flickerShowsB_ = false;
+        flicker_.start(kFlickerMs, this);
+    }
+    legend_->setShowsDifference(mode == CompareMode::Difference);
+    differ_->setGain(mode == CompareMode::Difference ? std::optional(modes_->gain()) : std::nullopt);
+}
+
+void Viewer::timerEvent(QTimerEvent* /*event*/) {
+    flickerShowsB_ = !flickerShowsB_;
+    canvas_->setLayers(flickerShowsB_ ? b_ : a_);
+}
+
+void Viewer::fillCompareMenu(QMenu& menu) {
+    modes_->fillMenu(menu);
+    menu.addSeparator();
+    menu.addAction(worst_);
 }
 
 QWidget* Viewer::makeZoomControls() {
@@ -87,6 +152,8 @@ void Viewer::refresh() {
     if (const std::optional<double> zoom = canvas_->zoom()) {
         zoomText_->setText(*zoom < 10 ? formatNumber(*zoom * 100, 2) + "%" : formatNumber(*zoom, 2) + "×");
     }
+    const Contrast* contrast = differ_->contrast();
+    worst_->setEnabled(contrast != nullptr && contrast->measures.difference.mismatches > 0);
     const std::shared_ptr<const Figures> figures = side_->figures();
     nextNonFinite_->setEnabled(figures && figures->whole.nans + figures->whole.infinities > 0);
 }

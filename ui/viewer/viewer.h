@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QBasicTimer>
 #include <QWidget>
 
 #include "core/tensor/tensor_desc.h"
@@ -11,27 +12,46 @@ class QVBoxLayout;
 namespace tl::ui {
 
 class Canvas;
+class Differ;
 class Document;
+class Layer;
+class Legend;
+class ModeBar;
 class Side;
 class ViewBar;
 
 /// The middle of the window: display settings, the picture and its legend.
 class Viewer : public QWidget {
 public:
-    Viewer(Document& document, Side& side);
+    Viewer(Document& document, Side& side, Differ& differ);
 
     void fillMenu(QMenu& menu);
+    void fillCompareMenu(QMenu& menu);
     /// Above everything else.
     void addNotice(QWidget* notice);
 
+protected:
+    void timerEvent(QTimerEvent* event) override;
+
 private:
     QWidget* makeZoomControls();
+    void arrange();
     void refresh();
     void jumpToNonFinite();
 
     Document* document_;
     Side* side_;
+    Differ* differ_;
+    Layer* a_;
+    Layer* b_;
+    Layer* difference_;
     Canvas* canvas_;
+    Canvas* secondCanvas_;
+    Legend* legend_;
+    ModeBar* modes_;
+    QBasicTimer flicker_;
+    bool flickerShowsB_ = false;
+    QAction* worst_;
     QAction* fit_;
     QAction* actualSize_;
     QAction* nextNonFinite_;

@@ -23,6 +23,7 @@
 #include "ui/style/theme.h"
 #include "ui/timings/timings_panel.h"
 #include "ui/viewer/viewer.h"
+#include "ui/window/compare_commands.h"
 #include "ui/window/device_chooser.h"
 #include "ui/window/file_commands.h"
 #include "ui/window/notice.h"
@@ -58,6 +59,7 @@ MainWindow::MainWindow(const LaunchRequest& request) {
                   new Notice("error notice", Tone::Error),
                   new Notice("warning notice", Tone::Warning)};
     files_ = new FileCommands(workspace_);
+    compare_ = new CompareCommands(workspace_, counterpart_);
     addPanels();
     addMenusAndToolBar();
 
@@ -67,6 +69,8 @@ MainWindow::MainWindow(const LaunchRequest& request) {
     statusBar()->addWidget(status_, 1);
     statusBar()->setSizeGripEnabled(false);
     connect(&side_, &Side::activityChanged, this, &MainWindow::refreshStatus);
+    connect(&counterpart_.side(), &Side::activityChanged, this, &MainWindow::refreshStatus);
+    connect(&differ_, &Differ::changed, this, &MainWindow::refreshStatus);
     connect(&document_.input(), &InputFile::loadingChanged, this, &MainWindow::refreshStatus);
     connect(&document_, &Document::refused, this,
             [this](const QString& message) { workspace_.errors->say(message); });
@@ -80,36 +84,37 @@ MainWindow::MainWindow(const LaunchRequest& request) {
     files_->start(request);
     inBackground(
         Mailbox(this), DeviceList::discover,
-        [this, wanted = request.device](const DeviceList& devices) { useDevices(devices, wanted); },
+        [this, request](const DeviceList& devices) { useDevices(devices, request); },
         [this](const QString& message) { workspace_.warnings->say(message); });
 }
 
 MainWindow::~MainWindow() {
     // The widgets point into the document, which as a member would go before them.
-    document_.blockSignals(true);
-    side_.blockSignals(true);
-    document_.history().blockSignals(true);
+    for (QObject* sender : std::initializer_list<QObject*>{&document_, &document_.history(), &side_,
+                                                           &counterpart_, &counterpart_.side(), &differ_}) {
+        sender->blockSignals(true);
+    }
     while (auto* child = findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly)) {
         delete child;
     }
 }
 
 void MainWindow::addPanels() {
-    viewer_ = new Viewer(document_, side_);
+    viewer_ = new Viewer(document_, side_, differ_);
     viewer_->addNotice(workspace_.warnings);
     viewer_->addNotice(workspace_.errors);
     setCentralWidget(viewer_);
     setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
 
-    chain_ = new ChainPanel(document_, side_);
+    chain_ = new ChainPanel(document_, side_, differ_);
     addStep_ = new QToolButton;
     addStep_->setObjectName("add step");
     addStep_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     addPanel(Qt::LeftDockWidgetArea, "Chain", "Chain", chain_, addStep_);
-    auto* inspector = new InspectorPanel(document_, side_);
+    auto* inspector = new InspectorPanel(document_, side_, differ_);
     addPanel(Qt::RightDockWidgetArea, "Inspector", "Pixel", inspector, inspector->position());
-    auto* timings = new TimingsPanel(document_, {&side_});
+    auto* timings = new TimingsPanel(document_, side_, counterpart_);
     addPanel(Qt::BottomDockWidgetArea, "Timings", "Timings", timings, timings->aside());
 }
 
@@ -145,6 +150,11 @@ void MainWindow::addMenusAndToolBar() {
     deviceMenu_ = menuBar()->addMenu("&Device");
     deviceMenu_->addSeparator();
     deviceMenu_->addAction(output->benchmark);
+    QMenu* compare = menuBar()->addMenu("&Compare");
+    compare_->fillMenu(*compare);
+    viewer_->fillCompareMenu(*compare);
+    compare->addSeparator();
+    compare_->fillSavingMenu(*compare);
     files_->fillExamplesMenu(*menuBar()->addMenu("E&xamples"));
     fillHelpMenu(*menuBar()->addMenu("&Help"));
 
@@ -160,6 +170,9 @@ void MainWindow::addMenusAndToolBar() {
     bar->addSeparator();
     bar->addWidget(makeLabel("Run on", Tone::Muted));
     bar->addWidget(workspace_.device);
+    bar->addSeparator();
+    bar->addWidget(makeLabel("Compare with", Tone::Muted));
+    bar->addWidget(compare_->chooser());
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
     bar->addWidget(spacer);
@@ -258,11 +271,17 @@ void MainWindow::fillHelpMenu(QMenu& menu) {
     });
 }
 
-void MainWindow::useDevices(const DeviceList& devices, const std::string& wanted) {
+void MainWindow::useDevices(const DeviceList& devices, const LaunchRequest& request) {
+    compare_->setDevices(devices);
     workspace_.device->setDevices(devices, *deviceMenu_);
     QStringList lines{textOf(devices.advice)};
     try {
-        side_.setDevice(devices.choose(wanted));
+        side_.setDevice(devices.choose(request.device));
+        if (!request.against.empty()) {
+            const DeviceInfo* other = devices.deviceOrFile(request.against);
+            other ? counterpart_.useDevice(*other)
+                  : counterpart_.open(FileRef::parse(request.against), request.againstInput);
+        }
     } catch (const UserError& error) {
         // No other device stands in for one that was asked for.
         lines.prepend(error.what());
@@ -275,13 +294,17 @@ void MainWindow::useDevices(const DeviceList& devices, const std::string& wanted
     refreshStatus();
 }
 
+bool MainWindow::isSettled() const {
+    return side_.isSettled() && counterpart_.isSettled() && differ_.isSettled();
+}
+
 void MainWindow::refreshStatus() {
     QStringList parts{"Running…", countOf(document_.lastStage(), "step")};
     if (document_.input().isLoading()) {
         parts.front() = "Loading…";
     } else if (!side_.device() || !document_.input().current()) {
         parts.front() = side_.device() ? "No input" : "No device";
-    } else if (side_.isSettled()) {
+    } else if (isSettled()) {
         const bool hasRun = side_.fault().empty() && side_.obstacleAt(document_.lastStage()).isEmpty();
         parts.front() = hasRun ? "Up to date" : "The chain does not run to its end";
     }

@@ -2,6 +2,7 @@
 
 #include <QMainWindow>
 
+#include "ui/document/differ.h"
 #include "ui/document/document.h"
 #include "ui/document/side.h"
 #include "ui/window/workspace.h"
@@ -17,6 +18,7 @@ struct LaunchRequest;
 namespace tl::ui {
 
 class ChainPanel;
+class CompareCommands;
 class FileCommands;
 class OutputCommands;
 class Viewer;
@@ -30,6 +32,10 @@ public:
 
     Document& document() { return document_; }
     Side& side() { return side_; }
+    Counterpart& counterpart() { return counterpart_; }
+    const Differ& differ() const { return differ_; }
+    /// Nothing is left to compute on either side.
+    bool isSettled() const;
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -45,11 +51,13 @@ private:
     void fillStepMenu(QMenu& menu);
     void fillViewMenu(QMenu& menu);
     void fillHelpMenu(QMenu& menu);
-    void useDevices(const DeviceList& devices, const std::string& wanted);
+    void useDevices(const DeviceList& devices, const LaunchRequest& request);
     void refreshStatus();
 
     Document document_;
     Side side_{document_};
+    Counterpart counterpart_{document_, side_};
+    Differ differ_{document_, side_, counterpart_};
     Workspace workspace_;
 
     Viewer* viewer_;
@@ -57,6 +65,7 @@ private:
     QToolButton* addStep_;
     QLabel* status_;
     FileCommands* files_;
+    CompareCommands* compare_;
     QMenu* deviceMenu_ = nullptr;
     QList<QAction*> panelToggles_;
     QByteArray firstArrangement_;

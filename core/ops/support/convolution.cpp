@@ -60,7 +60,7 @@ Tolerance Convolution::tolerance(double inputMagnitude) const {
     const bool activatesExactly =
         activation == Activation::None || activation == Activation::Relu || activation == Activation::Clamp;
     if (settings_.sumsInHalf) {
-        return activatesExactly ? Tolerance{} : sumTolerance(DType::F16, 0, 0);
+        return activatesExactly ? Tolerance{} : sumTolerance(input().dtype, DType::F16, 0, 0);
     }
     const ConvolutionWeights& weights = settings_.weights;
     double magnitude = activatesExactly ? 0 : 1;
@@ -71,7 +71,8 @@ Tolerance Convolution::tolerance(double inputMagnitude) const {
         }
         magnitude = std::max(magnitude, gain * inputMagnitude + std::abs(settings_.bias[o]));
     }
-    return sumTolerance(output().dtype, weights.taps(), magnitude * std::max(1.0, std::abs(settings_.alpha)));
+    return sumTolerance(input().dtype, output().dtype, weights.taps(),
+                        magnitude * std::max(1.0, std::abs(settings_.alpha)));
 }
 
 double Convolution::flops() const {

@@ -54,7 +54,8 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
     source.define("INPUTS", weights.inputs)
         .define("OUTPUTS", outputs)
         .define("HALF_SUMS", settings_.sumsInHalf ? 1 : 0)
-        .define("ACTIVATION", activationNames()[static_cast<std::size_t>(settings_.activation)])
+        .define("ACTIVATION",
+                "activate_" + std::string(activationNames()[static_cast<std::size_t>(settings_.activation)]))
         .define("PIXELS", schedule.item[0])
         .include("conv2d_common.cl");
     const std::string kernel = "conv2d_" + std::string(schedule.variant);

@@ -88,7 +88,7 @@ Tolerance LinearFilter::tolerance(double inputMagnitude) const {
                                               [](double weight) { return std::abs(weight); });
     const double largest = std::max(inputMagnitude, std::abs(settings_.fill));
     const double magnitude = gain * largest / std::abs(settings_.divisor) + std::abs(settings_.offset);
-    return sumTolerance(output().dtype, std::ssize(weights),
+    return sumTolerance(input().dtype, output().dtype, std::ssize(weights),
                         std::max(magnitude, settings_.keepsAlpha ? largest : 0));
 }
 

@@ -98,9 +98,8 @@ Summary mergeSummary(const TensorDesc& desc, const Region& region, int exponent,
 
 int exponentFor(const Summary& summary) {
     constexpr int kSafeExponent = 40;
-    const Statistics total = summary.total();
-    const double magnitude = std::max(std::abs(total.min), std::abs(total.max));
-    if (total.count == 0 || magnitude == 0 || std::abs(std::ilogb(magnitude)) < kSafeExponent) {
+    const double magnitude = summary.total().magnitude();
+    if (magnitude == 0 || std::abs(std::ilogb(magnitude)) < kSafeExponent) {
         return 0;
     }
     return std::clamp(std::ilogb(magnitude), -120, 120);

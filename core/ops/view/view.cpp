@@ -12,22 +12,19 @@ namespace {
 
 ViewTables::Color pixelOf(const TileReader& in, const Mosaic& mosaic, const ViewTables& tables,
                           const ViewTables::Span& down, const ViewTables::Span& across) {
-    if (down.cell < 0 || across.cell < 0) {
-        return {};
-    }
-    const ViewTables::Cell& cell = tables.cells[down.cell * tables.cellsAcross + across.cell];
-    if (cell.image < 0) {
+    const ViewTables::Cell* cell = tables.cellAt(down, across);
+    if (cell == nullptr) {
         return {};
     }
     const int colors = mosaic.colorChannels();
     std::array<std::uint8_t, 4> levels{};
     double nonFinite = 0;
     for (int c = 0; c < colors + (mosaic.showsAlpha() ? 1 : 0); ++c) {
-        const ViewTables::Range& range = tables.ranges[cell.channel + c];
+        const ViewTables::Range& range = tables.ranges[cell->channel + c];
         double sum = 0;
         for (int y = down.first; y < down.end; ++y) {
             for (int x = across.first; x < across.end; ++x) {
-                const double value = in({cell.image, cell.channel + c, y, x});
+                const double value = in({cell->image, cell->channel + c, y, x});
                 if (std::isfinite(value)) {
                     sum += std::clamp((value / 2 - range.halfLow) * range.scale, 0.0, 1.0);
                 } else {

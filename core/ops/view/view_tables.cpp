@@ -63,6 +63,12 @@ ViewTables::ViewTables(const View& view) : cellsAcross(static_cast<std::int32_t>
     }
 }
 
+const ViewTables::Cell* ViewTables::cellAt(const Span& down, const Span& across) const {
+    const Cell* cell =
+        down.cell < 0 || across.cell < 0 ? nullptr : &cells[down.cell * cellsAcross + across.cell];
+    return cell != nullptr && cell->image >= 0 ? cell : nullptr;
+}
+
 DevicePlan renderPlan(const View& view, const DeviceTraits& device) {
     const ViewTables tables(view);
     const TensorDesc& desc = view.mosaic.desc();

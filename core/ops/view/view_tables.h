@@ -30,6 +30,9 @@ struct ViewTables {
 
     explicit ViewTables(const View& view);
 
+    /// Null for a pixel between or beside the cells.
+    const Cell* cellAt(const Span& down, const Span& across) const;
+
     std::vector<Span> rows;
     std::vector<Span> columns;
     std::vector<Cell> cells;

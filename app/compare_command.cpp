@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "app/commands.h"
+#include "app/console.h"
+#include "core/devices/device_list.h"
+#include "core/engine/record_file.h"
+#include "core/engine/report.h"
+#include "core/io/files.h"
+#include "core/pipeline/value_json.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+Json toleranceJson(const Tolerance& tolerance) {
+    return {{"atol", tolerance.absolute}, {"rtol", tolerance.relative}};
+}
+
+Json stepJson(const Comparison& comparison, const ChainStep& step) {
+    Json json{{"step", step.number},
+              {"op", step.operation->name},
+              {"max_abs", nullptr},
+              {"own_max_abs", nullptr},
+              {"mismatches", nullptr}};
+    const auto addRun = [&](const std::string& side, const Record& record) {
+        const RecordedStep& run = record.steps[step.number - 1];
+        json[side + "_ms"] = run.ms;
+        if (!run.fallback.empty()) {
+            json[side + "_fallback"] = run.fallback;
+        }
+    };
+    addRun("a", comparison.a);
+    if (comparison.b) {
+        addRun("b", *comparison.b);
+        const StepJudgement& found = comparison.steps[step.number - 1];
+        json.update({{"max_abs", valueToJson(found.chained.maxAbs)},
+                     {"own_max_abs", valueToJson(found.own.maxAbs)},
+                     {"mismatches", found.chained.mismatches},
+                     {"own_mismatches", found.own.mismatches},
+                     {"verdict", nameOf(found.own.verdict())},
+                     {"tolerance", toleranceJson(found.tolerance)}});
+    } else if (step.number == std::ssize(comparison.a.steps)) {
+        json.update({{"max_abs", valueToJson(comparison.result.difference.maxAbs)},
+                     {"mismatches", comparison.result.difference.mismatches}});
+    }
+    return json;
+}
+
+Json comparisonJson(const Comparison& comparison) {
+    const auto& [found, psnr, ssim] = comparison.result;
+    const std::optional<int> first = comparison.firstDivergentStep();
+    Json steps = Json::array();
+    for (const ChainStep& step : comparison.a.chain.steps) {
+        steps.push_back(stepJson(comparison, step));
+    }
+    const Dims& at = found.worst;
+    return {
+        {"match", comparison.matches()},
+        {"first_divergent_step", first ? Json(*first) : Json()},
+        {"a", comparison.a.device.name},
+        {"b", comparison.nameOfB},
+        {"max_abs", valueToJson(found.maxAbs)},
+        {"max_ulps", valueToJson(found.maxUlps)},
+        {"mismatches", found.mismatches},
+        {"past_tolerance", found.beyondTolerance},
+        {"worst", found.mismatches > 0 ? Json{{"n", at.n}, {"c", at.c}, {"y", at.h}, {"x", at.w}} : Json()},
+        {"rmse", valueToJson(found.rmse())},
+        {"psnr", valueToJson(psnr)},
+        {"ssim", ssim ? Json(*ssim) : Json()},
+        {"tolerance", toleranceJson(comparison.tolerance)},
+        {"steps", steps}};
+}
+
+Comparison compare(const Options& options) {
+    const DeviceList devices = DeviceList::discover();
+    const DeviceInfo* other = devices.deviceOrFile(options.against);
+    const FileRef file = FileRef::parse(options.against);
+    const ToleranceOverride chosen{options.absoluteTolerance, options.relativeTolerance};
+    Pipeline pipeline = options.pipeline();
+    std::optional<Record> b;
+    if (other == nullptr && file.entry.empty() && options.againstRaw.empty() && isRecord(file.path)) {
+        b = loadRecord(file.path);
+        pipeline.steps = options.hasChain() ? pipeline.steps : b->pipeline.steps;
+    }
+
+    const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input);
+    std::ranges::for_each(input.notes, say);
+    Engine engine(openDevice(announceDevice(devices, options.device())));
+    const Record a = recordRun(engine, Source(input.tensor), pipeline);
+    std::ranges::for_each(a.chain.warnings(), say);
+    if (other != nullptr) {
+        Engine otherEngine(openDevice(*other));
+        b = recordRun(otherEngine, a.input, pipeline);
+    }
+    if (b) {
+        return compareSteps(engine.device(), a, *b, chosen);
+    }
+    const LoadedTensor loaded = options.loadAgainst();
+    return compareResult(a, options.against, likenedTo(loaded, a.chain.output()), chosen);
+}
+
+}  // namespace
+
+ExitCode compareCommand(const Options& options) {
+    if (!options.report.empty()) {
+        options.checkSideOutput(options.report);
+    }
+    const Comparison comparison = compare(options);
+    if (!options.report.empty()) {
+        writeFile(options.report, reportPage(comparison, options.operands.front()));
+        say("wrote " + options.report);
+    }
+    if (options.json) {
+        printJson(comparisonJson(comparison));
+    } else {
+        fmt::print("A: {}\nB: {}\n\n", comparison.a.device.name, comparison.nameOfB);
+        if (!comparison.a.steps.empty()) {
+            printTable(stepTable(comparison));
+            fmt::print("\n");
+        }
+        printTable(resultTable(comparison));
+        fmt::print("\n{}\n", conclusionOf(comparison));
+    }
+    return comparison.matches() ? ExitCode::Done : ExitCode::Different;
+}
+
+}  // namespace tl

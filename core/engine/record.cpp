@@ -1,0 +1,45 @@
+#include "core/engine/record.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/pipeline/array_store.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+
+std::size_t Record::stepsSharedWith(const Chain& other) const {
+    const auto isSame = [](const ChainStep& a, const ChainStep& b) {
+        return a.state == b.state && a.digest == b.digest;
+    };
+    return std::ranges::mismatch(chain.steps, other.steps, isSame).in1 - chain.steps.begin();
+}
+
+Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline, const std::stop_token& stop) {
+    ArrayStore arrays;
+    Record record{engine.device().info(), pipeline, Chain::prepare(pipeline, input.tensor.desc(), arrays),
+                  input};
+    record.chain.output();
+    const std::vector<Result> results = engine.evaluate(input, record.chain, stop);
+    for (std::size_t stage = 0; stage < results.size(); ++stage) {
+        const Result& result = results[stage];
+        const ChainStep* step = stage > 0 ? &record.chain.steps[stage - 1] : nullptr;
+        if (!result.tensor) {
+            throw DeviceError(fmt::format("{} on {}: {}", step ? step->label() : "the upload",
+                                          record.device.name, result.deviceError));
+        }
+        if (step == nullptr) {
+            record.uploadMs = result.ms;
+        } else if (step->state == StepState::Disabled) {
+            record.steps.push_back({record.at(stage - 1)});
+        } else {
+            record.steps.push_back(
+                {engine.device().read(*result.tensor, result.tensor->desc().whole()).tensor, result.ms,
+                 result.schedule, result.fallback});
+        }
+    }
+    return record;
+}
+
+}  // namespace tl

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/engine/engine.h"
+#include "core/engine/input.h"
+#include "core/pipeline/pipeline.h"
+
+namespace tl {
+
+struct RecordedStep {
+    /// A disabled step has its input.
+    Tensor output;
+    double ms = 0;
+    std::string schedule;
+    std::string fallback;
+};
+
+/// Every step's output and time from one run on one device, in host memory.
+struct Record {
+    DeviceInfo device;
+    Pipeline pipeline;
+    Chain chain;
+    Source input;
+    double uploadMs = 0;
+    std::vector<RecordedStep> steps;
+
+    /// Stage 0 is the input, and stage k the output of step k.
+    const Tensor& at(std::size_t stage) const {
+        return stage == 0 ? input.tensor : steps.at(stage - 1).output;
+    }
+    /// How many steps of another chain, from the first on, do just what these did.
+    std::size_t stepsSharedWith(const Chain& other) const;
+};
+
+/// Runs each step alone. Throws UserError, DeviceError and Cancelled.
+Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline,
+                 const std::stop_token& stop = {});
+
+}  // namespace tl

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/engine/record.h"
+
+namespace tl {
+
+// A record is an npz of `input`, `step1`, `step2`..., the arrays that its steps name, and a JSON `manifest`.
+// These throw UserError with the file's name and the cause.
+
+/// Replaces an existing file.
+void saveRecord(const Record& record, const std::filesystem::path& path);
+Record loadRecord(const std::filesystem::path& path);
+
+bool isRecord(const std::filesystem::path& path);
+/// The input, or the step that `file` names, with the layout and alpha that it had.
+Tensor loadRecorded(const FileRef& file);
+
+}  // namespace tl

@@ -1,0 +1,118 @@
+#include "ui/compare/mode_bar.h"
+
+#include <QActionGroup>
+#include <QLayout>
+#include <QMenu>
+#include <QSlider>
+#include <QToolButton>
+#include <cmath>
+
+#include "ui/document/counterpart.h"
+#include "ui/style/controls.h"
+#include "ui/style/text.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr std::array<std::array<const char*, 2>, 6> kModes{
+    {{"A", "Show A alone"},
+     {"B", "Show B alone"},
+     {"Side by side", "Show both, with one zoom"},
+     {"Wipe", "Drag a line between A and B"},
+     {"Flicker", "Show A and B in turn"},
+     {"Difference", "Show A − B, with the worst value in each pixel"}}};
+
+}  // namespace
+
+ModeBar::ModeBar(Counterpart& counterpart)
+    : counterpart_(&counterpart),
+      gain_(new QSlider(Qt::Horizontal)),
+      gainGroup_(new QWidget),
+      layout_(new Chooser) {
+    auto* row = static_cast<QBoxLayout*>(makeRow({}, 4));
+    setLayout(row);
+    auto* group = new QActionGroup(this);
+    for (const auto& [title, help] : kModes) {
+        const auto mode = static_cast<CompareMode>(modes_.size());
+        QAction* action = modes_.emplace_back(group->addAction(title));
+        action->setCheckable(true);
+        action->setChecked(mode == mode_);
+        action->setShortcut(QString::number(modes_.size()));
+        action->setToolTip(QString("%1 (%2)").arg(help).arg(modes_.size()));
+        connect(action, &QAction::triggered, this, [this, mode] {
+            mode_ = mode;
+            refresh();
+        });
+        auto* button = new QToolButton;
+        button->setObjectName(title);
+        button->setDefaultAction(action);
+        button->setFocusPolicy(Qt::TabFocus);
+        button->setMinimumWidth(34);
+        row->addWidget(button);
+    }
+
+    gain_->setObjectName("gain");
+    gain_->setAccessibleName("Gain");
+    gain_->setToolTip("Brightens small differences: each notch halves the map's full scale");
+    gain_->setRange(0, 24);
+    gain_->setPageStep(2);
+    gain_->setMaximumWidth(140);
+    gainGroup_->setLayout(makeRow({makeLabel("Gain", Tone::Muted), gain_}));
+    connect(gain_, &QSlider::valueChanged, this, &ModeBar::changed);
+
+    layout_->setObjectName("layout of B");
+    layout_->setToolTip("The order of the axes in B's file");
+    layout_->setFixedWidth(116);
+    connect(layout_, &QComboBox::textActivated, this, [this](const QString& text) {
+        if (text.startsWith("B as ")) {
+            counterpart_->setLayout(Layout::parse(text.section(' ', -1).toStdString()));
+        }
+    });
+
+    row->addStretch(1);
+    row->addWidget(gainGroup_, 4);
+    row->addWidget(layout_);
+    connect(&counterpart, &Counterpart::changed, this, &ModeBar::refresh);
+    refresh();
+}
+
+CompareMode ModeBar::mode() const {
+    return counterpart_->isChosen() ? mode_ : CompareMode::A;
+}
+
+double ModeBar::gain() const {
+    return std::exp2(gain_->value());
+}
+
+void ModeBar::fillMenu(QMenu& menu) const {
+    menu.addActions(modes_);
+}
+
+void ModeBar::offerLayouts() {
+    const LoadedTensor& file = *counterpart_->values();
+    const Layout& layout = file.tensor.desc().layout;
+    // A guess gives way to A's layout where the shapes are equal.
+    QStringList titles{file.layoutIsGuessed ? "B guessed" : "B as " + textOf(layout.name())};
+    for (const QString name : {"hw", "hwc", "chw", "nhw", "nhwc", "nchw", "hwcn"}) {
+        if (name.size() == std::ssize(layout.axes())) {
+            titles.append("B as " + name);
+        }
+    }
+    titles.removeDuplicates();
+    layout_->offer(titles, 0);
+}
+
+void ModeBar::refresh() {
+    setVisible(counterpart_->isChosen());
+    for (QAction* action : modes_) {
+        action->setEnabled(counterpart_->isChosen());
+    }
+    gainGroup_->setVisible(mode() == CompareMode::Difference);
+    layout_->setVisible(counterpart_->kind() == CounterpartKind::File);
+    if (counterpart_->kind() == CounterpartKind::File) {
+        offerLayouts();
+    }
+    emit changed();
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,148 @@
+#include "ui/viewer/layer.h"
+
+#include <QPainter>
+#include <QWidget>
+
+#include "ui/document/differ.h"
+#include "ui/document/document.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+#include "ui/viewer/overlays.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr int kPatienceMs = 200;
+
+QString waitingTextOf(const Document& document, const Side& side) {
+    if (!side.fault().empty()) {
+        return capitalized(textOf(side.fault()));
+    }
+    if (!document.input().current()) {
+        return document.input().isLoading() ? "Loading…" : "Open a file, or drop one here.";
+    }
+    if (!side.device()) {
+        return "No device is chosen yet.";
+    }
+    const QString obstacle = side.obstacleAt(document.selected());
+    return obstacle.isEmpty() ? "Running on " + textOf(side.device()->name) + "…" : capitalized(obstacle);
+}
+
+}  // namespace
+
+Layer* Layer::ofSide(const Document& document, const Side& side, QObject* parent) {
+    auto* layer = new Layer(document,
+                            {[&] { return side.fault().empty() ? side.frame() : nullptr; },
+                             [&](const Frame& frame) { return side.isCurrent(frame.subject); },
+                             [&] { return waitingTextOf(document, side); }},
+                            parent);
+    connect(&side, &Side::frameChanged, layer, &Layer::takeFrame);
+    // Even for a moment, another device's picture must not stand under this one's name.
+    connect(&side, &Side::deviceChanged, layer, [layer] { layer->shown_.reset(); });
+    return layer;
+}
+
+Layer* Layer::ofDifference(const Document& document, const Differ& differ, QObject* parent) {
+    const auto waitingText = [&] {
+        const QString obstacle = differ.contrast()
+                                     ? differ.contrast()->obstacle
+                                     : differ.counterpart().side().obstacleAt(document.selected());
+        return obstacle.isEmpty() ? QString("Comparing…") : capitalized(obstacle);
+    };
+    const auto worst = [&] {
+        const Contrast* contrast = differ.contrast();
+        return contrast != nullptr && contrast->measures.difference.mismatches > 0
+                   ? std::optional(contrast->measures.difference.worst)
+                   : std::nullopt;
+    };
+    auto* layer =
+        new Layer(document,
+                  {[&] { return differ.map(); },
+                   [&](const Frame& /*frame*/) { return differ.isMapCurrent(); }, waitingText, worst},
+                  parent);
+    connect(&differ, &Differ::changed, layer, &Layer::takeFrame);
+    connect(&differ.counterpart(), &Counterpart::changed, layer, [layer] { layer->shown_.reset(); });
+    return layer;
+}
+
+Layer::Layer(const Document& document, Feed feed, QObject* parent)
+    : QObject(parent), document_(&document), feed_(std::move(feed)) {
+    connect(&document, &Document::snapshotChanged, this, &Layer::takeFrame);
+    takeFrame();
+}
+
+void Layer::setLabel(const QString& label, std::optional<int> side) {
+    label_ = label;
+    side_ = side;
+    emit changed();
+}
+
+void Layer::takeFrame() {
+    const std::shared_ptr<const Frame> frame = feed_.frame();
+    const bool isNew = frame && frame != shown_;
+    const bool isCurrent = frame && feed_.isCurrent(*frame);
+    if (isNew || isCurrent) {
+        patience_.stop();
+        isOverdue_ = false;
+    }
+    if (!isCurrent && !isOverdue_ && !patience_.isActive()) {
+        patience_.start(kPatienceMs, this);
+    }
+    if (frame || isOverdue_) {
+        shown_ = frame;
+    }
+    emit changed();
+}
+
+void Layer::timerEvent(QTimerEvent* /*event*/) {
+    patience_.stop();
+    isOverdue_ = true;
+    takeFrame();
+}
+
+void Layer::paint(QPainter& painter, const QWidget& canvas) const {
+    painter.setFont(canvas.font());
+    if (!shown_) {
+        const int margin = std::max(16, (canvas.width() - 520) / 2);
+        painter.setPen(colors().muted);
+        painter.drawText(canvas.rect().adjusted(margin, 0, -margin, 0), Qt::AlignCenter | Qt::TextWordWrap,
+                         isOverdue_ ? feed_.waitingText() : QString());
+        return;
+    }
+    const Mosaic& mosaic = shown_->view.mosaic;
+    const Gaze& gaze = document_->gaze();
+    const Overlays overlays(painter, mosaic, gaze.camera.viewportOn(mosaic), canvas.devicePixelRatio());
+    overlays.checkerboard();
+    overlays.picture(*shown_);
+    overlays.grid();
+    overlays.values(*shown_);
+    overlays.cellLabels();
+    if (const std::optional<Region> region = gaze.regionIn(mosaic.desc())) {
+        overlays.outline(*region, colors().accent);
+    }
+    if (const std::optional<Dims> marked = feed_.marked()) {
+        overlays.ring(*marked);
+    }
+    if (isOverdue_) {
+        painter.fillRect(canvas.rect(), withOpacity(colors().well, 0.45F));
+        painter.setFont(canvas.font());
+        drawPill(painter, {canvas.width() / 2.0 - 44, 12}, "Updating…");
+    }
+}
+
+void Layer::paintLabel(QPainter& painter, const QRectF& room, Qt::Alignment corner) const {
+    constexpr double kInset = 8;
+    if (label_.isEmpty()) {
+        return;
+    }
+    painter.setFont(smallFont());
+    const QString text =
+        painter.fontMetrics().elidedText(label_, Qt::ElideRight, static_cast<int>(room.width() - 60));
+    const QColor dot = side_ ? colors().sides.at(*side_) : QColor();
+    const QSizeF size = pillSize(painter.font(), text, dot.isValid());
+    const double left =
+        corner.testFlag(Qt::AlignRight) ? room.right() - kInset - size.width() : room.left() + kInset;
+    drawPill(painter, {left, room.bottom() - kInset - size.height()}, text, dot);
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <QBasicTimer>
+#include <QObject>
+
+#include "ui/document/findings.h"
+
+class QPainter;
+class QWidget;
+
+namespace tl::ui {
+
+class Differ;
+class Document;
+class Side;
+
+/// One picture of the selected stage, or the words that stand in for it. A picture outlasts its relevance by
+/// a moment only, so that a quick change does not flicker.
+class Layer : public QObject {
+    Q_OBJECT
+public:
+    static Layer* ofSide(const Document& document, const Side& side, QObject* parent);
+    static Layer* ofDifference(const Document& document, const Differ& differ, QObject* parent);
+
+    /// Null while words are shown.
+    const std::shared_ptr<const Frame>& shown() const { return shown_; }
+    /// Names the picture in a corner, unless it is empty. `side` picks the colour of a dot before it.
+    void setLabel(const QString& label, std::optional<int> side);
+
+    void paint(QPainter& painter, const QWidget& canvas) const;
+    void paintLabel(QPainter& painter, const QRectF& room, Qt::Alignment corner) const;
+
+signals:
+    void changed();
+
+protected:
+    void timerEvent(QTimerEvent* event) override;
+
+private:
+    struct Feed {
+        std::function<std::shared_ptr<const Frame>()> frame;
+        std::function<bool(const Frame&)> isCurrent;
+        std::function<QString()> waitingText;
+        /// An element to draw a ring around.
+        std::function<std::optional<Dims>()> marked = [] { return std::nullopt; };
+    };
+
+    Layer(const Document& document, Feed feed, QObject* parent);
+    void takeFrame();
+
+    const Document* document_;
+    Feed feed_;
+    QString label_;
+    std::optional<int> side_;
+    std::shared_ptr<const Frame> shown_;
+    QBasicTimer patience_;
+    bool isOverdue_ = false;
+};
+
+}  // namespace tl::ui

@@ -1,0 +1,156 @@
+#include "ui/window/compare_commands.h"
+
+#include <QMainWindow>
+#include <QMenu>
+#include <QStatusBar>
+
+#include "core/engine/export.h"
+#include "core/engine/record_file.h"
+#include "core/engine/report.h"
+#include "core/io/files.h"
+#include "ui/document/counterpart.h"
+#include "ui/document/document.h"
+#include "ui/files/file_dialogs.h"
+#include "ui/style/controls.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+#include "ui/window/notice.h"
+
+namespace tl::ui {
+
+CompareCommands::CompareCommands(const Workspace& workspace, Counterpart& counterpart)
+    : QObject(workspace.window), at_(workspace), counterpart_(&counterpart), chooser_(new Chooser) {
+    chooser_->setObjectName("counterpart");
+    chooser_->setAccessibleName("Compare with");
+    chooser_->setFixedWidth(250);
+    // The first item names the present choice.
+    connect(chooser_, &QComboBox::activated, this, [this](int item) {
+        chooser_->setCurrentIndex(0);
+        if (item > 1) {
+            choices_.at(item - 2)->trigger();
+        }
+    });
+    connect(&counterpart, &Counterpart::changed, this, &CompareCommands::refresh);
+    connect(&counterpart, &Counterpart::changed, this, &CompareCommands::offerRecordsChain);
+    connect(&counterpart, &Counterpart::failed, this,
+            [this](const QString& message) { at_.errors->say(inWindowTerms(message)); });
+}
+
+void CompareCommands::fillMenu(QMenu& menu) {
+    menu_ = &menu;
+    choices_ = {
+        menu.addAction("The Step's &Input", QKeySequence("Ctrl+I"), counterpart_, &Counterpart::useStepInput),
+        menu.addAction("This Result, &Pinned", QKeySequence("Ctrl+P"), counterpart_, &Counterpart::pin),
+        menu.addAction("A &File or Record…", QKeySequence("Ctrl+Alt+O"), this,
+                       &CompareCommands::askForCounterpart),
+        menu.addAction("&Nothing", QKeySequence("0"), counterpart_, &Counterpart::clear)};
+    menu.addSeparator();
+}
+
+void CompareCommands::fillSavingMenu(QMenu& menu) {
+    menu.addAction("Save a &Record of A…", this, [this] {
+        askForNewFile(at_.window, "Save a Record", "record.npz",
+                      [this](const std::filesystem::path& path) { writeRecord(path); });
+    });
+    report_ = menu.addAction("Save a Repor&t…", this, [this] {
+        askForNewFile(at_.window, "Save a Report", "report.html",
+                      [this](const std::filesystem::path& path) { writeReport(path); });
+    });
+    refresh();
+}
+
+void CompareCommands::setDevices(const DeviceList& devices) {
+    QAction* firstOther = choices_.front();
+    for (const DeviceInfo& device : devices.devices) {
+        auto* action =
+            new QAction(plainMenuText(QString("%1: ").arg(device.index) + textOf(device.name)), this);
+        action->setIconText(textOf(device.name));
+        connect(action, &QAction::triggered, this, [this, device] { counterpart_->useDevice(device); });
+        menu_->insertAction(firstOther, action);
+        choices_.insert(device.index, action);
+    }
+    refresh();
+}
+
+void CompareCommands::askForCounterpart() {
+    askForFile(at_.window, "Compare With", {},
+               [this](const std::filesystem::path& path) { counterpart_->open({path}); });
+}
+
+void CompareCommands::refresh() {
+    chooser_->clear();
+    chooser_->addItem(dotIcon(counterpart_->isChosen() ? colors().sides[1] : colors().faint),
+                      counterpart_->isChosen() ? counterpart_->title() : "Nothing");
+    chooser_->insertSeparator(1);
+    for (const QAction* choice : choices_) {
+        chooser_->addItem(choice->iconText());
+    }
+    chooser_->setToolTip(
+        plainTip(counterpart_->isChosen() ? "B: " + counterpart_->title() : "Choose a B to compare with"));
+    report_->setEnabled(counterpart_->origin() || counterpart_->values());
+}
+
+void CompareCommands::offerRecordsChain() {
+    const std::shared_ptr<const Record> record = counterpart_->record();
+    const Snapshot* now = at_.document->snapshot().get();
+    if (!record ||
+        (now != nullptr && now->input->source.key == record->input.key &&
+         record->stepsSharedWith(now->chain) == std::max(record->steps.size(), now->steps.size()))) {
+        return;
+    }
+    at_.warnings->say("A record is compared step by step, as far as the input and the chain are its own.",
+                      "Use Its Input and Chain", [this, record, file = counterpart_->file()] {
+                          at_.document->replace(record->pipeline, "Use the record's chain");
+                          at_.document->open({file});
+                          at_.warnings->say({});
+                      });
+}
+
+void CompareCommands::writeRecord(const std::filesystem::path& path) {
+    const std::shared_ptr<const Input> input = at_.document->input().current();
+    if (!input) {
+        return;
+    }
+    at_.side->ask(
+        this,
+        [=, pipeline = at_.document->pipeline()](Engine& engine, Inspector& /*inspector*/) {
+            refuseToReplaceInputs(path, input->file, pipeline);
+            saveRecord(recordRun(engine, input->source, pipeline), path);
+            return "Saved " + pathText(path);
+        },
+        [this](const QString& summary) { at_.window->statusBar()->showMessage(summary, 8000); },
+        [this](const QString& message) { at_.errors->say(message); });
+}
+
+void CompareCommands::writeReport(const std::filesystem::path& path) {
+    const std::shared_ptr<const Input> input = at_.document->input().current();
+    if (!input) {
+        return;
+    }
+    const std::shared_ptr<const LoadedTensor> values = counterpart_->values();
+    at_.window->statusBar()->showMessage("Comparing…");
+    at_.side->ask(
+        this,
+        [=, pipeline = values ? at_.document->pipelineTo(at_.document->selected()) : at_.document->pipeline(),
+         record = counterpart_->record(), origin = counterpart_->origin(),
+         title = counterpart_->title().toStdString()](Engine& engine, Inspector& /*inspector*/) {
+            const Record a = recordRun(engine, input->source, pipeline);
+            const auto runB = [&] {
+                Engine other(openDevice(*origin));
+                return recordRun(other, input->source, pipeline);
+            };
+            const Comparison comparison = values
+                                              ? compareResult(a, title, likenedTo(*values, a.chain.output()))
+                                              : compareSteps(engine.device(), a, record ? *record : runB());
+            refuseToReplaceInputs(path, input->file, pipeline);
+            writeFile(path, reportPage(comparison, input->file.path.filename()));
+            return "Saved " + pathText(path);
+        },
+        [this](const QString& summary) { at_.window->statusBar()->showMessage(summary, 8000); },
+        [this](const QString& message) {
+            at_.window->statusBar()->clearMessage();
+            at_.errors->say(message);
+        });
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QObject>
+#include <filesystem>
+
+#include "core/devices/device_list.h"
+#include "ui/window/workspace.h"
+
+class QAction;
+class QMenu;
+
+namespace tl::ui {
+
+class Chooser;
+class Counterpart;
+
+/// Chooses B, from the toolbar or the menu, and saves records and reports.
+class CompareCommands : public QObject {
+public:
+    CompareCommands(const Workspace& workspace, Counterpart& counterpart);
+
+    Chooser* chooser() const { return chooser_; }
+    void fillMenu(QMenu& menu);
+    void fillSavingMenu(QMenu& menu);
+    void setDevices(const DeviceList& devices);
+
+private:
+    void askForCounterpart();
+    void refresh();
+    void offerRecordsChain();
+    void writeRecord(const std::filesystem::path& path);
+    void writeReport(const std::filesystem::path& path);
+
+    Workspace at_;
+    Counterpart* counterpart_;
+    Chooser* chooser_;
+    QMenu* menu_ = nullptr;
+    /// What the chooser and the menu offer.
+    QList<QAction*> choices_;
+    QAction* report_ = nullptr;
+};
+
+}  // namespace tl::ui
