@@ -14,5 +14,6 @@ ExitCode infoCommand(const Options& options);
 ExitCode runCommand(const Options& options);
 ExitCode compareCommand(const Options& options);
 ExitCode benchCommand(const Options& options);
+ExitCode tuneCommand(const Options& options);
 
 }  // namespace tl

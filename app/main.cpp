@@ -106,6 +106,11 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     bench.add_option("input", options.operands, "A file, or @sample")->required()->expected(1);
     addChainFlags(bench, options);
     bench.add_option("--repeat", options.repeat, "Timed runs (20)")->check(CLI::Range(1, 100000));
+
+    CLI::App& tune = add("tune", "Search for this device's fastest schedules, and keep them", tuneCommand);
+    tune.add_option("input", options.operands, "A file, or @sample; without one, common steps on a 4K image")
+        ->expected(0, 1);
+    addChainFlags(tune, options)->expected(1);
 }
 
 ExitCode execute(std::span<char*> words) {

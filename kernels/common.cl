@@ -2,6 +2,7 @@
 //
 // The host names a type by its token, u8 to f32, and the macros below paste that onto a family of functions.
 // f16 is held as its bits, so no kernel needs cl_khr_fp16.
+// HAS_PTX is defined where a probe has shown that NVIDIA's recent instructions build.
 
 #pragma OPENCL FP_CONTRACT OFF
 
@@ -20,31 +21,85 @@
 // These take a pointer that is aligned to the whole vector.
 #define LOAD_ALIGNED8(type) PASTE(type, _load_aligned8)
 #define STORE_ALIGNED8(type) PASTE(type, _store_aligned8)
+// The vector in an array of private words.
+#define LOAD_WORDS8(type) PASTE(type, _load_words8)
+// From a comparison's int8 to what `select` takes for this type.
+#define MASK8(type) PASTE(MASK_OF_, BYTES(type))
+#define MASK_OF_1 convert_char8
+#define MASK_OF_2 convert_short8
+#define MASK_OF_4 convert_int8
+
+#define BYTES(type) PASTE(type, _bytes)
+#define u8_bytes 1
+#define s8_bytes 1
+#define u16_bytes 2
+#define s16_bytes 2
+#define f16_bytes 2
+#define u32_bytes 4
+#define s32_bytes 4
+#define f32_bytes 4
+#define IS_BYTE_u8 1
 
 #define LANES (int8)(0, 1, 2, 3, 4, 5, 6, 7)
 #define GATHER8(type, table, i)                                                                         \
     (VECTOR(type))((table)[(i).s0], (table)[(i).s1], (table)[(i).s2], (table)[(i).s3], (table)[(i).s4], \
                    (table)[(i).s5], (table)[(i).s6], (table)[(i).s7])
 
-// Vectors move as 32-bit words: some GPU compilers split a vector of narrow elements into many accesses.
-#define DEFINE_TYPE(type, element, words)                                       \
-    typedef element type;                                                       \
-    typedef element##8 type##x8;                                                \
-    INLINE element##8 type##_load_aligned8(const __global element* from) {      \
-        return as_##element##8(*(const __global words*)from);                   \
-    }                                                                           \
-    INLINE void type##_store_aligned8(element##8 value, __global element* to) { \
-        *(__global words*)to = as_##words(value);                               \
+// Vectors move as 32-bit words. NVIDIA's compiler would still split one of narrow elements into several
+// accesses, which costs a third of the memory's speed, so it is given the instructions.
+#define DEFINE_WORD_ACCESS(words)                               \
+    INLINE words load_##words(const __global void* from) {      \
+        return *(const __global words*)from;                    \
+    }                                                           \
+    INLINE void store_##words(words value, __global void* to) { \
+        *(__global words*)to = value;                           \
     }
 
-DEFINE_TYPE(u8, uchar, uint2)
-DEFINE_TYPE(s8, char, uint2)
-DEFINE_TYPE(u16, ushort, uint4)
-DEFINE_TYPE(s16, short, uint4)
-DEFINE_TYPE(u32, uint, uint8)
-DEFINE_TYPE(s32, int, uint8)
-DEFINE_TYPE(f16, ushort, uint4)
-DEFINE_TYPE(f32, float, uint8)
+#ifdef HAS_PTX
+INLINE uint2 load_uint2(const __global void* from) {
+    uint a, b;
+    asm volatile("ld.global.nc.v2.u32 {%0,%1}, [%2];" : "=r"(a), "=r"(b) : "l"(from));
+    return (uint2)(a, b);
+}
+INLINE uint4 load_uint4(const __global void* from) {
+    uint a, b, c, d;
+    asm volatile("ld.global.nc.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "l"(from));
+    return (uint4)(a, b, c, d);
+}
+INLINE void store_uint2(uint2 value, __global void* to) {
+    asm volatile("st.global.v2.u32 [%0], {%1,%2};" ::"l"(to), "r"(value.s0), "r"(value.s1));
+}
+INLINE void store_uint4(uint4 value, __global void* to) {
+    asm volatile("st.global.v4.u32 [%0], {%1,%2,%3,%4};" ::"l"(to), "r"(value.s0), "r"(value.s1),
+                 "r"(value.s2), "r"(value.s3));
+}
+#else
+DEFINE_WORD_ACCESS(uint2)
+DEFINE_WORD_ACCESS(uint4)
+#endif
+DEFINE_WORD_ACCESS(uint8)
+
+#define DEFINE_TYPE(type, element, words, load_words)                           \
+    typedef element type;                                                       \
+    typedef element##8 type##x8;                                                \
+    INLINE element##8 type##_load_words8(const uint* from) {                    \
+        return as_##element##8(load_words(0, from));                            \
+    }                                                                           \
+    INLINE element##8 type##_load_aligned8(const __global element* from) {      \
+        return as_##element##8(load_##words(from));                             \
+    }                                                                           \
+    INLINE void type##_store_aligned8(element##8 value, __global element* to) { \
+        store_##words(as_##words(value), to);                                   \
+    }
+
+DEFINE_TYPE(u8, uchar, uint2, vload2)
+DEFINE_TYPE(s8, char, uint2, vload2)
+DEFINE_TYPE(u16, ushort, uint4, vload4)
+DEFINE_TYPE(s16, short, uint4, vload4)
+DEFINE_TYPE(u32, uint, uint8, vload8)
+DEFINE_TYPE(s32, int, uint8, vload8)
+DEFINE_TYPE(f16, ushort, uint4, vload4)
+DEFINE_TYPE(f32, float, uint8, vload8)
 
 #define u8_wrap8(x) convert_uchar8(x)
 #define s8_wrap8(x) as_char8(convert_uchar8(x))
@@ -79,7 +134,23 @@ DEFINE_INTEGER_TO_FLOAT(s32)
         return type##_wrap8(as_uint8(x + 0x1.8p23f));   \
     }
 
+#ifdef HAS_PTX
+// One instruction rounds, saturates and packs two values.
+INLINE uint push_bytes(uint earlier, float2 x) {
+    uint word;
+    asm("{ .reg .s32 a, b; cvt.rni.s32.f32 a, %1; cvt.rni.s32.f32 b, %2; cvt.pack.sat.u8.s32.b32 %0, a, b, "
+        "%3; }"
+        : "=r"(word)
+        : "f"(x.s1), "f"(x.s0), "r"(earlier));
+    return word;
+}
+INLINE uchar8 u8_from_float8(float8 x) {
+    return as_uchar8(
+        (uint2)(push_bytes(push_bytes(0, x.s23), x.s01), push_bytes(push_bytes(0, x.s67), x.s45)));
+}
+#else
 DEFINE_NARROW_FROM_FLOAT(u8, 0.0f, 255.0f)
+#endif
 DEFINE_NARROW_FROM_FLOAT(s8, -128.0f, 127.0f)
 DEFINE_NARROW_FROM_FLOAT(u16, 0.0f, 65535.0f)
 DEFINE_NARROW_FROM_FLOAT(s16, -32768.0f, 32767.0f)

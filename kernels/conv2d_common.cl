@@ -3,10 +3,11 @@
 // INPUTS, OUTPUTS  the channels of one group
 // HALF_SUMS        whether each tap is rounded to half
 // ACTIVATION       one of the functions below
+// HEIGHT, WIDTH    the kernel's size, for the kernels that are built for one
 //
-// Each group's outputs are padded to blocks of eight. Weights are ordered block, ky, kx, input, output.
+// Each group's outputs are padded to blocks of BLOCK. Weights are ordered block, ky, kx, input, output.
 
-#define BLOCKS_PER_GROUP ((OUTPUTS + 7) / 8)
+#define BLOCKS_PER_GROUP ((OUTPUTS + BLOCK - 1) / BLOCK)
 
 typedef struct {
     int height, width;
@@ -24,9 +25,9 @@ typedef struct {
 
 INLINE Block block_at(int index) {
     const int group = index / BLOCKS_PER_GROUP;
-    const int first = index % BLOCKS_PER_GROUP * 8;
+    const int first = index % BLOCKS_PER_GROUP * BLOCK;
     const Block block = {group * INPUTS, group * OUTPUTS + first,
-                         OUTPUTS % 8 == 0 ? 8 : min(8, OUTPUTS - first)};
+                         OUTPUTS % BLOCK == 0 ? BLOCK : min(BLOCK, OUTPUTS - first)};
     return block;
 }
 
@@ -58,8 +59,24 @@ INLINE float8 activate_clamp(float8 x, Convolution conv) {
     return x < conv.low ? conv.low : x > conv.high ? conv.high : x;
 }
 
+#if NATIVE_HALF
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+INLINE float8 add_tap(float8 sum, float8 x, float8 weight) {
+    return convert_float8(fma(convert_half8(x), convert_half8(weight), convert_half8(sum)));
+}
+#else
 INLINE float8 add_tap(float8 sum, float8 x, float8 weight) {
     return HALF_SUMS ? half_fma(x, weight, sum) : fma(x, weight, sum);
+}
+#endif
+
+// Past `count`, lanes repeat the last element.
+INLINE VECTOR(IN) load_lanes(const __global IN* from, int count) {
+    if (count >= 8) {
+        return vload8(0, from);
+    }
+    const int8 lanes = min(LANES, (int8)(count - 1));
+    return GATHER8(IN, from, lanes);
 }
 
 INLINE VECTOR(OUT) finish(float8 sum, float8 bias, Convolution conv) {
@@ -75,6 +92,30 @@ INLINE void scatter(VECTOR(OUT) value, __global OUT* to, index_t stride, int cou
     for (int lane = 0; lane < 8; ++lane) {
         if (lane < count) {
             to[lane * stride] = lanes[lane];
+        }
+    }
+}
+
+INLINE void store_four(VECTOR(OUT) value, int first, __global OUT* to) {
+#if BYTES(OUT) == 2
+    store_uint2(first == 0 ? as_uint4(value).lo : as_uint4(value).hi, to + first);
+#else
+    *(__global float4*)(to + first) = first == 0 ? value.lo : value.hi;
+#endif
+}
+
+// Stores the first `count` lanes as neighbouring output channels, in pieces as wide as their alignment
+// allows.
+INLINE void store_channels(VECTOR(OUT) value, __global OUT* to, Tile target, int count) {
+    if (!CHANNELS_INNERMOST || OUTPUTS % 4 != 0) {
+        scatter(value, to, CHANNELS_INNERMOST ? 1 : target.stride.c, count);
+    } else if (OUTPUTS % 8 == 0 && count >= 8) {
+        STORE_ALIGNED8(OUT)(value, to);
+    } else {
+        for (int first = 0; first < 8; first += 4) {
+            if (first < count) {
+                store_four(value, first, to);
+            }
         }
     }
 }

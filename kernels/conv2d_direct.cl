@@ -37,9 +37,9 @@ __kernel void conv2d_direct(const __global IN* restrict in, __global OUT* restri
 #pragma unroll
         for (int pixel = 0; pixel < PIXELS; ++pixel) {
             if (first + pixel < target.size.w) {
-                scatter(finish(sums[pixel], bias[get_global_id(2)], conv),
-                        out + index_in(target, row.n, block.first_output, row.y, first + pixel),
-                        target.stride.c, block.outputs);
+                store_channels(finish(sums[pixel], bias[get_global_id(2)], conv),
+                               out + index_in(target, row.n, block.first_output, row.y, first + pixel),
+                               target, block.outputs);
             }
         }
     }

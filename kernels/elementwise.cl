@@ -2,7 +2,6 @@
 //
 // IN, OUT             the element types at the two ends
 // APPLY_STEPS         an expression that takes `value` through the steps, given `channels` and `constants`
-// CONSTANTS           the address space of `constants`; LOCAL_WORDS is their length where it is __local
 // CHANNELS            how many channels differ; 1 where the steps treat them all alike
 // CHANNELS_INNERMOST  whether neighbouring elements belong to different channels
 // SPREAD              where not 1, each input element feeds this many output channels
@@ -63,15 +62,7 @@ INLINE void store_singly(VECTOR(OUT) value, __global OUT* out, index_t first, in
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void elementwise(
     const __global IN* restrict in, __global OUT* restrict out, const __global uint* restrict all_constants,
     long element_count, long channel_run) {
-#if LOCAL_WORDS > 0
-    __local uint constants[LOCAL_WORDS];
-    for (int i = get_local_id(0); i < LOCAL_WORDS; i += GROUP) {
-        constants[i] = all_constants[i];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-#else
-    const __global uint* constants = all_constants;
-#endif
+    STAGE_CONSTANTS(constants, all_constants);
     const index_t count = element_count;
     const index_t run = channel_run;
     const index_t first = (index_t)get_group_id(0) * (STRIDE * VECTORS) + (index_t)get_local_id(0) * 8;

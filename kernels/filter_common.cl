@@ -38,3 +38,17 @@ INLINE void store_lanes(VECTOR(OUT) value, __global OUT* to, int count) {
         }
     }
 }
+
+// Scales eight sums and stores the first `count`. ALIGNED says whether rows start on whole vectors.
+#ifdef ALIGNED
+INLINE void store_results(float8 sums, __global OUT* to, int count, Filter filter) {
+    const VECTOR(OUT) results = FROM_FLOAT8(OUT)(fma(sums, (float8)filter.scale, (float8)filter.offset));
+    if (count < 8) {
+        store_lanes(results, to, ALIGNED ? 0 : count);
+    } else if (ALIGNED) {
+        STORE_ALIGNED8(OUT)(results, to);
+    } else {
+        store_unaligned(results, to);
+    }
+}
+#endif

@@ -3,95 +3,122 @@
 //
 // HEIGHT, WIDTH, STEP  the kernel's size, and the elements from one pixel to the next
 // ALIGNED              whether rows start on whole vectors
+// FILLS                whether the tables can hold OUTSIDE
+// AHEAD                how many rows are being read while one is summed
 
 #define PADDING (WIDTH / 2 * STEP)
 #define SPAN (8 + (WIDTH - 1) * STEP)
 // The span is read as whole vectors, which start SLACK elements before it.
 #define SLACK (-PADDING & 7)
 #define VECTORS ((SLACK + SPAN + 7) / 8)
+#define WORDS (2 * BYTES(IN) * VECTORS)
 
 // As an argument, the weights are operands in constant memory and cost no loads.
 typedef struct {
     float at[HEIGHT][WIDTH];
 } Weights;
 
-INLINE void fetch(VECTOR(IN) vectors[VECTORS], const __global IN* from) {
+// A row's span as it was read, and not yet looked at, so that the reads can be under way.
+typedef struct {
+    uint words[WORDS + 1];
+    int skew;
+    bool is_outside;
+} Fetched;
+
+INLINE void fetch(Fetched* fetched, const __global IN* in, int row, Planes planes) {
+    const __global IN* from = in + (index_t)(FILLS ? max(row, 0) : row) * planes.row_length;
+    fetched->is_outside = FILLS && row == OUTSIDE;
+    fetched->skew = ALIGNED || BYTES(IN) == 4 ? 0 : bytes_past_word(from);
+    if (!ALIGNED) {
+        load_covering(fetched->words, from, WORDS);
+        return;
+    }
+    fetched->words[WORDS] = 0;
 #pragma unroll
-    for (int i = 0; i < VECTORS; ++i) {
-        vectors[i] = ALIGNED ? LOAD_ALIGNED8(IN)(from + i * 8) : vload8(i, from);
+    for (int i = 0; i < WORDS; i += BYTES(IN) == 1 ? 2 : 4) {
+        if (BYTES(IN) == 1) {
+            vstore2(load_uint2((const __global uint*)from + i), 0, fetched->words + i);
+        } else {
+            vstore4(load_uint4((const __global uint*)from + i), 0, fetched->words + i);
+        }
     }
 }
 
+// sums[ky] has had the kernel's rows 0 to ky, so each sum moves up one place as it takes this row.
+INLINE void add_row(float sums[HEIGHT][8], const float* line, const Weights* weights) {
+#pragma unroll
+    for (int ky = HEIGHT - 1; ky >= 0; --ky) {
+#pragma unroll
+        for (int lane = 0; lane < 8; ++lane) {
+            float sum = ky == 0 ? 0.0f : sums[max(ky - 1, 0)][lane];
+#pragma unroll
+            for (int kx = 0; kx < WIDTH; ++kx) {
+                sum = fma(line[SLACK + lane + kx * STEP], weights->at[ky][kx], sum);
+            }
+            sums[ky][lane] = sum;
+        }
+    }
+}
+
+// Does the elements inner.x to inner.y of each row, whose reads stay inside it. The host pads `rows`.
 __kernel void filter_registers(const __global IN* restrict in, __global OUT* restrict out,
-                               const __global int* restrict rows, const __global int* restrict columns,
-                               Weights weights, Filter filter, Planes planes) {
+                               const __global int* restrict rows, Weights weights, Filter filter,
+                               Planes planes, int2 inner) {
     const int first = get_global_id(0) * 8;
     const int top = get_global_id(1) * planes.rows_per_item;
-    if (first >= planes.row_length || top >= planes.out_rows) {
+    if (first < inner.x || first >= inner.y || top >= planes.out_rows) {
         return;
     }
-    const int end = min(top + planes.rows_per_item, planes.out_rows) + HEIGHT - 1;
-    in += (index_t)get_global_id(2) * planes.in_rows * planes.row_length;
-    out += (index_t)get_global_id(2) * planes.out_rows * planes.row_length + first;
-
-    const int start = first - PADDING - SLACK;
-    const bool is_inner = start >= 0 && start + VECTORS * 8 <= planes.row_length;
-    const int last_padded = planes.row_length + (WIDTH - 1) * STEP - 1;
+    const int count = min(planes.rows_per_item, planes.out_rows - top) + HEIGHT - 1;
+    in += (index_t)get_global_id(2) * planes.in_rows * planes.row_length + first - PADDING - SLACK;
+    out += ((index_t)get_global_id(2) * planes.out_rows + top - (HEIGHT - 1)) * planes.row_length + first;
+    rows += top;
 
     float sums[HEIGHT][8] = {{0.0f}};
-    VECTOR(IN) ahead[VECTORS];
-    int next_row = rows[top];
-    if (is_inner) {
-        fetch(ahead, in + (index_t)max(next_row, 0) * planes.row_length + start);
+    Fetched ahead[AHEAD];
+#pragma unroll
+    for (int i = 0; i < AHEAD; ++i) {
+        fetch(ahead + i, in, rows[i], planes);
     }
-
-    for (int y = top; y < end; ++y) {
-        const int row = next_row;
-        next_row = rows[min(y + 1, end - 1)];
-        float line[VECTORS * 8];
-        if (is_inner) {
+    for (int y = 0; y < count; y += AHEAD) {
 #pragma unroll
-            for (int i = 0; i < VECTORS; ++i) {
-                vstore8(TO_FLOAT8(IN)(ahead[i]), i, line);
+        for (int i = 0; i < AHEAD; ++i, out += planes.row_length) {
+            float line[VECTORS * 8];
+#pragma unroll
+            for (int v = 0; v < VECTORS; ++v) {
+                vstore8(
+                    ahead[i].is_outside ? (float8)filter.fill : floats_at(ahead[i].words, v, ahead[i].skew),
+                    v, line);
             }
-            // The next row arrives while this one is summed.
-            fetch(ahead, in + (index_t)max(next_row, 0) * planes.row_length + start);
-        }
-        if (!is_inner || row == OUTSIDE) {
-#pragma unroll
-            for (int i = 0; i < SPAN; ++i) {
-                line[SLACK + i] = row == OUTSIDE
-                                      ? filter.fill
-                                      : padded_element(in + (index_t)row * planes.row_length, columns,
-                                                       min(first + i, last_padded), STEP, filter.fill);
-            }
-        }
-
-        // sums[ky] has had the kernel's rows 0 to ky, so each sum moves up one place as it takes this row.
-#pragma unroll
-        for (int ky = HEIGHT - 1; ky >= 0; --ky) {
-#pragma unroll
-            for (int lane = 0; lane < 8; ++lane) {
-                float sum = ky == 0 ? 0.0f : sums[max(ky - 1, 0)][lane];
-#pragma unroll
-                for (int kx = 0; kx < WIDTH; ++kx) {
-                    sum = fma(line[SLACK + lane + kx * STEP], weights.at[ky][kx], sum);
-                }
-                sums[ky][lane] = sum;
-            }
-        }
-
-        const int out_y = y - (HEIGHT - 1);
-        if (out_y >= top) {
-            const float8 sum = vload8(0, sums[HEIGHT - 1]);
-            const VECTOR(OUT) result =
-                FROM_FLOAT8(OUT)(fma(sum, (float8)filter.scale, (float8)filter.offset));
-            __global OUT* to = out + (index_t)out_y * planes.row_length;
-            if (ALIGNED) {
-                STORE_ALIGNED8(OUT)(result, to);
-            } else {
-                store_lanes(result, to, planes.row_length - first);
+            fetch(ahead + i, in, rows[y + i + AHEAD], planes);
+            add_row(sums, line, &weights);
+            if (y + i >= HEIGHT - 1 && y + i < count) {
+                store_results(vload8(0, sums[HEIGHT - 1]), out, 8, filter);
             }
         }
     }
+}
+
+// Does the rest, one element to a work-item, with the same sums. In the walk above they would hold up a warp.
+__kernel void filter_margins(const __global IN* restrict in, __global OUT* restrict out,
+                             const __global int* restrict rows, Weights weights, Filter filter, Planes planes,
+                             int2 inner, const __global int* restrict columns) {
+    const int index = get_global_id(0) + (get_global_id(0) < inner.x ? 0 : inner.y - inner.x);
+    const int y = get_global_id(1);
+    if (index >= planes.row_length || y >= planes.out_rows) {
+        return;
+    }
+    in += (index_t)get_global_id(2) * planes.in_rows * planes.row_length + index % STEP;
+    float sum = 0.0f;
+#pragma unroll
+    for (int tap = 0; tap < HEIGHT * WIDTH; ++tap) {
+        const int row = rows[y + tap / WIDTH];
+        const int column = columns[index / STEP + tap % WIDTH];
+        const float value =
+            TO_FLOAT(IN)(in[(index_t)max(row, 0) * planes.row_length + max(column, 0) * STEP]);
+        sum = fma(FILLS && (row == OUTSIDE || column == OUTSIDE) ? filter.fill : value,
+                  weights.at[tap / WIDTH][tap % WIDTH], sum);
+    }
+    out[((index_t)get_global_id(2) * planes.out_rows + y) * planes.row_length + index] =
+        FROM_FLOAT(OUT)(fma(sum, filter.scale, filter.offset));
 }

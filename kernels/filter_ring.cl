@@ -6,6 +6,15 @@
 #define SUMS 8
 #define CHUNK (SUMS * 8)
 
+// A strip's rows lie too far apart for a processor to see them coming.
+INLINE void announce(const __global void* from, int bytes) {
+#ifdef __AVX2__
+    for (int i = 0; i < bytes; i += 64) {
+        __builtin_prefetch((const __global char*)from + i);
+    }
+#endif
+}
+
 // Converts `count` elements of a padded row, from `first` on.
 INLINE void load_line(__local float* line, const __global IN* row, const __global int* columns, int first,
                       int count, Planes planes, Filter filter) {
@@ -15,6 +24,7 @@ INLINE void load_line(__local float* line, const __global IN* row, const __globa
     for (; i < min(count, padding - first); ++i) {
         line[i] = padded_element(row, columns, first + i, planes.step, filter.fill);
     }
+#pragma unroll 4
     for (; i + 8 <= inner_end; i += 8) {
         vstore8(TO_FLOAT8(IN)(vload8(0, row + first - padding + i)), 0, line + i);
     }
@@ -41,21 +51,44 @@ INLINE void accumulate(float8* sums, const __local float* line, const __global f
     }
 }
 
-INLINE void store_sums(const float8* sums, __global OUT* to, int count, Filter filter) {
-    VECTOR(OUT) results[SUMS];
+#if defined(__AVX2__) && PASTE(IS_BYTE_, OUT)
+// The processor's own instructions saturate and pack four vectors at once, in a third of the time.
+INLINE int8 rounded(float8 sum, Filter filter) {
+    return __builtin_ia32_cvtps2dq256(
+        __builtin_ia32_minps256((float8)255.0f, fma(sum, (float8)filter.scale, (float8)filter.offset)));
+}
+
+INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
+    typedef struct __attribute__((packed)) {
+        int8 words;
+    } Bytes32;
+#pragma unroll
+    for (int i = 0; i < SUMS; i += 4) {
+        const short16 first =
+            __builtin_ia32_packssdw256(rounded(sums[i], filter), rounded(sums[i + 1], filter));
+        const short16 second =
+            __builtin_ia32_packssdw256(rounded(sums[i + 2], filter), rounded(sums[i + 3], filter));
+        ((__global Bytes32*)to)[i / 4].words = as_int8(__builtin_ia32_packuswb256(first, second)).s04152637;
+    }
+}
+#else
+INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
 #pragma unroll
     for (int i = 0; i < SUMS; ++i) {
-        results[i] = FROM_FLOAT8(OUT)(fma(sums[i], (float8)filter.scale, (float8)filter.offset));
+        vstore8(FROM_FLOAT8(OUT)(fma(sums[i], (float8)filter.scale, (float8)filter.offset)), i, to);
     }
+}
+#endif
+
+INLINE void store_sums(const float8* sums, __global OUT* to, int count, Filter filter) {
     if (count >= CHUNK) {
-#pragma unroll
-        for (int i = 0; i < SUMS; ++i) {
-            vstore8(results[i], i, to);
-        }
+        store_chunk(sums, to, filter);
         return;
     }
+#pragma unroll
     for (int i = 0; i < SUMS; ++i) {
-        store_lanes(results[i], to + i * 8, count - i * 8);
+        store_lanes(FROM_FLOAT8(OUT)(fma(sums[i], (float8)filter.scale, (float8)filter.offset)), to + i * 8,
+                    count - i * 8);
     }
 }
 
@@ -76,6 +109,8 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
     int slot = 0;
     for (int y = top; y < bottom + filter.height - 1; ++y) {
         __local float* line = ring + (SEPARABLE ? filter.height : slot) * pitch;
+        announce(in + (index_t)(rows[y] + 2) * planes.row_length + first, padded_length * sizeof(IN));
+        announce(out + (index_t)(y - filter.height + 3) * planes.row_length, length * sizeof(OUT));
         int loaded = 0;
         if (rows[y] != OUTSIDE) {
             load_line(line, in + (index_t)rows[y] * planes.row_length, columns, first, padded_length, planes,

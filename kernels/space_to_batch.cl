@@ -8,18 +8,30 @@ typedef struct {
     uint fill;
 } Blocks;
 
+typedef struct {
+    ELEMENT channels[CHANNELS];
+} Pixel;
+
+typedef struct __attribute__((packed)) {
+    uint bits;
+} Word;
+
 INLINE void copy_pixel(const __global ELEMENT* from, Tile source, __global ELEMENT* to, Tile target) {
+    if (CHANNELS_INNERMOST && CHANNELS <= 16) {
+        *(__global Pixel*)to = *(const __global Pixel*)from;
+        return;
+    }
     for (int c = 0; c < CHANNELS; ++c) {
         to[c * (index_t)target.stride.c] = from[c * (index_t)source.stride.c];
     }
 }
 
-#ifdef TO_BATCH
-
 __kernel void space_to_batch(const __global ELEMENT* restrict in, __global ELEMENT* restrict out, Tile source,
                              Tile target, Blocks blocks) {
-    Row row;
-    if (!find_row(target, &row)) {
+    // Rows of one height run together, since they share their source.
+    const Row row = {target.origin.n + (uint)get_global_id(1) % target.size.n,
+                     target.origin.h + (uint)get_global_id(1) / target.size.n};
+    if (row.y >= target.origin.h + target.size.h) {
         return;
     }
     const int phase = row.n / source.whole.n;
@@ -27,20 +39,40 @@ __kernel void space_to_batch(const __global ELEMENT* restrict in, __global ELEME
     const int y = row.y * blocks.block_y + phase / blocks.block_x - blocks.top;
     const int first_x = phase % blocks.block_x - blocks.left;
 
-    FOR_EACH_COLUMN(column, target) {
-        const int x = column * blocks.block_x + first_x;
-        __global ELEMENT* pixel = out + index_in(target, row.n, 0, row.y, column);
-        if (y >= 0 && y < source.whole.h && x >= 0 && x < source.whole.w) {
-            copy_pixel(in + index_in(source, n, 0, y, x), source, pixel, target);
+    const bool is_row_inside = y >= 0 && y < source.whole.h;
+    const int inner_first = max(0, blocks.block_x - 1 - first_x) / blocks.block_x;
+    const int inner_end =
+        is_row_inside ? min(target.size.w, (source.whole.w - first_x + blocks.block_x - 1) / blocks.block_x)
+                      : 0;
+    in += index_in(source, n, 0, y, first_x);
+    out += index_in(target, row.n, 0, row.y, 0);
+
+    long column = get_global_id(0);
+    const long stride = get_global_size(0);
+    while (column < target.size.w) {
+        if (column >= inner_first && column < inner_end) {
+            // A CPU moves three bytes quickest as four, of which the next pixel then overwrites the last.
+            if (CHANNELS_INNERMOST && sizeof(Pixel) == 3 && stride == 1 && target.stride.w == 3 &&
+                source.stride.w == 3) {
+#pragma unroll 8
+                for (; column + 1 < inner_end; ++column) {
+                    *(__global Word*)(out + column * 3) =
+                        *(const __global Word*)(in + column * blocks.block_x * 3);
+                }
+            }
+#pragma unroll 4
+            for (; column < inner_end; column += stride) {
+                copy_pixel(in + column * blocks.block_x * source.stride.w, source,
+                           out + column * target.stride.w, target);
+            }
         } else {
             for (int c = 0; c < CHANNELS; ++c) {
-                pixel[c * (index_t)target.stride.c] = blocks.fill;
+                out[column * target.stride.w + c * target.stride.c] = blocks.fill;
             }
+            column += stride;
         }
     }
 }
-
-#else
 
 __kernel void batch_to_space(const __global ELEMENT* restrict in, __global ELEMENT* restrict out, Tile source,
                              Tile target, Blocks blocks) {
@@ -57,5 +89,3 @@ __kernel void batch_to_space(const __global ELEMENT* restrict in, __global ELEME
                    out + index_in(target, row.n, 0, row.y, column), target);
     }
 }
-
-#endif

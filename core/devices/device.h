@@ -10,6 +10,7 @@ namespace tl {
 class Computation;
 struct Job;
 struct Schedule;
+struct Stage;
 struct View;
 
 /// A tensor in a device's memory. Only that device can read it; any thread may drop it, at any time.
@@ -61,6 +62,11 @@ public:
     virtual Upload upload(const Tensor& tensor) = 0;
     /// Those that a job may name, best first. Empty where the device has only one way.
     virtual std::vector<Schedule> schedules(const Computation& computation) const = 0;
+    /// Those and their variations, each once.
+    virtual std::vector<Schedule> candidates(const Computation& computation) const;
+    /// From now on, and in later runs, stages of this kind and about this size use `schedule`. Throws
+    /// UserError.
+    virtual void prefer(const Stage& /*stage*/, const Schedule& /*schedule*/) {}
     /// May throw Cancelled once a stop is requested.
     virtual Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) = 0;
     virtual Download read(const DeviceTensor& tensor, const Region& region) = 0;

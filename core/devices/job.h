@@ -14,6 +14,8 @@ struct Job {
     std::optional<Schedule> schedule;
     /// Runs it this many times back to back and reports the mean, which is how a short kernel is timed.
     int launches = 1;
+    /// Fills the output with a pattern first, so that an element which a kernel skips cannot pass a check.
+    bool poisonsOutput = false;
 
     static Job whole(const Stage& stage) {
         return {stage, Tile::of(stage.computation->input()), Tile::of(stage.computation->output())};

@@ -8,32 +8,6 @@
 namespace tl {
 namespace {
 
-struct Measured {
-    /// The warm-up run.
-    Execution first;
-    std::vector<double> samples;
-};
-
-Measured measure(Device& device, const Stage& stage, const DeviceTensor& input, int repeats,
-                 const std::stop_token& stop) {
-    // An event cannot time less than a few microseconds, so short kernels are launched in batches.
-    constexpr double kShortestBatchMs = 0.5;
-    constexpr double kLargestBatch = 64;
-    Job job = Job::whole(stage);
-    Measured measured{device.run(job, input, stop)};
-    if (device.info().isOpenCl()) {
-        const double ms = device.run(job, input, stop).kernelMs;
-        job.launches = static_cast<int>(std::clamp(kShortestBatchMs / ms, 1.0, kLargestBatch));
-    }
-    for (int i = 0; i < repeats; ++i) {
-        if (stop.stop_requested()) {
-            throw Cancelled();
-        }
-        measured.samples.push_back(device.run(job, input, stop).kernelMs);
-    }
-    return measured;
-}
-
 template <class Transfer>
 Timing timeTransfer(int repeats, Transfer transfer) {
     std::vector<double> samples(repeats);
@@ -60,10 +34,29 @@ Throughput Throughput::of(const Computation& computation, double ms) {
     return {1e-6 * bytes / ms, 1e-6 * computation.flops() / ms, computation.flops() > kFlopsPerByte * bytes};
 }
 
+Measured measure(Device& device, Job job, const DeviceTensor& input, int repeats,
+                 const std::stop_token& stop) {
+    // An event cannot time less than a few microseconds, so short kernels are launched in batches.
+    constexpr double kShortestBatchMs = 0.5;
+    constexpr double kLargestBatch = 64;
+    Measured measured{device.run(job, input, stop)};
+    if (device.info().isOpenCl()) {
+        const double ms = device.run(job, input, stop).kernelMs;
+        job.launches = static_cast<int>(std::clamp(kShortestBatchMs / ms, 1.0, kLargestBatch));
+    }
+    for (int i = 0; i < repeats; ++i) {
+        if (stop.stop_requested()) {
+            throw Cancelled();
+        }
+        measured.samples.push_back(device.run(job, input, stop).kernelMs);
+    }
+    return measured;
+}
+
 Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int repeats,
                     const std::stop_token& stop) {
     Device& device = engine.device();
-    const std::vector<Stage> stages = stagesOf(chain, device.info().isOpenCl() ? Fusion::On : Fusion::Off);
+    const std::vector<Stage> stages = stagesOf(chain, fusionFor(device.info()));
     Benchmark result{device.info(), engine.copyRate()};
     const Resident uploaded = device.upload(input).tensor;
     result.upload = timeTransfer(repeats, [&] { return device.upload(input); });
@@ -77,7 +70,7 @@ Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int
         const Resident stageInput = current;
         Measured measured;
         for (const ChainStep* step : stage.steps) {
-            measured = measure(device, Stage::of(*step), *current, repeats, stop);
+            measured = measure(device, Job::whole(Stage::of(*step)), *current, repeats, stop);
             current = measured.first.output;
             result.compileMs += measured.first.compileMs;
             StepBenchmark& row = result.steps[step->number - 1];
@@ -87,7 +80,7 @@ Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int
             row.fallback = measured.first.fallback;
         }
         if (stage.steps.size() > 1) {
-            measured = measure(device, stage, *stageInput, repeats, stop);
+            measured = measure(device, Job::whole(stage), *stageInput, repeats, stop);
             result.compileMs += measured.first.compileMs;
         }
         std::ranges::transform(totals, measured.samples, totals.begin(), std::plus());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/devices/job.h"
 #include "core/engine/engine.h"
 
 namespace tl {
@@ -44,6 +45,16 @@ struct Benchmark {
     /// Each step alone. A disabled one takes no time.
     std::vector<StepBenchmark> steps;
 };
+
+struct Measured {
+    /// The warm-up run.
+    Execution first;
+    std::vector<double> samples;
+};
+
+/// Warms up, then times one job `repeats` times. Throws DeviceError and Cancelled.
+Measured measure(Device& device, Job job, const DeviceTensor& input, int repeats,
+                 const std::stop_token& stop);
 
 /// Warms up, then times everything `repeats` times. Throws UserError, DeviceError and Cancelled.
 Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int repeats,

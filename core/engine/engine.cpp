@@ -52,6 +52,13 @@ Tensor runTile(Device& device, const Tensor& input, const std::vector<Stage>& st
 
 }  // namespace
 
+Fusion fusionFor(const DeviceInfo& device) {
+    if (!device.isOpenCl()) {
+        return Fusion::Off;
+    }
+    return device.type == DeviceType::Cpu ? Fusion::PerElement : Fusion::On;
+}
+
 Engine::Engine(std::unique_ptr<Device> device)
     : device_(std::move(device)), cache_(std::make_unique<ResultCache>(cacheBudgetFor(device_->info()))) {}
 
@@ -106,9 +113,7 @@ Result Engine::cachedOr(const Digest& key, const std::function<Result()>& comput
 
 RunResult Engine::run(const Tensor& input, const Chain& chain, const RunOptions& options,
                       const std::stop_token& stop) {
-    // Only kernels gain from fusion; the other devices report each step by itself.
-    const std::vector<Stage> stages =
-        stagesOf(chain, device_->info().isOpenCl() ? options.fusion : Fusion::Off);
+    const std::vector<Stage> stages = stagesOf(chain, options.fusion.value_or(fusionFor(device_->info())));
     if (stages.empty()) {
         return {input};
     }

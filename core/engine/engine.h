@@ -26,8 +26,12 @@ struct Result {
     std::string deviceError;
 };
 
+/// Only kernels gain from fusion, and a CPU's are quicker if they move elements and work on them in turn.
+Fusion fusionFor(const DeviceInfo& device);
+
 struct RunOptions {
-    Fusion fusion = Fusion::On;
+    /// By default, what suits the device.
+    std::optional<Fusion> fusion;
     /// The most images and rows in one tile of the output; 0 for all.
     std::int64_t tileImages = 0;
     std::int64_t tileRows = 0;

@@ -1,9 +1,15 @@
 #include "core/ops/computation.h"
 
+#include "core/ops/device_plan.h"
+
 namespace tl {
 
 Computation::Computation(const TensorDesc& input, const TensorDesc& output) : input_(input), output_(output) {
     checkedByteCount(output.shape(), sizeOf(output.dtype));
+}
+
+std::vector<Schedule> Computation::variations(const DeviceTraits& /*device*/) const {
+    return {};
 }
 
 }  // namespace tl

@@ -40,6 +40,8 @@ public:
 
     /// Those that the device can run, best first. They depend on the whole step, never on a tile.
     virtual std::vector<Schedule> schedules(const DeviceTraits& device) const = 0;
+    /// Other sizes of those, for the tuner to try.
+    virtual std::vector<Schedule> variations(const DeviceTraits& device) const;
     virtual DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const = 0;
 
     /// Whether the output's channels are still the input's colours, so that its colour profile holds.

@@ -10,9 +10,6 @@
 namespace tl {
 namespace {
 
-/// Half of what an int holds, which leaves kernels room to step past the end before they check.
-constexpr std::int64_t kLargestNarrowIndex = std::int64_t{1} << 30;
-
 std::array<std::int32_t, 4> narrowed(const Dims& dims) {
     return {static_cast<std::int32_t>(dims.n), static_cast<std::int32_t>(dims.c),
             static_cast<std::int32_t>(dims.h), static_cast<std::int32_t>(dims.w)};
@@ -21,11 +18,14 @@ std::array<std::int32_t, 4> narrowed(const Dims& dims) {
 }  // namespace
 
 std::string Schedule::name() const {
-    return fmt::format("{} {}×{}, {}×{} each", variant, group[0], group[1], item[0], item[1]);
+    return fmt::format("{} {}×{}, {}×{} each{}{}{}", variant, group[0], group[1], item[0], item[1],
+                       stages > 0 ? fmt::format(", {} stages", stages) : "",
+                       usesSubGroups ? ", sub-groups" : "", usesHalf ? ", half" : "");
 }
 
-ProgramSource::ProgramSource(std::int64_t largestCount) {
-    define("INDEX", largestCount > kLargestNarrowIndex ? "long" : "int");
+ProgramSource::ProgramSource(std::int64_t largestCount)
+    : hasWideIndices_(largestCount > kLargestNarrowIndex) {
+    define("INDEX", hasWideIndices_ ? "long" : "int");
     include("common.cl");
 }
 
@@ -58,6 +58,12 @@ ProgramSource& ProgramSource::include(std::string_view file) {
     return *this;
 }
 
+KernelArgument ProgramSource::indices(const std::vector<std::int64_t>& values) const {
+    return hasWideIndices_
+               ? KernelArgument::constants(values)
+               : KernelArgument::constants(std::vector<std::int32_t>(values.begin(), values.end()));
+}
+
 KernelArgument KernelArgument::tile(const Tile& tile) {
     const Dims& whole = tile.whole.size;
     if (std::max({whole.n * whole.h, whole.c, whole.w}) > kLargestNarrowIndex) {
@@ -72,6 +78,20 @@ KernelArgument KernelArgument::tile(const Tile& tile) {
     };
     return value(KernelTile{tile.desc().strides(), narrowed(tile.region.origin), narrowed(tile.region.size),
                             narrowed(whole)});
+}
+
+std::vector<Schedule> variationsOf(const Schedule& base, const DeviceTraits& device,
+                                   const std::vector<std::array<int, 2>>& groups,
+                                   const std::vector<int>& depths) {
+    std::vector<Schedule> all;
+    for (const std::array<int, 2>& group : groups) {
+        for (const int depth : group[0] * group[1] <= device.maxGroupSize ? depths : std::vector<int>()) {
+            all.push_back(base);
+            all.back().group = group;
+            all.back().item[1] = depth;
+        }
+    }
+    return all;
 }
 
 DType unsignedOfSize(DType type) {

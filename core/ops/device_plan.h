@@ -11,11 +11,18 @@
 // What an operation asks of an OpenCL device, as plain data.
 namespace tl {
 
+/// Half of what an int holds, which leaves kernels room to step past the end before they check.
+inline constexpr std::int64_t kLargestNarrowIndex = std::int64_t{1} << 30;
+
 struct DeviceTraits {
     bool isCpu = false;
     int computeUnits = 1;
     int maxGroupSize = 1;
     std::int64_t localBytes = 0;
+    /// The local memory that a kernel for NVIDIA's tensor cores can have; 0 where there are none.
+    std::int64_t tensorCoreLocalBytes = 0;
+    bool hasSubGroups = false;
+    bool hasHalf = false;
 };
 
 /// A kernel variant with its sizes.
@@ -25,6 +32,10 @@ struct Schedule {
     std::array<int, 2> group{1, 1};
     /// What one work-item computes, in the variant's own units.
     std::array<int, 2> item{1, 1};
+    /// The tiles in flight, for kernels that stream them.
+    int stages = 0;
+    bool usesSubGroups = false;
+    bool usesHalf = false;
 
     /// "tiles 64×4, 4×8 each".
     std::string name() const;
@@ -39,6 +50,8 @@ struct Tile {
     static Tile of(const TensorDesc& desc) { return {desc, desc.whole()}; }
     TensorDesc desc() const { return whole.cropped(region); }
 };
+
+struct KernelArgument;
 
 /// OpenCL C text, put together from the files in kernels/ and the macros that configure them.
 class ProgramSource {
@@ -56,9 +69,12 @@ public:
     ProgramSource& include(std::string_view file);
 
     const std::string& text() const { return text_; }
+    /// A read-only buffer of this program's index_t.
+    KernelArgument indices(const std::vector<std::int64_t>& values) const;
 
 private:
     std::string text_;
+    bool hasWideIndices_;
 };
 
 template <class T>
@@ -113,6 +129,11 @@ struct DevicePlan {
     std::vector<Launch> launches;
     std::vector<std::int64_t> scratchBytes;
 };
+
+/// `base` with each of `groups` that the device allows, and each of `depths` as its item's second size.
+std::vector<Schedule> variationsOf(const Schedule& base, const DeviceTraits& device,
+                                   const std::vector<std::array<int, 2>>& groups,
+                                   const std::vector<int>& depths);
 
 /// For kernels that only move elements.
 DType unsignedOfSize(DType type);

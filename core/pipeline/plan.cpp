@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/ops/elementwise.h"
+#include "core/ops/fusion.h"
 
 namespace tl {
 
@@ -23,8 +23,10 @@ std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion) {
         if (step.state != StepState::Ready) {
             continue;
         }
-        const bool mayFuse =
-            fusion == Fusion::On && !stages.empty() && stages.back().steps.size() < kMostFused;
+        const bool mayFuse = fusion != Fusion::Off && !stages.empty() &&
+                             (fusion == Fusion::On || (isPerElement(*stages.back().computation) &&
+                                                       isPerElement(*step.computation))) &&
+                             stages.back().steps.size() < kMostFused;
         if (auto fused = mayFuse ? fuse(stages.back().computation, step.computation) : nullptr) {
             stages.back().computation = std::move(fused);
             stages.back().steps.push_back(&step);

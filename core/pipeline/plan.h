@@ -16,7 +16,8 @@ struct Stage {
     std::string label() const;
 };
 
-enum class Fusion { Off, On };
+/// `PerElement` leaves rearrangements alone.
+enum class Fusion { Off, PerElement, On };
 
 /// The chain's enabled steps in order. Throws UserError for the first step that failed.
 std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion);

@@ -71,6 +71,9 @@ Value valueFromJson(const Parameter& parameter, const Json& json, const fs::path
 }
 
 Json numberToJson(double number) {
+    if (!std::isfinite(number)) {
+        return fmt::format("{}", std::isnan(number) ? NAN : number);
+    }
     const bool isWhole = number == std::trunc(number) && std::abs(number) < 0x1p53;
     return isWhole && !(number == 0 && std::signbit(number)) ? Json(static_cast<std::int64_t>(number))
                                                              : Json(number);

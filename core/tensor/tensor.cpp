@@ -17,7 +17,10 @@ void requireByteCount(const TensorDesc& desc, std::size_t count) {
 }  // namespace
 
 Tensor::Tensor(const TensorDesc& desc, Bytes bytes)
-    : desc_(desc), bytes_(std::make_shared<const Bytes>(std::move(bytes))) {
+    : Tensor(desc, std::make_shared<const Bytes>(std::move(bytes))) {}
+
+Tensor::Tensor(const TensorDesc& desc, std::shared_ptr<const Bytes> bytes)
+    : desc_(desc), bytes_(std::move(bytes)) {
     requireByteCount(desc, bytes_->size());
 }
 

@@ -9,11 +9,14 @@ namespace tl {
 class Tensor {
 public:
     Tensor(const TensorDesc& desc, Bytes bytes);
+    /// Nothing may change the bytes while a tensor has them.
+    Tensor(const TensorDesc& desc, std::shared_ptr<const Bytes> bytes);
     /// Rounds `values`, given in memory order, to the element type.
     static Tensor fromValues(const TensorDesc& desc, std::span<const double> values);
 
     const TensorDesc& desc() const { return desc_; }
     std::span<const std::byte> bytes() const { return bytes_->span(); }
+    const std::shared_ptr<const Bytes>& storage() const { return bytes_; }
     double at(std::int64_t index) const;
     double at(const Dims& position) const;
     /// In memory order.

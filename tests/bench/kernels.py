@@ -88,11 +88,11 @@ def time_peers(ours, peers, repeats):
 def measure(ours, peers, rows):
     workload, repeats = ours.workload, ours.options.repeat
     peer_times = time_peers(ours, peers, repeats)
-    if ours.options.tune:
-        ours.call("tune")
+    trials = ours.call("tune") if ours.options.tune else None
     timed = ours.call("bench", "--repeat", str(repeats))["devices"][0]
     sizes = [(ours.folder / name).stat().st_size for name in ("in.npy", "out.npy")]
     row = {"name": workload.name, "ms": timed["kernel_ms"], "peers": peer_times, "bench": timed,
+           "tuning": trials,
            "of_copy": sum(sizes) / timed["kernel_ms"] / 1e6 / timed["copy_gb_s"],
            "upload_gb_s": timed["upload_ms"] and sizes[0] / timed["upload_ms"] / 1e6,
            "download_gb_s": timed["download_ms"] and sizes[1] / timed["download_ms"] / 1e6,

@@ -55,12 +55,14 @@ double magnitudeOf(const Tensor& tensor) {
     return summarize(tensor, tensor.desc().whole()).total().magnitude();
 }
 
-void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, const Tensor& expected) {
+void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, const Tensor& expected,
+                    bool withVariations = false) {
     Device& device = engine.device();
     Job job = Job::whole(Stage::of(chain.steps[0]));
     const Tolerance tolerance = job.stage.computation->tolerance(magnitudeOf(input));
     const Resident uploaded = device.upload(input).tensor;
-    for (const Schedule& schedule : device.schedules(*job.stage.computation)) {
+    for (const Schedule& schedule : withVariations ? device.candidates(*job.stage.computation)
+                                                   : device.schedules(*job.stage.computation)) {
         job.schedule = schedule;
         const Resident output = device.run(job, *uploaded, {}).output;
         EXPECT_EQ(disagreement(device.read(*output, output->desc().whole()).tensor, expected, tolerance), "")
@@ -162,6 +164,91 @@ TEST_P(Conformance, NewStepsAndPresetsTakeAPhotograph) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Conformance, testing::ValuesIn(allOperations()),
                          [](const auto& each) { return std::string(each.param->name); });
+
+struct Workload {
+    DType dtype;
+    const char* layout;
+    /// Batch, channels, height, width.
+    Dims size;
+    const char* step;
+    /// Of random weights, as oihw.
+    Shape weights;
+};
+
+/// Shapes that reach the fast paths, which random small ones rarely do, under all that the tuner may choose.
+class VariationConformance : public testing::TestWithParam<Workload> {};
+
+TEST_P(VariationConformance, EveryCandidateAgreesWithReference) {
+    const Workload& work = GetParam();
+    std::mt19937 random = seeded();
+    TensorDesc desc{work.dtype, Layout::parse(work.layout), work.size};
+    if (isSimulated()) {
+        desc.size = {std::min<std::int64_t>(desc.size.n, 2), desc.size.c, 3,
+                     std::min<std::int64_t>(desc.size.w, work.weights.empty() ? 50 : 4)};
+    }
+    Step step = parseStep(work.step);
+    if (!work.weights.empty()) {
+        step.set("weights",
+                 ArrayValue::of({work.weights,
+                                 randomValues(descOf(DType::F16, "nchw", work.weights), random).values()}));
+        step.set("bias", randomValues(descOf(DType::F16, "hw", {1, work.weights[0]}), random).values());
+    }
+    const Tensor input = randomValues(desc, random);
+    const Chain chain = chainOf({.steps = {step}}, desc);
+    const Tensor expected = referenceEngine().run(input, chain).output;
+    checkSchedules(openClEngine(), input, chain, expected, !isSimulated());
+    checkSchedules(otherSchedulesEngine(), input, chain, expected);
+    checkTiles(openClEngine(), input, chain);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Each, VariationConformance,
+    testing::Values(
+        Workload{DType::F16, "nhwc", {2, 3, 70, 45}, "conv2d strides=2 activation=relu", {64, 3, 7, 7}},
+        Workload{DType::F16, "nchw", {1, 4, 37, 70}, "conv2d dilations=2", {10, 4, 3, 3}},
+        Workload{DType::F16, "nhwc", {3, 64, 17, 19}, "conv2d", {128, 64, 3, 3}},
+        Workload{DType::F16, "nhwc", {2, 100, 15, 14}, "conv2d strides=1,2", {24, 100, 3, 2}},
+        Workload{DType::F16, "nchw", {2, 21, 15, 14}, "conv2d", {100, 21, 1, 1}},
+        Workload{DType::F16, "yxfb", {11, 24, 9, 10}, "conv2d pads=2,1,0,3", {33, 24, 3, 3}},
+        Workload{DType::F16, "yxfb", {16, 5, 9, 10}, "conv2d accumulate=f16", {12, 5, 3, 3}},
+        Workload{DType::F32, "nhwc", {2, 32, 20, 21}, "conv2d groups=2", {72, 16, 3, 3}},
+        Workload{DType::F16, "nhwc", {2, 20, 20, 21}, "conv2d groups=20", {20, 1, 3, 3}},
+        Workload{DType::U8, "nhwc", {2, 3, 70, 701}, "gaussian_blur sigma=5 border=constant fill=9"},
+        Workload{DType::U16, "nchw", {1, 2, 70, 1203}, "gaussian_blur sigma=1.5"},
+        Workload{DType::U8, "nhwc", {1, 3, 150, 333}, "filter preset=emboss"},
+        Workload{DType::U8, "nhwc", {2, 3, 301, 333}, "space_to_batch pads=1,2,3,4 fill=7"},
+        Workload{DType::U8, "nhwc", {1, 3, 301, 333}, "normalize preset=imagenet"}));
+
+TEST(FusionConformance, StepsAroundAPaddedRearrangementKeepTheirBits) {
+    std::mt19937 random = seeded();
+    const Pipeline pipeline = pipelineOf({"lut curve=gamma gamma=0.7", "normalize preset=imagenet",
+                                          "space_to_batch pads=1 fill=0.3", "normalize mean=1,2,3 to=f32"});
+    for (const char* layout : {"nhwc", "nchw"}) {
+        const Tensor input = randomValues({DType::U8, Layout::parse(layout), {2, 3, 19, 21}}, random);
+        EXPECT_EQ(stagesOf(chainOf(pipeline, input.desc()), Fusion::On).size(), 1);
+        for (Engine* engine : {&openClEngine(), &otherSchedulesEngine()}) {
+            EXPECT_EQ(disagreement(runOn(*engine, input, pipeline, {Fusion::On}),
+                                   runOn(referenceEngine(), input, pipeline)),
+                      "")
+                << layout;
+        }
+    }
+}
+
+TEST(FusionConformance, StepsAroundAPlainSpaceToBatchKeepTheirBits) {
+    std::mt19937 random = seeded();
+    const Pipeline pipeline =
+        pipelineOf({"lut curve=gamma gamma=0.7", "space_to_batch block=3,2", "normalize preset=imagenet"});
+    for (const char* layout : {"nhwc", "nchw"}) {
+        const Tensor input = randomValues({DType::U8, Layout::parse(layout), {2, 3, 6, 528}}, random);
+        for (Engine* engine : {&openClEngine(), &otherSchedulesEngine()}) {
+            EXPECT_EQ(disagreement(runOn(*engine, input, pipeline, {Fusion::On, 5, 1}),
+                                   runOn(referenceEngine(), input, pipeline)),
+                      "")
+                << layout;
+        }
+    }
+}
 
 /// Random bits, and the values on either side of every limit and of some ties.
 Tensor edgeValues(DType type, std::mt19937& random) {

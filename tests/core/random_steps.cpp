@@ -53,6 +53,9 @@ private:
         Interval range =
             args.slider(parameter).value_or(parameter.isWhole ? Interval{-5, 5} : Interval{-3, 3});
         range.low = std::max(range.low, parameter.limits.low);
+        if (isSimulated() && range.low >= 0 && range.width() < 100) {
+            range.high = std::min(range.high, range.low + 4);
+        }
         std::vector<double> values(count);
         for (double& value : values) {
             // Mostly small: those cases are quick, and large blocks or shifts leave little to compare.

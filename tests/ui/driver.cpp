@@ -109,7 +109,7 @@ void Driver::choose(QWidget& list, const QString& title) {
     }
     box->showPopup();
     QTest::keyClick(box->view(), Qt::Key_Home);
-    for (int row = 0; row < item; ++row) {
+    for (int row = 0; row < item && box->view()->currentIndex().row() != item; ++row) {
         QTest::keyClick(box->view(), Qt::Key_Down);
     }
     QTest::keyClick(box->view(), Qt::Key_Return);

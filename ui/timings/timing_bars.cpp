@@ -62,11 +62,12 @@ void TimingBars::setBars(const QStringList& rowNames, const std::vector<Series>&
 }
 
 int TimingBars::lineHeight() const {
-    return series_.size() > 1 ? 16 : 19;
+    return series_.size() > 1 && !isPaired() ? 16 : 19;
 }
 
 int TimingBars::rowHeight() const {
-    return series_.size() > 1 ? static_cast<int>(series_.size()) * lineHeight() + 6 : lineHeight();
+    return series_.size() > 1 && !isPaired() ? static_cast<int>(series_.size()) * lineHeight() + 6
+                                             : lineHeight();
 }
 
 TimingBars::Columns TimingBars::columns() const {
@@ -85,6 +86,15 @@ TimingBars::Columns TimingBars::columns() const {
     }
     Columns at{.plot = kMargin + names + kGutter};
     const double times = figuresWidth(metrics, "00.000 ms");
+    if (isPaired()) {
+        // B's rate takes the schedule's place.
+        const bool showsBoth =
+            width() - kMargin - at.plot - 2 * (times + rates) - 4 * kGutter > kLeastPlotWidth;
+        at.schedule = width() - kMargin - (showsBoth ? rates : -kGutter);
+        at.rate = at.schedule - kGutter - rates;
+        at.ms = at.rate - kGutter - 2 * times - kGutter / 2;
+        return at;
+    }
     const double spare = width() - kMargin - at.plot - times - rates - 2 * kGutter - kLeastPlotWidth;
     const bool showsSchedules = schedules > 0 && spare > schedules + kGutter;
     at.schedule = width() - kMargin - (showsSchedules ? schedules : -kGutter);
@@ -150,6 +160,42 @@ void TimingBars::paintBar(QPainter& painter, const Columns& at, const Bar& bar, 
     drawFigures(painter, cell(at.ms, at.rate - kGutter), Qt::AlignRight, msText(bar));
 }
 
+void TimingBars::paintPair(QPainter& painter, const Columns& at, int row) const {
+    const double top = row * rowHeight();
+    const double times = (at.rate - kGutter - at.ms) / 2;
+    double end = at.plot;
+    QStringList notes;
+    for (int side = 0; side < 2; ++side) {
+        const Bar& bar = series_[side].bars.at(row);
+        const QColor color = colors().sides.at(side);
+        if (bar.ms) {
+            const double right = std::max(at.plot + 3, xOf(*bar.ms, at));
+            end = std::max(end, right);
+            painter.setPen(Qt::NoPen);
+            painter.setBrush(bar.isFaint ? withOpacity(color, 0.4F) : color);
+            painter.drawRoundedRect(QRectF(at.plot, top + 3 + 7 * side, right - at.plot, 6), 2, 2);
+        }
+        if (!bar.note.isEmpty()) {
+            notes.append(bar.note == series_[1 - side].bars.at(row).note
+                             ? bar.note
+                             : QString("AB").at(side) + (" " + bar.note));
+        }
+        painter.setPen(bar.isFaint ? withOpacity(color, 0.7F) : color);
+        drawFigures(painter, QRectF(at.ms + side * times, top, times, lineHeight()), Qt::AlignRight,
+                    msText(bar));
+        const double rateWidth = at.schedule - kGutter - at.rate;
+        painter.setPen(withOpacity(color, 0.75F));
+        drawFigures(painter, QRectF(side == 0 ? at.rate : at.schedule, top, rateWidth, lineHeight()),
+                    Qt::AlignRight, bar.rate);
+    }
+    notes.removeDuplicates();
+    const QRectF room(end + 6, top, at.ms - end - 4, lineHeight());
+    painter.setPen(colors().muted);
+    painter.drawText(
+        room, Qt::AlignVCenter,
+        painter.fontMetrics().elidedText(notes.join(", "), Qt::ElideRight, static_cast<int>(room.width())));
+}
+
 void TimingBars::paintEvent(QPaintEvent* /*event*/) {
     if (series_.empty()) {
         return;
@@ -162,6 +208,10 @@ void TimingBars::paintEvent(QPaintEvent* /*event*/) {
         double top = row * rowHeight();
         painter.setPen(colors().text);
         painter.drawText(QRectF(kMargin, top, at.plot, lineHeight()), Qt::AlignVCenter, rowNames_[row]);
+        if (isPaired()) {
+            paintPair(painter, at, row);
+            continue;
+        }
         for (std::size_t i = 0; i < series_.size(); ++i) {
             paintBar(painter, at, series_[i].bars.at(row), top, colors().sides.at(i % colors().sides.size()));
             top += lineHeight();

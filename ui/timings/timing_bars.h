@@ -39,6 +39,8 @@ public:
     TimingBars();
     void setBars(const QStringList& rowNames, const std::vector<Series>& series);
     const std::vector<Series>& series() const { return series_; }
+    /// Two series then share each line, as thin bars with their figures side by side.
+    void setPairsShareLines(bool share) { pairsShareLines_ = share; }
 
 protected:
     bool event(QEvent* event) override;
@@ -53,6 +55,7 @@ private:
         double schedule = 0;
     };
 
+    bool isPaired() const { return pairsShareLines_ && series_.size() == 2; }
     int lineHeight() const;
     int rowHeight() const;
     Columns columns() const;
@@ -61,10 +64,13 @@ private:
     void paintBar(QPainter& painter, const Columns& at, const Bar& bar, double top,
                   const QColor& color) const;
 
+    void paintPair(QPainter& painter, const Columns& at, int row) const;
+
     QStringList rowNames_;
     std::vector<Series> series_;
     /// Powers of ten.
     Interval decades_;
+    bool pairsShareLines_ = false;
 };
 
 }  // namespace tl::ui

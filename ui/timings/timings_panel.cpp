@@ -29,7 +29,7 @@ Bar barFor(const Document& document, const Side& side, int stage, bool isLive) {
             .isFaint = result.isCached || !side.isCurrent(stage),
             .schedule = textOf(result.schedule)};
     if (!result.fallback.empty()) {
-        bar.note = "on the reference";
+        bar.note = "on reference";
         bar.schedule = textOf(result.fallback);
     } else if (result.isCached && side.isCurrent(stage)) {
         bar.note = "cached";
@@ -85,6 +85,7 @@ TimingsPanel::TimingsPanel(const Document& document, const Side& side, const Cou
     setWidgetResizable(true);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setWidget(bars_);
+    bars_->setPairsShareLines(true);
     for (const Side* each : {&side, &counterpart.side()}) {
         connect(each, &Side::reportChanged, this, &TimingsPanel::refresh);
     }

@@ -130,10 +130,17 @@ void Layer::paint(QPainter& painter, const QWidget& canvas) const {
     }
 }
 
-void Layer::paintLabel(QPainter& painter, const QRectF& room, Qt::Alignment corner) const {
+void Layer::paintLabel(QPainter& painter, QRectF room, Qt::Alignment corner) const {
     constexpr double kInset = 8;
     if (label_.isEmpty()) {
         return;
+    }
+    if (shown_) {
+        // Just below the picture where there is room, and otherwise on it.
+        const Viewport viewport = document_->gaze().camera.viewportOn(shown_->view.mosaic);
+        const double bottom = (static_cast<double>(shown_->view.mosaic.height()) - viewport.top) *
+                              viewport.zoom / painter.device()->devicePixelRatio();
+        room.setBottom(std::clamp(bottom + 34, std::min(40.0, room.bottom()), room.bottom()));
     }
     painter.setFont(smallFont());
     const QString text =

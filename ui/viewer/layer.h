@@ -28,7 +28,7 @@ public:
     void setLabel(const QString& label, std::optional<int> side);
 
     void paint(QPainter& painter, const QWidget& canvas) const;
-    void paintLabel(QPainter& painter, const QRectF& room, Qt::Alignment corner) const;
+    void paintLabel(QPainter& painter, QRectF room, Qt::Alignment corner) const;
 
 signals:
     void changed();

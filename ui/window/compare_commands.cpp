@@ -22,7 +22,7 @@ CompareCommands::CompareCommands(const Workspace& workspace, Counterpart& counte
     : QObject(workspace.window), at_(workspace), counterpart_(&counterpart), chooser_(new Chooser) {
     chooser_->setObjectName("counterpart");
     chooser_->setAccessibleName("Compare with");
-    chooser_->setFixedWidth(250);
+    chooser_->setFixedWidth(240);
     // The first item names the present choice.
     connect(chooser_, &QComboBox::activated, this, [this](int item) {
         chooser_->setCurrentIndex(0);

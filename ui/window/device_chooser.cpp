@@ -28,7 +28,7 @@ DeviceChooser::DeviceChooser(Side& side, int sideIndex) : side_(&side), sideInde
     setObjectName("device");
     setAccessibleName("Device");
     setPlaceholderText("Looking for devices…");
-    setFixedWidth(250);
+    setFixedWidth(240);
     connect(this, &QComboBox::activated, this,
             [this](int item) { side_->setDevice(devices_.devices.at(item)); });
     connect(&side, &Side::deviceChanged, this, &DeviceChooser::refresh);

@@ -149,7 +149,7 @@ void MainWindow::addMenusAndToolBar() {
     fillViewMenu(*menuBar()->addMenu("&View"));
     deviceMenu_ = menuBar()->addMenu("&Device");
     deviceMenu_->addSeparator();
-    deviceMenu_->addAction(output->benchmark);
+    deviceMenu_->addActions({output->benchmark, output->tune});
     QMenu* compare = menuBar()->addMenu("&Compare");
     compare_->fillMenu(*compare);
     viewer_->fillCompareMenu(*compare);
@@ -176,7 +176,7 @@ void MainWindow::addMenusAndToolBar() {
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
     bar->addWidget(spacer);
-    bar->addAction(output->benchmark);
+    bar->addActions({output->tune, output->benchmark});
 }
 
 QList<QAction*> MainWindow::fillEditMenu(QMenu& menu, const OutputCommands& output) {

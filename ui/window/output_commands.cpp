@@ -17,6 +17,7 @@
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timings/benchmark_dialog.h"
+#include "ui/timings/tune_dialog.h"
 #include "ui/window/device_chooser.h"
 #include "ui/window/notice.h"
 
@@ -49,6 +50,7 @@ OutputCommands::OutputCommands(const Workspace& workspace)
       copyValues(makeAction("Copy Exact &Values", "Ctrl+Alt+C", &OutputCommands::putValues)),
       copyCommand(makeAction("Copy as Co&mmand", "Ctrl+Shift+C", &OutputCommands::putCommand)),
       benchmark(makeAction("&Benchmark…", "Ctrl+B", &OutputCommands::showBenchmark)),
+      tune(makeAction("&Tune…", "Ctrl+Shift+B", &OutputCommands::showTuning)),
       at_(workspace) {
     exportFile->setIcon(iconNamed("export"));
     exportFile->setIconText("Export");
@@ -56,6 +58,8 @@ OutputCommands::OutputCommands(const Workspace& workspace)
     benchmark->setIcon(iconNamed("benchmark"));
     benchmark->setIconText("Benchmark");
     benchmark->setToolTip("Time the chain repeatedly, on one device or several (Ctrl+B)");
+    tune->setIconText("Tune");
+    tune->setToolTip("Find and keep this device's fastest schedules for the chain (Ctrl+Shift+B)");
     connect(at_.side, &Side::activityChanged, this, &OutputCommands::refresh);
     refresh();
 }
@@ -72,6 +76,7 @@ void OutputCommands::refresh() {
     for (QAction* action : {exportFile, exportFolder, copyCommand, benchmark}) {
         action->setEnabled(isReady);
     }
+    tune->setEnabled(isReady && at_.side->device()->isOpenCl());
     const int stage = at_.document->selected();
     for (QAction* action : {copyPicture, copyValues}) {
         action->setEnabled(at_.side->isCurrent(stage) && at_.side->stage(stage)->result.tensor);
@@ -99,6 +104,10 @@ void OutputCommands::showBenchmark() {
     (new BenchmarkDialog(at_.document->snapshot(), at_.device->devices().devices, *at_.side->device(),
                          at_.window))
         ->open();
+}
+
+void OutputCommands::showTuning() {
+    (new TuneDialog(at_.document->snapshot(), *at_.side, at_.window))->open();
 }
 
 void OutputCommands::putPicture() {

@@ -19,6 +19,7 @@ public:
     QAction* copyValues;
     QAction* copyCommand;
     QAction* benchmark;
+    QAction* tune;
 
 private:
     QAction* makeAction(const QString& title, const char* keys, void (OutputCommands::*run)());
@@ -26,6 +27,7 @@ private:
     void showExport();
     void showBatch();
     void showBenchmark();
+    void showTuning();
     void putPicture();
     void putValues();
     void putCommand();

@@ -20,26 +20,27 @@ BufferPool::Lease BufferPool::acquire(std::size_t size) {
         throw DeviceError(fmt::format("a buffer of {} MiB is needed, but the device's largest is {} MiB",
                                       size >> 20U, largestBuffer_ >> 20U));
     }
-    cl::Buffer buffer;
+    Storage storage;
     {
         const std::scoped_lock lock(mutex_);
         if (const auto found = std::ranges::find(idle_, size, &Idle::size); found != idle_.end()) {
-            buffer = found->buffer;
+            storage = found->storage;
             idle_.erase(found);
             idleBytes_ -= size;
         }
     }
-    const auto owned = std::make_shared<cl::Buffer>(buffer() ? buffer : allocate(size));
-    return {owned.get(), [owned, size, pool = weak_from_this()](const cl::Buffer* /*buffer*/) {
+    const auto owned = std::make_shared<Storage>(storage.buffer() ? storage : allocate(size));
+    return {owned.get(), [owned, size, pool = weak_from_this()](const Storage* /*storage*/) {
                 if (const auto alive = pool.lock()) {
                     alive->release(*owned, size);
                 }
             }};
 }
 
-cl::Buffer BufferPool::allocate(std::size_t size) const {
+Storage BufferPool::allocate(std::size_t size) const {
     if (!sharesHostMemory_) {
-        return {context_, CL_MEM_READ_WRITE, size};
+        // Kernels may read the whole word that holds the last element.
+        return {{context_, CL_MEM_READ_WRITE, (size + 3) / 4 * 4}};
     }
     // Touching the pages now keeps their faults out of the first kernel's time.
     constexpr std::size_t kPage = 4096;
@@ -47,14 +48,13 @@ cl::Buffer BufferPool::allocate(std::size_t size) const {
     for (std::size_t i = 0; i < size; i += kPage) {
         memory->data()[i] = {};
     }
-    const std::span<const std::byte> bytes = memory->span();
-    return wrapHostMemory(context_, CL_MEM_READ_WRITE, bytes, std::move(memory));
+    return {wrapHostMemory(context_, CL_MEM_READ_WRITE, memory->span(), memory), memory};
 }
 
-void BufferPool::release(const cl::Buffer& buffer, std::size_t size) {
+void BufferPool::release(const Storage& storage, std::size_t size) {
     constexpr std::size_t kMostIdle = 64;
     const std::scoped_lock lock(mutex_);
-    idle_.push_front({buffer, size});
+    idle_.push_front({storage, size});
     idleBytes_ += size;
     while (idleBytes_ > idleBudget_ || idle_.size() > kMostIdle) {
         idleBytes_ -= idle_.back().size;

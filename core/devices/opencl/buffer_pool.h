@@ -6,14 +6,21 @@
 #include <span>
 
 #include "core/devices/opencl/api.h"
+#include "core/tensor/bytes.h"
 
 namespace tl::opencl {
+
+struct Storage {
+    cl::Buffer buffer;
+    /// The memory behind it, on a device that shares the host's.
+    std::shared_ptr<const Bytes> host;
+};
 
 /// Hands out buffers and takes them back for reuse, since allocating one can cost more than a kernel.
 class BufferPool : public std::enable_shared_from_this<BufferPool> {
 public:
     /// Any thread may drop it, also after the pool is gone.
-    using Lease = std::shared_ptr<const cl::Buffer>;
+    using Lease = std::shared_ptr<const Storage>;
 
     BufferPool(cl::Context context, const cl::Device& device, bool sharesHostMemory);
 
@@ -21,12 +28,12 @@ public:
 
 private:
     struct Idle {
-        cl::Buffer buffer;
+        Storage storage;
         std::size_t size;
     };
 
-    cl::Buffer allocate(std::size_t size) const;
-    void release(const cl::Buffer& buffer, std::size_t size);
+    Storage allocate(std::size_t size) const;
+    void release(const Storage& storage, std::size_t size);
 
     cl::Context context_;
     bool sharesHostMemory_;

@@ -14,8 +14,7 @@ struct BoundLaunch {
     cl::Kernel kernel;
     std::vector<cl::Buffer> buffers;
 
-    /// Two launches may share a kernel, so the arguments are set each time.
-    cl::Event enqueue(const cl::CommandQueue& queue) {
+    void setArguments() {
         for (cl_uint i = 0; i < buffers.size(); ++i) {
             const KernelArgument& argument = launch->arguments[i];
             if (argument.kind == KernelArgument::Kind::Immediate) {
@@ -26,13 +25,14 @@ struct BoundLaunch {
                 kernel.setArg(i, buffers[i]);
             }
         }
+    }
+
+    void enqueue(const cl::CommandQueue& queue, cl::Event* event) const {
         const auto [across, down] = launch->group;
-        cl::Event event;
         queue.enqueueNDRangeKernel(
             kernel, cl::NullRange,
             cl::NDRange(roundUp(launch->items[0], across), roundUp(launch->items[1], down), launch->items[2]),
-            cl::NDRange(across, down, 1), nullptr, &event);
-        return event;
+            cl::NDRange(across, down, 1), nullptr, event);
     }
 };
 
@@ -45,33 +45,33 @@ Launcher::Launcher(const cl::Device& device, bool sharesHostMemory, const Option
       programs_(context_, device, options.programFolder),
       poisonsOutputs_(options.poisonsOutputs) {}
 
-BufferPool::Lease Launcher::acquireOutput(std::size_t size) {
+BufferPool::Lease Launcher::acquireOutput(std::size_t size, bool isPoisoned) {
     BufferPool::Lease lease = buffers_->acquire(size);
-    if (poisonsOutputs_) {
-        queue_.enqueueFillBuffer(*lease, cl_uchar{0xA5}, 0, size);
+    if (poisonsOutputs_ || isPoisoned) {
+        queue_.enqueueFillBuffer(lease->buffer, cl_uchar{0xA5}, 0, size);
     }
     return lease;
 }
 
 Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
-                           int repeats) {
-    Launched result{acquireOutput(outputBytes)};
+                           int repeats, bool poisonsOutput) {
+    Launched result{acquireOutput(outputBytes, poisonsOutput)};
     // The scratch buffers by their index, and then the constants.
     std::vector<BufferPool::Lease> leases;
     leases.reserve(plan.scratchBytes.size());
     for (const std::int64_t size : plan.scratchBytes) {
-        leases.push_back(acquireOutput(size));
+        leases.push_back(acquireOutput(size, poisonsOutput));
     }
     const auto bufferFor = [&](const KernelArgument& argument) -> cl::Buffer {
         switch (argument.kind) {
         case KernelArgument::Kind::Input: return input;
-        case KernelArgument::Kind::Output: return *result.output;
-        case KernelArgument::Kind::Scratch: return *leases.at(argument.number);
+        case KernelArgument::Kind::Output: return result.output->buffer;
+        case KernelArgument::Kind::Scratch: return leases.at(argument.number)->buffer;
         case KernelArgument::Kind::Constants:
             leases.push_back(buffers_->acquire(argument.bytes.size()));
-            queue_.enqueueWriteBuffer(*leases.back(), CL_TRUE, 0, argument.bytes.size(),
+            queue_.enqueueWriteBuffer(leases.back()->buffer, CL_TRUE, 0, argument.bytes.size(),
                                       argument.bytes.data());
-            return *leases.back();
+            return leases.back()->buffer;
         default: return {};
         }
     };
@@ -90,10 +90,16 @@ Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std:
 
     const Stopwatch running;
     std::vector<cl::Event> events;
-    for (int i = 0; i < repeats; ++i) {
-        for (BoundLaunch& launch : launches) {
-            events.push_back(launch.enqueue(queue_));
+    const std::size_t count = repeats * launches.size();
+    for (std::size_t i = 0; i < count; ++i) {
+        BoundLaunch& launch = launches[i % launches.size()];
+        // Two launches may share a kernel.
+        if (i == 0 || launches.size() > 1) {
+            launch.setArguments();
         }
+        // An event holds up the launch behind it, so only the two ends get one.
+        const bool isTimed = isFirstRun || i == 0 || i + 1 == count;
+        launch.enqueue(queue_, isTimed ? &events.emplace_back() : nullptr);
     }
     cl::Event::waitForEvents(events);
 

@@ -21,13 +21,14 @@ public:
     const cl::Context& context() const { return context_; }
     const cl::CommandQueue& queue() const { return queue_; }
     BufferPool& buffers() { return *buffers_; }
+    ProgramCache& programs() { return programs_; }
 
     /// Runs the plan `repeats` times back to back and waits for it. The time is that of one.
     Launched execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
-                     int repeats = 1);
+                     int repeats = 1, bool poisonsOutput = false);
 
 private:
-    BufferPool::Lease acquireOutput(std::size_t size);
+    BufferPool::Lease acquireOutput(std::size_t size, bool isPoisoned);
 
     cl::Context context_;
     cl::CommandQueue queue_;

@@ -5,6 +5,9 @@
 #include "core/devices/job.h"
 #include "core/devices/opencl/discovery.h"
 #include "core/devices/opencl/launcher.h"
+#include "core/devices/opencl/traits.h"
+#include "core/devices/opencl/transfers.h"
+#include "core/devices/opencl/tuning.h"
 #include "core/devices/stopwatch.h"
 #include "core/ops/view/queries.h"
 #include "core/ops/view/view_tables.h"
@@ -14,13 +17,17 @@ namespace {
 
 struct BufferTensor final : DeviceTensor {
     BufferTensor(const TensorDesc& desc, BufferPool::Lease lease)
-        : DeviceTensor(desc), buffer(std::move(lease)) {}
+        : DeviceTensor(desc), storage(std::move(lease)) {}
 
-    BufferPool::Lease buffer;
+    BufferPool::Lease storage;
 };
 
+const BufferPool::Lease& storageOf(const DeviceTensor& tensor) {
+    return dynamic_cast<const BufferTensor&>(tensor).storage;
+}
+
 const cl::Buffer& bufferOf(const DeviceTensor& tensor) {
-    return *dynamic_cast<const BufferTensor&>(tensor).buffer;
+    return storageOf(tensor)->buffer;
 }
 
 class OpenClDevice final : public Device {
@@ -28,24 +35,24 @@ public:
     OpenClDevice(const DeviceInfo& info, const cl::Device& device, const Options& options)
         : Device(info),
           sharesHostMemory_(info.type == DeviceType::Cpu),
-          traits_{options.schedulesAsCpu.value_or(info.type == DeviceType::Cpu), info.computeUnits,
-                  static_cast<int>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
-                  static_cast<std::int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>())},
-          launcher_(device, sharesHostMemory_, options) {}
+          launcher_(device, sharesHostMemory_, options),
+          transfers_(launcher_.context(), device),
+          traits_(traitsOf(device, options.schedulesAsCpu.value_or(sharesHostMemory_), launcher_.programs())),
+          tuning_(options.tuningFile, info) {}
 
     Upload upload(const Tensor& tensor) override {
         return guarded([&] {
             if (sharesHostMemory_) {
-                const auto buffer = std::make_shared<cl::Buffer>(wrapHostMemory(
-                    launcher_.context(), CL_MEM_READ_ONLY, tensor.bytes(), std::make_shared<Tensor>(tensor)));
-                return Upload{std::make_shared<BufferTensor>(tensor.desc(), buffer)};
+                const Storage shared{
+                    wrapHostMemory(launcher_.context(), CL_MEM_READ_ONLY, tensor.bytes(), tensor.storage()),
+                    tensor.storage()};
+                return Upload{
+                    std::make_shared<BufferTensor>(tensor.desc(), std::make_shared<Storage>(shared))};
             }
-            const BufferPool::Lease buffer = launcher_.buffers().acquire(tensor.bytes().size());
+            const BufferPool::Lease storage = launcher_.buffers().acquire(tensor.bytes().size());
             const Stopwatch stopwatch;
-            launcher_.queue().enqueueWriteBuffer(*buffer, CL_TRUE, 0, tensor.bytes().size(),
-                                                 tensor.bytes().data());
-            launcher_.queue().finish();
-            return Upload{std::make_shared<BufferTensor>(tensor.desc(), buffer), stopwatch.ms()};
+            transfers_.write(storage->buffer, tensor.bytes());
+            return Upload{std::make_shared<BufferTensor>(tensor.desc(), storage), stopwatch.ms()};
         });
     }
 
@@ -53,13 +60,28 @@ public:
         return computation.schedules(traits_);
     }
 
+    std::vector<Schedule> candidates(const Computation& computation) const override {
+        std::vector<Schedule> all = schedules(computation);
+        for (const Schedule& variation : computation.variations(traits_)) {
+            if (std::ranges::count(all, variation) == 0) {
+                all.push_back(variation);
+            }
+        }
+        return all;
+    }
+
+    void prefer(const Stage& stage, const Schedule& schedule) override {
+        tuning_.store(stage, schedule.name());
+    }
+
     Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& /*stop*/) override {
-        const Computation& computation = *job.stage.computation;
-        const Schedule schedule = job.schedule ? *job.schedule : schedules(computation).front();
-        const DevicePlan plan = computation.plan(schedule, job.input, job.output);
+        const Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
+        const DevicePlan plan = job.stage.computation->plan(schedule, job.input, job.output);
         const TensorDesc desc = job.output.desc();
-        const Launched launched =
-            guarded([&] { return launcher_.execute(plan, bufferOf(input), desc.byteCount(), job.launches); });
+        const Launched launched = guarded([&] {
+            return launcher_.execute(plan, bufferOf(input), desc.byteCount(), job.launches,
+                                     job.poisonsOutput);
+        });
         return {std::make_shared<BufferTensor>(desc, launched.output), launched.kernelMs, launched.compileMs,
                 schedule.name()};
     }
@@ -67,10 +89,10 @@ public:
     Download read(const DeviceTensor& tensor, const Region& region) override {
         const TensorDesc desc = tensor.desc().cropped(region);
         const Stopwatch stopwatch;
-        Bytes bytes = region == tensor.desc().whole()
-                          ? readBytes(bufferOf(tensor), desc.byteCount())
-                          : readResult(cropPlan(tensor.desc(), region, traits_), tensor);
-        return {{desc, std::move(bytes)}, stopwatch.ms()};
+        return {{desc, region == tensor.desc().whole()
+                           ? readBytes(storageOf(tensor), desc.byteCount())
+                           : readResult(cropPlan(tensor.desc(), region, traits_), tensor)},
+                stopwatch.ms()};
     }
 
     Tensor render(const DeviceTensor& tensor, const View& view) override {
@@ -80,16 +102,16 @@ public:
 
     Summary summarize(const DeviceTensor& tensor, const Region& region) override {
         const auto pass = [&](int exponent) {
-            const Bytes partials = readResult(summaryPlan(tensor.desc(), region, exponent, traits_), tensor);
-            return mergeSummary(tensor.desc(), region, exponent, partials.span());
+            const auto partials = readResult(summaryPlan(tensor.desc(), region, exponent, traits_), tensor);
+            return mergeSummary(tensor.desc(), region, exponent, partials->span());
         };
         const Summary summary = pass(0);
         return exponentFor(summary) == 0 ? summary : pass(exponentFor(summary));
     }
 
     Histogram histogram(const DeviceTensor& tensor, const Region& region, const Interval& range) override {
-        const Bytes partials = readResult(histogramPlan(tensor.desc(), region, range, traits_), tensor);
-        return mergeHistogram(region, range, partials.span());
+        const auto partials = readResult(histogramPlan(tensor.desc(), region, range, traits_), tensor);
+        return mergeHistogram(region, range, partials->span());
     }
 
     double measureCopyRate() override {
@@ -110,37 +132,59 @@ public:
         return guarded([&] {
             const BufferPool::Lease input = launcher_.buffers().acquire(size);
             launcher_.queue().enqueueFillBuffer(
-                *input, cl_uint4{{0x9E3779B9, 0x7F4A7C15, 0xF39CC060, 0x5CEDC834}}, 0, size);
+                input->buffer, cl_uint4{{0x9E3779B9, 0x7F4A7C15, 0xF39CC060, 0x5CEDC834}}, 0, size);
             std::array<double, 7> times{};
-            std::ranges::generate(times, [&] { return launcher_.execute(plan, *input, size).kernelMs; });
+            std::ranges::generate(times,
+                                  [&] { return launcher_.execute(plan, input->buffer, size).kernelMs; });
             std::ranges::sort(times);
             return 2e-6 * static_cast<double>(size) / times[times.size() / 2];
         });
     }
 
 private:
-    Bytes readBytes(const cl::Buffer& buffer, std::size_t size) const {
-        Bytes bytes(size);
-        guarded([&] { return launcher_.queue().enqueueReadBuffer(buffer, CL_TRUE, 0, size, bytes.data()); });
-        return bytes;
+    Schedule scheduleFor(const Stage& stage) const {
+        // A winner may have been found for a step with other values, so it counts only if it is on offer.
+        const std::string winner = tuning_.winnerFor(stage);
+        const std::vector<Schedule> all =
+            winner.empty() ? schedules(*stage.computation) : candidates(*stage.computation);
+        const auto found = std::ranges::find(all, winner, &Schedule::name);
+        return found != all.end() ? *found : all.front();
     }
 
-    Bytes readResult(const Query& query, const DeviceTensor& input) {
-        const Launched launched =
-            guarded([&] { return launcher_.execute(query.plan, bufferOf(input), query.resultBytes); });
-        return readBytes(*launched.output, query.resultBytes);
+    /// Shared memory is not copied: it stays out of the pool for as long as the bytes are held.
+    std::shared_ptr<const Bytes> readBytes(const BufferPool::Lease& storage, std::size_t size) {
+        return guarded([&]() -> std::shared_ptr<const Bytes> {
+            if (storage->host) {
+                // Mapping is what brings the host's memory up to date.
+                const cl::CommandQueue& queue = launcher_.queue();
+                queue.enqueueUnmapMemObject(
+                    storage->buffer, queue.enqueueMapBuffer(storage->buffer, CL_TRUE, CL_MAP_READ, 0, size));
+                queue.finish();
+                return {storage, storage->host.get()};
+            }
+            return transfers_.read(storage->buffer, size);
+        });
+    }
+
+    std::shared_ptr<const Bytes> readResult(const Query& query, const DeviceTensor& input) {
+        return readBytes(
+            guarded([&] { return launcher_.execute(query.plan, bufferOf(input), query.resultBytes); }).output,
+            query.resultBytes);
     }
 
     bool sharesHostMemory_;
-    DeviceTraits traits_;
     Launcher launcher_;
+    Transfers transfers_;
+    DeviceTraits traits_;
+    Tuning tuning_;
 };
 
 }  // namespace
 
 Options Options::standard() {
     const QString cache = QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation);
-    return {std::filesystem::path(cache.toStdString()) / "tensorloupe" / "programs"};
+    const std::filesystem::path folder = std::filesystem::path(cache.toStdString()) / "tensorloupe";
+    return {.programFolder = folder / "programs", .tuningFile = folder / "tuning.json"};
 }
 
 std::unique_ptr<Device> open(const DeviceInfo& info, const Options& options) {

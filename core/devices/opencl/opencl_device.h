@@ -14,8 +14,10 @@ struct Options {
     bool poisonsOutputs = false;
     /// Chooses schedules as for a CPU or as for a GPU, whatever the device is.
     std::optional<bool> schedulesAsCpu;
+    /// Where the tuner's winners are kept; nowhere if it is empty.
+    std::filesystem::path tuningFile;
 
-    /// Programs go to the user's cache folder.
+    /// Programs and winners go to the user's cache folder.
     static Options standard();
 };
 

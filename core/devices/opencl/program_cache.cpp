@@ -39,10 +39,10 @@ ProgramCache::ProgramCache(cl::Context context, cl::Device device, std::filesyst
                      .then(kOptions)) {}
 
 ProgramCache::Entry& ProgramCache::get(const std::string& source, const std::string& kernelName) {
-    const Digest key = deviceKey_.then(source).then(kernelName);
+    const Digest key = deviceKey_.then(prelude_).then(source).then(kernelName);
     auto found = entries_.find(key);
     if (found == entries_.end()) {
-        found = entries_.emplace(key, Entry{build(source, kernelName, key)}).first;
+        found = entries_.emplace(key, Entry{build(prelude_ + source, kernelName, key)}).first;
     }
     return found->second;
 }

@@ -20,6 +20,8 @@ public:
     /// With an empty `folder`, nothing is kept on disk.
     ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder);
 
+    /// Text that starts every program built from now on.
+    void setPrelude(std::string prelude) { prelude_ = std::move(prelude); }
     /// Throws DeviceError with the build log.
     Entry& get(const std::string& source, const std::string& kernelName);
 
@@ -32,6 +34,7 @@ private:
     cl::Device device_;
     std::filesystem::path folder_;
     Digest deviceKey_;
+    std::string prelude_;
     std::map<Digest, Entry> entries_;
 };
 

@@ -91,12 +91,17 @@ ImageFunction normalize(const Settings& step) {
     if (step.in().size.c > 4 || step.in().hasAlpha || step.word("arithmetic") != "f32") {
         return {};
     }
-    return [step, floats = cv::Mat()](const cv::Mat& in, cv::Mat& out) mutable {
+    const auto channels = static_cast<int>(step.in().size.c);
+    cv::Mat1d lines(channels, channels + 1, 0.0);
+    for (int c = 0; c < channels; ++c) {
+        lines(c, c) = step.perChannel("scale")[c] / step.perChannel("std")[c];
+        lines(c, channels) =
+            (step.perChannel("bias")[c] - step.perChannel("mean")[c]) / step.perChannel("std")[c];
+    }
+    return [lines, depth = step.outDepth(), floats = cv::Mat()](const cv::Mat& in, cv::Mat& out) mutable {
         in.convertTo(floats, CV_32F);
-        cv::multiply(floats, step.perChannel("scale"), floats);
-        cv::add(floats, step.perChannel("bias") - step.perChannel("mean"), floats);
-        cv::divide(floats, step.perChannel("std"), floats);
-        floats.convertTo(out, step.outDepth());
+        cv::transform(floats, floats, lines);
+        floats.convertTo(out, depth);
     };
 }
 

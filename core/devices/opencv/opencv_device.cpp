@@ -48,7 +48,7 @@ std::string OpenCvDevice::libraryVersion() {
 
 Execution OpenCvDevice::run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) {
     const bool isWhole = job.output.desc() == job.output.whole && job.input.desc() == job.input.whole;
-    std::string lack = "OpenCV has no such step";
+    std::string lack = "not in OpenCV";
     if (const opencv::ImageFunction function = opencv::adapterFor(*job.stage.steps.front());
         function && isWhole) {
         try {
@@ -59,7 +59,7 @@ Execution OpenCvDevice::run(const Job& job, const DeviceTensor& input, const std
         }
     }
     Execution execution = ReferenceDevice::run(job, input, stop);
-    execution.fallback = lack + ", so it ran on the reference";
+    execution.fallback = lack + ", so run on the reference";
     return execution;
 }
 

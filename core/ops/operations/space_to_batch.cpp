@@ -4,11 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/operations/list.h"
-#include "core/ops/support/regions.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/rearrangement.h"
+#include "core/tensor/element.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
@@ -63,89 +62,125 @@ struct Blocks {
     std::uint32_t fillBits = 0;
 };
 
-class Rearrangement : public Computation {
+/// Beside the tables, these have a kernel that copies pixel by pixel, which suits a CPU and any padding.
+class BlockRearrangement : public Rearrangement {
 public:
-    Rearrangement(const TensorDesc& input, const TensorDesc& output, const Blocks& blocks)
-        : Computation(input, output), blocks_(blocks) {}
+    BlockRearrangement(const TensorDesc& input, const TensorDesc& output, const Blocks& blocks,
+                       double fill = 0)
+        : Rearrangement(input, output, fill), blocks_(blocks) {}
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
-        return {rowSchedule("pixels", device, device.isCpu ? 1 : 4)};
+        std::vector<Schedule> all{rowSchedule(kPixels, device, device.isCpu ? 1 : 4)};
+        if (fillsWholeRows()) {
+            const std::vector<Schedule> fusing = fusingSchedules(device);
+            all.insert(device.isCpu && hasChannelsInnermost() ? all.end() : all.begin(), fusing.begin(),
+                       fusing.end());
+        }
+        return all;
     }
 
 protected:
     const Blocks& blocks() const { return blocks_; }
+    bool hasChannelsInnermost() const { return input().layout.axes().back() == Axis::C; }
 
-    ProgramSource source() const {
-        ProgramSource program(std::max(input().elementCount(), output().elementCount()));
-        program.define("ELEMENT", unsignedOfSize(input().dtype)).define("CHANNELS", input().size.c);
-        return program;
+    DevicePlan planOf(const std::string& kernel, const Schedule& schedule, const Tile& in,
+                      const Tile& out) const {
+        if (schedule.variant != kPixels) {
+            return Rearrangement::plan(schedule, in, out);
+        }
+        ProgramSource source(std::max(input().elementCount(), output().elementCount()));
+        source.define("ELEMENT", unsignedOfSize(input().dtype))
+            .define("CHANNELS", input().size.c)
+            .define("CHANNELS_INNERMOST", hasChannelsInnermost() ? 1 : 0);
+        return {{rowLaunch(source.include("space_to_batch.cl"), kernel, schedule, in, out,
+                           {KernelArgument::value(blocks_)})}};
     }
 
 private:
+    static constexpr std::string_view kPixels = "pixels";
+
     Blocks blocks_;
 };
 
-class SpaceToBatch final : public Rearrangement {
+class SpaceToBatch final : public BlockRearrangement {
 public:
-    SpaceToBatch(const TensorDesc& input, const TensorDesc& output, const Blocks& blocks, double fill)
-        : Rearrangement(input, output, blocks), fill_(fill) {}
+    using BlockRearrangement::BlockRearrangement;
 
-    Region inputRegion(const Region& out) const override {
-        const std::int64_t images = input().size.n;
-        const std::int64_t firstImage = out.origin.n % images;
-        const bool wrapsAround = firstImage + out.size.n > images;
-        return bandOf(input(), wrapsAround ? Span{0, images} : Span{firstImage, firstImage + out.size.n},
-                      {out.origin.h * blocks().block.y - blocks().top,
-                       (out.origin.h + out.size.h) * blocks().block.y - blocks().top});
-    }
-
-    double reference(const TileReader& in, const Dims& at) const override {
+    Dims sourceOf(const Dims& at) const override {
         const Pair& block = blocks().block;
         const std::int64_t phase = at.n / input().size.n;
-        const Dims from{at.n % input().size.n, at.c, at.h * block.y + phase / block.x - blocks().top,
-                        at.w * block.x + phase % block.x - blocks().left};
-        return input().whole().contains(from) ? in(from) : fill_;
+        return {at.n % input().size.n, at.c, at.h * block.y + phase / block.x - blocks().top,
+                at.w * block.x + phase % block.x - blocks().left};
+    }
+
+    bool fillsWholeRows() const override {
+        const std::string letters = output().layout.name();
+        return letters.find('n') < letters.find('h') || output().size.h * blocks().block.y == input().size.h;
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
-        return {{rowLaunch(source().define("TO_BATCH", 1).include("space_to_batch.cl"), "space_to_batch",
-                           schedule, in, out, {KernelArgument::value(blocks())})}};
+        return planOf("space_to_batch", schedule, in, out);
     }
 
-    std::vector<std::string> warnings() const override {
-        const double stored = roundTo(output().dtype, fill_);
-        if (isFloat(output().dtype) ? std::isfinite(stored) : stored == fill_) {
-            return {};
+    std::vector<Schedule> fusingSchedules(const DeviceTraits& device) const override {
+        const Dims& size = input().size;
+        const bool hasRows =
+            input().layout.name().ends_with("hw") || (input().layout.name().ends_with("hwc") && size.c <= 4);
+        const bool isUnpadded = output().size.h * blocks().block.y == size.h && output().size.w * 2 == size.w;
+        std::vector<Schedule> all = Rearrangement::fusingSchedules(device);
+        if (!device.isCpu && device.maxGroupSize >= 64 && hasRows && isUnpadded && blocks().block.x == 2 &&
+            size.w % 16 == 0) {
+            all.insert(all.begin(), {kPairs, {32, 2}, {16, 1}});
         }
-        return {
-            fmt::format("{} cannot hold fill={}, which becomes {}", nameOf(output().dtype), fill_, stored)};
+        return all;
+    }
+
+    DevicePlan fusedPlan(const Schedule& schedule, const Tile& in, const Tile& out,
+                         const std::vector<Snippet>& before,
+                         const std::vector<Snippet>& after) const override {
+        if (schedule.variant != kPairs) {
+            return Rearrangement::fusedPlan(schedule, in, out, before, after);
+        }
+        // With nothing to fill, it is all one whether a step comes before the move or after it.
+        std::vector<Snippet> all = before;
+        all.insert(all.end(), after.begin(), after.end());
+        const SnippetSet steps(all, input().size.c);
+        const std::int64_t pixel = hasChannelsInnermost() ? input().size.c : 1;
+        ProgramSource source(input().elementCount());
+        steps.includeIn(source, true);
+        source.define("IN", all.empty() ? unsignedOfSize(input().dtype) : all.front().from)
+            .define("OUT", all.empty() ? unsignedOfSize(input().dtype) : all.back().to)
+            .define("APPLY_STEPS", steps.expression(0, all.size()))
+            .define("PIXEL", pixel)
+            .define("ACROSS", schedule.group[0])
+            .define("DOWN", schedule.group[1])
+            .include("lane_channels.cl")
+            .include("space_to_batch_pairs.cl");
+        Launch launch =
+            rowLaunch(source, "space_to_batch_pairs", schedule, in, out,
+                      {KernelArgument::constants(steps.words()), KernelArgument::value(blocks().block.y)});
+        launch.items = {input().size.w / 16, in.region.size.n * in.region.size.h, input().size.c / pixel};
+        return {{std::move(launch)}};
     }
 
 private:
-    double fill_;
+    static constexpr std::string_view kPairs = "pairs";
 };
 
-class BatchToSpace final : public Rearrangement {
+class BatchToSpace final : public BlockRearrangement {
 public:
-    using Rearrangement::Rearrangement;
+    using BlockRearrangement::BlockRearrangement;
 
-    Region inputRegion(const Region& out) const override {
-        const std::int64_t top = out.origin.h + blocks().top;
-        return bandOf(input(), {0, input().size.n},
-                      {top / blocks().block.y, divideUp(top + out.size.h, blocks().block.y)});
-    }
-
-    double reference(const TileReader& in, const Dims& at) const override {
+    Dims sourceOf(const Dims& at) const override {
         const Pair& block = blocks().block;
         const std::int64_t y = at.h + blocks().top;
         const std::int64_t x = at.w + blocks().left;
         const std::int64_t phase = y % block.y * block.x + x % block.x;
-        return in({phase * output().size.n + at.n, at.c, y / block.y, x / block.x});
+        return {phase * output().size.n + at.n, at.c, y / block.y, x / block.x};
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
-        return {{rowLaunch(source().include("space_to_batch.cl"), "batch_to_space", schedule, in, out,
-                           {KernelArgument::value(blocks())})}};
+        return planOf("batch_to_space", schedule, in, out);
     }
 };
 

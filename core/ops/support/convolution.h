@@ -44,10 +44,13 @@ public:
     Convolution(const TensorDesc& input, const TensorDesc& output, ConvolutionSettings settings)
         : Computation(input, output), settings_(std::move(settings)) {}
 
+    const ConvolutionSettings& settings() const { return settings_; }
+
     Region inputRegion(const Region& outputRegion) const override;
     double reference(const TileReader& in, const Dims& at) const override;
     Tolerance tolerance(double inputMagnitude) const override;
     std::vector<Schedule> schedules(const DeviceTraits& device) const override;
+    std::vector<Schedule> variations(const DeviceTraits& device) const override;
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
     bool keepsColors() const override { return false; }
     double flops() const override;

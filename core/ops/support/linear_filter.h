@@ -45,6 +45,7 @@ public:
     double reference(const TileReader& in, const Dims& at) const override;
     Tolerance tolerance(double inputMagnitude) const override;
     std::vector<Schedule> schedules(const DeviceTraits& device) const override;
+    std::vector<Schedule> variations(const DeviceTraits& device) const override;
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
     double flops() const override;
 

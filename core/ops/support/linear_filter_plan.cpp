@@ -10,6 +10,7 @@ namespace {
 constexpr std::string_view kPortable = "portable";
 constexpr std::string_view kRing = "ring";
 constexpr std::string_view kRegisters = "registers";
+constexpr std::string_view kSeparable = "separable";
 
 /// As in filter_common.cl.
 struct Filter {
@@ -37,15 +38,27 @@ struct Pass {
     Border border;
     std::vector<double> weights;
 
-    KernelArgument rowTable() const {
+    /// `spare` more entries repeat the last.
+    KernelArgument rowTable(int spare = 0) const {
         return table(out.region.origin.h, out.region.size.h, filter.height, in.whole.size.h,
-                     in.region.origin.h);
+                     in.region.origin.h, spare);
     }
     KernelArgument columnTable() const { return table(0, in.whole.size.w, filter.width, in.whole.size.w, 0); }
     KernelArgument floatWeights() const {
         return KernelArgument::constants(std::vector<float>(weights.begin(), weights.end()));
     }
     ProgramSource source() const { return ProgramSource(in.whole, out.whole).include("filter_common.cl"); }
+
+    /// For the kernels that move whole vectors of a row.
+    ProgramSource vectorSource() const {
+        const Dims strides = in.desc().strides();
+        ProgramSource program(in.whole, out.whole);
+        return program.define("STEP", strides.w)
+            .define("ALIGNED", strides.h % 8 == 0 ? 1 : 0)
+            .define("FILLS", border == Border::Constant ? 1 : 0)
+            .include("unaligned.cl")
+            .include("filter_common.cl");
+    }
 
     Planes planes(int rowsPerItem) const {
         const Dims strides = in.desc().strides();
@@ -60,12 +73,13 @@ struct Pass {
     }
 
     KernelArgument table(std::int64_t first, std::int64_t count, int taps, std::int64_t size,
-                         std::int64_t origin) const {
+                         std::int64_t origin, int spare = 0) const {
         std::vector<std::int32_t> sources(count + taps - 1);
         for (std::int64_t i = 0; i < std::ssize(sources); ++i) {
             const std::int64_t source = borderIndex(border, first + i - taps / 2, size);
             sources[i] = static_cast<std::int32_t>(source == kOutside ? kOutside : source - origin);
         }
+        sources.resize(sources.size() + spare, sources.back());
         return KernelArgument::constants(sources);
     }
 };
@@ -126,24 +140,71 @@ Launch ringLaunch(Pass pass, const FilterKernel& kernel, const Schedule& schedul
             schedule.group};
 }
 
-Launch registersLaunch(const Pass& pass, const Schedule& schedule) {
+std::vector<Launch> registersLaunches(const Pass& pass, const Schedule& schedule) {
     const Planes planes = pass.planes(schedule.item[1]);
-    ProgramSource source = pass.source();
+    ProgramSource source = pass.vectorSource();
     source.define("HEIGHT", pass.filter.height)
         .define("WIDTH", pass.filter.width)
-        .define("STEP", planes.step)
-        .define("ALIGNED", planes.rowLength % 8 == 0 ? 1 : 0)
+        .define("AHEAD", schedule.stages)
         .include("filter_registers.cl");
-    return {source.text(),
-            "filter_registers",
-            {KernelArgument::input(),
-             KernelArgument::output(),
-             pass.rowTable(),
-             pass.columnTable(),
-             {KernelArgument::Kind::Immediate, pass.floatWeights().bytes},
-             KernelArgument::value(pass.filter),
-             KernelArgument::value(planes)},
-            pass.stripItems(schedule),
+
+    const auto reach =
+        static_cast<std::int32_t>(roundUp(std::int64_t{pass.filter.width / 2} * planes.step, 8));
+    const std::array inner{reach, std::max(reach, (planes.rowLength - reach) / 8 * 8)};
+    const Launch walk{source.text(),
+                      "filter_registers",
+                      {KernelArgument::input(),
+                       KernelArgument::output(),
+                       pass.rowTable(2 * schedule.stages),
+                       {KernelArgument::Kind::Immediate, pass.floatWeights().bytes},
+                       KernelArgument::value(pass.filter),
+                       KernelArgument::value(planes),
+                       KernelArgument::value(inner)},
+                      pass.stripItems(schedule),
+                      schedule.group};
+    Launch margins = walk;
+    margins.kernel = "filter_margins";
+    margins.arguments.push_back(pass.columnTable());
+    margins.items = {std::max(1, planes.rowLength - (inner[1] - inner[0])), planes.outRows, walk.items[2]};
+    margins.group = {16, 8};
+    return {walk, margins};
+}
+
+constexpr int kSeparableRows = 8;
+
+/// The floats from one of filter_separable.cl's lines to the next: 4 past a multiple of the 32 banks.
+std::int64_t separablePitch(const FilterKernel& kernel, std::int64_t step, int strip) {
+    return roundUp(strip + roundUp(kernel.width, 8) * step, 32) + 4;
+}
+
+/// A strip whose first pass, with the kernel's reach, takes each work-item about `rounds` times.
+std::optional<Schedule> separableSchedule(const FilterKernel& kernel, std::int64_t step,
+                                          const DeviceTraits& device, int group, int rounds) {
+    const auto reach = static_cast<int>(roundUp((kernel.width - 1) * step, 64));
+    const int strip = std::max(256, 4 * group * rounds - reach);
+    const bool fits = group <= device.maxGroupSize &&
+                      separablePitch(kernel, step, strip) * kSeparableRows * 4 <= device.localBytes - 1024;
+    return fits ? std::optional<Schedule>({kSeparable, {group, 1}, {strip, kSeparableRows}}) : std::nullopt;
+}
+
+Launch separableLaunch(const Pass& pass, const FilterKernel& kernel, const Schedule& schedule) {
+    const auto inEights = [](const std::vector<double>& taps) {
+        std::vector<float> padded(taps.begin(), taps.end());
+        padded.resize(roundUp(std::ssize(taps), 8));
+        return KernelArgument::constants(padded);
+    };
+    const Planes planes = pass.planes(kSeparableRows);
+    const std::int64_t pitch = separablePitch(kernel, planes.step, schedule.item[0]);
+    std::array<std::int64_t, 3> items = pass.stripItems(schedule);
+    items[0] *= schedule.group[0];
+    return {pass.vectorSource().include("filter_separable.cl").text(),
+            "filter_separable",
+            {KernelArgument::input(), KernelArgument::output(), pass.rowTable(2 * kSeparableRows),
+             pass.columnTable(), inEights(kernel.column), inEights(kernel.row),
+             KernelArgument::value(pass.filter), KernelArgument::value(planes),
+             KernelArgument::value(schedule.item[0]), KernelArgument::value(static_cast<std::int32_t>(pitch)),
+             KernelArgument::localMemory(pitch * kSeparableRows * sizeof(float))},
+            items,
             schedule.group};
 }
 
@@ -165,9 +226,44 @@ std::vector<Schedule> LinearFilter::schedules(const DeviceTraits& device) const 
     if (hasPlanesOfRows(input()) && !device.isCpu && isSmall && device.maxGroupSize >= 128) {
         // Longer strips reread fewer rows, but a small image needs short ones to fill the device.
         const std::int64_t rows = input().elementCount() / 8 / (std::int64_t{1024} * device.computeUnits);
-        all.push_back({kRegisters, {64, 2}, {8, static_cast<int>(std::clamp<std::int64_t>(rows, 4, 64))}});
+        all.push_back({kRegisters,
+                       {64, 2},
+                       {8, static_cast<int>(std::clamp<std::int64_t>(rows, 4, 64))},
+                       kernel.height * kernel.width <= 9 ? 2 : 1});
+    }
+    if (hasPlanesOfRows(input()) && !device.isCpu && kernel.isSeparable() && step <= 4) {
+        if (const std::optional<Schedule> separable =
+                separableSchedule(kernel, step, device, 128, device.localBytes > 40000 ? 2 : 1)) {
+            all.push_back(*separable);
+        }
     }
     all.push_back(rowSchedule(kPortable, device));
+    return all;
+}
+
+std::vector<Schedule> LinearFilter::variations(const DeviceTraits& device) const {
+    std::vector<Schedule> all;
+    for (const Schedule& usual : schedules(device)) {
+        if (usual.variant == kRegisters) {
+            for (Schedule other : variationsOf(usual, device, {{32, 2}, {128, 1}}, {16, 32, 64, 128})) {
+                for (const int ahead : {1, 2, 4}) {
+                    other.stages = ahead;
+                    all.push_back(other);
+                }
+            }
+        } else if (usual.variant == kRing) {
+            std::ranges::move(variationsOf(usual, device, {{1, 1}}, {usual.item[1] / 2, usual.item[1] * 4}),
+                              std::back_inserter(all));
+        }
+        for (const auto [group, rounds] : {std::array{64, 2}, {128, 1}, {128, 2}, {192, 1}, {256, 1}}) {
+            if (const auto other =
+                    usual.variant == kSeparable
+                        ? separableSchedule(settings_.kernel, input().strides().w, device, group, rounds)
+                        : std::nullopt) {
+                all.push_back(*other);
+            }
+        }
+    }
     return all;
 }
 
@@ -183,7 +279,9 @@ DevicePlan LinearFilter::plan(const Schedule& schedule, const Tile& in, const Ti
     if (schedule.variant == kRing) {
         result.launches = {ringLaunch(pass, kernel, schedule)};
     } else if (schedule.variant == kRegisters) {
-        result.launches = {registersLaunch(pass, schedule)};
+        result.launches = registersLaunches(pass, schedule);
+    } else if (schedule.variant == kSeparable) {
+        result.launches = {separableLaunch(pass, kernel, schedule)};
     } else {
         result = kernel.isSeparable() ? twoPassPlan(pass, kernel, schedule)
                                       : DevicePlan{{portableLaunch(pass, schedule)}};

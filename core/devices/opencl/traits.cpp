@@ -1,0 +1,39 @@
+#include "core/devices/opencl/traits.h"
+
+namespace tl::opencl {
+namespace {
+
+/// The driver reports 48 KiB and no tensor cores, whatever the GPU has.
+std::int64_t probeTensorCores(ProgramCache& programs) {
+    for (const std::int64_t kibibytes : {226, 162, 98, 47}) {
+        try {
+            programs.get(
+                ProgramSource(1).define("PROBED_BYTES", kibibytes << 10).include("tensor_cores.cl").text(),
+                "probe");
+            programs.setPrelude("#define HAS_PTX\n");
+            return kibibytes << 10;
+        } catch (const DeviceError&) {
+            continue;
+        }
+    }
+    return 0;
+}
+
+}  // namespace
+
+DeviceTraits traitsOf(const cl::Device& device, bool asCpu, ProgramCache& programs) {
+    const std::string extensions = " " + device.getInfo<CL_DEVICE_EXTENSIONS>() + " ";
+    const auto offers = [&](const std::string& name) {
+        return extensions.find(" " + name + " ") != std::string::npos;
+    };
+    constexpr cl_device_fp_config kExactHalf = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+    return {asCpu,
+            static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
+            static_cast<int>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
+            static_cast<std::int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
+            offers("cl_nv_device_attribute_query") ? probeTensorCores(programs) : 0,
+            offers("cl_intel_subgroups") && offers("cl_intel_required_subgroup_size"),
+            offers("cl_khr_fp16") && (device.getInfo<CL_DEVICE_HALF_FP_CONFIG>() & kExactHalf) == kExactHalf};
+}
+
+}  // namespace tl::opencl

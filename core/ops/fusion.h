@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+namespace tl {
+
+class Computation;
+
+/// One computation with the bits of `first` and then `second`, or null where they cannot be one kernel.
+/// A kernel runs any number of per-element steps, and one rearrangement among them.
+std::shared_ptr<const Computation> fuse(const std::shared_ptr<const Computation>& first,
+                                        const std::shared_ptr<const Computation>& second);
+
+bool isPerElement(const Computation& computation);
+
+}  // namespace tl

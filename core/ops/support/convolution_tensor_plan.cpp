@@ -1,0 +1,243 @@
+// How a Convolution runs on NVIDIA's tensor cores.
+#include <cmath>
+#include <map>
+
+#include "core/ops/support/convolution_launch.h"
+#include "core/tensor/half.h"
+
+namespace tl {
+namespace {
+
+// In both, a group is warps of 32 across and down, and an item is a warp's output channels and pixels.
+constexpr std::string_view kPatch = "tensor_patch";
+constexpr std::string_view kGemm = "tensor_gemm";
+constexpr int kWarp = 32;
+constexpr int kTileDepth = 64;
+
+int warpsAcross(const Schedule& schedule) {
+    return schedule.group[0] / kWarp;
+}
+
+/// The output channels that a group sums at once.
+int blockOf(const Schedule& schedule) {
+    return schedule.item[0] * (schedule.variant == kGemm ? warpsAcross(schedule) : 1);
+}
+
+/// Rows and columns of a patch group's outputs.
+Pair patchOutputs(const Schedule& schedule) {
+    return {schedule.group[1] * schedule.item[1] / 16, 16 * warpsAcross(schedule)};
+}
+
+/// Columns, then rows, as the kernel takes them.
+std::array<std::int64_t, 2> patchSize(const ConvolutionSettings& settings, const Schedule& schedule) {
+    const Pair outputs = patchOutputs(schedule);
+    return {std::int64_t{outputs.x - 1} * settings.strides.x +
+                std::int64_t{settings.weights.width - 1} * settings.dilations.x + 1,
+            std::int64_t{outputs.y - 1} * settings.strides.y +
+                std::int64_t{settings.weights.height - 1} * settings.dilations.y + 1};
+}
+
+bool needsRepacking(const TensorDesc& input) {
+    return input.layout.axes().back() != Axis::C || input.size.c % 4 != 0;
+}
+
+/// A pixel's channels in what the product reads.
+std::int64_t pitchOf(const TensorDesc& input) {
+    return roundUp(input.size.c, needsRepacking(input) ? 8 : 4);
+}
+
+std::int64_t depthTiles(const Convolution& layer) {
+    const ConvolutionWeights& weights = layer.settings().weights;
+    return divideUp(pitchOf(layer.input()) * weights.height * weights.width, kTileDepth);
+}
+
+std::vector<Schedule> patchSchedules(const Convolution& layer, const DeviceTraits& device) {
+    const ConvolutionSettings& settings = layer.settings();
+    const int channels = static_cast<int>(std::min<std::int64_t>(roundUp(settings.weights.outputs, 16), 32));
+    std::vector<Schedule> all = variationsOf({kPatch, {}, {channels, 0}}, device,
+                                             {{32, 4}, {64, 2}, {128, 1}, {32, 8}, {128, 2}}, {64, 128, 32});
+    if (settings.weights.outputs > 32) {
+        const std::vector<Schedule> wide =
+            variationsOf({kPatch, {}, {64, 0}}, device, {{32, 4}, {32, 8}}, {32, 64});
+        all.insert(all.begin(), wide.begin(), wide.end());
+    }
+    std::erase_if(all, [&](const Schedule& schedule) {
+        const auto [width, height] = patchSize(settings, schedule);
+        return width * height * 8 > device.localBytes - 1024;
+    });
+    return all;
+}
+
+/// Cycles on one multiprocessor, from what limits a tile: the tensor cores, local memory or the L2 cache.
+double estimatedCycles(const Convolution& layer, const Schedule& schedule, const DeviceTraits& device) {
+    const int pixels = schedule.item[1] * schedule.group[1];
+    const int block = blockOf(schedule);
+    const int warps = warpsAcross(schedule) * schedule.group[1];
+    const double multiplying = pixels * block / 22.0;
+    const double reading = warps * (schedule.item[0] + schedule.item[1]) + pixels + block;
+    const double fetching = 3.0 * (pixels + block);
+    const double tile = std::hypot(multiplying, reading, fetching);
+    const Dims& size = layer.output().size;
+    const std::int64_t groups = divideUp(size.n * size.h * size.w, pixels) * divideUp(size.c, block);
+    return static_cast<double>(divideUp(groups, device.computeUnits) * (depthTiles(layer) + 2)) * tile;
+}
+
+std::vector<Schedule> gemmSchedules(const Convolution& layer, const DeviceTraits& device) {
+    constexpr std::size_t kMostTiles = 10;
+    std::multimap<double, Schedule> byTime;
+    for (const int channels : {32, 48, 64, 112}) {
+        for (const Schedule& schedule : variationsOf({kGemm, {}, {channels, 0}}, device,
+                                                     {{32, 4}, {64, 2}, {64, 4}, {128, 2}}, {32, 48, 64})) {
+            // A work-item has room for 128 sums.
+            if (schedule.item[0] * schedule.item[1] <= 128 * kWarp) {
+                byTime.emplace(estimatedCycles(layer, schedule, device), schedule);
+            }
+        }
+    }
+    std::vector<Schedule> all;
+    std::size_t tiles = 0;
+    for (auto entry = byTime.begin(); entry != byTime.end() && tiles < kMostTiles; ++entry) {
+        Schedule schedule = entry->second;
+        const std::int64_t pixels = std::int64_t{schedule.item[1]} * schedule.group[1];
+        const std::int64_t fitting =
+            (device.tensorCoreLocalBytes - 4 * pixels) / (2 * kTileDepth * (pixels + blockOf(schedule)));
+        // Two small groups on a multiprocessor fill each other's pauses, which is worth more than a deep
+        // ring.
+        const std::int64_t usual =
+            warpsAcross(schedule) * schedule.group[1] > 4 ? 3 : std::clamp<std::int64_t>(fitting / 2, 2, 3);
+        for (const std::int64_t stages : {usual, 5 - usual, std::int64_t{4}}) {
+            if (stages <= fitting) {
+                schedule.stages = static_cast<int>(stages);
+                all.push_back(schedule);
+            }
+        }
+        tiles += fitting >= 2 ? 1 : 0;
+    }
+    return all;
+}
+
+/// The weights as conv2d_tensor_common.cl describes them, for `steps` products of 16 taps each.
+KernelArgument fragmentsOf(const ConvolutionWeights& weights, const Schedule& schedule, std::int64_t pitch,
+                           std::int64_t steps) {
+    const int block = blockOf(schedule);
+    const int run = schedule.item[0] % 32 == 0 ? 8 : 4;
+    std::vector<std::uint16_t> halves(roundUp(weights.outputs, block) * steps * 16);
+    for (std::int64_t i = 0; i < std::ssize(halves); ++i) {
+        const std::int64_t element = i % 2;
+        const std::int64_t word = i / 2 % 2;
+        const std::int64_t lane = i / 8 % kWarp;
+        const std::int64_t tile = i / 256 % (block / 16) * 2 + i / 4 % 2;
+        const std::int64_t step = i / 16 / block % steps;
+        const std::int64_t column = lane / 4;
+        const std::int64_t output = i / 16 / block / steps * block +
+                                    (tile / (run / 2) * 4 + column / 2) * run + tile % (run / 2) * 2 +
+                                    column % 2;
+        const std::int64_t tap =
+            16 * step + element +
+            (schedule.variant == kPatch ? lane % 4 * 4 + word * 2 : lane % 4 * 2 + word * 8);
+        if (output < weights.outputs && tap % pitch < weights.inputs &&
+            tap / pitch < weights.taps() / weights.inputs) {
+            halves[i] =
+                toHalf(weights.values[output * weights.taps() + tap / pitch * weights.inputs + tap % pitch]);
+        }
+    }
+    return KernelArgument::constants(halves);
+}
+
+/// The tile with its channels innermost and padded, and its pixels in the same order.
+Tile repacked(const Tile& tile) {
+    std::string letters = tile.whole.layout.name();
+    std::erase(letters, 'c');
+    Tile result = tile;
+    result.whole.layout = Layout::parse(letters + 'c');
+    result.whole.size.c = result.region.size.c = pitchOf(tile.whole);
+    return result;
+}
+
+}  // namespace
+
+std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const DeviceTraits& device) {
+    // The product keeps a bit for each row and each column of taps.
+    constexpr int kLargestSide = 15;
+    const ConvolutionSettings& settings = layer.settings();
+    const std::int64_t largest =
+        std::max(repacked(Tile::of(layer.input())).whole.elementCount(), layer.output().elementCount());
+    if (device.tensorCoreLocalBytes == 0 || layer.input().dtype != DType::F16 || settings.sumsInHalf ||
+        settings.groups > 1 || std::max(settings.weights.height, settings.weights.width) > kLargestSide ||
+        largest > kLargestNarrowIndex) {
+        return {};
+    }
+    const std::vector<Schedule> patches =
+        settings.weights.inputs <= 4 ? patchSchedules(layer, device) : std::vector<Schedule>();
+    return patches.empty() ? gemmSchedules(layer, device) : patches;
+}
+
+bool usesTensorCores(const Schedule& schedule) {
+    return schedule.variant == kPatch || schedule.variant == kGemm;
+}
+
+DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, const Tile& in,
+                          const Tile& out) {
+    const ConvolutionWeights& weights = layer.settings().weights;
+    const int block = blockOf(schedule);
+    const Dims& size = out.region.size;
+    std::vector<float> bias = layer.settings().bias;
+    bias.resize(roundUp(weights.outputs, block));
+
+    ProgramSource source = convolutionSource(layer, schedule, block);
+    source.define("HEIGHT", weights.height)
+        .define("WIDTH", weights.width)
+        .define("WARPS_ACROSS", warpsAcross(schedule))
+        .define("WARPS_DOWN", schedule.group[1])
+        .define("COLUMN_TILES", schedule.item[0] / 8)
+        .define("ROW_TILES", schedule.item[1] / 16)
+        .include("tensor_cores.cl")
+        .include("conv2d_tensor_common.cl");
+
+    if (schedule.variant == kPatch) {
+        const auto [width, height] = patchSize(layer.settings(), schedule);
+        Launch launch =
+            rowLaunch(source.include("conv2d_tensor_patch.cl"), "conv2d_tensor_patch", schedule, in, out,
+                      {fragmentsOf(weights, schedule, 4, divideUp(weights.taps() / weights.inputs, 4)),
+                       KernelArgument::constants(bias), geometryOf(layer),
+                       KernelArgument::value(std::array{static_cast<int>(width), static_cast<int>(height)}),
+                       KernelArgument::localMemory(width * height * 8)});
+        const Pair outputs = patchOutputs(schedule);
+        launch.items = {divideUp(size.w, outputs.x) * schedule.group[0],
+                        divideUp(size.h, outputs.y) * schedule.group[1], size.n};
+        return {{std::move(launch)}};
+    }
+
+    const Tile packed = needsRepacking(layer.input()) ? repacked(in) : in;
+    source.define("PITCH", packed.whole.size.c)
+        .define("STAGES", schedule.stages)
+        .include("conv2d_pixels.cl")
+        .include("conv2d_tensor_gemm.cl");
+    Launch product =
+        rowLaunch(source, "conv2d_tensor_gemm", schedule, packed, out,
+                  {fragmentsOf(weights, schedule, packed.whole.size.c, depthTiles(layer) * kTileDepth / 16),
+                   KernelArgument::constants(bias), geometryOf(layer), pixelsOf(out)});
+    const std::int64_t groups =
+        divideUp(size.n * size.h * size.w, std::int64_t{schedule.item[1]} * schedule.group[1]) *
+        divideUp(size.c, block);
+    product.items = {groups * schedule.group[0], schedule.group[1], 1};
+    if (!needsRepacking(layer.input())) {
+        return {{std::move(product)}};
+    }
+
+    product.arguments[0] = KernelArgument::scratch(0);
+    ProgramSource repacking(packed.whole, packed.whole);
+    repacking.define("INPUTS", weights.inputs)
+        .define("PITCH", packed.whole.size.c)
+        .include("conv2d_pixels.cl")
+        .include("conv2d_repack.cl");
+    const Launch repack{
+        repacking.text(),
+        "conv2d_repack",
+        {KernelArgument::input(), KernelArgument::scratch(0), KernelArgument::tile(in), pixelsOf(in)},
+        {in.region.size.product() / weights.inputs, 1, divideUp(packed.whole.size.c, 16)},
+        {128, 1}};
+    return {{repack, std::move(product)}, {packed.desc().byteCount()}};
+}
+
+}  // namespace tl

@@ -1,0 +1,36 @@
+// What the two tensor-core kernels share. A warp sums ROW_TILES × 16 pixels for COLUMN_TILES × 8 channels.
+//
+// The host stores the weights as multiply_add takes them, two tiles to a uint4. It also deals the channels
+// out so that a work-item ends with RUN neighbouring ones, which it stores without an exchange.
+
+#define RUN (COLUMN_TILES % 4 == 0 ? 8 : 4)
+
+INLINE void multiply_tiles(float4 sums[ROW_TILES][COLUMN_TILES], const uint4* pixels, const uint4* weights) {
+#pragma unroll
+    for (int column = 0; column < COLUMN_TILES; ++column) {
+        const uint2 b = column % 2 == 0 ? weights[column / 2].lo : weights[column / 2].hi;
+#pragma unroll
+        for (int row = 0; row < ROW_TILES; ++row) {
+            sums[row][column] = multiply_add(pixels[row], b, sums[row][column]);
+        }
+    }
+}
+
+// Stores this work-item's share of one pixel: the upper or the lower of its two rows in a tile.
+INLINE void store_pixel(const float4 sums[COLUMN_TILES], bool is_lower, __global OUT* pixel,
+                        int first_channel, Tile target, const __global float4* bias, Convolution conv) {
+#pragma unroll
+    for (int run = 0; run < 2 * COLUMN_TILES / RUN; ++run) {
+        float values[8] = {0.0f};
+#pragma unroll
+        for (int i = 0; i < RUN / 2; ++i) {
+            const float4 tile = sums[run * RUN / 2 + i];
+            vstore2(is_lower ? tile.hi : tile.lo, i, values);
+        }
+        const int channel = first_channel + (4 * run + get_local_id(0) % 4) * RUN;
+        const float8 offsets = (float8)(bias[channel / 4], bias[channel / 4 + RUN / 8]);
+        const int count = OUTPUTS % BLOCK == 0 ? RUN : min(RUN, OUTPUTS - channel);
+        store_channels(finish(vload8(0, values), offsets, conv), pixel + channel * (index_t)target.stride.c,
+                       target, count);
+    }
+}
