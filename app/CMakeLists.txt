@@ -4,3 +4,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
 add_executable(tensorloupe ${sources})
 target_link_libraries(tensorloupe PRIVATE tl_ui tl_engine CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(tensorloupe PRIVATE TL_VERSION="${PROJECT_VERSION}")
+
+add_executable(tensorloupe_kernel_host kernel_host/main.cpp)
+target_link_libraries(tensorloupe_kernel_host PRIVATE tl_devices)
+set_target_properties(tensorloupe_kernel_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+add_dependencies(tensorloupe tensorloupe_kernel_host)

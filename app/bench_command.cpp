@@ -58,7 +58,7 @@ ExitCode benchCommand(const Options& options) {
     }
     std::vector<Benchmark> results;
     for (const DeviceInfo& device : devices) {
-        Engine engine(openDevice(device));
+        Engine engine(openDevice(options.limited(device)));
         results.push_back(benchmark(engine, input.tensor, chain, options.repeat));
     }
     if (options.json) {

@@ -13,6 +13,7 @@ ExitCode opsCommand(const Options& options);
 ExitCode infoCommand(const Options& options);
 ExitCode runCommand(const Options& options);
 ExitCode compareCommand(const Options& options);
+ExitCode explainCommand(const Options& options);
 ExitCode benchCommand(const Options& options);
 ExitCode tuneCommand(const Options& options);
 

@@ -83,20 +83,23 @@ Comparison compare(const Options& options) {
     std::optional<Record> b;
     if (other == nullptr && file.entry.empty() && options.againstRaw.empty() && isRecord(file.path)) {
         b = loadRecord(file.path);
-        pipeline.steps = options.hasChain() ? pipeline.steps : b->pipeline.steps;
+        if (!options.hasChain()) {
+            options.checkConsent(b->pipeline, options.against);
+            pipeline.steps = b->pipeline.steps;
+        }
     }
 
     const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input);
     std::ranges::for_each(input.notes, say);
-    Engine engine(openDevice(announceDevice(devices, options.device())));
+    Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
     const Record a = recordRun(engine, Source(input.tensor), pipeline);
     std::ranges::for_each(a.chain.warnings(), say);
     if (other != nullptr) {
-        Engine otherEngine(openDevice(*other));
+        Engine otherEngine(openDevice(options.limited(*other)));
         b = recordRun(otherEngine, a.input, pipeline);
     }
     if (b) {
-        return compareSteps(engine.device(), a, *b, chosen);
+        return compareSteps(engine, a, *b, chosen);
     }
     const LoadedTensor loaded = options.loadAgainst();
     return compareResult(a, options.against, likenedTo(loaded, a.chain.output()), chosen);

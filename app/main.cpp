@@ -20,6 +20,12 @@ void addInputFlags(CLI::App& command, Options& options) {
 CLI::Option* addChainFlags(CLI::App& command, Options& options) {
     addInputFlags(command, options);
     command.add_option("--pipeline", options.pipelineFile, "A pipeline file");
+    command.add_flag("--allow-kernels", options.allowsKernels,
+                     "Let a pipeline file or a record run its custom_kernel steps");
+    command
+        .add_option("--device-memory", options.deviceMemoryMib,
+                    "The most that a run may hold on the device, in MiB")
+        ->check(CLI::Range(1, 1 << 30));
     command
         .add_option("--step", options.steps,
                     "'op key=value ...', after the pipeline's steps; may be repeated")
@@ -53,13 +59,17 @@ CLI::Option* addAgainstFlags(CLI::App& command, Options& options, const std::str
     return against;
 }
 
-void addCompareFlags(CLI::App& command, Options& options) {
-    addAgainstFlags(command, options, "A device or a record, step by step; or a file, against the result")
-        ->required();
+void addToleranceFlags(CLI::App& command, Options& options) {
     command.add_option("--atol", options.absoluteTolerance, "The absolute tolerance")
         ->check(CLI::NonNegativeNumber);
     command.add_option("--rtol", options.relativeTolerance, "The relative tolerance")
         ->check(CLI::NonNegativeNumber);
+}
+
+void addCompareFlags(CLI::App& command, Options& options) {
+    addAgainstFlags(command, options, "A device or a record, step by step; or a file, against the result")
+        ->required();
+    addToleranceFlags(command, options);
     command.add_option("--report", options.report, "Write a self-contained HTML page");
     addViewFlag(command, options);
     command.add_flag("--force", options.force, "Replace an existing report");
@@ -101,6 +111,13 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     compare.add_option("input", options.operands, "A file, or @sample")->required()->expected(1);
     addChainFlags(compare, options)->expected(1);
     addCompareFlags(compare, options);
+
+    CLI::App& explain =
+        add("explain", "Find the changes to the chain that best reproduce a file", explainCommand);
+    explain.add_option("input", options.operands, "A file, or @sample")->required()->expected(1);
+    addChainFlags(explain, options)->expected(1);
+    addAgainstFlags(explain, options, "The file to reproduce")->required();
+    addToleranceFlags(explain, options);
 
     CLI::App& bench = add("bench", "Time a chain; --device may be repeated", benchCommand);
     bench.add_option("input", options.operands, "A file, or @sample")->required()->expected(1);

@@ -23,6 +23,7 @@ std::string formOf(const Parameter& parameter) {
     case ParameterKind::Sides: return "top,left,bottom,right" + (choices.empty() ? "" : " or " + choices);
     case ParameterKind::Range: return "low,high";
     case ParameterKind::PerChannel: return "a number, or one for each channel";
+    case ParameterKind::SourceFile: return "a file";
     case ParameterKind::Matrix:
     case ParameterKind::ArrayFile:
     case ParameterKind::Points: return "a nested list or a file";

@@ -1,8 +1,10 @@
 #include "app/options.h"
 
 #include <QString>
+#include <algorithm>
 
 #include "app/console.h"
+#include "core/devices/device_info.h"
 #include "core/engine/export.h"
 #include "core/engine/input.h"
 #include "core/pipeline/pipeline_file.h"
@@ -13,6 +15,7 @@ namespace tl {
 
 Pipeline Options::pipeline() const {
     Pipeline result = pipelineFile.empty() ? Pipeline{} : loadPipeline(pipelineFile);
+    checkConsent(result, pipelineFile);
     for (const std::string& step : steps) {
         result.steps.push_back(parseStep(step));
     }
@@ -54,6 +57,21 @@ LoadedTensor Options::loadAgainst() const {
                             .replace("--layout", "--against-layout")
                             .toStdString());
     }
+}
+
+void Options::checkConsent(const Pipeline& stored, const std::string& file) const {
+    if (!allowsKernels && std::ranges::any_of(stored.steps, &Step::runsUsersCode)) {
+        throw UserError(file +
+                        " holds a kernel of its own, which can do whatever a program can; read it, and then "
+                        "add --allow-kernels");
+    }
+}
+
+DeviceInfo Options::limited(DeviceInfo device) const {
+    if (deviceMemoryMib) {
+        device.memoryCap = *deviceMemoryMib << 20;
+    }
+    return device;
 }
 
 }  // namespace tl

@@ -8,6 +8,8 @@ namespace tl {
 
 struct Pipeline;
 struct InputOptions;
+
+struct DeviceInfo;
 struct LoadedTensor;
 
 /// The command line as it was typed. Each command reads the part that it takes.
@@ -18,6 +20,8 @@ struct Options {
 
     std::string pipelineFile;
     std::vector<std::string> steps;
+    bool allowsKernels = false;
+    std::optional<std::int64_t> deviceMemoryMib;
     std::string view;
 
     std::string layout;
@@ -44,6 +48,10 @@ struct Options {
     /// The pipeline file, then the steps, with the input and view flags laid over it. Throws UserError.
     Pipeline pipeline() const;
     bool hasChain() const { return !pipelineFile.empty() || !steps.empty(); }
+    /// Throws UserError where a pipeline from `file` would run code that the user has not allowed.
+    void checkConsent(const Pipeline& stored, const std::string& file) const;
+    /// With the cap on its memory.
+    DeviceInfo limited(DeviceInfo device) const;
     /// How to read the file that is compared against.
     InputOptions againstOptions() const;
     /// Loads that file and says its notes. Throws UserError.

@@ -34,6 +34,7 @@ Json outcomeJson(const BatchOutcome& outcome, const Pipeline& pipeline) {
         json.update({{"compile_ms", times.compileMs},
                      {"upload_ms", times.uploadMs},
                      {"download_ms", times.downloadMs},
+                     {"tiles", times.tiles},
                      {"stages", Json::array()}});
         for (const StageTime& stage : times.stages) {
             json["stages"].push_back({{"steps", stage.steps},
@@ -53,6 +54,9 @@ void printTimes(const RunTimes& times, const Pipeline& pipeline) {
     }
     row("download", times.downloadMs);
     row("building or loading programs", times.compileMs);
+    if (times.tiles > 1) {
+        fmt::print("It ran in {} tiles, to fit the device's memory.\n", times.tiles);
+    }
 }
 
 void sayOutcome(const BatchOutcome& outcome, const std::string& progress) {
@@ -119,7 +123,7 @@ ExitCode runCommand(const Options& options) {
     const std::vector<BatchItem> items =
         options.output.empty() ? std::vector<BatchItem>() : planBatch(request);
     const DeviceList devices = DeviceList::discover();
-    Engine engine(openDevice(announceDevice(devices, options.device())));
+    Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
 
     if (!options.record.empty()) {
         writeRecord(engine, options, request.pipeline, interruption.token());

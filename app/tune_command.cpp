@@ -53,7 +53,8 @@ ExitCode tuneCommand(const Options& options) {
     const Interruption interruption;
     const std::vector<TuningTask> tasks = tasksOf(options);
     const DeviceList devices = DeviceList::discover();
-    const std::unique_ptr<Device> device = openDevice(announceDevice(devices, options.device()));
+    const std::unique_ptr<Device> device =
+        openDevice(options.limited(announceDevice(devices, options.device())));
     const auto progress = [last = std::string()](int done, int total, const std::string& label) mutable {
         if (std::exchange(last, label) != label) {
             say(fmt::format("[{}/{}] {}", done, total, label));

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "app/commands.h"
+#include "core/devices/device_info.h"
 #include "core/tensor/errors.h"
 #include "ui/launch.h"
 
@@ -20,6 +21,7 @@ ExitCode windowCommand(const Options& options) {
     }
     LaunchRequest request{.input = pipeline.input,
                           .device = options.device(),
+                          .memoryCap = options.limited({}).memoryCap,
                           .against = options.against,
                           .againstInput = options.againstOptions()};
     for (const std::string& operand : options.operands) {

@@ -1,22 +1,34 @@
 // Brings a tile's channels innermost, and pads them with zeros to PITCH. Pixels keep their order.
-// A work-item writes 16 channels, which is one whole sector of a GPU's cache.
+// A work-item turns a block of RUN pixels by 8 channels.
+//
+// TOGETHER  how many neighbouring work-items take the same pixels, so that they write whole sectors
+// RUN       8 where that many pixels are one aligned vector of the input, else 1
 
 __kernel void conv2d_repack(const __global IN* restrict in, __global IN* restrict out, Tile source,
                             Pixels pixels) {
-    if (get_global_id(0) >= pixels.count) {
+    const int first_pixel = get_global_id(0) / TOGETHER * RUN;
+    const int first = (get_global_id(2) * TOGETHER + get_global_id(0) % TOGETHER) * 8;
+    if (first_pixel >= pixels.count) {
         return;
     }
-    const Pixel pixel = pixel_at(get_global_id(0), pixels, source);
-    const int first = get_global_id(2) * 16;
+    const Pixel pixel = pixel_at(first_pixel, pixels, source);
     in += index_in(source, pixel.n, first, pixel.y, pixel.x);
-    out += (index_t)get_global_id(0) * PITCH + first;
-    IN values[16];
+    out += (index_t)first_pixel * PITCH + first;
+
+    IN block[8 * 8];
 #pragma unroll
-    for (int c = 0; c < 16; ++c) {
-        values[c] = INPUTS % 16 == 0 || first + c < INPUTS ? in[c * (index_t)source.stride.c] : 0;
+    for (int c = 0; c < 8; ++c) {
+        const __global IN* from = in + c * (index_t)source.stride.c;
+        VECTOR(IN) values = 0;
+        if (INPUTS % 8 == 0 || first + c < INPUTS) {
+            values = RUN == 8 ? LOAD_ALIGNED8(IN)(from) : (VECTOR(IN))*from;
+        }
+        vstore8(values, c, block);
     }
-    STORE_ALIGNED8(IN)(vload8(0, values), out);
-    if (first + 8 < PITCH) {
-        STORE_ALIGNED8(IN)(vload8(1, values), out + 8);
+#pragma unroll
+    for (int i = 0; i < RUN; ++i) {
+        const int8 column = LANES * 8 + i;
+        const uint4 channels = as_uint4(GATHER8(IN, block, column));
+        PITCH == 4 ? store_uint2(channels.lo, out + i * PITCH) : store_uint4(channels, out + i * PITCH);
     }
 }

@@ -10,6 +10,8 @@ typedef struct {
     float fill;
     // The result is sum * scale + offset.
     float scale, offset;
+    // The weight of the input element itself, which is 0 unless scale is 1.
+    float center;
 } Filter;
 
 // Layouts with h directly before w are planes of contiguous rows, in which pixels are `step` elements apart.
@@ -25,6 +27,14 @@ INLINE float padded_element(const __global IN* row, const __global int* columns,
                             float fill) {
     const int column = columns[index / step];
     return column == OUTSIDE ? fill : TO_FLOAT(IN)(row[column * step + index % step]);
+}
+
+// Adds the input elements at `from` to eight sums, of which the first `count` are wanted.
+INLINE float8 add_center(float8 sums, const __global IN* from, int count, Filter filter) {
+    const int8 lanes = min(LANES, (int8)(count - 1));
+    return count <= 0 ? sums
+                      : fma(TO_FLOAT8(IN)(count >= 8 ? vload8(0, from) : GATHER8(IN, from, lanes)),
+                            filter.center, sums);
 }
 
 // Stores the first `count` lanes.

@@ -23,6 +23,9 @@ __kernel void filter_portable(const __global IN* restrict in, __global OUT* rest
                     sum = fma(value, weights[ky * filter.width + kx], sum);
                 }
             }
+            if (filter.center != 0.0f) {
+                sum = fma(TO_FLOAT(IN)(in[index_in(source, row.n, c, row.y, x)]), filter.center, sum);
+            }
             out[index_in(target, row.n, c, row.y, x)] =
                 FROM_FLOAT(OUT)(fma(sum, filter.scale, filter.offset));
         }

@@ -146,6 +146,14 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
                                planes.step);
                 }
             }
+#if ADDS_CENTER
+            const __global IN* center =
+                in + (index_t)rows[out_y + filter.height / 2] * planes.row_length + first + x;
+#pragma unroll
+            for (int i = 0; i < SUMS; ++i) {
+                sums[i] = add_center(sums[i], center + 8 * i, length - x - 8 * i, filter);
+            }
+#endif
             store_sums(sums, out + (index_t)out_y * planes.row_length + x, length - x, filter);
         }
     }

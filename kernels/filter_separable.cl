@@ -130,8 +130,12 @@ __kernel void filter_separable(const __global IN* restrict in, __global OUT* res
         filter_across(sums, lines + (y * pitch + x) / 4, (const __global float*)row_taps, filter.width);
 #pragma unroll
         for (int i = 0; i < RUN / 8; ++i) {
-            store_results(vload8(i, sums), out + (index_t)y * planes.row_length + x + 8 * i,
-                          length - x - 8 * i, filter);
+            const __global IN* center =
+                in + (index_t)rows[top + y + filter.height / 2] * planes.row_length + first + x + 8 * i;
+            const float8 eight = ADDS_CENTER ? add_center(vload8(i, sums), center, length - x - 8 * i, filter)
+                                             : vload8(i, sums);
+            store_results(eight, out + (index_t)y * planes.row_length + x + 8 * i, length - x - 8 * i,
+                          filter);
         }
     }
 }

@@ -4,10 +4,6 @@
 // either is OUTSIDE. A work-item keeps the offsets of eight columns and takes every ROW_STEP-th row, so that
 // all of its stores are aligned, whatever the length.
 //
-// MOVED                      the type between the steps
-// STEPS_BEFORE, STEPS_AFTER  expressions that take `value` through them, given `channels` and `constants`
-// CHANNELS                   how many channels differ; 1 where the steps treat them all alike
-// FILLS                      whether the tables hold OUTSIDE
 // SEEKS_RUNS                 whether eight neighbours are worth reading as a vector, as on a CPU
 // BURST                      how many rows are read before the first is used
 
@@ -20,32 +16,6 @@ typedef PASTE(INDEX, 8) Offsets;
 typedef struct {
     index_t first_row, row_count, first_column;
 } Strip;
-
-INLINE VECTOR(OUT) transform(VECTOR(IN) gathered, int8 is_outside, MOVED fill, int8 channels,
-                             const CONSTANTS uint* constants) {
-    VECTOR(MOVED) moved;
-    {
-        const VECTOR(IN) value = gathered;
-        moved = STEPS_BEFORE;
-    }
-    const VECTOR(MOVED) value = FILLS ? select(moved, (VECTOR(MOVED))fill, MASK8(MOVED)(is_outside)) : moved;
-    return STEPS_AFTER;
-}
-
-INLINE void store_inside(VECTOR(OUT) value, __global OUT* row, int first, int length) {
-    if (first >= 0 && first + 8 <= length) {
-        STORE_ALIGNED8(OUT)(value, row + first);
-        return;
-    }
-    OUT lanes[8];
-    vstore8(value, 0, lanes);
-#pragma unroll
-    for (int lane = 0; lane < 8; ++lane) {
-        if (first + lane >= 0 && first + lane < length) {
-            row[first + lane] = lanes[lane];
-        }
-    }
-}
 
 __kernel void rearrange(const __global IN* restrict in, __global OUT* restrict out,
                         const __global uint* restrict all_constants, const __global Strip* restrict strips,
@@ -86,7 +56,7 @@ __kernel void rearrange(const __global IN* restrict in, __global OUT* restrict o
                 const VECTOR(OUT) result = transform(values[i], sources[i] == OUTSIDE ? (int8)-1 : is_outside,
                                                      fill, channels, constants);
                 if (burst + i < strip.row_count) {
-                    store_inside(result, out + start + (index_t)(burst + i) * ROW_STEP * length, first,
+                    store_inside(result, true, out + start + (index_t)(burst + i) * ROW_STEP * length, first,
                                  length);
                 }
             }

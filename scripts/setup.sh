@@ -13,7 +13,7 @@ program_packages=(
 )
 test_packages=(
     libgtest-dev libgmock-dev librapidcheck-dev oclgrind locales parallel
-    python3-numpy python3-pil python3-tifffile python3-skimage
+    python3-numpy python3-pil python3-tifffile python3-scipy python3-skimage
 )
 
 install_missing() {

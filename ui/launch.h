@@ -16,6 +16,7 @@ struct LaunchRequest {
     InputOptions input;
     /// As DeviceList::choose takes it.
     std::string device;
+    std::optional<std::int64_t> memoryCap;
     /// A device or a file to compare with, and how to read the file.
     std::string against;
     InputOptions againstInput;

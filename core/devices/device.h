@@ -47,6 +47,8 @@ struct Execution {
     std::string schedule;
     /// Set where the step did not run on this device, and says where it did.
     std::string fallback;
+    /// A likely mistake that showed while it ran.
+    std::string warning;
 };
 
 /// Used by one thread at a time. Calls return when the work is done, and throw DeviceError.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,9 @@ struct DeviceInfo {
     std::string driver;
     int computeUnits = 0;
     std::int64_t memoryBytes = 0;
+    std::int64_t largestBufferBytes = 0;
+    /// The most that a run may hold, where the user has set that.
+    std::optional<std::int64_t> memoryCap;
 
     bool isOpenCl() const { return type != DeviceType::Reference && type != DeviceType::OpenCv; }
     bool operator==(const DeviceInfo&) const = default;

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "core/devices/job.h"
 #include "core/engine/similarity.h"
 #include "core/ops/computation.h"
 #include "core/tensor/errors.h"
@@ -18,6 +17,11 @@ Measures Measures::of(const Tensor& a, const Tensor& b, const Tolerance& toleran
 }
 
 Tolerance stepTolerance(const ChainStep& step, const Tensor& input, DeviceType a, DeviceType b) {
+    if (step.state == StepState::Ready && step.computation->timeLimit()) {
+        // Nothing is known about the arithmetic of the user's own kernel.
+        const DType type = step.computation->output().dtype;
+        return isFloat(type) ? toleranceBetween(type, type) : Tolerance{1};
+    }
     if (step.state != StepState::Ready || step.computation->tolerance(1).isExact()) {
         return {};
     }
@@ -27,12 +31,11 @@ Tolerance stepTolerance(const ChainStep& step, const Tensor& input, DeviceType a
     return {sides * one.absolute, sides * one.relative};
 }
 
-Tensor runAlone(Device& device, const ChainStep& step, const Tensor& input) {
+Tensor runAlone(Engine& engine, const ChainStep& step, const Tensor& input) {
     if (step.state != StepState::Ready) {
         return input;
     }
-    const Resident output = device.run(Job::whole(Stage::of(step)), *device.upload(input).tensor, {}).output;
-    return device.read(*output, output->desc().whole()).tensor;
+    return engine.run(input, {input.desc(), {step}}).output;
 }
 
 std::optional<int> Comparison::firstDivergentStep() const {
@@ -45,7 +48,7 @@ bool Comparison::matches() const {
     return b ? !firstDivergentStep() : result.difference.verdict() != Verdict::Different;
 }
 
-Comparison compareSteps(Device& device, const Record& a, const Record& b, const ToleranceOverride& chosen) {
+Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const ToleranceOverride& chosen) {
     if (a.input.key != b.input.key) {
         throw UserError(fmt::format(
             "the record was made from another input ({}); to use that one, give the record as the input too",
@@ -64,7 +67,7 @@ Comparison compareSteps(Device& device, const Record& a, const Record& b, const 
         const bool inherits = !comparison.steps.empty() && comparison.steps.back().chained.mismatches > 0;
         comparison.steps.push_back(
             {chained,
-             inherits ? difference(runAlone(device, step, input), b.at(step.number), tolerance) : chained,
+             inherits ? difference(runAlone(engine, step, input), b.at(step.number), tolerance) : chained,
              tolerance});
         comparison.tolerance = tolerance;
     }

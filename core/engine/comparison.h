@@ -37,7 +37,7 @@ struct StepJudgement {
 /// The tolerance of a step on this input, doubled where neither device is the reference.
 Tolerance stepTolerance(const ChainStep& step, const Tensor& input, DeviceType a, DeviceType b);
 /// Throws DeviceError.
-Tensor runAlone(Device& device, const ChainStep& step, const Tensor& input);
+Tensor runAlone(Engine& engine, const ChainStep& step, const Tensor& input);
 
 struct Comparison {
     Record a;
@@ -57,8 +57,8 @@ struct Comparison {
     bool matches() const;
 };
 
-/// Both throw UserError where the two sides cannot be compared. `device` is the one that made `a`.
-Comparison compareSteps(Device& device, const Record& a, const Record& b,
+/// Both throw UserError where the two sides cannot be compared. `engine` is the one that made `a`.
+Comparison compareSteps(Engine& engine, const Record& a, const Record& b,
                         const ToleranceOverride& chosen = {});
 Comparison compareResult(const Record& a, const std::string& fileName, const Tensor& file,
                          const ToleranceOverride& chosen = {});

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/devices/job.h"
+#include "core/devices/reference/reference_device.h"
 #include "core/engine/input.h"
 #include "core/engine/result_cache.h"
 #include "core/tensor/errors.h"
@@ -15,7 +16,7 @@ namespace {
 std::int64_t cacheBudgetFor(const DeviceInfo& info) {
     constexpr std::int64_t kGiB = 1 << 30;
     const std::int64_t most = info.type == DeviceType::Gpu ? 4 * kGiB : kGiB;
-    return info.memoryBytes > 0 ? std::min(most, info.memoryBytes / 4) : most;
+    return std::min(most, memoryLimitsOf(info).total / 3);
 }
 
 void throwIfStopped(const std::stop_token& stop) {
@@ -29,6 +30,7 @@ Tensor runTile(Device& device, const Tensor& input, const std::vector<Stage>& st
                const std::vector<Region>& regions, RunTimes& times, const std::stop_token& stop) {
     auto [current, uploadMs] = device.upload(input.cropped(regions.front()));
     times.uploadMs += uploadMs;
+    const std::span stageTimes = std::span(times.stages).last(stages.size());
     for (std::size_t i = 0; i < stages.size(); ++i) {
         throwIfStopped(stop);
         const Computation& computation = *stages[i].computation;
@@ -37,9 +39,10 @@ Tensor runTile(Device& device, const Tensor& input, const std::vector<Stage>& st
             const Execution execution = device.run(job, *current, stop);
             current = execution.output;
             times.compileMs += execution.compileMs;
-            times.stages[i].kernelMs += execution.kernelMs;
-            times.stages[i].schedule = execution.schedule;
-            times.stages[i].fallback = execution.fallback;
+            stageTimes[i].kernelMs += execution.kernelMs;
+            stageTimes[i].schedule = execution.schedule;
+            stageTimes[i].fallback = execution.fallback;
+            stageTimes[i].warning = execution.warning;
         } catch (const DeviceError& error) {
             throw DeviceError(
                 fmt::format("{} on {}: {}", stages[i].label(), device.info().name, error.what()));
@@ -50,7 +53,70 @@ Tensor runTile(Device& device, const Tensor& input, const std::vector<Stage>& st
     return download.tensor;
 }
 
+Tensor runInTiles(Device& device, const Tensor& input, const std::vector<Stage>& stages, const TileSize& size,
+                  RunTimes& times, const std::stop_token& stop) {
+    for (const Stage& stage : stages) {
+        times.stages.emplace_back();
+        std::ranges::transform(stage.steps, std::back_inserter(times.stages.back().steps),
+                               &ChainStep::number);
+    }
+    const TensorDesc& output = stages.back().computation->output();
+    const std::vector<Region> bands = bandsOf(output, size.images, size.rows);
+    times.tiles = std::max(times.tiles, std::ssize(bands));
+    if (bands.size() == 1) {
+        return runTile(device, input, stages, regionsFor(stages, bands.front()), times, stop);
+    }
+    Bytes joined(output.byteCount());
+    for (const Region& band : bands) {
+        const Tensor tile = runTile(device, input, stages, regionsFor(stages, band), times, stop);
+        copyRegion(tile, tile.desc().whole(), output, joined.data(), band.origin);
+    }
+    return {output, std::move(joined)};
+}
+
+/// With room left for a result as large.
+bool fitsWhole(const TensorDesc& desc, const MemoryLimits& limits) {
+    return desc.byteCount() <= std::min(limits.largestBuffer, limits.total / 2);
+}
+
+/// A step that does not fit runs in tiles, and leaves its result on the host.
+Result runStep(Device& device, const Stage& stage, const DeviceTensor& input, const std::stop_token& stop) {
+    const MemoryLimits limits = memoryLimitsOf(device.info());
+    const std::optional<TileSize> tile = largestTile({stage}, limits);
+    if (!tile) {
+        throw DeviceError(whyNoTile(stage, limits));
+    }
+    const Dims& size = stage.computation->output().size;
+    if (tile->images < size.n || tile->rows < size.h) {
+        RunTimes times;
+        const Tensor output =
+            runInTiles(device, device.read(input, input.desc().whole()).tensor, {stage}, *tile, times, stop);
+        const StageTime& time = times.stages.front();
+        return {std::make_shared<HostTensor>(output),
+                {},
+                time.kernelMs,
+                times.compileMs,
+                false,
+                fmt::format("{}, in {} tiles", time.schedule, times.tiles)};
+    }
+    const auto* onHost = dynamic_cast<const HostTensor*>(&input);
+    const Resident uploaded = onHost ? device.upload(onHost->values).tensor : nullptr;
+    const Execution done = device.run(Job::whole(stage), uploaded ? *uploaded : input, stop);
+    return {done.output,   {}, done.kernelMs, done.compileMs, false, done.schedule,
+            done.fallback, {}, done.warning};
+}
+
 }  // namespace
+
+MemoryLimits memoryLimitsOf(const DeviceInfo& device) {
+    constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
+    if (!device.isOpenCl()) {
+        return {kUnlimited, kUnlimited};
+    }
+    // The rest is for idle buffers, constants and other programs.
+    return {std::min(device.memoryCap.value_or(kUnlimited), device.memoryBytes / 4 * 3),
+            device.largestBufferBytes};
+}
 
 Fusion fusionFor(const DeviceInfo& device) {
     if (!device.isOpenCl()) {
@@ -74,6 +140,9 @@ std::vector<Result> Engine::evaluate(const Source& source, const Chain& chain, c
         }
     };
     add(cachedOr(source.key, [&] {
+        if (!fitsWhole(source.tensor.desc(), memoryLimitsOf(device_->info()))) {
+            return Result{std::make_shared<HostTensor>(source.tensor)};
+        }
         const Upload upload = device_->upload(source.tensor);
         return Result{.tensor = upload.tensor, .ms = upload.ms};
     }));
@@ -85,11 +154,8 @@ std::vector<Result> Engine::evaluate(const Source& source, const Chain& chain, c
         }
         throwIfStopped(stop);
         // The device is this engine's, and its choice of schedule follows from the step and its input.
-        add(cachedOr(input.key.then(step.digest), [&] {
-            const Execution done = device_->run(Job::whole(Stage::of(step)), *input.tensor, stop);
-            return Result{done.output,   {},           done.kernelMs, done.compileMs, false,
-                          done.schedule, done.fallback};
-        }));
+        add(cachedOr(input.key.then(step.digest),
+                     [&] { return runStep(*device_, Stage::of(step), *input.tensor, stop); }));
     }
     return results;
 }
@@ -118,30 +184,24 @@ RunResult Engine::run(const Tensor& input, const Chain& chain, const RunOptions&
         return {input};
     }
     RunTimes times;
-    for (const Stage& stage : stages) {
-        times.stages.emplace_back();
-        std::ranges::transform(stage.steps, std::back_inserter(times.stages.back().steps),
-                               &ChainStep::number);
-    }
-
-    const TensorDesc output = chain.output();
-    const std::vector<Region> bands =
-        bandsOf(output, options.tileImages > 0 ? options.tileImages : output.size.n,
-                options.tileRows > 0 ? options.tileRows : output.size.h);
-    if (bands.size() == 1) {
-        std::vector<Region> wholes{input.desc().whole()};
-        for (const Stage& stage : stages) {
-            wholes.push_back(stage.computation->output().whole());
+    Tensor current = input;
+    for (auto first = stages.begin(); first != stages.end();) {
+        // As many stages as can share their tiles; the rest start from the host again.
+        std::vector<Stage> together(first, stages.end());
+        std::optional<TileSize> tile = largestTile(together, memoryLimitsOf(device_->info()));
+        for (; !tile && together.size() > 1; tile = largestTile(together, memoryLimitsOf(device_->info()))) {
+            together.pop_back();
         }
-        Tensor result = runTile(*device_, input, stages, wholes, times, stop);
-        return {std::move(result), std::move(times)};
+        if (!tile) {
+            throw DeviceError(whyNoTile(*first, memoryLimitsOf(device_->info())));
+        }
+        current = runInTiles(*device_, current, together,
+                             {options.tileImages > 0 ? options.tileImages : tile->images,
+                              options.tileRows > 0 ? options.tileRows : tile->rows},
+                             times, stop);
+        first += std::ssize(together);
     }
-    Bytes joined(output.byteCount());
-    for (const Region& band : bands) {
-        const Tensor tile = runTile(*device_, input, stages, regionsFor(stages, band), times, stop);
-        copyRegion(tile, tile.desc().whole(), output, joined.data(), band.origin);
-    }
-    return {{output, std::move(joined)}, std::move(times)};
+    return {std::move(current), std::move(times)};
 }
 
 double Engine::copyRate() {

@@ -24,7 +24,10 @@ struct Result {
     std::string fallback;
     /// A fault of the device. Those of the user are in the chain.
     std::string deviceError;
+    std::string warning;
 };
+
+MemoryLimits memoryLimitsOf(const DeviceInfo& device);
 
 /// Only kernels gain from fusion, and a CPU's are quicker if they move elements and work on them in turn.
 Fusion fusionFor(const DeviceInfo& device);
@@ -32,7 +35,7 @@ Fusion fusionFor(const DeviceInfo& device);
 struct RunOptions {
     /// By default, what suits the device.
     std::optional<Fusion> fusion;
-    /// The most images and rows in one tile of the output; 0 for all.
+    /// The most images and rows in one tile of the output; 0 for as many as fit.
     std::int64_t tileImages = 0;
     std::int64_t tileRows = 0;
 };
@@ -43,6 +46,7 @@ struct StageTime {
     double kernelMs = 0;
     std::string schedule;
     std::string fallback;
+    std::string warning;
 };
 
 struct RunTimes {
@@ -50,6 +54,7 @@ struct RunTimes {
     double compileMs = 0;
     double downloadMs = 0;
     std::vector<StageTime> stages;
+    std::int64_t tiles = 1;
 };
 
 struct RunResult {

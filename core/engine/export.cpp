@@ -27,9 +27,11 @@ Product produce(Engine& engine, const LoadedTensor& input, const Pipeline& pipel
                     {options.quality, options.replaceExisting},
                     chain.warnings()};
     for (const StageTime& stage : product.result.times.stages) {
-        if (!stage.fallback.empty()) {
-            product.warnings.push_back(
-                fmt::format("{}: {}", chain.steps[stage.steps[0] - 1].label(), stage.fallback));
+        for (const std::string& note : {stage.fallback, stage.warning}) {
+            if (!note.empty()) {
+                product.warnings.push_back(
+                    fmt::format("{}: {}", chain.steps[stage.steps[0] - 1].label(), note));
+            }
         }
     }
     if (options.asShown) {

@@ -139,6 +139,9 @@ std::vector<std::string> Inspector::warnings(const ChainStep& step, const Result
     if (step.state != StepState::Ready || !input.tensor || !output.tensor) {
         return all;
     }
+    if (!output.warning.empty()) {
+        all.push_back(output.warning);
+    }
     std::ranges::move(step.computation->warningsFor(summary(input)), std::back_inserter(all));
     const TensorDesc& desc = output.tensor->desc();
     const double before = shareAtLimits(colorTotal(summary(input), input.tensor->desc()));

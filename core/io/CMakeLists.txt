@@ -7,5 +7,5 @@ add_library(tl_io STATIC ${sources})
 target_link_libraries(tl_io
     PUBLIC tl_tensor
     PRIVATE nlohmann_json::nlohmann_json PkgConfig::LIBZIP Qt6::Core ${CMAKE_DL_LIBS})
-target_compile_definitions(tl_io PRIVATE TL_IMAGE_CODEC="../lib/$<TARGET_FILE_NAME:tensorloupe_images>")
+target_compile_definitions(tl_io PRIVATE TL_IMAGE_CODEC="../lib/tensorloupe/$<TARGET_FILE_NAME:tensorloupe_images>")
 add_dependencies(tl_io tensorloupe_images)

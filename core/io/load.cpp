@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/io/csv.h"
+#include "core/io/cube_file.h"
 #include "core/io/format.h"
 
 namespace tl {
@@ -31,6 +32,18 @@ LoadedTensor loadTensor(const FileRef& file, const InputOptions& options) {
 
 NumberArray loadArray(const FileRef& file) {
     return namingFile(file.text(), [&] {
+        if (extensionOf(file.path) == "cl") {
+            constexpr std::int64_t kMostSourceBytes = 16 << 20;
+            const std::string text = readAllText(file.path, kMostSourceBytes);
+            NumberArray bytes{{std::ssize(text)}};
+            std::ranges::transform(text, std::back_inserter(bytes.values),
+                                   [](unsigned char byte) { return byte; });
+            return bytes;
+        }
+        if (extensionOf(file.path) == "cube") {
+            constexpr std::int64_t kMostCubeBytes = std::int64_t{1} << 30;
+            return parseCube(readAllText(file.path, kMostCubeBytes)).toArray();
+        }
         // A table that is read as a tensor is rounded to f32.
         const bool isTable = formatOfFile(file.path).kind == FormatKind::Table && file.entry.empty();
         return isTable ? readTable(file.path) : toNumbers(readStored(file, {}));

@@ -26,6 +26,7 @@ struct FileEntry {
 
 LoadedTensor loadTensor(const FileRef& file, const InputOptions& options = {});
 /// Reads a table, a kernel or weights from a text or tensor file, in its stored shape and full precision.
+/// A .cube file comes as Cube::toArray gives it, and a .cl file as its bytes.
 NumberArray loadArray(const FileRef& file);
 /// Empty for a file that holds one unnamed array or picture.
 std::vector<FileEntry> listEntries(const std::filesystem::path& path);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "core/ops/operation.h"
+#include "core/tensor/errors.h"
 
 namespace tl {
 
@@ -17,6 +20,18 @@ bool Arguments::isSet(const Parameter& parameter) const {
 bool Arguments::uses(const Parameter& parameter) const {
     return operation_->conditionHolds(parameter, values_) &&
            (parameter.onlyIf == nullptr || parameter.onlyIf(*this));
+}
+
+void Arguments::allowOneOf(std::initializer_list<const Parameter*> parameters) const {
+    std::vector<std::string_view> given;
+    for (const Parameter* parameter : parameters) {
+        if (isSet(*parameter)) {
+            given.push_back(parameter->key);
+        }
+    }
+    if (given.size() > 1) {
+        throw UserError(fmt::format("{} exclude one another; keep one of them", fmt::join(given, " and ")));
+    }
 }
 
 std::optional<Value> Arguments::value(const Parameter& parameter) const {
@@ -60,6 +75,17 @@ Interval Arguments::range(const Parameter& parameter) const {
 
 std::vector<double> Arguments::numbers(const Parameter& parameter) const {
     return std::get<std::vector<double>>(value(parameter).value());
+}
+
+std::vector<double> Arguments::perChannel(const Parameter& parameter) const {
+    std::vector<double> values = numbers(parameter);
+    if (values.size() != 1 && std::ssize(values) != input_.size.c) {
+        throw UserError(fmt::format(
+            "{} has {} values but the input has {} channel{}; give one value, or one for each channel",
+            parameter.key, values.size(), input_.size.c, input_.size.c == 1 ? "" : "s"));
+    }
+    values.resize(input_.size.c, values.front());
+    return values;
 }
 
 std::shared_ptr<const NumberArray> Arguments::array(const Parameter& parameter) const {

@@ -31,6 +31,8 @@ public:
     bool isSet(const Parameter& parameter) const;
     /// Whether the parameter has any effect with this input and the other values.
     bool uses(const Parameter& parameter) const;
+    /// Throws UserError where more than one of them is set.
+    void allowOneOf(std::initializer_list<const Parameter*> parameters) const;
     /// The step's value, else the default, else nothing.
     std::optional<Value> value(const Parameter& parameter) const;
     std::optional<Interval> slider(const Parameter& parameter) const;
@@ -42,6 +44,8 @@ public:
     Sides sides(const Parameter& parameter) const;
     Interval range(const Parameter& parameter) const;
     std::vector<double> numbers(const Parameter& parameter) const;
+    /// One for each of the input's channels. Throws UserError for a list of another length.
+    std::vector<double> perChannel(const Parameter& parameter) const;
     /// Null where it is absent.
     std::shared_ptr<const NumberArray> array(const Parameter& parameter) const;
     DType type(const Parameter& parameter) const;

@@ -1,6 +1,7 @@
 #include "core/ops/computation.h"
 
 #include "core/ops/device_plan.h"
+#include "core/ops/parameter.h"
 
 namespace tl {
 
@@ -9,6 +10,10 @@ Computation::Computation(const TensorDesc& input, const TensorDesc& output) : in
 }
 
 std::vector<Schedule> Computation::variations(const DeviceTraits& /*device*/) const {
+    return {};
+}
+
+std::span<const Parameter> Computation::declaredParameters() const {
     return {};
 }
 

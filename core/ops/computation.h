@@ -9,6 +9,7 @@ namespace tl {
 
 struct DevicePlan;
 struct DeviceTraits;
+struct Parameter;
 struct Schedule;
 struct Tile;
 class TileReader;
@@ -32,6 +33,10 @@ public:
 
     /// The whole rows of the input that some whole rows of the output need.
     virtual Region inputRegion(const Region& outputRegion) const = 0;
+    /// The most that any schedule holds in between, for such a tile.
+    virtual std::int64_t scratchBytes(const Region& /*inputRegion*/, const Region& /*outputRegion*/) const {
+        return 0;
+    }
 
     /// One output element, before it is rounded to the output type. This defines the operation.
     virtual double reference(const TileReader& in, const Dims& at) const = 0;
@@ -53,6 +58,12 @@ public:
     /// Likely mistakes that show in the input's statistics.
     virtual std::vector<std::string> warningsFor(const Summary& /*input*/) const { return {}; }
     virtual std::optional<CurvePlot> curve() const { return std::nullopt; }
+
+    /// Those that the step's file adds to the operation's table. They live as long as this does.
+    virtual std::span<const Parameter> declaredParameters() const;
+    /// Where the kernel is the user's, the seconds that it may take. It then runs in a process of its own,
+    /// whole, and has no reference.
+    virtual std::optional<double> timeLimit() const { return std::nullopt; }
 
 private:
     TensorDesc input_;

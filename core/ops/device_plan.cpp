@@ -19,7 +19,7 @@ std::array<std::int32_t, 4> narrowed(const Dims& dims) {
 
 std::string Schedule::name() const {
     return fmt::format("{} {}×{}, {}×{} each{}{}{}", variant, group[0], group[1], item[0], item[1],
-                       stages > 0 ? fmt::format(", {} stages", stages) : "",
+                       stages > 1 ? fmt::format(", {} stages", stages) : "",
                        usesSubGroups ? ", sub-groups" : "", usesHalf ? ", half" : "");
 }
 
@@ -92,6 +92,14 @@ std::vector<Schedule> variationsOf(const Schedule& base, const DeviceTraits& dev
         }
     }
     return all;
+}
+
+ProgramSource fourChannelSource(const TensorDesc& in, const TensorDesc& out) {
+    ProgramSource source(in, out);
+    return source.define("CHANNELS", in.size.c)
+        .define("CHANNELS_INNERMOST", in.size.c == 1 || in.hasChannelsInnermost() ? 1 : 0)
+        .define("IS_FLOAT", isFloat(in.dtype) ? 1 : 0)
+        .include("channels4.cl");
 }
 
 DType unsignedOfSize(DType type) {

@@ -135,6 +135,9 @@ std::vector<Schedule> variationsOf(const Schedule& base, const DeviceTraits& dev
                                    const std::vector<std::array<int, 2>>& groups,
                                    const std::vector<int>& depths);
 
+/// A program that ends with channels4.cl. It also defines IS_FLOAT, of the input.
+ProgramSource fourChannelSource(const TensorDesc& in, const TensorDesc& out);
+
 /// For kernels that only move elements.
 DType unsignedOfSize(DType type);
 

@@ -26,6 +26,9 @@ const Item& findNamed(const std::vector<Item>& items, NameOf nameOf, std::string
 }  // namespace
 
 const Parameter& Operation::parameter(std::string_view key) const {
+    if (declaredParameter != nullptr && std::ranges::count(parameters, key, &Parameter::key) == 0) {
+        return *declaredParameter;
+    }
     return *findNamed(parameters, &Parameter::key, "key", key);
 }
 

@@ -13,6 +13,13 @@ struct Preset {
     Values values;
 };
 
+/// A change that often explains a mismatch.
+struct Suspicion {
+    /// In plain words.
+    std::string text;
+    Values values;
+};
+
 struct Operation {
     std::string_view name;
     std::string_view title;
@@ -29,6 +36,17 @@ struct Operation {
     std::shared_ptr<const Computation> (*prepare)(const Arguments&) = nullptr;
     /// Values that suit the input of a newly added step, where the defaults do not.
     Values (*suggest)(const TensorDesc& input) = nullptr;
+
+    // What `explain` tries, beside the parameters that are suspects.
+    bool presetsAreSuspects = false;
+    std::vector<Suspicion> (*alternatives)(const Arguments&) = nullptr;
+    /// Steps of this kind that are worth inserting before a tensor goes on.
+    std::vector<Suspicion> (*insertions)(const TensorDesc& input) = nullptr;
+
+    /// Where set, it stands for any key that the table lacks; a file of the step's says which there are.
+    const Parameter* declaredParameter = nullptr;
+    /// Its steps run code from a file, so a pipeline from elsewhere needs the user's consent.
+    bool runsUsersCode = false;
 
     /// These throw UserError with the nearest name.
     const Parameter& parameter(std::string_view key) const;

@@ -57,7 +57,10 @@ std::vector<double> spread(const Parameter& parameter, const Value& value, std::
     return numbers;
 }
 
-Value validChoice(const Parameter& parameter, const Value& value) {
+Value validChoice(const Parameter& parameter, Value value) {
+    if (const auto* number = std::get_if<double>(&value)) {
+        value = fmt::format("{}", *number);
+    }
     const auto* word = std::get_if<std::string>(&value);
     if (word == nullptr) {
         refuse(parameter, fmt::format("takes a name, such as {}", parameter.choices.front()));
@@ -140,6 +143,7 @@ Value Parameter::validated(Value value) const {
         return spread(*this, value, 4, "one number or [top, left, bottom, right]");
     case ParameterKind::Range: return validRange(*this, value);
     case ParameterKind::PerChannel: return numbersOf(*this, value, "one number, or one for each channel");
+    case ParameterKind::SourceFile:
     case ParameterKind::Matrix:
     case ParameterKind::ArrayFile: return validArray(*this, value);
     case ParameterKind::Points: return validPoints(*this, value);
@@ -155,6 +159,10 @@ std::vector<std::string_view> typeChoices() {
 
 Value typeValue(DType type) {
     return std::string(nameOf(type));
+}
+
+Value pairValue(std::int64_t y, std::int64_t x) {
+    return std::vector{static_cast<double>(y), static_cast<double>(x)};
 }
 
 }  // namespace tl

@@ -42,6 +42,7 @@ enum class ParameterKind {
     PerChannel,  ///< one number for each channel, or one for all
     Matrix,      ///< an array that is usually typed or pasted
     ArrayFile,   ///< an array that is usually a file
+    SourceFile,  ///< a text file, as the array of its bytes
     Points,      ///< an array of rows x, y in 0..1
 };
 
@@ -75,6 +76,9 @@ struct Parameter {
     /// Folded away in the window.
     bool isRare = false;
 
+    /// Another of its choices, or the flag's opposite, is a usual cause of a mismatch, which `explain` tries.
+    bool isSuspect = false;
+
     /// When it has an effect. See Arguments::uses.
     std::optional<Condition> onlyWith;
     bool (*onlyIf)(const Arguments&) = nullptr;
@@ -86,5 +90,6 @@ struct Parameter {
 /// The names of the element types, in the order of DType.
 std::vector<std::string_view> typeChoices();
 Value typeValue(DType type);
+Value pairValue(std::int64_t y, std::int64_t x);
 
 }  // namespace tl

@@ -172,44 +172,53 @@ DevicePlan Rearrangement::plan(const Schedule& schedule, const Tile& in, const T
     return fusedPlan(schedule, in, out, {}, {});
 }
 
-DevicePlan Rearrangement::fusedPlan(const Schedule& schedule, const Tile& in, const Tile& out,
-                                    const std::vector<Snippet>& before,
-                                    const std::vector<Snippet>& after) const {
+Rearrangement::FusedProgram Rearrangement::fusedProgram(const std::vector<Snippet>& before,
+                                                        const std::vector<Snippet>& after, bool fills,
+                                                        bool mayUseLocalMemory) const {
     std::vector<Snippet> all = before;
     all.insert(all.end(), after.begin(), after.end());
     const SnippetSet steps(all, output().size.c);
-    const Tables tables(*this, in, out, schedule.item[1]);
-    const std::int64_t run = std::max<std::int64_t>(1, out.desc().strides().c);
     // Alone, one program serves every type of one size.
     const DType moved = all.empty() ? unsignedOfSize(input().dtype) : input().dtype;
-
-    ProgramSource source(std::max(input().elementCount(), output().elementCount()));
-    steps.includeIn(source, schedule.group[0] > 1);
-    source.define("IN", before.empty() ? moved : before.front().from)
+    FusedProgram program{ProgramSource(std::max(input().elementCount(), output().elementCount())),
+                         KernelArgument::constants(steps.words()),
+                         KernelArgument::value(encodeElement(input().dtype, fill_)), steps.channels() > 1};
+    program.fill.bytes.resize(sizeOf(moved));
+    steps.includeIn(program.source, mayUseLocalMemory);
+    program.source.define("IN", before.empty() ? moved : before.front().from)
         .define("MOVED", moved)
         .define("OUT", after.empty() ? moved : after.back().to)
         .define("STEPS_BEFORE", steps.expression(0, before.size()))
         .define("STEPS_AFTER", steps.expression(before.size(), all.size()))
-        .define("CHANNELS_INNERMOST", steps.channels() == 1 || run == 1 ? 1 : 0)
+        .define("FILLS", fills ? 1 : 0)
+        .include("unaligned.cl")
+        .include("rearrange_common.cl");
+    return program;
+}
+
+DevicePlan Rearrangement::fusedPlan(const Schedule& schedule, const Tile& in, const Tile& out,
+                                    const std::vector<Snippet>& before,
+                                    const std::vector<Snippet>& after) const {
+    const Tables tables(*this, in, out, schedule.item[1]);
+    const std::int64_t run = std::max<std::int64_t>(1, out.desc().strides().c);
+    const bool walksWholeRows = schedule.group[0] == 1;
+    FusedProgram program = fusedProgram(before, after, tables.hasOutside(), !walksWholeRows);
+    program.source.define("CHANNELS_INNERMOST", !program.differsByChannel || run == 1 ? 1 : 0)
         .define("BURST", schedule.stages)
-        .define("SEEKS_RUNS", schedule.group[0] == 1 ? 1 : 0)
-        .define("FILLS", tables.hasOutside() ? 1 : 0)
-        .include("lane_channels.cl")
+        .define("SEEKS_RUNS", walksWholeRows ? 1 : 0)
         .include("rearrange.cl");
 
     std::vector<KernelArgument> arguments{KernelArgument::input(), KernelArgument::output(),
-                                          KernelArgument::constants(steps.words())};
-    std::ranges::move(tables.arguments(source), std::back_inserter(arguments));
-    KernelArgument fillBits = KernelArgument::value(encodeElement(input().dtype, fill_));
-    fillBits.bytes.resize(sizeOf(moved));
+                                          program.constants};
+    std::ranges::move(tables.arguments(program.source), std::back_inserter(arguments));
     arguments.insert(arguments.end(), {KernelArgument::value(static_cast<std::int32_t>(tables.stripCount())),
                                        KernelArgument::value(static_cast<std::int32_t>(tables.length())),
-                                       KernelArgument::value(run), fillBits});
+                                       KernelArgument::value(run), program.fill});
     const std::int64_t vectors = divideUp(tables.length(), 8) + (tables.length() % 8 == 0 ? 0 : 1);
-    return {{{source.text(),
+    return {{{program.source.text(),
               "rearrange",
               std::move(arguments),
-              {schedule.group[0] == 1 ? 1 : vectors, tables.stripCount(), 1},
+              {walksWholeRows ? 1 : vectors, tables.stripCount(), 1},
               schedule.group}}};
 }
 

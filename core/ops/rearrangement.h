@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ops/computation.h"
+#include "core/ops/device_plan.h"
 #include "core/ops/snippet.h"
 
 namespace tl {
@@ -20,6 +21,7 @@ public:
     virtual bool fillsWholeRows() const { return true; }
 
     double fill() const { return fill_; }
+    bool keepsColors() const final { return !movesChannels(); }
 
     Region inputRegion(const Region& outputRegion) const final;
     double reference(const TileReader& in, const Dims& at) const final;
@@ -32,6 +34,18 @@ public:
     virtual std::vector<Schedule> fusingSchedules(const DeviceTraits& device) const;
     virtual DevicePlan fusedPlan(const Schedule& schedule, const Tile& in, const Tile& out,
                                  const std::vector<Snippet>& before, const std::vector<Snippet>& after) const;
+
+protected:
+    /// A program that ends with rearrange_common.cl, and the values of its `constants` and `fill`.
+    struct FusedProgram {
+        ProgramSource source;
+        KernelArgument constants;
+        KernelArgument fill;
+        bool differsByChannel = false;
+    };
+
+    FusedProgram fusedProgram(const std::vector<Snippet>& before, const std::vector<Snippet>& after,
+                              bool fills, bool mayUseLocalMemory) const;
 
 private:
     Schedule tableSchedule(const DeviceTraits& device) const;

@@ -18,6 +18,7 @@ public:
     /// Only those that differ from a constant default.
     const Values& values() const { return values_; }
     bool isEnabled() const { return isEnabled_; }
+    bool runsUsersCode() const { return isEnabled_ && operation_->runsUsersCode; }
 
     /// Throws UserError for an unknown key or a value that the parameter does not take.
     void set(std::string_view key, Value value);

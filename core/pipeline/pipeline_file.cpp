@@ -107,6 +107,10 @@ Json stepToJson(const Step& step, const fs::path& folder) {
             object[key] = valueToJson(*parameter->fallback);
         }
     }
+    // Those that a kernel's file declares are not in the table.
+    for (const auto& [key, value] : step.values()) {
+        object.emplace(key, valueToJson(value, folder));
+    }
     if (!step.isEnabled()) {
         object["enabled"] = false;
     }

@@ -27,4 +27,21 @@ std::vector<Region> bandsOf(const TensorDesc& output, std::int64_t images, std::
 /// The region of the chain's input and then of each stage's output that `band` of the last needs.
 std::vector<Region> regionsFor(const std::vector<Stage>& stages, const Region& band);
 
+struct MemoryLimits {
+    /// What a stage may hold at once: its input, its output and what is between them.
+    std::int64_t total = 0;
+    std::int64_t largestBuffer = 0;
+};
+
+/// The images and rows of the output in one tile.
+struct TileSize {
+    std::int64_t images = 0;
+    std::int64_t rows = 0;
+};
+
+/// The largest with which every tile of every stage fits. Nothing where not even one row does.
+std::optional<TileSize> largestTile(const std::vector<Stage>& stages, const MemoryLimits& limits);
+/// The step, what its smallest tile needs and the limit, for a stage that has no tile.
+std::string whyNoTile(const Stage& stage, const MemoryLimits& limits);
+
 }  // namespace tl

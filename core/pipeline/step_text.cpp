@@ -130,6 +130,11 @@ std::string formatStep(const Step& step) {
             text += fmt::format(" {}={}", parameter->key, formatValue(found->second));
         }
     }
+    for (const auto& [key, value] : step.values()) {
+        if (&step.operation().parameter(key) == step.operation().declaredParameter) {
+            text += fmt::format(" {}={}", key, formatValue(value));
+        }
+    }
     return step.isEnabled() ? text : text + " enabled=false";
 }
 

@@ -63,7 +63,7 @@ Value valueFromJson(const Parameter& parameter, const Json& json, const fs::path
             fmt::format("{} cannot be {}", parameter.key, json.is_string() ? "empty" : json.type_name()));
     }
     if (parameter.kind == ParameterKind::Matrix || parameter.kind == ParameterKind::ArrayFile ||
-        parameter.kind == ParameterKind::Points) {
+        parameter.kind == ParameterKind::Points || parameter.kind == ParameterKind::SourceFile) {
         const FileRef file = FileRef::parse(json.get<std::string>(), folder);
         return ArrayValue{resolved(file.path), file.entry};
     }
@@ -153,7 +153,9 @@ Json valueToJson(const Value& value, const fs::path& folder) {
         return numberToJson(*number);
     }
     if (const auto* word = std::get_if<std::string>(&value)) {
-        return *word;
+        // A choice such as 90 is written as the number that it is.
+        return word->find_first_not_of("0123456789") == std::string::npos ? Json(std::stoi(*word))
+                                                                          : Json(*word);
     }
     if (const auto* list = std::get_if<std::vector<double>>(&value)) {
         return list->size() == 1 ? numberToJson(list->front()) : arrayToJson(Shape{std::ssize(*list)}, *list);

@@ -73,6 +73,7 @@ struct TensorDesc {
     std::int64_t byteCount() const { return elementCount() * sizeOf(dtype); }
     std::int64_t colorChannels() const { return size.c - (hasAlpha ? 1 : 0); }
     Region whole() const { return {{}, size}; }
+    bool hasChannelsInnermost() const { return layout.axes().back() == Axis::C; }
 
     TensorDesc withType(DType type) const;
     /// Describes a region cut out of this tensor.

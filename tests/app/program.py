@@ -9,6 +9,9 @@ from pathlib import Path
 import numpy as np
 
 PROGRAM = os.environ["TL_PROGRAM"]
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "resources/examples"
+FIXTURES = ROOT / "tests/app/fixtures"
 
 
 def picture(seed=0, shape=(12, 16, 3)):

@@ -16,6 +16,7 @@ from workloads import SETS
 
 PEERS = [("peer_opencv", "OpenCV"), ("peer_npp", "Npp"), ("peer_torch", "Torch"),
          ("peer_torch", "CompiledTorch"), ("peer_torch", "TorchConvolution")]
+DISAGREEMENTS = []
 
 
 def installed_peers(is_gpu):
@@ -79,9 +80,10 @@ def time_peers(ours, peers, repeats):
             run, output = prepared
             run()
             error = largest_difference(ours.output(), output(), workload.margin)
-            if not error <= workload.tolerance:
-                sys.exit(f"{workload.name}: {peer.name} differs from us by {error}")
-            times[peer.name] = peer.time(run, repeats)
+            if error <= workload.tolerance:
+                times[peer.name] = peer.time(run, repeats)
+            else:
+                DISAGREEMENTS.append(f"{workload.name}: {peer.name} differs from us by {error}, so it is not timed")
     return times
 
 
@@ -137,8 +139,14 @@ def main():
     device = next(iter(rows.values()))["bench"]
     versions = {peer.name: peer.version for peer in peers}
     print(f"\n{device['name']}, driver {device['driver']}, copy {device['copy_gb_s']:.0f} GB/s; {versions}")
+    first = next(iter(rows.values()))
+    for peer in peers:
+        if is_gpu and peer.name == "PyTorch":
+            print("Upload {:.1f} and download {:.1f} GB/s; from pinned memory {:.1f} and {:.1f}".format(
+                first["upload_gb_s"], first["download_gb_s"], *peer.pinned_rates()))
     if options.json:
         options.json.write_text(json.dumps({"peers": versions, "rows": list(rows.values())}, indent=1))
+    sys.exit("\n".join(DISAGREEMENTS) or 0)
 
 
 if __name__ == "__main__":

@@ -65,6 +65,61 @@ class OpenCV:
         side = 2 * radius + 1
         return self.each_image(images, lambda source, output: cv2.GaussianBlur(source, (side, side), sigma, output))
 
+    def resize(self, images, size, method):
+        flag = getattr(cv2, f"INTER_{method.upper()}")
+        return self.each_image(images, lambda source, output: cv2.resize(source, size[::-1], output, 0, 0, flag))
+
+    def crop(self, images, at, size):
+        def cut(source, output):
+            rows, columns = ((at, at + length) for length in size)
+            view = cv2.UMat(source, rows, columns) if self.is_gpu else source[slice(*rows), slice(*columns)]
+            return cv2.copyMakeBorder(view, 0, 0, 0, 0, cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED, output)
+        return self.each_image(images, cut)
+
+    def pad(self, images, pads):
+        return self.each_image(
+            images, lambda source, output: cv2.copyMakeBorder(source, *[pads] * 4, cv2.BORDER_CONSTANT, output))
+
+    def rotate(self, images):
+        return self.each_image(images, lambda source, output: cv2.rotate(source, cv2.ROTATE_90_CLOCKWISE, output))
+
+    def flip(self, images):
+        return self.each_image(images, lambda source, output: cv2.flip(source, 1, output))
+
+    def split(self, images):
+        sources = [cv2.UMat(image) if self.is_gpu else image for image in images]
+        planes = [cv2.split(source) for source in sources]
+        return (lambda: [cv2.split(source, outputs) for source, outputs in zip(sources, planes)],
+                lambda: np.stack([plane.get() if self.is_gpu else plane for each in planes for plane in each]))
+
+    def convert_color(self, images, code):
+        return self.each_image(
+            images, lambda source, output: cv2.cvtColor(source, getattr(cv2, f"COLOR_{code}"), output))
+
+    def scale(self, images, factor, offset, to):
+        # Python has no convertTo; this reads its one input twice, which the cache hides.
+        return self.each_image(images, lambda source, output: cv2.addWeighted(
+            source, factor, source, 0, offset, output, getattr(cv2, f"CV_{to}")))
+
+    def median(self, images, side):
+        return self.each_image(images, lambda source, output: cv2.medianBlur(source, side, output))
+
+    def unsharp_mask(self, images):
+        def sharpen(source, output):
+            blurred = cv2.GaussianBlur(source, (7, 7), 1, output)
+            return cv2.addWeighted(source, 2, blurred, -1, 0, blurred)
+        return self.each_image(images, sharpen)
+
+    def edges(self, images):
+        down = None
+
+        def magnitude(source, output):
+            nonlocal down
+            across = cv2.Sobel(source, cv2.CV_32F, 1, 0, output)
+            down = cv2.Sobel(source, cv2.CV_32F, 0, 1, down)
+            return cv2.magnitude(across, down, across)
+        return self.each_image(images, magnitude)
+
     def conv2d(self, images, weights, stride, pad):
         if self.is_gpu:
             return None

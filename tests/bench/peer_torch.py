@@ -43,6 +43,13 @@ class Torch:
         once()
         return statistics.median(once() for _ in range(repeats))
 
+    def pinned_rates(self):
+        """GB/s up and down, straight from and to pinned memory."""
+        host = torch.empty(400 << 20, dtype=torch.uint8, pin_memory=True)
+        device = host.cuda()
+        return [host.nbytes / 1e6 / time_on_gpu(lambda: to.copy_(source, non_blocking=True), 7)
+                for to, source in ((device, host), (host, device))]
+
     def put(self, values):
         return torch.as_tensor(values, device=self.device)
 

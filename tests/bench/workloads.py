@@ -129,4 +129,39 @@ def odd_workloads(is_gpu):
     return found
 
 
-SETS = {"main": main_workloads, "layouts": layout_workloads, "odd": odd_workloads}
+def preprocessing_workloads(is_gpu):
+    size = (4, 4320, 7680, 3) if is_gpu else (1, 2160, 3840, 3)
+    n, h, w, _ = size
+
+    def work(name, task, step, shape=size, tolerance=0, dtype="u8", **settings):
+        return Workload(name, task, shape, (step,), dtype, settings=settings, tolerance=tolerance)
+    smaller = (h * 5 // 12, w * 5 // 12)
+    return [
+        *(work(f"resize {method}", "resize", {"op": "resize", "preset": f"opencv_{method}", "size": smaller},
+               tolerance=1, size=smaller, method=method) for method in ("nearest", "linear", "cubic", "area")),
+        work("crop", "crop", {"op": "crop", "at": 101, "size": (h - 200, w - 200)}, at=101, size=(h - 200, w - 200)),
+        work("pad", "pad", {"op": "pad", "pads": 33}, pads=33),
+        work("orient 90°", "rotate", {"op": "orient", "rotate": 90}),
+        work("orient flip", "flip", {"op": "orient", "flip": "horizontal"}),
+        work("transpose to nchw", "split", {"op": "transpose"}),
+        work("channels to BGR", "convert_color", {"op": "channels"}, code="RGB2BGR"),
+        work("space_to_depth", "", {"op": "space_to_depth"}),
+        work("depth_to_space", "", {"op": "depth_to_space"}, (n, h // 2, w // 2, 12)),
+        work("color to gray", "convert_color", {"op": "color"}, tolerance=1, code="RGB2GRAY"),
+        # OpenCV takes luma below 16 as 16, and random luma has such values.
+        work("color from NV12", "convert_color", {"op": "color", "conversion": "nv12_to_rgb"}, (n, h * 3 // 2, w, 1),
+             20, code="YUV2RGB_NV12"),
+        work("lut3d 33³", "", {"op": "lut3d", "file": np.random.default_rng(5).random((33, 33, 33, 3))}),
+        work("quantize", "scale", {"op": "quantize", "scale": 1 / 32, "zero_point": 128}, tolerance=1, dtype="f32",
+             factor=32, offset=128, to="8U"),
+        work("dequantize", "scale", {"op": "dequantize", "scale": 1 / 32, "zero_point": 128}, factor=1 / 32,
+             offset=-4, to="32F"),
+        work("pool average 2×2", "resize", {"op": "pool", "kind": "average"}, tolerance=1, size=(h // 2, w // 2),
+             method="area"),
+        *(work(f"median {side}×{side}", "median", {"op": "median", "size": side}, side=side) for side in (3, 5)),
+        work("unsharp_mask", "unsharp_mask", {"op": "unsharp_mask"}, tolerance=2),
+        work("edges", "edges", {"op": "edges"}, tolerance=0.01)]
+
+
+SETS = {"main": main_workloads, "layouts": layout_workloads, "odd": odd_workloads,
+        "preprocessing": preprocessing_workloads}

@@ -162,7 +162,14 @@ TEST_P(Conformance, NewStepsAndPresetsTakeAPhotograph) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Conformance, testing::ValuesIn(allOperations()),
+/// The user's own code has no reference.
+std::vector<const Operation*> builtInOperations() {
+    std::vector<const Operation*> all = allOperations();
+    std::erase_if(all, [](const Operation* operation) { return operation->runsUsersCode; });
+    return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Conformance, testing::ValuesIn(builtInOperations()),
                          [](const auto& each) { return std::string(each.param->name); });
 
 struct Workload {
@@ -210,6 +217,8 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::F16, "nhwc", {2, 100, 15, 14}, "conv2d strides=1,2", {24, 100, 3, 2}},
         Workload{DType::F16, "nchw", {2, 21, 15, 14}, "conv2d", {100, 21, 1, 1}},
         Workload{DType::F16, "yxfb", {11, 24, 9, 10}, "conv2d pads=2,1,0,3", {33, 24, 3, 3}},
+        Workload{DType::F16, "yxfb", {8, 3, 12, 10}, "conv2d", {16, 3, 3, 3}},
+        Workload{DType::F16, "nchw", {2, 32, 6, 12}, "conv2d", {16, 32, 1, 1}},
         Workload{DType::F16, "yxfb", {16, 5, 9, 10}, "conv2d accumulate=f16", {12, 5, 3, 3}},
         Workload{DType::F32, "nhwc", {2, 32, 20, 21}, "conv2d groups=2", {72, 16, 3, 3}},
         Workload{DType::F16, "nhwc", {2, 20, 20, 21}, "conv2d groups=20", {20, 1, 3, 3}},
@@ -217,6 +226,7 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::U16, "nchw", {1, 2, 70, 1203}, "gaussian_blur sigma=1.5"},
         Workload{DType::U8, "nhwc", {1, 3, 150, 333}, "filter preset=emboss"},
         Workload{DType::U8, "nhwc", {2, 3, 301, 333}, "space_to_batch pads=1,2,3,4 fill=7"},
+        Workload{DType::U8, "nhwc", {2, 3, 31, 1033}, "space_to_batch pads=0,0,2,20 fill=7"},
         Workload{DType::U8, "nhwc", {1, 3, 301, 333}, "normalize preset=imagenet"}));
 
 TEST(FusionConformance, StepsAroundAPaddedRearrangementKeepTheirBits) {

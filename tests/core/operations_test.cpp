@@ -240,13 +240,7 @@ TEST(PublicVectors, PassOnOpenClAndOnTheReference) {
         if (!entry.is_directory()) {
             continue;
         }
-        Pipeline pipeline;
-        try {
-            pipeline = loadPipeline(entry.path() / "pipeline.json");
-        } catch (const UserError& error) {
-            ASSERT_NE(std::string(error.what()).find("unknown operation"), std::string::npos) << error.what();
-            continue;
-        }
+        const Pipeline pipeline = loadPipeline(entry.path() / "pipeline.json");
         const Tensor input = loadTensor({entry.path() / "input.npy"}, pipeline.input).tensor;
         for (Engine* engine : {&referenceEngine(), &openClEngine()}) {
             const Tensor actual = runOn(*engine, input, pipeline);
@@ -259,7 +253,7 @@ TEST(PublicVectors, PassOnOpenClAndOnTheReference) {
         }
         ++passed;
     }
-    EXPECT_GE(passed, 22) << "the cases of the core set";
+    EXPECT_GE(passed, 69);
 }
 
 }  // namespace

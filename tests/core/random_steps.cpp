@@ -42,7 +42,9 @@ public:
         case ParameterKind::Points:
             return std::vector{0.0,          real({0, 1}),   real({0.1, 0.5}),
                                real({0, 1}), real({0.6, 1}), real({0, 1})};
-        case ParameterKind::Matrix: return matrix();
+        case ParameterKind::Matrix:
+            return parameter.isWhole ? Value(numbers(parameter, args, oneOf(std::array{1, 3, 4}))) : matrix();
+        case ParameterKind::SourceFile:
         case ParameterKind::ArrayFile: break;
         }
         return array(args.input().size.c);
@@ -52,8 +54,8 @@ private:
     std::vector<double> numbers(const Parameter& parameter, const Arguments& args, std::int64_t count) {
         Interval range =
             args.slider(parameter).value_or(parameter.isWhole ? Interval{-5, 5} : Interval{-3, 3});
-        range.low = std::max(range.low, parameter.limits.low);
-        if (isSimulated() && range.low >= 0 && range.width() < 100) {
+        range = {std::max(range.low, parameter.limits.low), std::min(range.high, parameter.limits.high)};
+        if (isSimulated() && range.low >= 0 && range.width() < 100 && parameter.deriveSlider == nullptr) {
             range.high = std::min(range.high, range.low + 4);
         }
         std::vector<double> values(count);

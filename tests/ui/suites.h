@@ -39,6 +39,7 @@ private slots:
     static void aRecordBringsItsInputAndChain();
     static void aSwitchOfBMidRunShowsNothingStale();
     static void modelsPassTheModelTester();
+
     // files_test.cpp
     static void pipelinesAreSavedAndOpened();
     static void aBadFileIsNamedAndTheChainKept();
@@ -50,6 +51,12 @@ private slots:
     static void rawFilesArePreviewedAndOpened();
     static void filesAreDroppedAndPicturesPasted();
     static void aBatchListsItsFailures();
+
+    // trouble_test.cpp
+    static void aKernelRunsAfterConsentAndOnEachSave();
+    static void anExplanationIsAppliedWithAClick();
+    static void aDevicesFaultShowsOnItsStep();
+    static void randomEditsEndOnTheRightPicture();
 };
 
 /// For a process that sees no OpenCL driver.

@@ -4,6 +4,7 @@
 #include <QVBoxLayout>
 #include <cmath>
 
+#include "ui/compare/explain_dialog.h"
 #include "ui/compare/verdict_key.h"
 #include "ui/document/differ.h"
 #include "ui/document/document.h"
@@ -45,9 +46,13 @@ DifferencePanel::DifferencePanel(Document& document, const Differ& differ)
       verdict_(new VerdictKey),
       figures_(new FigureTable),
       explanation_(new Message(Tone::Muted)),
-      goToFirst_(makeButton({}, [this] {
-          document_->select(differ_->firstDivergentStage().value_or(document_->selected()));
+      goToFirst_(makeButton(
+          {}, [this] { document_->select(differ_->firstDivergentStage().value_or(document_->selected())); })),
+      why_(makeButton("Why does it differ?", [this] {
+          (new ExplainDialog(*document_, differ_->counterpart(), window()))->open();
       })) {
+    why_->setObjectName("why");
+    why_->setToolTip("Try the usual causes, and list the changes to the chain that best reproduce B");
     verdict_->setObjectName("verdict");
     figures_->setObjectName("difference");
     figures_->setHasHeadings(false);
@@ -66,6 +71,7 @@ DifferencePanel::DifferencePanel(Document& document, const Differ& differ)
     column->addWidget(figures_);
     column->addWidget(explanation_);
     column->addWidget(goToFirst_);
+    column->addWidget(why_);
     connect(&differ, &Differ::changed, this, &DifferencePanel::refresh);
     refresh();
 }
@@ -107,6 +113,8 @@ void DifferencePanel::refresh() {
         verdict = {contrast->measures.difference.verdict()};
     }
     verdict_->setVerdicts(verdict);
+    why_->setVisible(counterpart.kind() == CounterpartKind::File && contrast != nullptr &&
+                     verdict != std::vector{Verdict::Identical});
 
     const std::optional<int> first = differ_->firstDivergentStage();
     goToFirst_->setVisible(first && first != stage);

@@ -27,6 +27,7 @@ private:
     FigureTable* figures_;
     Message* explanation_;
     QPushButton* goToFirst_;
+    QPushButton* why_;
 };
 
 }  // namespace tl::ui

@@ -108,6 +108,15 @@ void Counterpart::setLayout(const Layout& layout) {
     open(file_, options);
 }
 
+void Counterpart::reinterpret(const Layout& layout, const Dims& size) {
+    const Source& source = loader_.current()->source;
+    const LoadedTensor loaded{source.tensor.reinterpreted({source.tensor.desc().dtype, layout, size})};
+    choose({.kind = CounterpartKind::File,
+            .title = title(),
+            .supply = fixedResult(loaded, source),
+            .values = std::make_shared<const LoadedTensor>(loaded)});
+}
+
 void Counterpart::takeFile() {
     if (followsFile_) {
         const Input& input = *loader_.current();

@@ -37,6 +37,8 @@ public:
     /// A record, or any image or tensor. A headerless file is by default read as the selected stage's like.
     void open(const FileRef& file, InputOptions options = {});
     void setLayout(const Layout& layout);
+    /// Takes the file's values for a tensor of this size and layout, whatever shape the file gave them.
+    void reinterpret(const Layout& layout, const Dims& size);
 
 signals:
     void changed();

@@ -249,9 +249,8 @@ void Differ::judge(int stage, const Key& key) {
         a_->ask(
             this,
             [=](Engine& engine, Inspector& /*inspector*/) {
-                return Evidence{
-                    seen.input, seen.b, hostCopy(engine, output),
-                    inherits ? std::optional(runAlone(engine.device(), step, seen.input)) : std::nullopt};
+                return Evidence{seen.input, seen.b, hostCopy(engine, output),
+                                inherits ? std::optional(runAlone(engine, step, seen.input)) : std::nullopt};
             },
             weigh, giveUp);
     });

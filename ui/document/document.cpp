@@ -182,6 +182,20 @@ void Document::replace(const Pipeline& pipeline, const QString& action) {
     setView(pipeline.view);
 }
 
+void Document::replaceGuardedly(Pipeline pipeline, const QString& action) {
+    std::vector<int> stages;
+    for (std::size_t i = 0; i < pipeline.steps.size(); ++i) {
+        if (pipeline.steps[i].runsUsersCode()) {
+            pipeline.steps[i].setEnabled(false);
+            stages.push_back(static_cast<int>(i) + 1);
+        }
+    }
+    replace(pipeline, action);
+    if (!stages.empty()) {
+        emit withheld(stages);
+    }
+}
+
 void Document::setInputOptions(const InputOptions& options) {
     if (input_.current() && input_.current()->options != options) {
         history_->push(new OptionsEdit(input_, options));

@@ -51,6 +51,8 @@ public:
 
     // Each edit is one undo step. Those that take values throw UserError, and then change nothing.
     void replace(const Pipeline& pipeline, const QString& action);
+    /// For a pipeline from a file: steps that run its own code are switched off, and `withheld` is emitted.
+    void replaceGuardedly(Pipeline pipeline, const QString& action);
     void setInputOptions(const InputOptions& options);
     /// After the selected stage.
     void addStep(const Operation& operation, const Preset* start = nullptr);
@@ -73,6 +75,7 @@ signals:
     void gazeChanged();
     void snapshotChanged();
     void refused(const QString& message);
+    void withheld(const std::vector<int>& stages);
 
 private:
     class StepsEdit;

@@ -8,6 +8,7 @@
 #include "ui/document/document.h"
 #include "ui/parameters/array_field.h"
 #include "ui/parameters/number_slider.h"
+#include "ui/parameters/source_field.h"
 #include "ui/style/controls.h"
 #include "ui/style/text.h"
 
@@ -278,6 +279,7 @@ Field* makeField(const Binding& binding) {
     case ParameterKind::PerChannel: return new PerChannelField(binding);
     case ParameterKind::Matrix:
     case ParameterKind::ArrayFile: return new ArrayField(binding);
+    case ParameterKind::SourceFile: return new SourceField(binding);
     case ParameterKind::Points: break;
     }
     return nullptr;

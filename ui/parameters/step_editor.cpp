@@ -4,6 +4,7 @@
 #include <QGridLayout>
 #include <QToolButton>
 
+#include "core/ops/computation.h"
 #include "ui/document/document.h"
 #include "ui/document/side.h"
 #include "ui/parameters/curve_editor.h"
@@ -73,6 +74,7 @@ StepEditor::StepEditor(Document& document, const Side& side, int stage)
     : document_(&document),
       stage_(stage),
       operation_(&document.stepAt(stage).operation()),
+      declared_(new QWidget),
       curve_(new CurveEditor),
       refusal_(new Message(Tone::Error)),
       more_(new QToolButton) {
@@ -81,6 +83,9 @@ StepEditor::StepEditor(Document& document, const Side& side, int stage)
     setLayout(form);
     addPresets(*form);
     addRows(*form, false);
+    declared_->setLayout(makeForm());
+    declared_->hide();
+    form->addWidget(declared_, form->rowCount(), 0, 1, 2);
     form->addWidget(curve_, form->rowCount(), 0, 1, 2);
     addRows(*form, true);
     form->addWidget(refusal_, form->rowCount(), 0, 1, 2);
@@ -121,26 +126,55 @@ void StepEditor::addPresets(QGridLayout& form) {
 
 void StepEditor::addRows(QGridLayout& form, bool areRare) {
     for (const Parameter* parameter : operation_->parameters) {
-        Field* field = parameter->isRare == areRare ? makeField(bindingFor(*parameter)) : nullptr;
-        if (field == nullptr) {
-            continue;
+        if (parameter->isRare == areRare) {
+            addRow(form, *parameter);
         }
-        QLabel* label = makeFormLabel(textOf(parameter->label));
-        label->setToolTip(tipFor(*parameter));
-        label->setContextMenuPolicy(Qt::ActionsContextMenu);
-        label->addAction("Reset to Default", this,
-                         [this, parameter] { bindingFor(*parameter).set(std::nullopt); });
-        field->setObjectName(textOf(parameter->key));
-        field->setToolTip(label->toolTip());
-
-        const int row = form.rowCount();
-        form.addWidget(label, row, 0, Qt::AlignTop);
-        form.addWidget(field, row, 1);
-        if (QWidget* annex = field->annex()) {
-            form.addWidget(annex, row + 1, 0, 1, 2);
-        }
-        rows_.push_back({parameter, label, field});
     }
+}
+
+void StepEditor::addRow(QGridLayout& form, const Parameter& parameter) {
+    Field* field = makeField(bindingFor(parameter));
+    if (field == nullptr) {
+        return;
+    }
+    QLabel* label = makeFormLabel(textOf(parameter.label));
+    label->setToolTip(tipFor(parameter));
+    label->setContextMenuPolicy(Qt::ActionsContextMenu);
+    label->addAction("Reset to Default", this,
+                     [this, &parameter] { bindingFor(parameter).set(std::nullopt); });
+    field->setObjectName(textOf(parameter.key));
+    field->setToolTip(label->toolTip());
+    const int row = form.rowCount();
+    form.addWidget(label, row, 0, Qt::AlignTop);
+    form.addWidget(field, row, 1);
+    if (QWidget* annex = field->annex()) {
+        form.addWidget(annex, row + 1, 0, 1, 2);
+    }
+    rows_.push_back({&parameter, label, field});
+}
+
+void StepEditor::refreshDeclared() {
+    const ChainStep* prepared = document_->preparedStep(stage_);
+    if (prepared == nullptr || !prepared->computation) {
+        return;
+    }
+    const std::span wanted = prepared->computation->declaredParameters();
+    const std::span shown = declarer_ ? declarer_->declaredParameters() : std::span<const Parameter>();
+    if (std::ranges::equal(wanted, shown, [](const Parameter& a, const Parameter& b) {
+            return a.key == b.key && a.fallback == b.fallback && a.slider == b.slider;
+        })) {
+        return;
+    }
+    for (std::size_t left = shown.size(); left > 0; --left) {
+        delete rows_.back().label;
+        delete rows_.back().field;
+        rows_.pop_back();
+    }
+    declarer_ = prepared->computation;
+    for (const Parameter& parameter : wanted) {
+        addRow(*static_cast<QGridLayout*>(declared_->layout()), parameter);
+    }
+    declared_->setVisible(!wanted.empty());
 }
 
 QLayout* StepEditor::makeFooter() {
@@ -179,6 +213,7 @@ void StepEditor::refresh() {
         (isVisible() && !document_->isDescribedBy(document_->snapshot().get(), stage_ - 1))) {
         return;
     }
+    refreshDeclared();
     const std::optional<Arguments> arguments = document_->argumentsAt(stage_);
     bool hasFolded = false;
     for (const Row& row : rows_) {

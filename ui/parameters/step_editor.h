@@ -8,6 +8,7 @@ class QToolButton;
 
 namespace tl {
 class Step;
+class Computation;
 struct Operation;
 }  // namespace tl
 
@@ -37,6 +38,8 @@ private:
 
     void addPresets(QGridLayout& form);
     void addRows(QGridLayout& form, bool areRare);
+    void addRow(QGridLayout& form, const Parameter& parameter);
+    void refreshDeclared();
     QLayout* makeFooter();
     Binding bindingFor(const Parameter& parameter);
     /// Null once another step has taken this editor's place.
@@ -51,6 +54,9 @@ private:
     bool showsRare_ = false;
 
     std::vector<Row> rows_;
+    /// Holds the rows that a kernel's file declares, and keeps their parameters alive.
+    QWidget* declared_;
+    std::shared_ptr<const Computation> declarer_;
     Chooser* presets_ = nullptr;
     CurveEditor* curve_;
     Message* refusal_;

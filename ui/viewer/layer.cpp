@@ -36,6 +36,12 @@ Layer* Layer::ofSide(const Document& document, const Side& side, QObject* parent
                              [&](const Frame& frame) { return side.isCurrent(frame.subject); },
                              [&] { return waitingTextOf(document, side); }},
                             parent);
+    // Whoever is editing a kernel wants to go on seeing its last good picture.
+    layer->feed_.outlastsFault = [&](const Frame& frame) {
+        const int stage = document.selected();
+        return stage > 0 && frame.subject.stage == stage && document.stepAt(stage).runsUsersCode() &&
+               document.isDescribedBy(frame.subject.snapshot.get(), stage);
+    };
     connect(&side, &Side::frameChanged, layer, &Layer::takeFrame);
     // Even for a moment, another device's picture must not stand under this one's name.
     connect(&side, &Side::deviceChanged, layer, [layer] { layer->shown_.reset(); });
@@ -88,7 +94,8 @@ void Layer::takeFrame() {
     if (!isCurrent && !isOverdue_ && !patience_.isActive()) {
         patience_.start(kPatienceMs, this);
     }
-    if (frame || isOverdue_) {
+    isStale_ = !frame && isOverdue_ && shown_ && feed_.outlastsFault(*shown_);
+    if ((frame || isOverdue_) && !isStale_) {
         shown_ = frame;
     }
     emit changed();
@@ -126,7 +133,8 @@ void Layer::paint(QPainter& painter, const QWidget& canvas) const {
     if (isOverdue_) {
         painter.fillRect(canvas.rect(), withOpacity(colors().well, 0.45F));
         painter.setFont(canvas.font());
-        drawPill(painter, {canvas.width() / 2.0 - 44, 12}, "Updating…");
+        const QString mark = isStale_ ? "Stale: the last picture that the kernel made" : "Updating…";
+        drawPill(painter, {(canvas.width() - pillSize(canvas.font(), mark, false).width()) / 2, 12}, mark);
     }
 }
 

@@ -24,6 +24,7 @@ public:
 
     /// Null while words are shown.
     const std::shared_ptr<const Frame>& shown() const { return shown_; }
+    bool isStale() const { return isStale_; }
     /// Names the picture in a corner, unless it is empty. `side` picks the colour of a dot before it.
     void setLabel(const QString& label, std::optional<int> side);
 
@@ -43,6 +44,8 @@ private:
         std::function<QString()> waitingText;
         /// An element to draw a ring around.
         std::function<std::optional<Dims>()> marked = [] { return std::nullopt; };
+        /// Whether a picture stays, marked as stale, while its step cannot run.
+        std::function<bool(const Frame&)> outlastsFault = [](const Frame& /*frame*/) { return false; };
     };
 
     Layer(const Document& document, Feed feed, QObject* parent);
@@ -55,6 +58,7 @@ private:
     std::shared_ptr<const Frame> shown_;
     QBasicTimer patience_;
     bool isOverdue_ = false;
+    bool isStale_ = false;
 };
 
 }  // namespace tl::ui

@@ -100,9 +100,8 @@ void CompareCommands::offerRecordsChain() {
     }
     at_.warnings->say("A record is compared step by step, as far as the input and the chain are its own.",
                       "Use Its Input and Chain", [this, record, file = counterpart_->file()] {
-                          at_.document->replace(record->pipeline, "Use the record's chain");
+                          at_.document->replaceGuardedly(record->pipeline, "Use the record's chain");
                           at_.document->open({file});
-                          at_.warnings->say({});
                       });
 }
 
@@ -141,7 +140,7 @@ void CompareCommands::writeReport(const std::filesystem::path& path) {
             };
             const Comparison comparison = values
                                               ? compareResult(a, title, likenedTo(*values, a.chain.output()))
-                                              : compareSteps(engine.device(), a, record ? *record : runB());
+                                              : compareSteps(engine, a, record ? *record : runB());
             refuseToReplaceInputs(path, input->file, pipeline);
             writeFile(path, reportPage(comparison, input->file.path.filename()));
             return "Saved " + pathText(path);

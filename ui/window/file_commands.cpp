@@ -78,6 +78,17 @@ FileCommands::FileCommands(const Workspace& workspace) : QObject(workspace.windo
     const InputFile& input = at_.document->input();
     connect(&input, &InputFile::changed, this, &FileCommands::onLoaded);
     connect(&input, &InputFile::failed, this, &FileCommands::onFailed);
+    connect(at_.document, &Document::withheld, this, [this](const std::vector<int>& stages) {
+        at_.warnings->say(
+            "This chain holds a kernel of its own, which can do whatever a program can. It is switched off "
+            "until you agree.",
+            "Run the Kernel", [this, stages, steps = at_.document->steps()] {
+                // After an edit, the places may be those of other steps.
+                for (const int stage : steps == at_.document->steps() ? stages : std::vector<int>()) {
+                    at_.document->setEnabled(stage, true);
+                }
+            });
+    });
     connect(&input, &InputFile::unreadable, this, [this](const QString& message) {
         at_.errors->say(
             "The file changed on disk and cannot be read yet, so its earlier contents are shown.\n" +
@@ -180,7 +191,7 @@ void FileCommands::openPipeline(const std::filesystem::path& path, const std::ve
         Mailbox(this), [path] { return loadPipeline(path); },
         [this, path, inputs](const Pipeline& pipeline) {
             at_.errors->say({});
-            at_.document->replace(pipeline, "Open a pipeline");
+            at_.document->replaceGuardedly(pipeline, "Open a pipeline");
             pipelinePath_ = path;
             addToRecent(path);
             open(inputs);

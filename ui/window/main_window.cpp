@@ -271,7 +271,10 @@ void MainWindow::fillHelpMenu(QMenu& menu) {
     });
 }
 
-void MainWindow::useDevices(const DeviceList& devices, const LaunchRequest& request) {
+void MainWindow::useDevices(DeviceList devices, const LaunchRequest& request) {
+    for (DeviceInfo& device : devices.devices) {
+        device.memoryCap = request.memoryCap;
+    }
     compare_->setDevices(devices);
     workspace_.device->setDevices(devices, *deviceMenu_);
     QStringList lines{textOf(devices.advice)};

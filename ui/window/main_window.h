@@ -51,7 +51,7 @@ private:
     void fillStepMenu(QMenu& menu);
     void fillViewMenu(QMenu& menu);
     void fillHelpMenu(QMenu& menu);
-    void useDevices(const DeviceList& devices, const LaunchRequest& request);
+    void useDevices(DeviceList devices, const LaunchRequest& request);
     void refreshStatus();
 
     Document document_;

@@ -7,7 +7,11 @@
 namespace tl::ui {
 
 Notice::Notice(const char* name, Tone tone)
-    : message_(new Message(tone)), remedyButton_(makeButton({}, [this] { remedy_(); })) {
+    : message_(new Message(tone)), remedyButton_(makeButton({}, [this] {
+          const std::function<void()> remedy = remedy_;
+          say({});
+          remedy();
+      })) {
     setProperty("role", "notice");
     message_->setObjectName(name);
     auto* row = new QHBoxLayout(this);

@@ -49,7 +49,8 @@ std::vector<DeviceInfo> listDevices() {
                              cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
                              device.getInfo<CL_DRIVER_VERSION>(),
                              static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
-                             static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>())});
+                             static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
+                             static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())});
         }
         return infos;
     });

@@ -45,22 +45,22 @@ Launcher::Launcher(const cl::Device& device, bool sharesHostMemory, const Option
       programs_(context_, device, options.programFolder),
       poisonsOutputs_(options.poisonsOutputs) {}
 
-BufferPool::Lease Launcher::acquireOutput(std::size_t size, bool isPoisoned) {
+BufferPool::Lease Launcher::acquireOutput(std::size_t size, std::optional<std::byte> poison) {
     BufferPool::Lease lease = buffers_->acquire(size);
-    if (poisonsOutputs_ || isPoisoned) {
-        queue_.enqueueFillBuffer(lease->buffer, cl_uchar{0xA5}, 0, size);
+    if (poisonsOutputs_ || poison) {
+        queue_.enqueueFillBuffer(lease->buffer, static_cast<cl_uchar>(poison.value_or(kPoison)), 0, size);
     }
     return lease;
 }
 
 Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
-                           int repeats, bool poisonsOutput) {
-    Launched result{acquireOutput(outputBytes, poisonsOutput)};
+                           int repeats, std::optional<std::byte> poison) {
+    Launched result{acquireOutput(outputBytes, poison)};
     // The scratch buffers by their index, and then the constants.
     std::vector<BufferPool::Lease> leases;
     leases.reserve(plan.scratchBytes.size());
     for (const std::int64_t size : plan.scratchBytes) {
-        leases.push_back(acquireOutput(size, poisonsOutput));
+        leases.push_back(acquireOutput(size, poison));
     }
     const auto bufferFor = [&](const KernelArgument& argument) -> cl::Buffer {
         switch (argument.kind) {

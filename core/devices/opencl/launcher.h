@@ -7,6 +7,8 @@
 
 namespace tl::opencl {
 
+inline constexpr std::byte kPoison{0xA5};
+
 struct Launched {
     BufferPool::Lease output;
     double kernelMs = 0;
@@ -24,11 +26,12 @@ public:
     ProgramCache& programs() { return programs_; }
 
     /// Runs the plan `repeats` times back to back and waits for it. The time is that of one.
+    /// The output is first filled with `poison`, if there is one.
     Launched execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
-                     int repeats = 1, bool poisonsOutput = false);
+                     int repeats = 1, std::optional<std::byte> poison = std::nullopt);
 
 private:
-    BufferPool::Lease acquireOutput(std::size_t size, bool isPoisoned);
+    BufferPool::Lease acquireOutput(std::size_t size, std::optional<std::byte> poison);
 
     cl::Context context_;
     cl::CommandQueue queue_;

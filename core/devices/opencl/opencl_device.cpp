@@ -2,12 +2,16 @@
 
 #include <QStandardPaths>
 
+#include <fmt/core.h>
+
 #include "core/devices/job.h"
 #include "core/devices/opencl/discovery.h"
+#include "core/devices/opencl/kernel_host.h"
 #include "core/devices/opencl/launcher.h"
 #include "core/devices/opencl/traits.h"
 #include "core/devices/opencl/transfers.h"
 #include "core/devices/opencl/tuning.h"
+#include "core/devices/reference/reference_device.h"
 #include "core/devices/stopwatch.h"
 #include "core/ops/view/queries.h"
 #include "core/ops/view/view_tables.h"
@@ -30,6 +34,10 @@ const cl::Buffer& bufferOf(const DeviceTensor& tensor) {
     return storageOf(tensor)->buffer;
 }
 
+bool isOnHost(const DeviceTensor& tensor) {
+    return dynamic_cast<const HostTensor*>(&tensor) != nullptr;
+}
+
 class OpenClDevice final : public Device {
 public:
     OpenClDevice(const DeviceInfo& info, const cl::Device& device, const Options& options)
@@ -38,7 +46,8 @@ public:
           launcher_(device, sharesHostMemory_, options),
           transfers_(launcher_.context(), device),
           traits_(traitsOf(device, options.schedulesAsCpu.value_or(sharesHostMemory_), launcher_.programs())),
-          tuning_(options.tuningFile, info) {}
+          tuning_(options.tuningFile, info),
+          host_(info.index) {}
 
     Upload upload(const Tensor& tensor) override {
         return guarded([&] {
@@ -74,19 +83,31 @@ public:
         tuning_.store(stage, schedule.name());
     }
 
-    Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& /*stop*/) override {
+    Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override {
         const Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
         const DevicePlan plan = job.stage.computation->plan(schedule, job.input, job.output);
         const TensorDesc desc = job.output.desc();
+        if (const std::optional<double> limit = job.stage.computation->timeLimit()) {
+            const HostedRun done = host_.run(plan.launches.front(), read(input, input.desc().whole()).tensor,
+                                             desc, *limit, stop);
+            const std::string warning =
+                fmt::format("the kernel never wrote {} of the {} output values, which are shown as 0",
+                            done.unwritten, desc.elementCount());
+            return {upload(done.output).tensor,       done.kernelMs, done.compileMs, schedule.name(), {},
+                    done.unwritten > 0 ? warning : ""};
+        }
         const Launched launched = guarded([&] {
             return launcher_.execute(plan, bufferOf(input), desc.byteCount(), job.launches,
-                                     job.poisonsOutput);
+                                     job.poisonsOutput ? std::optional(kPoison) : std::nullopt);
         });
         return {std::make_shared<BufferTensor>(desc, launched.output), launched.kernelMs, launched.compileMs,
                 schedule.name()};
     }
 
     Download read(const DeviceTensor& tensor, const Region& region) override {
+        if (isOnHost(tensor)) {
+            return viewer_.read(tensor, region);
+        }
         const TensorDesc desc = tensor.desc().cropped(region);
         const Stopwatch stopwatch;
         return {{desc, region == tensor.desc().whole()
@@ -96,11 +117,17 @@ public:
     }
 
     Tensor render(const DeviceTensor& tensor, const View& view) override {
+        if (isOnHost(tensor)) {
+            return viewer_.render(tensor, view);
+        }
         return {view.pictureDesc(),
                 readResult({renderPlan(view, traits_), view.pictureDesc().byteCount()}, tensor)};
     }
 
     Summary summarize(const DeviceTensor& tensor, const Region& region) override {
+        if (isOnHost(tensor)) {
+            return viewer_.summarize(tensor, region);
+        }
         const auto pass = [&](int exponent) {
             const auto partials = readResult(summaryPlan(tensor.desc(), region, exponent, traits_), tensor);
             return mergeSummary(tensor.desc(), region, exponent, partials->span());
@@ -110,6 +137,9 @@ public:
     }
 
     Histogram histogram(const DeviceTensor& tensor, const Region& region, const Interval& range) override {
+        if (isOnHost(tensor)) {
+            return viewer_.histogram(tensor, region, range);
+        }
         const auto partials = readResult(histogramPlan(tensor.desc(), region, range, traits_), tensor);
         return mergeHistogram(region, range, partials->span());
     }
@@ -177,6 +207,9 @@ private:
     Transfers transfers_;
     DeviceTraits traits_;
     Tuning tuning_;
+    KernelHost host_;
+    /// Looks at results that live on the host.
+    ReferenceDevice viewer_{info()};
 };
 
 }  // namespace

@@ -9,8 +9,9 @@
 namespace tl::opencl {
 namespace {
 
-const std::size_t kChunk = std::size_t(getenv("CH") ? atoi(getenv("CH")) : 4) << 20U;
-const std::size_t kMostLanes = getenv("LN") ? atoi(getenv("LN")) : 12;
+// Each chunk costs the driver a call, and the first and last ones overlap with nothing.
+constexpr std::size_t kChunk = std::size_t{4} << 20U;
+constexpr std::size_t kMostLanes = 12;
 constexpr std::size_t kLeastStaged = std::size_t{8} << 20U;
 
 }  // namespace

@@ -4,52 +4,12 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "core/devices/opencv/settings.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/support/linear_filter.h"
 
 namespace tl::opencv {
 namespace {
-
-/// A step's values by their keys.
-class Settings {
-public:
-    explicit Settings(const ChainStep& step) : args_(*step.arguments), computation_(step.computation.get()) {}
-
-    const TensorDesc& in() const { return computation_->input(); }
-    const TensorDesc& out() const { return computation_->output(); }
-    int outDepth() const { return depthOf(out().dtype).value(); }
-    template <class Kind>
-    const Kind& as() const {
-        return dynamic_cast<const Kind&>(*computation_);
-    }
-
-    bool flag(std::string_view key) const { return args_.flag(row(key)); }
-    double number(std::string_view key) const { return args_.number(row(key)); }
-    std::string word(std::string_view key) const {
-        return std::get<std::string>(args_.value(row(key)).value());
-    }
-    /// For at most four channels.
-    cv::Scalar perChannel(std::string_view key) const {
-        const std::vector<double> values = args_.numbers(row(key));
-        cv::Scalar scalar;
-        for (int c = 0; c < in().size.c; ++c) {
-            scalar[c] = values[c % values.size()];
-        }
-        return scalar;
-    }
-
-private:
-    const Parameter& row(std::string_view key) const { return args_.operation().parameter(key); }
-
-    Arguments args_;
-    const Computation* computation_;
-};
-
-int borderOf(Border border) {
-    constexpr std::array kBorders{cv::BORDER_REFLECT_101, cv::BORDER_REFLECT, cv::BORDER_REPLICATE,
-                                  cv::BORDER_WRAP, cv::BORDER_CONSTANT};
-    return kBorders[static_cast<std::size_t>(border)];
-}
 
 /// OpenCV's filters do not wrap, and fill only with 0.
 std::optional<int> filterBorderOf(const FilterSettings& filter) {
@@ -59,17 +19,17 @@ std::optional<int> filterBorderOf(const FilterSettings& filter) {
 }
 
 ImageFunction lut(const Settings& step) {
-    const auto channels = static_cast<int>(step.in().size.c);
-    if (step.in().dtype != DType::U8 || step.out().size.c != channels) {
+    const auto count = static_cast<int>(step.in().size.c);
+    if (step.in().dtype != DType::U8 || step.out().size.c != count) {
         return {};
     }
-    cv::Mat1d entries(256, channels);
-    for (int i = 0; i < 256 * channels; ++i) {
-        const int value = i / channels;
-        entries(i) = step.as<ElementwiseComputation>().apply(value, i % channels);
+    cv::Mat1d entries(256, count);
+    for (int i = 0; i < 256 * count; ++i) {
+        const int value = i / count;
+        entries(i) = step.as<ElementwiseComputation>().apply(value, i % count);
     }
     cv::Mat table;
-    entries.reshape(channels, 1).convertTo(table, step.outDepth());
+    entries.reshape(count, 1).convertTo(table, step.outDepth());
     return [table](const cv::Mat& in, cv::Mat& out) { cv::LUT(in, table, out); };
 }
 
@@ -91,11 +51,11 @@ ImageFunction normalize(const Settings& step) {
     if (step.in().size.c > 4 || step.in().hasAlpha || step.word("arithmetic") != "f32") {
         return {};
     }
-    const auto channels = static_cast<int>(step.in().size.c);
-    cv::Mat1d lines(channels, channels + 1, 0.0);
-    for (int c = 0; c < channels; ++c) {
+    const auto count = static_cast<int>(step.in().size.c);
+    cv::Mat1d lines(count, count + 1, 0.0);
+    for (int c = 0; c < count; ++c) {
         lines(c, c) = step.perChannel("scale")[c] / step.perChannel("std")[c];
-        lines(c, channels) =
+        lines(c, count) =
             (step.perChannel("bias")[c] - step.perChannel("mean")[c]) / step.perChannel("std")[c];
     }
     return [lines, depth = step.outDepth(), floats = cv::Mat()](const cv::Mat& in, cv::Mat& out) mutable {
@@ -131,6 +91,12 @@ ImageFunction gaussianBlur(const Settings& step) {
 
 }  // namespace
 
+int borderOf(Border border) {
+    constexpr std::array kBorders{cv::BORDER_REFLECT_101, cv::BORDER_REFLECT, cv::BORDER_REPLICATE,
+                                  cv::BORDER_WRAP, cv::BORDER_CONSTANT};
+    return kBorders[static_cast<std::size_t>(border)];
+}
+
 std::optional<int> depthOf(DType type) {
     constexpr std::array<std::optional<int>, kAllDTypes.size()> kDepths{CV_8U,        CV_8S,  CV_16U, CV_16S,
                                                                         std::nullopt, CV_32S, CV_16F, CV_32F};
@@ -143,7 +109,19 @@ ImageFunction adapterFor(const ChainStep& step) {
         {"depth_convert", depthConvert},
         {"normalize", normalize},
         {"filter", filter},
-        {"gaussian_blur", gaussianBlur}};
+        {"gaussian_blur", gaussianBlur},
+        {"resize", resize},
+        {"crop", crop},
+        {"pad", pad},
+        {"orient", orient},
+        {"channels", channels},
+        {"color", color},
+        {"quantize", quantize},
+        {"dequantize", dequantize},
+        {"pool", pool},
+        {"median", median},
+        {"unsharp_mask", unsharpMask},
+        {"edges", edges}};
     const Settings settings(step);
     const auto fits = [](const TensorDesc& desc) {
         return depthOf(desc.dtype) && desc.size.c <= CV_CN_MAX &&

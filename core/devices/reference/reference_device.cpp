@@ -8,15 +8,6 @@
 #include "core/tensor/parallel.h"
 
 namespace tl {
-namespace {
-
-struct HostTensor final : DeviceTensor {
-    explicit HostTensor(Tensor tensor) : DeviceTensor(tensor.desc()), values(std::move(tensor)) {}
-
-    Tensor values;
-};
-
-}  // namespace
 
 const Tensor& ReferenceDevice::valuesOf(const DeviceTensor& tensor) {
     return dynamic_cast<const HostTensor&>(tensor).values;

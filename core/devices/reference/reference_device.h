@@ -4,6 +4,13 @@
 
 namespace tl {
 
+/// Values in host memory. Any device can show one, which is where a result too large for it lives.
+struct HostTensor final : DeviceTensor {
+    explicit HostTensor(Tensor tensor) : DeviceTensor(tensor.desc()), values(std::move(tensor)) {}
+
+    Tensor values;
+};
+
 /// Runs each operation's plain C++ definition on the host.
 class ReferenceDevice : public Device {
 public:

@@ -6,6 +6,7 @@
 #include "core/ops/device_plan.h"
 #include "core/ops/operations/list.h"
 #include "core/ops/support/convolution.h"
+#include "core/ops/support/padding.h"
 #include "core/tensor/element.h"
 #include "core/tensor/errors.h"
 
@@ -13,10 +14,8 @@ namespace tl {
 namespace {
 
 enum class WeightsLayout { Oihw, Ohwi, Hwio, Yxio };
-enum class AutoPad { SameUpper, SameLower, Valid };
-enum class Accumulate { F32, F16 };
 
-constexpr std::int64_t kMaxReach = 1 << 24;
+enum class Accumulate { F32, F16 };
 
 const Parameter kWeights{.key = "weights",
                          .label = "Weights",
@@ -29,6 +28,7 @@ const Parameter kWeightsLayout{.key = "weights_layout",
                                .kind = ParameterKind::Choice,
                                .choices = {"oihw", "ohwi", "hwio", "yxio"},
                                .fallback = "oihw",
+                               .isSuspect = true,
                                .onlyIf = [](const Arguments& args) { return args.isSet(kWeights); }};
 const Parameter kBias{.key = "bias",
                       .label = "Bias",
@@ -64,15 +64,7 @@ const Parameter kLimits{.key = "limits",
                         .kind = ParameterKind::Range,
                         .fallback = std::vector{0.0, 6.0},
                         .onlyWith = Condition{"activation", {"clamp"}}};
-const Parameter kPads{.key = "pads",
-                      .label = "Pads",
-                      .help = "Zeros at the top, left, bottom and right, or one of ONNX's rules.",
-                      .kind = ParameterKind::Sides,
-                      .choices = {"same_upper", "same_lower", "valid"},
-                      .fallback = "same_upper",
-                      .isWhole = true,
-                      .limits = {0, kMaxReach},
-                      .isRare = true};
+const Parameter kPads = windowPadsParameter("same_upper");
 const Parameter kDilations{.key = "dilations",
                            .label = "Dilations",
                            .help = "Input pixels from one tap to the next.",
@@ -89,6 +81,13 @@ const Parameter kGroups{.key = "groups",
                         .isWhole = true,
                         .limits = {1, 1 << 20},
                         .isRare = true};
+const Parameter kFlip{.key = "flip",
+                      .label = "Flip",
+                      .help = "Turn each filter half a turn, which makes the correlation a true convolution.",
+                      .kind = ParameterKind::Flag,
+                      .fallback = false,
+                      .isRare = true,
+                      .isSuspect = true};
 const Parameter kAccumulate{
     .key = "accumulate",
     .label = "Accumulate",
@@ -97,6 +96,7 @@ const Parameter kAccumulate{
     .choices = {"f32", "f16"},
     .fallback = "f32",
     .isRare = true,
+    .isSuspect = true,
     .onlyIf = [](const Arguments& args) { return args.input().dtype == DType::F16; }};
 
 float narrowed(double value, DType precision, std::string_view what) {
@@ -148,8 +148,12 @@ ConvolutionWeights weightsOf(const Arguments& args, DType precision) {
     }
     ConvolutionWeights weights{desc.size.n, desc.size.c, static_cast<int>(desc.size.h),
                                static_cast<int>(desc.size.w), std::vector<float>(desc.elementCount())};
+    const bool flips = args.flag(kFlip);
     for (std::int64_t i = 0; i < desc.elementCount(); ++i) {
-        const Dims at = desc.positionOf(i);
+        Dims at = desc.positionOf(i);
+        if (flips) {
+            at = {at.n, at.c, desc.size.h - 1 - at.h, desc.size.w - 1 - at.w};
+        }
         weights.values[weights.index(at.n, static_cast<int>(at.h), static_cast<int>(at.w), at.c)] =
             narrowed(array->values[i], precision, "weights");
     }
@@ -179,26 +183,6 @@ int reachOf(int taps, int dilation) {
     return static_cast<int>(reach);
 }
 
-Sides padsOf(const Arguments& args, const Pair& reach) {
-    if (!args.holdsChoice(kPads)) {
-        return args.sides(kPads);
-    }
-    const auto rule = args.choice<AutoPad>(kPads);
-    if (rule == AutoPad::Valid) {
-        return {};
-    }
-    const auto total = [](std::int64_t size, int stride, int span) {
-        return static_cast<int>(
-            std::max<std::int64_t>(0, (divideUp(size, stride) - 1) * stride + span - size));
-    };
-    const int down = total(args.input().size.h, args.pair(kStrides).y, reach.y);
-    const int across = total(args.input().size.w, args.pair(kStrides).x, reach.x);
-    const int lower = rule == AutoPad::SameLower ? 1 : 0;
-    const int top = (down + lower) / 2;
-    const int left = (across + lower) / 2;
-    return {top, left, down - top, across - left};
-}
-
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
     const TensorDesc& input = args.input();
     const DType precision = input.dtype == DType::F16 ? DType::F16 : DType::F32;
@@ -219,19 +203,10 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
     settings.bias = biasOf(args, settings.weights.outputs, precision);
     const Pair reach{reachOf(settings.weights.height, settings.dilations.y),
                      reachOf(settings.weights.width, settings.dilations.x)};
-    settings.pads = padsOf(args, reach);
-
-    const std::int64_t height = input.size.h + settings.pads.top + settings.pads.bottom;
-    const std::int64_t width = input.size.w + settings.pads.left + settings.pads.right;
-    if (height < reach.y || width < reach.x) {
-        throw UserError(fmt::format("the kernel spans {}×{} but the padded input is only {}×{}; add pads",
-                                    reach.y, reach.x, height, width));
-    }
+    settings.pads = windowPads(args, kPads, reach, settings.strides);
+    const Dims size = windowOutput(input, settings.pads, reach, settings.strides).size;
     const TensorDesc output{
-        precision,
-        input.layout.with(Axis::C),
-        {input.size.n, settings.weights.outputs, (height - reach.y) / settings.strides.y + 1,
-         (width - reach.x) / settings.strides.x + 1}};
+        precision, input.layout.with(Axis::C), {size.n, settings.weights.outputs, size.h, size.w}};
     return std::make_shared<Convolution>(input, output, std::move(settings));
 }
 
@@ -244,7 +219,7 @@ const Operation& operations::conv2d() {
         .help = "A network's convolution: weights across channels, a bias and an activation.",
         .keywords = "conv cnn network layer features edges relu depthwise",
         .parameters = {&kWeights, &kWeightsLayout, &kBias, &kStrides, &kActivation, &kAlpha, &kLimits, &kPads,
-                       &kDilations, &kGroups, &kAccumulate},
+                       &kDilations, &kGroups, &kFlip, &kAccumulate},
         .prepare = prepare};
     return operation;
 }

@@ -26,7 +26,8 @@ const Parameter kRescale{.key = "rescale",
                          .label = "Rescale",
                          .help = "Multiply by the output's maximum over the input's; a float's counts as 1.",
                          .kind = ParameterKind::Flag,
-                         .fallback = false};
+                         .fallback = false,
+                         .isSuspect = true};
 
 bool fromFloat(const Arguments& args) {
     return isFloat(args.input().dtype);
@@ -63,6 +64,7 @@ const Parameter kPolicy{.key = "policy",
                         .kind = ParameterKind::Choice,
                         .choices = {"saturate", "wrap"},
                         .fallback = "saturate",
+                        .isSuspect = true,
                         .onlyIf = [](const Arguments& args) { return !toFloat(args); }};
 const Parameter kRounding{.key = "rounding",
                           .label = "Rounding",
@@ -70,6 +72,7 @@ const Parameter kRounding{.key = "rounding",
                           .kind = ParameterKind::Choice,
                           .choices = {"nearest_even", "nearest_away", "toward_zero", "down"},
                           .fallback = "nearest_even",
+                          .isSuspect = true,
                           .onlyIf = [](const Arguments& args) { return fromFloat(args) && !toFloat(args); }};
 
 double rounded(double value, Rounding rounding) {
@@ -213,10 +216,7 @@ private:
 };
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
-    if (std::ranges::count(std::array{args.isSet(kShift), args.isSet(kFractionBits), args.isSet(kRescale)},
-                           true) > 1) {
-        throw UserError("shift, fraction_bits and rescale exclude one another; keep one of them");
-    }
+    args.allowOneOf({&kShift, &kFractionBits, &kRescale});
     const std::string types = fmt::format("{} to {}", nameOf(args.input().dtype), nameOf(args.type(kTo)));
     if (args.isSet(kShift) && !args.uses(kShift)) {
         throw UserError(
@@ -239,10 +239,18 @@ const Operation& operations::depthConvert() {
         .keywords = "cast type dtype bit depth 8-bit 16-bit float half fixed point saturate",
         .parameters = {&kTo, &kRescale, &kShift, &kFractionBits, &kPolicy, &kRounding},
         .prepare = prepare,
-        .suggest = [](const TensorDesc& input) {
-            return Values{{"to", typeValue(input.dtype == DType::U8 ? DType::U16 : DType::U8)},
-                          {"rescale", true}};
-        }};
+        .suggest =
+            [](const TensorDesc& input) {
+                return Values{{"to", typeValue(input.dtype == DType::U8 ? DType::U16 : DType::U8)},
+                              {"rescale", true}};
+            },
+        .insertions =
+            [](const TensorDesc& input) {
+                return isFloat(input.dtype)
+                           ? std::vector<Suspicion>()
+                           : std::vector<Suspicion>{
+                                 {"go on in floats, without rounding to integers", {{"rescale", true}}}};
+            }};
     return operation;
 }
 

@@ -35,7 +35,8 @@ const Parameter kFlip{.key = "flip",
                       .help = "Turn the kernel half a turn, which makes the correlation a true convolution.",
                       .kind = ParameterKind::Flag,
                       .fallback = false,
-                      .isRare = true};
+                      .isRare = true,
+                      .isSuspect = true};
 const Parameter kBorder = borderParameter();
 const Parameter kFill = borderFillParameter();
 

@@ -1,3 +1,4 @@
+// gaussian_blur, and the unsharp mask that is built on it.
 #include <cmath>
 #include <numeric>
 
@@ -44,7 +45,7 @@ std::vector<double> gaussianTaps(double sigma, int radius) {
     return taps;
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::vector<double> tapsOf(const Arguments& args) {
     const double sigma = args.number(kSigma);
     const int radius = sigma == 0 ? 0 : args.whole(kRadius);
     if (radius > kMaxRadius) {
@@ -52,7 +53,11 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
             fmt::format("sigma={} needs a radius of {}, and the limit is {}; lower sigma, or set radius",
                         sigma, radius, kMaxRadius));
     }
-    const std::vector<double> taps = gaussianTaps(sigma, radius);
+    return gaussianTaps(sigma, radius);
+}
+
+std::shared_ptr<const Computation> prepare(const Arguments& args) {
+    const std::vector<double> taps = tapsOf(args);
     return std::make_shared<LinearFilter>(args.input(), args.type(kTo),
                                           FilterSettings{.kernel = FilterKernel::separable(taps, taps),
                                                          .border = args.choice<Border>(kBorder),
@@ -60,15 +65,49 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
                                                          .hasSlidingSize = true});
 }
 
+const Parameter kAmount{.key = "amount",
+                        .label = "Amount",
+                        .help = "How much of the difference from the blur is added.",
+                        .fallback = 1.0,
+                        .limits = {0, 1000},
+                        .slider = Interval{0, 5}};
+
+std::shared_ptr<const Computation> prepareMask(const Arguments& args) {
+    const double amount = args.number(kAmount);
+    const std::vector<double> taps = tapsOf(args);
+    std::vector<double> column(taps.size());
+    std::ranges::transform(taps, column.begin(), [=](double tap) { return -amount * tap; });
+    return std::make_shared<LinearFilter>(args.input(), args.type(kTo),
+                                          FilterSettings{.kernel = FilterKernel::separable(column, taps),
+                                                         .hasSlidingSize = true,
+                                                         .centerWeight = 1 + amount});
+}
+
 }  // namespace
 
 const Operation& operations::gaussianBlur() {
-    static const Operation operation{.name = "gaussian_blur",
-                                     .title = "Gaussian blur",
-                                     .help = "Blurs every channel, alpha too, with a Gaussian.",
-                                     .keywords = "smooth soften denoise noise lowpass",
-                                     .parameters = {&kSigma, &kTo, &kRadius, &kBorder, &kFill},
-                                     .prepare = prepare};
+    static const Operation operation{
+        .name = "gaussian_blur",
+        .title = "Gaussian blur",
+        .help = "Blurs every channel, alpha too, with a Gaussian.",
+        .keywords = "smooth soften denoise noise lowpass",
+        .parameters = {&kSigma, &kTo, &kRadius, &kBorder, &kFill},
+        .prepare = prepare,
+        .alternatives = [](const Arguments& args) {
+            return std::vector<Suspicion>{
+                {"cut the kernel off at 4 · sigma, as SciPy does",
+                 {{"radius", std::min<double>(kMaxRadius, std::round(4 * args.number(kSigma)))}}}};
+        }};
+    return operation;
+}
+
+const Operation& operations::unsharpMask() {
+    static const Operation operation{.name = "unsharp_mask",
+                                     .title = "Unsharp mask",
+                                     .help = "Sharpens: x + amount · (x − its Gaussian blur).",
+                                     .keywords = "sharpen detail crisp clarity",
+                                     .parameters = {&kAmount, &kSigma, &kTo, &kRadius},
+                                     .prepare = prepareMask};
     return operation;
 }
 

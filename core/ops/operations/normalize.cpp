@@ -32,7 +32,8 @@ const Parameter kTo{.key = "to",
                     .help = "The output type.",
                     .kind = ParameterKind::Choice,
                     .choices = {"f16", "f32"},
-                    .fallback = "f16"};
+                    .fallback = "f16",
+                    .isSuspect = true};
 const Parameter kScale{
     .key = "scale",
     .label = "Scale",
@@ -54,7 +55,8 @@ const Parameter kArithmetic{
     .kind = ParameterKind::Choice,
     .choices = {"f32", "f16", "f16_fused"},
     .fallback = "f32",
-    .isRare = true};
+    .isRare = true,
+    .isSuspect = true};
 
 /// x * a + b.
 struct Line {
@@ -158,6 +160,16 @@ private:
     bool expectsUnitRange_;
 };
 
+std::vector<Suspicion> alternatives(const Arguments& args) {
+    const auto scaledBy = [&](double factor) {
+        std::vector<double> scale = args.numbers(kScale);
+        std::ranges::transform(scale, scale.begin(), [=](double each) { return each * factor; });
+        return Values{{"scale", scale}};
+    };
+    return {{"leave out the 1/255 in the scale", scaledBy(255)},
+            {"divide by 255 once more in the scale", scaledBy(1.0 / 255)}};
+}
+
 Values meanAndStd(std::vector<double> mean, std::vector<double> deviation) {
     return {{"mean", std::move(mean)}, {"std", std::move(deviation)}};
 }
@@ -179,7 +191,16 @@ const Operation& operations::normalize() {
                      meanAndStd({0.48145466, 0.4578275, 0.40821073}, {0.26862954, 0.26130258, 0.27577711})}},
         .prepare = [](const Arguments& args) -> std::shared_ptr<const Computation> {
             return std::make_shared<Normalize>(args);
-        }};
+        },
+        .presetsAreSuspects = true,
+        .alternatives = alternatives,
+        .insertions =
+            [](const TensorDesc& input) {
+                return isFloat(input.dtype)
+                           ? std::vector<Suspicion>{{"divide by 255",
+                                                     {{"scale", 1.0 / 255}, {"to", typeValue(input.dtype)}}}}
+                           : std::vector<Suspicion>();
+            }};
     return operation;
 }
 

@@ -37,7 +37,8 @@ const Parameter kPadRule{
     .kind = ParameterKind::Choice,
     .choices = {"input", "output"},
     .fallback = "input",
-    .isRare = true};
+    .isRare = true,
+    .isSuspect = true};
 const Parameter kPadToFit{.key = "pad_to_fit",
                           .label = "Pad to fit",
                           .help = "Pad the bottom and right until the block divides the image.",
@@ -73,15 +74,14 @@ public:
         std::vector<Schedule> all{rowSchedule(kPixels, device, device.isCpu ? 1 : 4)};
         if (fillsWholeRows()) {
             const std::vector<Schedule> fusing = fusingSchedules(device);
-            all.insert(device.isCpu && hasChannelsInnermost() ? all.end() : all.begin(), fusing.begin(),
-                       fusing.end());
+            all.insert(device.isCpu && input().hasChannelsInnermost() ? all.end() : all.begin(),
+                       fusing.begin(), fusing.end());
         }
         return all;
     }
 
 protected:
     const Blocks& blocks() const { return blocks_; }
-    bool hasChannelsInnermost() const { return input().layout.axes().back() == Axis::C; }
 
     DevicePlan planOf(const std::string& kernel, const Schedule& schedule, const Tile& in,
                       const Tile& out) const {
@@ -91,7 +91,7 @@ protected:
         ProgramSource source(std::max(input().elementCount(), output().elementCount()));
         source.define("ELEMENT", unsignedOfSize(input().dtype))
             .define("CHANNELS", input().size.c)
-            .define("CHANNELS_INNERMOST", hasChannelsInnermost() ? 1 : 0);
+            .define("CHANNELS_INNERMOST", input().hasChannelsInnermost() ? 1 : 0);
         return {{rowLaunch(source.include("space_to_batch.cl"), kernel, schedule, in, out,
                            {KernelArgument::value(blocks_)})}};
     }
@@ -126,10 +126,9 @@ public:
         const Dims& size = input().size;
         const bool hasRows =
             input().layout.name().ends_with("hw") || (input().layout.name().ends_with("hwc") && size.c <= 4);
-        const bool isUnpadded = output().size.h * blocks().block.y == size.h && output().size.w * 2 == size.w;
         std::vector<Schedule> all = Rearrangement::fusingSchedules(device);
-        if (!device.isCpu && device.maxGroupSize >= 64 && hasRows && isUnpadded && blocks().block.x == 2 &&
-            size.w % 16 == 0) {
+        if (!device.isCpu && device.maxGroupSize >= 64 && hasRows && blocks().top == 0 &&
+            blocks().left == 0 && blocks().block.x == 2) {
             all.insert(all.begin(), {kPairs, {32, 2}, {16, 1}});
         }
         return all;
@@ -141,25 +140,24 @@ public:
         if (schedule.variant != kPairs) {
             return Rearrangement::fusedPlan(schedule, in, out, before, after);
         }
-        // With nothing to fill, it is all one whether a step comes before the move or after it.
-        std::vector<Snippet> all = before;
-        all.insert(all.end(), after.begin(), after.end());
-        const SnippetSet steps(all, input().size.c);
-        const std::int64_t pixel = hasChannelsInnermost() ? input().size.c : 1;
-        ProgramSource source(input().elementCount());
-        steps.includeIn(source, true);
-        source.define("IN", all.empty() ? unsignedOfSize(input().dtype) : all.front().from)
-            .define("OUT", all.empty() ? unsignedOfSize(input().dtype) : all.back().to)
-            .define("APPLY_STEPS", steps.expression(0, all.size()))
-            .define("PIXEL", pixel)
+        const Dims& size = input().size;
+        const int blockHeight = blocks().block.y;
+        const bool fills = output().size.h * blockHeight != size.h || output().size.w * 2 != size.w;
+        const std::int64_t pixel = input().hasChannelsInnermost() ? size.c : 1;
+        FusedProgram program = fusedProgram(before, after, fills, true);
+        program.source.define("PIXEL", pixel)
+            .define("ALIGNED", !fills && size.w % 16 == 0 ? 1 : 0)
             .define("ACROSS", schedule.group[0])
             .define("DOWN", schedule.group[1])
-            .include("lane_channels.cl")
             .include("space_to_batch_pairs.cl");
-        Launch launch =
-            rowLaunch(source, "space_to_batch_pairs", schedule, in, out,
-                      {KernelArgument::constants(steps.words()), KernelArgument::value(blocks().block.y)});
-        launch.items = {input().size.w / 16, in.region.size.n * in.region.size.h, input().size.c / pixel};
+        Tile padded = in;
+        padded.region.origin.h = out.region.origin.h * blockHeight;
+        padded.region.size.h = out.region.size.h * blockHeight;
+        Launch launch = rowLaunch(program.source, "space_to_batch_pairs", schedule, in, out,
+                                  {KernelArgument::tile(padded), program.constants,
+                                   KernelArgument::value(blockHeight), program.fill});
+        launch.items = {divideUp(output().size.w, 8), padded.region.size.n * padded.region.size.h,
+                        size.c / pixel};
         return {{std::move(launch)}};
     }
 
@@ -237,8 +235,7 @@ Values suggestBlock(const TensorDesc& input) {
     while (images % height != 0) {
         --height;
     }
-    const std::int64_t width = images / height;
-    return {{"block", std::vector{static_cast<double>(height), static_cast<double>(width)}}};
+    return {{"block", pairValue(height, images / height)}};
 }
 
 }  // namespace

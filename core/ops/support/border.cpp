@@ -20,14 +20,25 @@ std::int64_t borderIndex(Border border, std::int64_t index, std::int64_t size) {
     return kOutside;
 }
 
-Parameter borderParameter() {
+std::vector<std::int32_t> borderTable(Border border, const Span& outputs, int taps, std::int64_t size,
+                                      std::int64_t origin) {
+    std::vector<std::int32_t> sources(outputs.end - outputs.first + taps - 1);
+    for (std::int64_t i = 0; i < std::ssize(sources); ++i) {
+        const std::int64_t source = borderIndex(border, outputs.first + i - taps / 2, size);
+        sources[i] = static_cast<std::int32_t>(source == kOutside ? kOutside : source - origin);
+    }
+    return sources;
+}
+
+Parameter borderParameter(Value fallback) {
     return {.key = "border",
             .label = "Border",
             .help = "What lies beyond the edge. reflect101 mirrors without repeating the edge pixel.",
             .kind = ParameterKind::Choice,
             .choices = {"reflect101", "reflect", "replicate", "wrap", "constant"},
-            .fallback = "reflect101",
-            .isRare = true};
+            .fallback = std::move(fallback),
+            .isRare = true,
+            .isSuspect = true};
 }
 
 Parameter borderFillParameter() {

@@ -47,6 +47,7 @@ public:
     const ConvolutionSettings& settings() const { return settings_; }
 
     Region inputRegion(const Region& outputRegion) const override;
+    std::int64_t scratchBytes(const Region& in, const Region& out) const override;
     double reference(const TileReader& in, const Dims& at) const override;
     Tolerance tolerance(double inputMagnitude) const override;
     std::vector<Schedule> schedules(const DeviceTraits& device) const override;

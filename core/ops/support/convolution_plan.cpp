@@ -31,10 +31,6 @@ std::int64_t groupsFor(const Convolution& layer, const Schedule& schedule) {
     return schedule.variant == kDepthwise ? 1 : layer.settings().groups;
 }
 
-bool hasChannelsInnermost(const TensorDesc& desc) {
-    return desc.layout.axes().back() == Axis::C;
-}
-
 /// The part of the padded input that a tile of the output reads, as conv2d_panels.cl holds it.
 Tile paddedFor(const Convolution& layer, const Region& out) {
     const ConvolutionSettings& settings = layer.settings();
@@ -46,6 +42,11 @@ Tile paddedFor(const Convolution& layer, const Region& out) {
                     span(out.size.w, settings.strides.x, settings.weights.width, settings.dilations.x)};
     return {{DType::F32, Layout::parse("nhwc"), size},
             {{out.origin.n, 0, out.origin.h * settings.strides.y, 0}, size}};
+}
+
+bool hasSmallPadding(const Convolution& layer) {
+    return paddedFor(layer, layer.output().whole()).whole.elementCount() <=
+           4 * layer.input().elementCount() + (1 << 20);
 }
 
 Schedule panelSchedule(std::int64_t outputs) {
@@ -74,7 +75,7 @@ ProgramSource convolutionSource(const Convolution& layer, const Schedule& schedu
         .define("INPUTS", settings.weights.inputs)
         .define("OUTPUTS", settings.weights.outputs / groupsFor(layer, schedule))
         .define("BLOCK", block)
-        .define("CHANNELS_INNERMOST", hasChannelsInnermost(layer.output()) ? 1 : 0)
+        .define("CHANNELS_INNERMOST", layer.output().hasChannelsInnermost() ? 1 : 0)
         .define("HALF_SUMS", settings.sumsInHalf ? 1 : 0)
         .define("NATIVE_HALF", schedule.usesHalf ? 1 : 0)
         .define("ACTIVATION",
@@ -111,6 +112,12 @@ KernelArgument pixelsOf(const Tile& tile) {
                                             static_cast<int>(pitch.w)});
 }
 
+std::int64_t Convolution::scratchBytes(const Region& in, const Region& out) const {
+    // The padded copy for a CPU, or the repacked one for tensor cores.
+    const std::int64_t repacked = 2 * in.size.product() / in.size.c * roundUp(in.size.c, kLanes);
+    return std::max(repacked, hasSmallPadding(*this) ? paddedFor(*this, out).desc().byteCount() : 0);
+}
+
 std::vector<Schedule> Convolution::schedules(const DeviceTraits& device) const {
     const ConvolutionWeights& weights = settings_.weights;
     const std::int64_t outputs = weights.outputs / settings_.groups;
@@ -118,13 +125,11 @@ std::vector<Schedule> Convolution::schedules(const DeviceTraits& device) const {
     all.resize(std::min<std::size_t>(all.size(), 1));
     std::vector<Schedule> rest{rowSchedule(kDirect, device, device.isCpu ? 8 : 2)};
 
-    if (settings_.groups > 1 && weights.inputs == 1 && outputs == 1 && hasChannelsInnermost(input())) {
+    if (settings_.groups > 1 && weights.inputs == 1 && outputs == 1 && input().hasChannelsInnermost()) {
         all.push_back(rowSchedule(kDepthwise, device));
     }
     // The two below add the padding's zeros, which would turn a half sum of -0 into 0.
-    const bool paddingIsSmall =
-        paddedFor(*this, output().whole()).whole.elementCount() <= 4 * input().elementCount() + (1 << 20);
-    if (device.isCpu && !settings_.sumsInHalf && paddingIsSmall) {
+    if (device.isCpu && !settings_.sumsInHalf && hasSmallPadding(*this)) {
         all.push_back(panelSchedule(outputs));
     }
     if (!device.isCpu && !settings_.sumsInHalf && device.maxGroupSize >= 128 &&
@@ -192,7 +197,7 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
         source.define("GROUP", schedule.group[0])
             .define("HEIGHT", weights.height)
             .define("WIDTH", weights.width)
-            .define("VECTORS", hasChannelsInnermost(input()) && weights.inputs % kLanes == 0 ? 1 : 0)
+            .define("VECTORS", input().hasChannelsInnermost() && weights.inputs % kLanes == 0 ? 1 : 0)
             .include("conv2d_pixels.cl");
         plan.launches = {launch(in, {pixelsOf(out)})};
         plan.launches[0].items = {pixels, 1, blocks};

@@ -38,12 +38,12 @@ std::array<std::int64_t, 2> patchSize(const ConvolutionSettings& settings, const
 }
 
 bool needsRepacking(const TensorDesc& input) {
-    return input.layout.axes().back() != Axis::C || input.size.c % 4 != 0;
+    return !input.hasChannelsInnermost() || input.size.c % 4 != 0;
 }
 
 /// A pixel's channels in what the product reads.
 std::int64_t pitchOf(const TensorDesc& input) {
-    return roundUp(input.size.c, needsRepacking(input) ? 8 : 4);
+    return roundUp(input.size.c, needsRepacking(input) && input.size.c > 4 ? 8 : 4);
 }
 
 std::int64_t depthTiles(const Convolution& layer) {
@@ -167,8 +167,11 @@ std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const Device
         largest > kLargestNarrowIndex) {
         return {};
     }
-    const std::vector<Schedule> patches =
-        settings.weights.inputs <= 4 ? patchSchedules(layer, device) : std::vector<Schedule>();
+    // A patch is of one image, so its reads and writes would be scattered among those of the others.
+    const bool isBatchInnermost = layer.input().strides().n == 1 && layer.input().size.n > 1;
+    const std::vector<Schedule> patches = settings.weights.inputs <= 4 && !isBatchInnermost
+                                              ? patchSchedules(layer, device)
+                                              : std::vector<Schedule>();
     return patches.empty() ? gemmSchedules(layer, device) : patches;
 }
 
@@ -227,7 +230,12 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
 
     product.arguments[0] = KernelArgument::scratch(0);
     ProgramSource repacking(packed.whole, packed.whole);
-    repacking.define("INPUTS", weights.inputs)
+    const std::int64_t run = in.desc().strides().c > 0 && in.desc().strides().c % 8 == 0 ? 8 : 1;
+    const std::int64_t vectors = divideUp(packed.whole.size.c, 8);
+    const std::int64_t together = vectors % 4 == 0 ? 4 : 1;
+    repacking.define("RUN", run)
+        .define("TOGETHER", together)
+        .define("INPUTS", weights.inputs)
         .define("PITCH", packed.whole.size.c)
         .include("conv2d_pixels.cl")
         .include("conv2d_repack.cl");
@@ -235,7 +243,7 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
         repacking.text(),
         "conv2d_repack",
         {KernelArgument::input(), KernelArgument::scratch(0), KernelArgument::tile(in), pixelsOf(in)},
-        {in.region.size.product() / weights.inputs, 1, divideUp(packed.whole.size.c, 16)},
+        {in.region.size.product() / weights.inputs / run * together, 1, vectors / together},
         {128, 1}};
     return {{repack, std::move(product)}, {packed.desc().byteCount()}};
 }

@@ -79,7 +79,8 @@ double LinearFilter::reference(const TileReader& in, const Dims& at) const {
             sum += value * kernel.weights[ky * kernel.width + kx];
         }
     }
-    return sum / settings_.divisor + settings_.offset;
+    sum = sum / settings_.divisor + settings_.offset;
+    return settings_.centerWeight == 0 ? sum : sum + settings_.centerWeight * in(at);
 }
 
 Tolerance LinearFilter::tolerance(double inputMagnitude) const {
@@ -87,7 +88,9 @@ Tolerance LinearFilter::tolerance(double inputMagnitude) const {
     const double gain = std::transform_reduce(weights.begin(), weights.end(), 0.0, std::plus(),
                                               [](double weight) { return std::abs(weight); });
     const double largest = std::max(inputMagnitude, std::abs(settings_.fill));
-    const double magnitude = gain * largest / std::abs(settings_.divisor) + std::abs(settings_.offset);
+    const double magnitude =
+        (gain / std::abs(settings_.divisor) + std::abs(settings_.centerWeight)) * largest +
+        std::abs(settings_.offset);
     return sumTolerance(input().dtype, output().dtype, std::ssize(weights),
                         std::max(magnitude, settings_.keepsAlpha ? largest : 0));
 }

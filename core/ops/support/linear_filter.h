@@ -32,6 +32,8 @@ struct FilterSettings {
     bool keepsAlpha = false;
     /// A slider changes the kernel's size, so no program may be built for one size.
     bool hasSlidingSize = false;
+    /// The input element itself, times this, is added too.
+    double centerWeight = 0;
 };
 
 /// The correlation that `filter` and `gaussian_blur` share.
@@ -42,6 +44,9 @@ public:
     const FilterSettings& settings() const { return settings_; }
 
     Region inputRegion(const Region& outputRegion) const override;
+    std::int64_t scratchBytes(const Region& in, const Region& /*out*/) const override {
+        return settings_.kernel.isSeparable() ? 4 * in.size.product() : 0;
+    }
     double reference(const TileReader& in, const Dims& at) const override;
     Tolerance tolerance(double inputMagnitude) const override;
     std::vector<Schedule> schedules(const DeviceTraits& device) const override;

@@ -19,6 +19,7 @@ struct Filter {
     float fill;
     float scale = 1;
     float offset = 0;
+    float center = 0;
 };
 
 /// As in filter_common.cl.
@@ -40,10 +41,16 @@ struct Pass {
 
     /// `spare` more entries repeat the last.
     KernelArgument rowTable(int spare = 0) const {
-        return table(out.region.origin.h, out.region.size.h, filter.height, in.whole.size.h,
-                     in.region.origin.h, spare);
+        std::vector<std::int32_t> rows =
+            borderTable(border, {out.region.origin.h, out.region.origin.h + out.region.size.h}, filter.height,
+                        in.whole.size.h, in.region.origin.h);
+        rows.resize(rows.size() + spare, rows.back());
+        return KernelArgument::constants(rows);
     }
-    KernelArgument columnTable() const { return table(0, in.whole.size.w, filter.width, in.whole.size.w, 0); }
+    KernelArgument columnTable() const {
+        return KernelArgument::constants(
+            borderTable(border, {0, in.whole.size.w}, filter.width, in.whole.size.w));
+    }
     KernelArgument floatWeights() const {
         return KernelArgument::constants(std::vector<float>(weights.begin(), weights.end()));
     }
@@ -70,17 +77,6 @@ struct Pass {
         const std::int64_t rowLength = in.desc().strides().h;
         return {divideUp(rowLength, schedule.item[0]), divideUp(out.region.size.h, schedule.item[1]),
                 out.region.size.product() / (out.region.size.h * rowLength)};
-    }
-
-    KernelArgument table(std::int64_t first, std::int64_t count, int taps, std::int64_t size,
-                         std::int64_t origin, int spare = 0) const {
-        std::vector<std::int32_t> sources(count + taps - 1);
-        for (std::int64_t i = 0; i < std::ssize(sources); ++i) {
-            const std::int64_t source = borderIndex(border, first + i - taps / 2, size);
-            sources[i] = static_cast<std::int32_t>(source == kOutside ? kOutside : source - origin);
-        }
-        sources.resize(sources.size() + spare, sources.back());
-        return KernelArgument::constants(sources);
     }
 };
 
@@ -129,7 +125,11 @@ Launch ringLaunch(Pass pass, const FilterKernel& kernel, const Schedule& schedul
     }
     const Planes planes = pass.planes(schedule.item[1]);
     const RingSize ring(kernel, planes.step, schedule.item[0]);
-    return {pass.source().define("SEPARABLE", kernel.isSeparable() ? 1 : 0).include("filter_ring.cl").text(),
+    return {pass.source()
+                .define("SEPARABLE", kernel.isSeparable() ? 1 : 0)
+                .define("ADDS_CENTER", pass.filter.center != 0 ? 1 : 0)
+                .include("filter_ring.cl")
+                .text(),
             "filter_ring",
             {KernelArgument::input(), KernelArgument::output(), pass.rowTable(), pass.columnTable(),
              pass.floatWeights(), KernelArgument::value(pass.filter), KernelArgument::value(planes),
@@ -197,7 +197,10 @@ Launch separableLaunch(const Pass& pass, const FilterKernel& kernel, const Sched
     const std::int64_t pitch = separablePitch(kernel, planes.step, schedule.item[0]);
     std::array<std::int64_t, 3> items = pass.stripItems(schedule);
     items[0] *= schedule.group[0];
-    return {pass.vectorSource().include("filter_separable.cl").text(),
+    return {pass.vectorSource()
+                .define("ADDS_CENTER", pass.filter.center != 0 ? 1 : 0)
+                .include("filter_separable.cl")
+                .text(),
             "filter_separable",
             {KernelArgument::input(), KernelArgument::output(), pass.rowTable(2 * kSeparableRows),
              pass.columnTable(), inEights(kernel.column), inEights(kernel.row),
@@ -272,7 +275,8 @@ DevicePlan LinearFilter::plan(const Schedule& schedule, const Tile& in, const Ti
     const Pass pass{in,
                     out,
                     {kernel.height, kernel.width, static_cast<float>(settings_.fill),
-                     static_cast<float>(1 / settings_.divisor), static_cast<float>(settings_.offset)},
+                     static_cast<float>(1 / settings_.divisor), static_cast<float>(settings_.offset),
+                     static_cast<float>(settings_.centerWeight)},
                     settings_.border,
                     kernel.weights};
     DevicePlan result;
@@ -283,8 +287,10 @@ DevicePlan LinearFilter::plan(const Schedule& schedule, const Tile& in, const Ti
     } else if (schedule.variant == kSeparable) {
         result.launches = {separableLaunch(pass, kernel, schedule)};
     } else {
-        result = kernel.isSeparable() ? twoPassPlan(pass, kernel, schedule)
-                                      : DevicePlan{{portableLaunch(pass, schedule)}};
+        // The second of two passes no longer sees the input element.
+        result = kernel.isSeparable() && settings_.centerWeight == 0
+                     ? twoPassPlan(pass, kernel, schedule)
+                     : DevicePlan{{portableLaunch(pass, schedule)}};
     }
     if (settings_.keepsAlpha) {
         ProgramSource source(input(), output());

@@ -1,0 +1,209 @@
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/ops/elementwise.h"
+#include "core/ops/operations/list.h"
+#include "core/ops/support/lookup.h"
+#include "core/ops/support/video_frame.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+enum class Conversion {
+    RgbToGray,
+    RgbToYCbCr,
+    YCbCrToRgb,
+    RgbToHsv,
+    HsvToRgb,
+    SrgbToLinear,
+    LinearToSrgb,
+    Nv12ToRgb,
+    Nv21ToRgb,
+    I420ToRgb
+};
+
+const Parameter kConversion{
+    .key = "conversion",
+    .label = "Conversion",
+    .help = "Hue, saturation and value each span the type's range.",
+    .kind = ParameterKind::Choice,
+    .choices = {"rgb_to_gray", "rgb_to_ycbcr", "ycbcr_to_rgb", "rgb_to_hsv", "hsv_to_rgb", "srgb_to_linear",
+                "linear_to_srgb", "nv12_to_rgb", "nv21_to_rgb", "i420_to_rgb"},
+    .fallback = "rgb_to_gray"};
+const Parameter kMatrix{.key = "matrix",
+                        .label = "Matrix",
+                        .help = "The standard whose weights make luma.",
+                        .kind = ParameterKind::Choice,
+                        .choices = {"bt601", "bt709"},
+                        .fallback = "bt601",
+                        .isSuspect = true,
+                        .onlyWith = Condition{"conversion",
+                                              {"rgb_to_gray", "rgb_to_ycbcr", "ycbcr_to_rgb", "nv12_to_rgb",
+                                               "nv21_to_rgb", "i420_to_rgb"}}};
+const Parameter kRange{
+    .key = "range",
+    .label = "Range",
+    .help = "Luma spans the type's range, or 16 to 235 of 255 as in video.",
+    .kind = ParameterKind::Choice,
+    .choices = {"full", "limited"},
+    .derive = [](const Arguments& args) -> Value {
+        return args.choice<Conversion>(kConversion) >= Conversion::Nv12ToRgb ? "limited" : "full";
+    },
+    .whenAbsent = "limited for video frames, else full",
+    .isSuspect = true,
+    .onlyWith = Condition{"conversion",
+                          {"rgb_to_ycbcr", "ycbcr_to_rgb", "nv12_to_rgb", "nv21_to_rgb", "i420_to_rgb"}}};
+
+class MatrixConversion final : public PerPixelComputation {
+public:
+    MatrixConversion(const TensorDesc& input, int colors, const ColorMatrix& matrix)
+        : PerPixelComputation(input, colors), matrix_(matrix) {}
+
+    bool keepsColors() const override { return false; }
+
+private:
+    Color convert(const Color& color) const override { return matrix_(color); }
+    Tolerance error(double magnitude) const override { return {0x1p-20 * (1 + magnitude)}; }
+
+    std::vector<float> includeIn(ProgramSource& source) const override {
+        source.define("CONVERT", "apply_matrix").include("color.cl");
+        return matrix_.floats();
+    }
+
+    ColorMatrix matrix_;
+};
+
+class HueConversion final : public PerPixelComputation {
+public:
+    HueConversion(const TensorDesc& input, bool makesHsv)
+        : PerPixelComputation(input, 3), makesHsv_(makesHsv) {}
+
+    bool keepsColors() const override { return false; }
+
+private:
+    static Color toHsv(const Color& color) {
+        const auto [r, g, b] = color;
+        const auto [least, value] = std::ranges::minmax(color);
+        const double chroma = value - least;
+        double sixths = value == g ? 2 + (b - r) / chroma : 4 + (r - g) / chroma;
+        sixths = value == r ? (g - b) / chroma + (g < b ? 6 : 0) : sixths;
+        return {chroma > 0 ? sixths / 6 : 0, value > 0 ? chroma / value : 0, value};
+    }
+
+    static Color toRgb(const Color& color) {
+        const auto level = [&](double start) {
+            const double place = std::fmod(start + 6 * (color[0] - std::floor(color[0])), 6);
+            return color[2] - color[1] * color[2] * std::clamp(std::min(place, 4 - place), 0.0, 1.0);
+        };
+        return {level(5), level(3), level(1)};
+    }
+
+    Color convert(const Color& color) const override { return makesHsv_ ? toHsv(color) : toRgb(color); }
+    Tolerance error(double magnitude) const override {
+        return makesHsv_ ? Tolerance{0x1p-20, 0x1p-20} : Tolerance{0x1p-19 * (1 + magnitude * magnitude)};
+    }
+
+    std::vector<float> includeIn(ProgramSource& source) const override {
+        source.define("CONVERT", makesHsv_ ? "rgb_to_hsv" : "hsv_to_rgb").include("color.cl");
+        return {static_cast<float>(nominalRange(input().dtype).high)};
+    }
+
+    bool makesHsv_;
+};
+
+double transfer(double x, bool makesLinear) {
+    if (makesLinear) {
+        return x > 0.04045 ? std::pow((x + 0.055) / 1.055, 2.4) : x / 12.92;
+    }
+    return x > 0.0031308 ? 1.055 * std::pow(x, 1 / 2.4) - 0.055 : x * 12.92;
+}
+
+class FloatTransfer final : public ElementwiseComputation {
+public:
+    FloatTransfer(const TensorDesc& input, bool makesLinear)
+        : ElementwiseComputation(input, input), makesLinear_(makesLinear) {}
+
+    double apply(double value, std::int64_t channel) const override {
+        return channel == input().colorChannels() ? value : transfer(value, makesLinear_);
+    }
+    Tolerance tolerance(double /*inputMagnitude*/) const override {
+        return {0x1p-22, output().dtype == DType::F16 ? 0x1p-10 : 0x1p-18};
+    }
+    bool keepsColors() const override { return false; }
+
+    std::vector<Snippet> snippets() const override {
+        std::vector<std::uint32_t> isAlpha(input().colorChannels());
+        isAlpha.resize(input().size.c, 1);
+        return only({"srgb.cl", {{"TO_LINEAR", makesLinear_ ? "1" : "0"}}, {isAlpha}});
+    }
+
+private:
+    bool makesLinear_;
+};
+
+std::shared_ptr<const Computation> makeTransfer(const TensorDesc& input, bool makesLinear) {
+    if (isFloat(input.dtype)) {
+        return std::make_shared<FloatTransfer>(input, makesLinear);
+    }
+    if (input.dtype != DType::U8 && input.dtype != DType::U16) {
+        throw UserError(fmt::format("colours cannot be {}; put a depth_convert to u8, u16 or a float first",
+                                    nameOf(input.dtype)));
+    }
+    Lookup lookup{.columns = {{}},
+                  .domain = nominalRange(input.dtype),
+                  .alphaScale = input.hasAlpha ? std::optional(1.0) : std::nullopt,
+                  .changesColorSpace = true};
+    for (int value = 0; value <= lookup.domain.high; ++value) {
+        lookup.columns[0].push_back(lookup.domain.high * transfer(value / lookup.domain.high, makesLinear));
+    }
+    return makeLookup(input, input, std::move(lookup));
+}
+
+std::shared_ptr<const Computation> prepare(const Arguments& args) {
+    const TensorDesc& input = args.input();
+    const auto conversion = args.choice<Conversion>(kConversion);
+    const auto standard = args.choice<LumaStandard>(kMatrix);
+    const auto range = args.choice<SignalRange>(kRange);
+    const ColorMatrix toRgb = ColorMatrix::fromYCbCr(standard, range, input.dtype);
+    switch (conversion) {
+    case Conversion::RgbToGray:
+        return std::make_shared<MatrixConversion>(
+            input, 1, ColorMatrix::toYCbCr(standard, SignalRange::Full, input.dtype));
+    case Conversion::RgbToYCbCr:
+        return std::make_shared<MatrixConversion>(input, 3,
+                                                  ColorMatrix::toYCbCr(standard, range, input.dtype));
+    case Conversion::YCbCrToRgb: return std::make_shared<MatrixConversion>(input, 3, toRgb);
+    case Conversion::RgbToHsv:
+    case Conversion::HsvToRgb:
+        return std::make_shared<HueConversion>(input, conversion == Conversion::RgbToHsv);
+    case Conversion::SrgbToLinear:
+    case Conversion::LinearToSrgb: return makeTransfer(input, conversion == Conversion::SrgbToLinear);
+    case Conversion::Nv12ToRgb: return makeFrameConversion(input, FrameFormat::Nv12, toRgb);
+    case Conversion::Nv21ToRgb: return makeFrameConversion(input, FrameFormat::Nv21, toRgb);
+    case Conversion::I420ToRgb: break;
+    }
+    return makeFrameConversion(input, FrameFormat::I420, toRgb);
+}
+
+}  // namespace
+
+const Operation& operations::color() {
+    static const Operation operation{
+        .name = "color",
+        .title = "Colour conversion",
+        .help = "Converts between RGB and gray, YCbCr, HSV or linear light, or decodes a video frame.",
+        .keywords = "color colour gray grey luma yuv ycbcr hsv srgb linear nv12 nv21 i420 camera",
+        .parameters = {&kConversion, &kMatrix, &kRange},
+        .prepare = prepare,
+        .suggest = [](const TensorDesc& input) {
+            const char* forOthers = input.size.c == 1 && input.size.h % 3 == 0 && input.dtype == DType::U8
+                                        ? "nv12_to_rgb"
+                                        : "srgb_to_linear";
+            return Values{{"conversion", input.colorChannels() == 3 ? "rgb_to_gray" : forOthers}};
+        }};
+    return operation;
+}
+
+}  // namespace tl

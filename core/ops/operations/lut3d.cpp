@@ -1,0 +1,161 @@
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/ops/operations/list.h"
+#include "core/ops/support/per_pixel.h"
+#include "core/tensor/cube.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+enum class Interpolation { Tetrahedral, Trilinear };
+
+const Parameter kFile{
+    .key = "file",
+    .label = "File",
+    .help = "A .cube file: 1-D, 3-D or both. An array of L×3 or N×N×N×3, blue slowest, does too.",
+    .kind = ParameterKind::ArrayFile,
+    .whenAbsent = "leave 0 to 1 as it is",
+    .limits = {-1e30, 1e30}};
+const Parameter kInterpolation{.key = "interpolation",
+                               .label = "Interpolation",
+                               .help = "Between the points of the 3-D table.",
+                               .kind = ParameterKind::Choice,
+                               .choices = {"tetrahedral", "trilinear"},
+                               .fallback = "tetrahedral",
+                               .isSuspect = true};
+
+/// The cell that a value falls into along one side, and how far across it.
+struct Place {
+    std::int64_t cell;
+    double fraction;
+};
+
+Place placeOf(const Cube::Table& table, const Color& color, std::size_t c) {
+    const auto last = static_cast<double>(table.size - 1);
+    const double position =
+        std::clamp((color[c] - table.low[c]) / (table.high[c] - table.low[c]) * last, 0.0, last);
+    const double cell = std::min(std::floor(position), last - 1);
+    return {static_cast<std::int64_t>(cell), position - cell};
+}
+
+/// How far a table's result can be off, given how far its input is.
+double errorThrough(const Cube::Table& table, double inputError, std::int64_t sides) {
+    if (table.size == 0) {
+        return inputError;
+    }
+    double error = 0;
+    for (std::int64_t side = 0, pitch = 3; side < 3; ++side, pitch *= sides == 3 ? table.size : 1) {
+        double step = 0;
+        for (std::int64_t i = pitch; i < std::ssize(table.entries); ++i) {
+            step = i / pitch % table.size == 0
+                       ? step
+                       : std::max(step, std::abs(table.entries[i] - table.entries[i - pitch]));
+        }
+        const double slope =
+            step * static_cast<double>(table.size - 1) / (table.high[side] - table.low[side]);
+        const double own =
+            slope * (inputError + 0x1p-22 * (std::abs(table.low[side]) + std::abs(table.high[side])));
+        error = sides == 3 ? error + own : std::max(error, own);
+    }
+    const auto [least, most] = std::ranges::minmax(table.entries);
+    return error + 0x1p-21 * std::max(-least, most);
+}
+
+class CubeLookup final : public PerPixelComputation {
+public:
+    CubeLookup(const TensorDesc& input, Cube cube, Interpolation interpolation)
+        : PerPixelComputation(input, 3), cube_(std::move(cube)), interpolation_(interpolation) {}
+
+private:
+    Color convert(const Color& color) const override {
+        if (std::ranges::any_of(color, [](double value) { return std::isnan(value); })) {
+            return {NAN, NAN, NAN};
+        }
+        Color shaped = color;
+        for (std::size_t c = 0; c < 3 && cube_.shaper.size > 0; ++c) {
+            const Place place = placeOf(cube_.shaper, color, c);
+            shaped[c] = std::lerp(cube_.shaper.entries[3 * place.cell + c],
+                                  cube_.shaper.entries[3 * place.cell + 3 + c], place.fraction);
+        }
+        return cube_.grid.size > 0 ? interpolate(shaped) : shaped;
+    }
+
+    Color interpolate(const Color& color) const {
+        Color result{};
+        for (unsigned corner = 0; corner < 8; ++corner) {
+            // A corner of the tetrahedron weighs its own smallest fraction less the largest of the others.
+            double own = 1;
+            double other = 0;
+            double product = 1;
+            std::int64_t index = 0;
+            for (std::size_t c = 3; c-- > 0;) {
+                const Place place = placeOf(cube_.grid, color, c);
+                const bool isFar = (corner >> c & 1U) != 0;
+                own = isFar ? std::min(own, place.fraction) : own;
+                other = isFar ? other : std::max(other, place.fraction);
+                product *= isFar ? place.fraction : 1 - place.fraction;
+                index = index * cube_.grid.size + place.cell + (isFar ? 1 : 0);
+            }
+            for (std::size_t c = 0; c < 3; ++c) {
+                result[c] +=
+                    cube_.grid.entries[3 * index + c] *
+                    (interpolation_ == Interpolation::Trilinear ? product : std::max(0.0, own - other));
+            }
+        }
+        return result;
+    }
+
+    Tolerance error(double /*magnitude*/) const override {
+        return {errorThrough(cube_.grid, errorThrough(cube_.shaper, 0, 1), 3)};
+    }
+
+    std::vector<float> includeIn(ProgramSource& source) const override {
+        source.define("CONVERT", "look_up")
+            .define("TETRAHEDRAL", interpolation_ == Interpolation::Tetrahedral ? 1 : 0)
+            .include("lut3d.cl");
+        std::vector<float> data;
+        for (const Cube::Table* table : {&cube_.shaper, &cube_.grid}) {
+            // The Table of lut3d.cl, and then entries of four floats.
+            std::array<float, 12> header{};
+            for (std::size_t c = 0; c < 3; ++c) {
+                header[c] = static_cast<float>(table->low[c]);
+                header[4 + c] = static_cast<float>(static_cast<double>(table->size - 1) /
+                                                   (table->high[c] - table->low[c]));
+            }
+            header[8] = std::bit_cast<float>(static_cast<std::int32_t>(table->size));
+            data.insert(data.end(), header.begin(), header.end());
+            for (auto entry = table->entries.begin(); entry != table->entries.end(); entry += 3) {
+                data.insert(data.end(), entry, entry + 3);
+                data.push_back(0);
+            }
+        }
+        return data;
+    }
+
+    Cube cube_;
+    Interpolation interpolation_;
+};
+
+std::shared_ptr<const Computation> prepare(const Arguments& args) {
+    const auto array = args.array(kFile);
+    return std::make_shared<CubeLookup>(
+        args.input(), Cube::fromArray(array ? *array : NumberArray{{2, 3}, {0, 0, 0, 1, 1, 1}}),
+        args.choice<Interpolation>(kInterpolation));
+}
+
+}  // namespace
+
+const Operation& operations::lut3d() {
+    static const Operation operation{.name = "lut3d",
+                                     .title = "Colour cube",
+                                     .help = "Grades colours through a .cube file.",
+                                     .keywords = "lut 3d cube grade grading look film resolve",
+                                     .parameters = {&kFile, &kInterpolation},
+                                     .prepare = prepare};
+    return operation;
+}
+
+}  // namespace tl

@@ -1,0 +1,73 @@
+#include "core/ops/support/color_matrix.h"
+
+namespace tl {
+namespace {
+
+/// How luma of 0..1 and chroma of -0.5..0.5 are stored, in shares of white.
+struct Levels {
+    double black = 0;
+    double lumaSpan = 1;
+    double neutral = 0.5;
+    double chromaSpan = 1;
+
+    Levels(SignalRange range, DType type) {
+        // 16-bit video has the 8-bit levels in its high byte.
+        const double level = type == DType::U16 ? 256.0 / 65535 : 1.0 / 255;
+        if (!isFloat(type) || range == SignalRange::Limited) {
+            neutral = 128 * level;
+        }
+        if (range == SignalRange::Limited) {
+            black = 16 * level;
+            lumaSpan = 219 * level;
+            chromaSpan = 224 * level;
+        }
+    }
+};
+
+Color lumaWeights(LumaStandard standard) {
+    return standard == LumaStandard::Bt601 ? Color{0.299, 0.587, 0.114} : Color{0.2126, 0.7152, 0.0722};
+}
+
+}  // namespace
+
+ColorMatrix ColorMatrix::toYCbCr(LumaStandard standard, SignalRange range, DType type) {
+    const auto [r, g, b] = lumaWeights(standard);
+    const Levels levels(range, type);
+    const double blue = levels.chromaSpan / (2 * (1 - b));
+    const double red = levels.chromaSpan / (2 * (1 - r));
+    return {{{{r * levels.lumaSpan, g * levels.lumaSpan, b * levels.lumaSpan, levels.black},
+              {-r * blue, -g * blue, (1 - b) * blue, levels.neutral},
+              {(1 - r) * red, -g * red, -b * red, levels.neutral}}}};
+}
+
+ColorMatrix ColorMatrix::fromYCbCr(LumaStandard standard, SignalRange range, DType type) {
+    const auto [r, g, b] = lumaWeights(standard);
+    const Levels levels(range, type);
+    const double luma = 1 / levels.lumaSpan;
+    const double blue = 2 * (1 - b) / levels.chromaSpan;
+    const double red = 2 * (1 - r) / levels.chromaSpan;
+    ColorMatrix matrix{{{{luma, 0, red}, {luma, -blue * b / g, -red * r / g}, {luma, blue, 0}}}};
+    for (std::array<double, 4>& row : matrix.rows) {
+        row[3] = -row[0] * levels.black - (row[1] + row[2]) * levels.neutral;
+    }
+    return matrix;
+}
+
+Color ColorMatrix::operator()(const Color& color) const {
+    Color result{};
+    std::ranges::transform(rows, result.begin(), [&](const auto& row) {
+        return row[0] * color[0] + row[1] * color[1] + row[2] * color[2] + row[3];
+    });
+    return result;
+}
+
+std::vector<float> ColorMatrix::floats(double white) const {
+    std::vector<float> all;
+    for (std::array<double, 4> row : rows) {
+        row[3] *= white;
+        all.insert(all.end(), row.begin(), row.end());
+    }
+    return all;
+}
+
+}  // namespace tl

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/tensor/tensor_desc.h"
+
+namespace tl {
+
+struct DeclaredParameter {
+    std::string name;
+    double fallback = 0;
+    Interval slider;
+};
+
+/// What the "// @..." lines of a user's kernel declare.
+struct KernelHeader {
+    std::vector<DeclaredParameter> parameters;
+    TensorDesc output;
+
+    /// Throws UserError that names the line.
+    static KernelHeader parse(std::string_view text, const TensorDesc& input);
+};
+
+}  // namespace tl

@@ -1,0 +1,82 @@
+#include "core/ops/support/per_pixel.h"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/ops/tile_reader.h"
+#include "core/tensor/errors.h"
+
+namespace tl {
+namespace {
+
+TensorDesc withColors(TensorDesc desc, int colors) {
+    requireColors(desc);
+    desc.size.c += colors - 3;
+    return desc;
+}
+
+}  // namespace
+
+void requireColors(const TensorDesc& input) {
+    if (input.colorChannels() != 3) {
+        throw UserError(
+            fmt::format("it needs three colour channels, but the input has {}; check its layout, or put a "
+                        "channels step first",
+                        input.colorChannels()));
+    }
+    if (!isFloat(input.dtype) && input.dtype != DType::U8 && input.dtype != DType::U16) {
+        throw UserError(fmt::format("colours cannot be {}; put a depth_convert to u8, u16 or a float first",
+                                    nameOf(input.dtype)));
+    }
+}
+
+PerPixelComputation::PerPixelComputation(const TensorDesc& input, int outputColors)
+    : Computation(input, withColors(input, outputColors)) {}
+
+Region PerPixelComputation::inputRegion(const Region& outputRegion) const {
+    Region region = outputRegion;
+    region.size.c = input().size.c;
+    return region;
+}
+
+double PerPixelComputation::reference(const TileReader& in, const Dims& at) const {
+    const auto channel = [&](std::int64_t c) { return in({at.n, c, at.h, at.w}); };
+    return at.c == output().colorChannels()
+               ? channel(3)
+               : white_ * convert({channel(0) / white_, channel(1) / white_, channel(2) / white_}).at(at.c);
+}
+
+Tolerance PerPixelComputation::tolerance(double inputMagnitude) const {
+    const Tolerance own = error(inputMagnitude / white_);
+    if (!isFloat(output().dtype)) {
+        return {1 + std::floor((own.absolute + own.relative) * white_)};
+    }
+    return {own.absolute + 0x1p-24, own.relative + (output().dtype == DType::F16 ? 0x1p-10 : 0)};
+}
+
+std::vector<Schedule> PerPixelComputation::schedules(const DeviceTraits& device) const {
+    return {device.isCpu ? Schedule{"chunks", {1, 1}, {8, 1024}}
+                         : Schedule{"vectors", {std::min(128, device.maxGroupSize), 1}, {8, 1}}};
+}
+
+DevicePlan PerPixelComputation::plan(const Schedule& schedule, const Tile& in, const Tile& /*out*/) const {
+    const std::int64_t pixels = in.region.size.product() / input().size.c;
+    ProgramSource source(input(), output());
+    source.define("COLORS", output().colorChannels())
+        .define("ALPHA", input().hasAlpha ? 1 : 0)
+        .define("CHANNELS_INNERMOST", input().hasChannelsInnermost() ? 1 : 0)
+        .define("IS_FLOAT", isFloat(input().dtype) ? 1 : 0)
+        .define("VECTORS", schedule.item[1])
+        .include("unaligned.cl");
+    const std::vector<float> data = includeIn(source);
+    return {{{source.include("per_pixel.cl").text(),
+              "per_pixel",
+              {KernelArgument::input(), KernelArgument::output(), KernelArgument::constants(data),
+               KernelArgument::value(pixels), KernelArgument::value(in.desc().strides().c),
+               KernelArgument::value(static_cast<float>(white_))},
+              {divideUp(pixels, std::int64_t{8} * schedule.item[1]), 1, 1},
+              schedule.group}}};
+}
+
+}  // namespace tl

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/ops/computation.h"
+#include "core/ops/device_plan.h"
+
+namespace tl {
+
+using Color = std::array<double, 3>;
+
+/// Throws UserError unless the input has three colours, as unsigned integers of up to 16 bits or as floats.
+void requireColors(const TensorDesc& input);
+
+/// A step that makes each pixel's colours from its three input colours, as shares of white. Alpha passes.
+class PerPixelComputation : public Computation {
+public:
+    PerPixelComputation(const TensorDesc& input, int outputColors);
+
+    Region inputRegion(const Region& outputRegion) const final;
+    double reference(const TileReader& in, const Dims& at) const final;
+    Tolerance tolerance(double inputMagnitude) const final;
+    std::vector<Schedule> schedules(const DeviceTraits& device) const final;
+    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const final;
+
+protected:
+    virtual Color convert(const Color& color) const = 0;
+    /// How far f32 arithmetic can be off, in shares of white, where no input exceeds `magnitude` of it.
+    virtual Tolerance error(double magnitude) const = 0;
+    /// Defines CONVERT for per_pixel.cl, and returns its data.
+    virtual std::vector<float> includeIn(ProgramSource& source) const = 0;
+
+private:
+    double white_ = nominalRange(input().dtype).high;
+};
+
+}  // namespace tl

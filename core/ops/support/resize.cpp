@@ -1,0 +1,194 @@
+#include "core/ops/support/resize.h"
+
+#include <cmath>
+
+#include "core/ops/rearrangement.h"
+#include "core/ops/support/regions.h"
+#include "core/ops/support/rounding_error.h"
+#include "core/ops/tile_reader.h"
+
+namespace tl {
+namespace {
+
+class NearestResize final : public Rearrangement {
+public:
+    NearestResize(const TensorDesc& input, const TensorDesc& output, const Resampling& how)
+        : Rearrangement(input, output),
+          rows_(nearestIndices(how, input.size.h, output.size.h)),
+          columns_(nearestIndices(how, input.size.w, output.size.w)) {}
+
+    Dims sourceOf(const Dims& at) const override { return {at.n, at.c, rows_[at.h], columns_[at.w]}; }
+
+private:
+    std::vector<std::int64_t> rows_;
+    std::vector<std::int64_t> columns_;
+};
+
+/// As in resize.cl. The two fixed-point ones are exact.
+enum class Arithmetic { Floats, Pillow, OpenCv };
+
+Arithmetic arithmeticOf(const Resampling& how, DType type) {
+    const bool hasTwoTaps =
+        (how.method == Method::Linear && !how.antialiases) || (how.method == Method::Area && how.enlarges);
+    if (type == DType::U8 && how.library == Library::OpenCv && hasTwoTaps) {
+        return Arithmetic::OpenCv;
+    }
+    return type == DType::U8 && how.library == Library::Pillow ? Arithmetic::Pillow : Arithmetic::Floats;
+}
+
+std::span<const Tap> tapsAt(const AxisTaps& axis, std::int64_t output) {
+    return std::span(axis.taps).subspan(output * axis.count, axis.count);
+}
+
+/// The most that an output's absolute weights add up to.
+double gainOf(const AxisTaps& axis) {
+    double most = 0;
+    double gain = 0;
+    for (std::size_t i = 0; i < axis.taps.size(); ++i) {
+        gain = (i % axis.count == 0 ? 0 : gain) + std::abs(axis.taps[i].weight);
+        most = std::max(most, gain);
+    }
+    return most;
+}
+
+class FilteredResize final : public Computation {
+public:
+    FilteredResize(const TensorDesc& input, const TensorDesc& output, const Resampling& how)
+        : Computation(input, output),
+          arithmetic_(arithmeticOf(how, input.dtype)),
+          hasFixedCounts_(!how.antialiases && how.method != Method::Area),
+          down_(tapsFor(how, input.size.h, output.size.h)),
+          across_(tapsFor(how, input.size.w, output.size.w)) {
+        const bool isOpenCvCubic =
+            input.dtype == DType::U8 && how.library == Library::OpenCv && how.method == Method::Cubic;
+        for (AxisTaps* axis : {&down_, &across_}) {
+            for (Tap& tap : axis->taps) {
+                if (arithmetic_ == Arithmetic::Pillow) {
+                    tap.weight = std::round(tap.weight * 0x1p22);
+                } else if (arithmetic_ == Arithmetic::OpenCv || isOpenCvCubic) {
+                    tap.weight = std::rint(tap.weight * 2048) / (isOpenCvCubic ? 2048 : 1);
+                }
+            }
+        }
+    }
+
+    Region inputRegion(const Region& out) const override {
+        const auto [first, last] = std::ranges::minmax(
+            std::span(down_.taps).subspan(out.origin.h * down_.count, out.size.h * down_.count), {},
+            &Tap::index);
+        return bandOf(input(), imagesOf(out), {first.index, last.index + 1});
+    }
+
+    double reference(const TileReader& in, const Dims& at) const override {
+        const auto pillowLevel = [](double sum) {
+            return std::clamp(std::floor(sum * 0x1p-22 + 0.5), 0.0, 255.0);
+        };
+        double sum = 0;
+        for (const Tap& down : tapsAt(down_, at.h)) {
+            double line = 0;
+            for (const Tap& across : tapsAt(across_, at.w)) {
+                line += across.weight == 0 ? 0 : across.weight * in({at.n, at.c, down.index, across.index});
+            }
+            if (arithmetic_ == Arithmetic::OpenCv) {
+                sum += std::floor(std::floor(line / 16) * down.weight / 65536);
+            } else if (down.weight != 0) {
+                sum += down.weight * (arithmetic_ == Arithmetic::Pillow ? pillowLevel(line) : line);
+            }
+        }
+        if (arithmetic_ == Arithmetic::OpenCv) {
+            return std::floor((sum + 2) / 4);
+        }
+        return arithmetic_ == Arithmetic::Pillow ? pillowLevel(sum) : sum;
+    }
+
+    Tolerance tolerance(double inputMagnitude) const override {
+        return arithmetic_ == Arithmetic::Floats
+                   ? sumTolerance(input().dtype, output().dtype, down_.count + across_.count,
+                                  gainOf(down_) * gainOf(across_) * inputMagnitude)
+                   : Tolerance{};
+    }
+
+    std::int64_t scratchBytes(const Region& in, const Region& out) const override {
+        return 4 * in.size.product() / in.size.w * out.size.w;
+    }
+
+    double flops() const override {
+        return 2.0 * down_.count * across_.count * static_cast<double>(output().elementCount());
+    }
+
+    std::vector<Schedule> schedules(const DeviceTraits& device) const override {
+        const Schedule twoPasses = rowSchedule(kTwoPasses, device);
+        const Schedule direct = rowSchedule("direct", device);
+        if (arithmetic_ != Arithmetic::Floats) {
+            return {arithmetic_ == Arithmetic::Pillow ? twoPasses : direct};
+        }
+        // The first of two passes takes every input row, and a pass costs about four taps by itself.
+        const double rowsEach = static_cast<double>(input().size.h) / static_cast<double>(output().size.h);
+        const bool isDirectQuicker =
+            down_.count * across_.count < (across_.count + 4) * rowsEach + down_.count + 4;
+        return isDirectQuicker ? std::vector{direct, twoPasses} : std::vector{twoPasses, direct};
+    }
+
+    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
+        if (schedule.variant != kTwoPasses) {
+            return {{pass(schedule, in, out, &down_, &across_)}};
+        }
+        Tile between{in.whole.withType(arithmetic_ == Arithmetic::Pillow ? DType::U8 : DType::F32),
+                     in.region};
+        between.whole.size.w = between.region.size.w = output().size.w;
+        DevicePlan plan{
+            {pass(schedule, in, between, nullptr, &across_), pass(schedule, between, out, &down_, nullptr)},
+            {between.desc().byteCount()}};
+        plan.launches[0].arguments[1] = plan.launches[1].arguments[0] = KernelArgument::scratch(0);
+        return plan;
+    }
+
+private:
+    static constexpr std::string_view kTwoPasses = "two passes";
+
+    KernelArgument tableOf(const AxisTaps& axis) const {
+        std::vector<std::int32_t> words;
+        for (const Tap& tap : axis.taps) {
+            words.insert(words.end(),
+                         {tap.index, arithmetic_ == Arithmetic::Floats
+                                         ? std::bit_cast<std::int32_t>(static_cast<float>(tap.weight))
+                                         : static_cast<std::int32_t>(tap.weight)});
+        }
+        return KernelArgument::constants(words);
+    }
+
+    /// A null axis is left as it is.
+    Launch pass(const Schedule& schedule, const Tile& in, const Tile& out, const AxisTaps* down,
+                const AxisTaps* across) const {
+        const auto countOf = [&](const AxisTaps* axis, const char* argument) {
+            return axis != nullptr && !hasFixedCounts_ ? argument : std::to_string(axis ? axis->count : 1);
+        };
+        ProgramSource source = fourChannelSource(in.whole, out.whole);
+        source.define("ARITHMETIC", static_cast<int>(arithmetic_))
+            .define("TAPS_DOWN", countOf(down, "taps_down"))
+            .define("TAPS_ACROSS", countOf(across, "taps_across"))
+            .include("resize.cl");
+        return rowLaunch(source, "resize", schedule, in, out,
+                         {tableOf(down ? *down : AxisTaps::identity(out.whole.size.h)),
+                          tableOf(across ? *across : AxisTaps::identity(out.whole.size.w)),
+                          KernelArgument::value(down_.count), KernelArgument::value(across_.count)});
+    }
+
+    Arithmetic arithmetic_;
+    bool hasFixedCounts_;
+    AxisTaps down_;
+    AxisTaps across_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Computation> makeResize(const TensorDesc& input, const TensorDesc& output,
+                                              Resampling how) {
+    how.enlarges = output.size.h > input.size.h || output.size.w > input.size.w;
+    if (how.method == Method::Nearest) {
+        return std::make_shared<NearestResize>(input, output, how);
+    }
+    return std::make_shared<FilteredResize>(input, output, how);
+}
+
+}  // namespace tl

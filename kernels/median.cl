@@ -1,0 +1,55 @@
+// For window.cl. STORED is the OpenCL type that holds the elements, and KEY one whose order is theirs.
+// A float's bits become such a key once those of negative ones are flipped; NaN is the largest.
+
+typedef PASTE(STORED, WIDE) Values;
+typedef Values Results;
+typedef PASTE(KEY, WIDE) Keys;
+
+#if IS_FLOAT
+#define MAGNITUDE ((KEY)(BYTES(IN) == 2 ? 0x7FFF : 0x7FFFFFFF))
+#define FLIPPED(bits) ((bits) < (KEY)0 ? (bits) ^ MAGNITUDE : (bits))
+INLINE Keys keys_of(Values values) {
+    const Keys bits = PASTE(as_, PASTE(KEY, WIDE))(values);
+    return (bits & MAGNITUDE) > (KEY)(BYTES(IN) == 2 ? 0x7C00 : 0x7F800000) ? (Keys)MAGNITUDE : FLIPPED(bits);
+}
+#define values_of(keys) PASTE(as_, PASTE(STORED, WIDE))(FLIPPED(keys))
+#else
+#define keys_of(values) (values)
+#define values_of(keys) (keys)
+#endif
+
+INLINE void order(Keys* low, Keys* high) {
+    const Keys least = min(*low, *high);
+    *high = max(*low, *high);
+    *low = least;
+}
+
+// Among more than half of the values, neither the least nor the greatest is the median. So both are dropped
+// and the next value joins, until three are left.
+#define KEPT (SIDE * SIDE / 2 + 2)
+
+INLINE Results of_window(const Values* values) {
+    Keys kept[KEPT];
+#pragma unroll
+    for (int i = 1; i < KEPT; ++i) {
+        kept[i] = keys_of(values[i - 1]);
+    }
+#pragma unroll
+    for (int count = KEPT; count >= 3; --count) {
+        kept[0] = keys_of(values[2 * KEPT - 1 - count]);
+#pragma unroll
+        for (int i = 0; i < KEPT / 2; ++i) {
+            if (i < count / 2) {
+                order(kept + i, kept + count - 1 - i);
+            }
+        }
+#pragma unroll
+        for (int i = 1; i < (KEPT + 1) / 2; ++i) {
+            if (i < (count + 1) / 2) {
+                order(kept, kept + i);
+                order(kept + count - 1 - i, kept + count - 1);
+            }
+        }
+    }
+    return values_of(kept[1]);
+}

@@ -1,0 +1,36 @@
+// What the kernels share that move elements, with any per-element steps before and after.
+//
+// MOVED                      the type between the steps
+// STEPS_BEFORE, STEPS_AFTER  expressions that take `value` through them, given `channels` and `constants`
+// CHANNELS                   how many channels differ; 1 where the steps treat them all alike
+// FILLS                      whether any element comes from outside the input
+
+INLINE uint8 per_channel(const CONSTANTS uint* values, int8 channels) {
+    return CHANNELS == 1 ? (uint8)values[0] : GATHER8(u32, values, channels);
+}
+
+INLINE VECTOR(OUT) transform(VECTOR(IN) gathered, int8 is_outside, MOVED fill, int8 channels,
+                             const CONSTANTS uint* constants) {
+    VECTOR(MOVED) moved;
+    {
+        const VECTOR(IN) value = gathered;
+        moved = STEPS_BEFORE;
+    }
+    const VECTOR(MOVED) value = FILLS ? select(moved, (VECTOR(MOVED))fill, MASK8(MOVED)(is_outside)) : moved;
+    return STEPS_AFTER;
+}
+
+INLINE void store_inside(VECTOR(OUT) value, bool is_aligned, __global OUT* row, int first, int length) {
+    if (first >= 0 && first + 8 <= length) {
+        is_aligned ? STORE_ALIGNED8(OUT)(value, row + first) : store_unaligned(value, row + first);
+        return;
+    }
+    OUT lanes[8];
+    vstore8(value, 0, lanes);
+#pragma unroll
+    for (int lane = 0; lane < 8; ++lane) {
+        if (first + lane >= 0 && first + lane < length) {
+            row[first + lane] = lanes[lane];
+        }
+    }
+}

@@ -1,0 +1,177 @@
+// Times what a user waits for: the picture after a slider's move, the window's stalls, and a batch export.
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QSettings>
+#include <QTimer>
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/devices/device_list.h"
+#include "core/engine/batch.h"
+#include "core/engine/sample.h"
+#include "core/pipeline/step_text.h"
+#include "core/tensor/parallel.h"
+#include "tests/support/tensors.h"
+#include "tests/ui/driver.h"
+
+namespace tl::test {
+namespace {
+
+double millisecondsOf(const std::function<void()>& work) {
+    QElapsedTimer clock;
+    clock.start();
+    work();
+    return static_cast<double>(clock.nsecsElapsed()) / 1e6;
+}
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values[values.size() / 2];
+}
+
+/// Unlike Qt Test's waits, this does not sleep between events.
+void runEventsUntil(const std::function<bool()>& condition) {
+    while (!condition()) {
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+}
+
+/// The longest that a timer due every millisecond had to wait.
+class StallMeter {
+public:
+    StallMeter() {
+        timer_.setTimerType(Qt::PreciseTimer);
+        timer_.callOnTimeout([this] { longestMs_ = std::max(longestMs_, sinceTick_.restart()); });
+        timer_.start(1);
+        sinceTick_.start();
+    }
+    qint64 takeLongestMs() { return std::exchange(longestMs_, 0); }
+
+private:
+    QTimer timer_;
+    QElapsedTimer sinceTick_;
+    qint64 longestMs_ = 0;
+};
+
+/// Notes when the canvas paints a picture of the parameters as they are now.
+class PaintWatch : public QObject {
+public:
+    explicit PaintWatch(Driver& ui) : side_(&ui.side()) { ui.find("canvas").installEventFilter(this); }
+    void waitForCurrentPicture() {
+        isPainted_ = false;
+        runEventsUntil([this] { return isPainted_; });
+    }
+
+protected:
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+        const auto frame = side_->frame();
+        isPainted_ =
+            isPainted_ || (event->type() == QEvent::Paint && frame && side_->isCurrent(frame->subject));
+        return false;
+    }
+
+private:
+    const ui::Side* side_;
+    bool isPainted_ = false;
+};
+
+void timeInteraction(const std::string& device) {
+    constexpr int kMoves = 41;
+    Driver ui(smallPicture(), device);
+    ui.window().resize(1920, 1080);
+    std::mt19937 random(std::random_device{}());
+    const auto large = ui.save(randomValues(descOf(DType::U8, "hwc", {4320, 7680, 3}), random), "large.npy");
+    ui.settle();
+    ui::Document& document = ui.document();
+    const auto settle = [&ui] { runEventsUntil([&ui] { return ui.window().isSettled(); }); };
+
+    StallMeter stalls;
+    document.open({{large}});
+    runEventsUntil([&] { return document.input().current()->file.path == large; });
+    settle();
+    fmt::print("{}\nLongest stall while loading: {} ms\n", ui.side().device()->name, stalls.takeLongestMs());
+
+    document.replace({.steps = {parseStep("lut curve=gamma"), parseStep("normalize")}}, "Add");
+    document.select(2);
+    settle();
+    fmt::print("Longest stall while adding steps and building: {} ms\n", stalls.takeLongestMs());
+
+    const auto& parameters = document.stepAt(1).operation().parameters;
+    const Parameter& gamma = **std::ranges::find(parameters, "gamma", &Parameter::key);
+    PaintWatch watch(ui);
+    std::vector<double> waits;
+    std::vector<double> kernels;
+    document.beginDrag();
+    for (int move = 0; move < kMoves; ++move) {
+        waits.push_back(millisecondsOf([&] {
+            document.setValue(1, gamma, 0.5 + 0.011 * move);
+            watch.waitForCurrentPicture();
+        }));
+        runEventsUntil([&ui] { return ui.side().isCurrent(2); });
+        kernels.push_back(ui.side().stage(1)->result.ms + ui.side().stage(2)->result.ms);
+    }
+    document.endDrag();
+    settle();
+    fmt::print("Slider to picture: {:.1f} ms, of which the steps' kernels {:.2f} ms\n", median(waits),
+               median(kernels));
+    fmt::print("Longest stall while dragging: {} ms\n", stalls.takeLongestMs());
+}
+
+void timeBatch(const std::string& device) {
+    constexpr int kFiles = 48;
+    constexpr int kRounds = 5;
+    const ScratchDir folder;
+    Engine engine(openDevice(DeviceList::discover().choose(device)));
+    ArrayStore arrays;
+    const Tensor picture =
+        produce(engine, {drawSample()}, {.steps = {parseStep("depth_convert to=u8")}}, arrays, {})
+            .result.output;
+    for (const std::string extension : {"png", "jpg"}) {
+        for (int index = 0; index < kFiles; ++index) {
+            saveTensor(picture, folder / extension / fmt::format("{}.{}", index, extension));
+        }
+        const BatchRequest request{.inputs = {{folder / extension}},
+                                   .output = folder / "out" / ("{name}." + extension),
+                                   .pipeline = {.steps = {parseStep("lut curve=gamma gamma=1.1")}},
+                                   .options = {.replaceExisting = true}};
+        const std::vector<BatchItem> items = planBatch(request);
+        std::vector<double> codecs;
+        std::vector<double> batches;
+        for (int round = 0; round < kRounds; ++round) {
+            codecs.push_back(millisecondsOf([&] {
+                parallelFor(kFiles, [&](std::int64_t index) {
+                    saveTensor(loadTensor(items[index].input).tensor, items[index].output,
+                               {.replaceExisting = true});
+                });
+            }));
+            batches.push_back(millisecondsOf([&] {
+                runBatch(engine, request, items, {}, [](const BatchOutcome& outcome) {
+                    if (outcome.status != BatchStatus::Written) {
+                        qFatal("%s", outcome.error.c_str());
+                    }
+                });
+            }));
+        }
+        fmt::print("Batch of {} {} files of {}×{}: {:.0f} ms, {:.2f}× decoding and encoding alone\n", kFiles,
+                   extension, picture.desc().size.w, picture.desc().size.h, median(batches),
+                   median(batches) / median(codecs));
+    }
+}
+
+}  // namespace
+}  // namespace tl::test
+
+int main(int argc, char** argv) {
+    const tl::test::ScratchDir settings;
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path().c_str());
+    qputenv("QT_QPA_PLATFORM", qEnvironmentVariable("QT_QPA_PLATFORM", "offscreen").toUtf8());
+    const QApplication application(argc, argv);
+    const QStringList words = QApplication::arguments();
+    if (words.size() != 3 || (words[1] != "interaction" && words[1] != "batch")) {
+        fmt::print(stderr, "usage: bench_workflow interaction|batch DEVICE\n");
+        return 2;
+    }
+    (words[1] == "batch" ? tl::test::timeBatch : tl::test::timeInteraction)(words[2].toStdString());
+    tl::ui::finishBackgroundWork();
+}

@@ -1,0 +1,151 @@
+#include <QPushButton>
+#include <QRandomGenerator>
+
+#include "core/devices/device_list.h"
+#include "core/engine/export.h"
+#include "core/io/files.h"
+#include "tests/support/tensors.h"
+#include "tests/ui/driver.h"
+#include "tests/ui/suites.h"
+
+namespace tl::test {
+namespace {
+
+std::string kernelThatDoes(const std::string& statement) {
+    return "__kernel void process(TENSORS) {\n"
+           "    const int x = get_global_id(0), y = get_global_id(1);\n"
+           "    if (x >= target.size.w || y >= target.size.h) return;\n"
+           "    for (int c = 0; c < 3; ++c) " +
+           statement + ";\n}\n";
+}
+
+int redOnCanvas(Driver& ui) {
+    QWidget& canvas = ui.find("canvas");
+    return canvas.grab().toImage().pixelColor(canvas.rect().center()).red();
+}
+
+void runOn(Driver& ui, const std::string& device) {
+    static const DeviceList list = DeviceList::discover();
+    ui.press(qPrintable(QString("Alt+%1").arg(&list.choose(device) - list.devices.data() + 1)));
+}
+
+Tensor freshResult(Driver& ui) {
+    Engine engine(openDevice(DeviceList::discover().choose("reference")));
+    ArrayStore arrays;
+    const ui::Document& document = ui.document();
+    return produce(engine, loadTensor(document.input().current()->file),
+                   document.pipelineTo(document.selected()), arrays, {})
+        .result.output;
+}
+
+}  // namespace
+
+void WindowTest::aKernelRunsAfterConsentAndOnEachSave() {
+    Driver ui(flat(64, 100), "cpu");
+    const auto saveKernel = [&ui](const std::string& statement) {
+        writeFile(ui.file("k.cl"), kernelThatDoes(statement));
+    };
+    const auto waitForError = [&ui](const char* text) {
+        Driver::waitUntil([&] { return ui.side().obstacleAt(1).contains(text); }, text);
+    };
+    const auto waitForRed = [&ui](int red) {
+        Driver::waitUntil([&] { return redOnCanvas(ui) == red; }, "the kernel's picture");
+    };
+    saveKernel("OUT_AT(0, c, y, x) = 200");
+    writeFile(ui.file("p.json"),
+              R"({"version": 1, "steps": [{"op": "custom_kernel", "file": "k.cl", "timeout": 2}]})");
+    ui.open(ui.file("p.json"));
+    QVERIFY(!ui.document().stepAt(1).isEnabled());
+    Driver::click(ui.find<QPushButton>({}, ui.find("warning notice").parentWidget()));
+    ui.select(1);
+    waitForRed(200);
+
+    saveKernel("OUT_AT(0, c, y, x) = unknown");
+    waitForError("line 4:");
+    QVERIFY(ui.words("error", &ui.find("card 1")).contains("unknown"));
+    Driver::waitUntil([&ui] { return redOnCanvas(ui) != 200; }, "the stale picture to be dimmed");
+
+    saveKernel("*(volatile __global int*)(size_t)source.origin.n = 1");
+    waitForError("crashed");
+    saveKernel("for (;;) ++*(volatile __global OUT*)out");
+    waitForError("did not end");
+    saveKernel("OUT_AT(0, c, y, x) = IN_AT(0, c, y, x) / 2");
+    waitForRed(50);
+}
+
+void WindowTest::anExplanationIsAppliedWithAClick() {
+    Driver ui(tensorOf(DType::U8, "hwc", {1, 2, 3}, {10, 120, 230, 250, 50, 0}));
+    ui.press("Ctrl+Alt+O");
+    ui.pick(ui.save(tensorOf(DType::U8, "hwc", {1, 2, 3}, {230, 120, 10, 0, 50, 250}), "dump.npy"));
+    ui.settle();
+    Driver::click(ui.find("why"));
+    Driver::click(ui.find("apply"));
+    ui.settle();
+    QCOMPARE(ui.document().lastStage(), 1);
+    QCOMPARE(ui.probe(0, 0).at(1), "230");
+    ui.press("Ctrl+Z");
+    QCOMPARE(ui.document().lastStage(), 0);
+}
+
+void WindowTest::aDevicesFaultShowsOnItsStep() {
+    for (const auto& [how, name] : {std::pair{"build space_to_batch", "CL_BUILD_PROGRAM_FAILURE"},
+                                    {"launch space_to_batch", "CL_OUT_OF_RESOURCES"},
+                                    {"allocate", "CL_MEM_OBJECT_ALLOCATION_FAILURE"},
+                                    {"lose", "CL_DEVICE_NOT_AVAILABLE"}}) {
+        // A cached program would not be built.
+        const ScratchDir cache;
+        const QByteArray usualCache = qgetenv("XDG_CACHE_HOME");
+        qputenv("XDG_CACHE_HOME", cache.path().c_str());
+        Driver ui(flat(8, 70), "cpu");
+        {
+            const Fault fault(how);
+            ui.addStep("space_to_batch");
+            QVERIFY2(ui.words("error", &ui.find("card 1")).contains(name), how);
+            QVERIFY(!ui.side().frame());
+        }
+        qputenv("XDG_CACHE_HOME", usualCache);
+        runOn(ui, "reference");
+        ui.settle();
+        QCOMPARE(ui.probe(0, 0).at(1), "70");
+    }
+}
+
+void WindowTest::randomEditsEndOnTheRightPicture() {
+    const std::array additions{"invert", "gamma", "orient", "channels"};
+    const std::array keys{"Ctrl+Z",  "Ctrl+Shift+Z", "Ctrl+D",        "Ctrl+T",
+                          "Ctrl+Up", "Ctrl+Down",    "Ctrl+Shift+Up", "Del"};
+    QRandomGenerator random(1);
+    const auto anyOf = [&random](const auto& list) {
+        return list[random.bounded(static_cast<int>(list.size()))];
+    };
+    Driver ui(smallPicture());
+    const std::array files{ui.save(smallPicture(7), "a.npy"), ui.save(smallPicture(20), "b.npy")};
+    for (int round = 0; round < 12; ++round) {
+        ui.addStep(anyOf(additions));
+        // Nothing waits for the device here, so that changes overtake runs.
+        for (int action = 0; action < 10; ++action) {
+            const int kind = random.bounded(8);
+            if (kind == 0) {
+                runOn(ui, anyOf(std::array{"cpu", "reference"}));
+            } else if (kind == 1) {
+                ui.document().open({{anyOf(files)}});
+            } else {
+                ui.press(anyOf(keys));
+            }
+        }
+        ui.settle();
+        const Tensor expected = freshResult(ui);
+        const QImage shown = ui.find("canvas").grab().toImage();
+        const std::vector<double> values = expected.values();
+        const auto width = static_cast<int>(expected.desc().size.w);
+        for (int pixel = 0; pixel < static_cast<int>(values.size()) / 3; ++pixel) {
+            // Off the middle, where the value is written.
+            const QPoint place = (ui.placeOf(pixel / width, pixel % width) * 3 +
+                                  ui.placeOf(pixel / width + 1, pixel % width + 1) * 2) /
+                                 5;
+            QCOMPARE(shown.pixelColor(place).red(), values[std::size_t{3} * pixel]);
+        }
+    }
+}
+
+}  // namespace tl::test
