@@ -78,7 +78,7 @@ void printOperation(const Operation& operation) {
     }
     fmt::print("{}", operation.presets.empty() ? "" : "\nPresets (preset=NAME):\n");
     for (const Preset& preset : operation.presets) {
-        fmt::print("  {:<16}{}", preset.name, preset.help);
+        fmt::print("  {:<15} {}", preset.name, preset.help);
         for (const auto& [key, value] : preset.values) {
             fmt::print(" {}={}", key, formatValue(value));
         }

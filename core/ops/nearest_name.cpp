@@ -28,17 +28,17 @@ std::size_t editDistance(std::string_view typed, std::string_view known) {
 std::string unknownName(std::string_view what, std::string_view name,
                         const std::vector<std::string_view>& known) {
     constexpr std::size_t kLongestShown = 60;
-    const std::string_view shown = name.substr(0, kLongestShown);
-    const std::string start = fmt::format("unknown {} '{}'", what, shown);
+    const std::string_view typed = name.substr(0, kLongestShown);
+    const std::string start = fmt::format("unknown {} '{}'", what, typed);
     if (known.empty()) {
         return start + "; there are none";
     }
-    const auto distance = [shown](std::string_view candidate) {
-        const bool isPart = shown.size() > 2 && candidate.find(shown) != std::string_view::npos;
-        return isPart ? 1 : editDistance(shown, candidate);
+    const auto distance = [typed](std::string_view candidate) {
+        const bool isPart = typed.size() > 2 && candidate.find(typed) != std::string_view::npos;
+        return isPart ? 1 : editDistance(typed, candidate);
     };
     const std::string_view nearest = *std::ranges::min_element(known, {}, distance);
-    if (distance(nearest) <= shown.size() / 2) {
+    if (distance(nearest) <= typed.size() / 2) {
         return fmt::format("{}; did you mean '{}'?", start, nearest);
     }
     return fmt::format("{}; use one of: {}", start, fmt::join(known, ", "));

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr int kVersion = 1;
 constexpr std::int64_t kMaxFileBytes = 16 << 20;
 
-const Json& requireType(const Json& json, Json::value_t type, std::string_view what) {
+Json requireType(const Json& json, Json::value_t type, std::string_view what) {
     if (json.type() != type) {
         throw UserError(
             fmt::format("{} must be a JSON {}, not a {}", what, Json(type).type_name(), json.type_name()));
@@ -31,7 +31,8 @@ std::string stringAt(const Json& object, const std::string& key) {
 }
 
 void requireKnownKeys(const Json& object, std::string_view what, const std::vector<std::string_view>& known) {
-    for (const auto& [key, value] : requireType(object, Json::value_t::object, what).items()) {
+    requireType(object, Json::value_t::object, what);
+    for (const auto& [key, value] : object.items()) {
         if (std::ranges::count(known, key) == 0) {
             throw UserError(unknownName("key", key, known));
         }

@@ -75,8 +75,8 @@ Json numberToJson(double number) {
         return fmt::format("{}", std::isnan(number) ? NAN : number);
     }
     const bool isWhole = number == std::trunc(number) && std::abs(number) < 0x1p53;
-    return isWhole && !(number == 0 && std::signbit(number)) ? Json(static_cast<std::int64_t>(number))
-                                                             : Json(number);
+    const bool isNegativeZero = number == 0 && std::signbit(number);
+    return isWhole && !isNegativeZero ? Json(static_cast<std::int64_t>(number)) : Json(number);
 }
 
 Json arrayToJson(std::span<const std::int64_t> shape, std::span<const double> values) {

@@ -9,7 +9,7 @@ namespace tl {
 namespace {
 
 void requireByteCount(const TensorDesc& desc, std::size_t count) {
-    if (static_cast<std::size_t>(desc.byteCount()) != count) {
+    if (std::cmp_not_equal(desc.byteCount(), count)) {
         throw std::logic_error("the values do not fill a tensor of " + desc.text());
     }
 }
@@ -107,7 +107,10 @@ void copyRegion(const Tensor& source, const Region& region, const TensorDesc& ta
     for (std::int64_t left = count.product(); left > 0; --left) {
         std::memcpy(target + (origin + at).dot(to) * size,
                     source.bytes().data() + (region.origin + at).dot(from) * size, run * size);
-        for (std::size_t i = axes.size(); i-- > 0 && ++at[axes[i]] == count[axes[i]];) {
+        for (std::size_t i = axes.size(); i-- > 0;) {
+            if (++at[axes[i]] < count[axes[i]]) {
+                break;
+            }
             at[axes[i]] = 0;
         }
     }

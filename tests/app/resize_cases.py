@@ -1,9 +1,15 @@
 """The pictures that the resize fixtures were made from, and the part of each result that is kept."""
+
 import numpy as np
 
 # Input and output sizes, as height and width.
-CASES = [((480, 640), (416, 416)), ((256, 256), (224, 224)), ((300, 200), (224, 224)), ((112, 112), (224, 224)),
-         ((97, 131), (20, 33))]
+CASES = [
+    ((480, 640), (416, 416)),
+    ((256, 256), (224, 224)),
+    ((300, 200), (224, 224)),
+    ((112, 112), (224, 224)),
+    ((97, 131), (20, 33)),
+]
 
 
 def noise(size):

@@ -1,4 +1,5 @@
 """`run` on many files."""
+
 import json
 import os
 import signal
@@ -38,17 +39,35 @@ class Batch(ProgramTest):
         self.call(*RUN, "--shard", "2/4")
         self.assertInverted(["1.npy", "5.npy"])
         files = self.answer(*RUN, "--skip-existing")["files"]
-        self.assertEqual([file["input"] for file in files if file["status"] == "skipped"],
-                         ["in/1.npy", "in/5.npy"])
+        self.assertEqual(
+            [file["input"] for file in files if file["status"] == "skipped"], ["in/1.npy", "in/5.npy"]
+        )
         self.assertInverted(self.names)
 
     def test_three_shards_through_gnu_parallel_write_each_file_once(self):
         self.environment["HOME"] = str(self.folder)
-        self.call("--will-cite", "--quote", "--results", "logs/{}", PROGRAM, *RUN, "--json", "--shard", "{}/3",
-                  ":::", "1", "2", "3", program="parallel")
-        written = [output for shard in "123"
-                   for file in json.loads((self.folder / "logs" / shard).read_text())["files"]
-                   for output in file["outputs"]]
+        self.call(
+            "--will-cite",
+            "--quote",
+            "--results",
+            "logs/{}",
+            PROGRAM,
+            *RUN,
+            "--json",
+            "--shard",
+            "{}/3",
+            ":::",
+            "1",
+            "2",
+            "3",
+            program="parallel",
+        )
+        written = [
+            output
+            for shard in "123"
+            for file in json.loads((self.folder / "logs" / shard).read_text())["files"]
+            for output in file["outputs"]
+        ]
         self.assertEqual(sorted(written), [f"out/{name}" for name in self.names])
         self.assertInverted(self.names)
 

@@ -1,4 +1,5 @@
 """The commands' keys, exit codes and messages."""
+
 import json
 import unittest
 
@@ -26,7 +27,9 @@ class Commands(ProgramTest):
 
     def test_ops_gives_parameters_and_presets(self):
         self.assertIn("space_to_batch", [operation["name"] for operation in self.answer("ops")])
-        self.assertEqual(self.answer("ops", "normalize")["presets"]["imagenet"]["mean"], [0.485, 0.456, 0.406])
+        self.assertEqual(
+            self.answer("ops", "normalize")["presets"]["imagenet"]["mean"], [0.485, 0.456, 0.406]
+        )
         self.assertRefused(["ops", "normalise"], "did you mean 'normalize'")
 
     def test_info_counts_what_is_not_finite(self):
@@ -36,19 +39,34 @@ class Commands(ProgramTest):
 
     def test_run_agrees_with_numpy(self):
         Image.fromarray(picture()).save(self.folder / "in.png")
-        self.call("run", "in.png", "-o", "out.npy",
-                  *steps("lut curve=invert", "normalize scale=0.25 mean=1,2,3", "space_to_batch block=2,2"))
+        self.call(
+            "run",
+            "in.png",
+            "-o",
+            "out.npy",
+            *steps("lut curve=invert", "normalize scale=0.25 mean=1,2,3", "space_to_batch block=2,2")
+        )
         values = ((255 - picture()) / 4 - [1, 2, 3]).astype(np.float16)
         expected = [values[y::2, x::2] for y in (0, 1) for x in (0, 1)]
         np.testing.assert_array_equal(self.load("out.npy"), expected)
 
     def test_bench_times_each_device_and_step(self):
-        devices = self.answer("bench", self.save("in.npy", picture()), *steps("lut", "normalize"),
-                              "--repeat", "2", "--device", "cpu", "--device", "reference")["devices"]
+        devices = self.answer(
+            "bench",
+            self.save("in.npy", picture()),
+            *steps("lut", "normalize"),
+            "--repeat",
+            "2",
+            "--device",
+            "cpu",
+            "--device",
+            "reference"
+        )["devices"]
         self.assertEqual(len(devices), 2)
         for device in devices:
-            self.assertLessEqual({"name", "copy_gb_s", "compile_ms", "upload_ms", "download_ms", "kernel_ms"},
-                                 set(device))
+            self.assertLessEqual(
+                {"name", "copy_gb_s", "compile_ms", "upload_ms", "download_ms", "kernel_ms"}, set(device)
+            )
             self.assertEqual([step["op"] for step in device["steps"]], ["lut", "normalize"])
             self.assertLessEqual({"kernel_ms", "gb_s"}, set(device["steps"][0]))
 
@@ -66,12 +84,18 @@ class Commands(ProgramTest):
     def test_bad_files_are_named(self):
         Image.fromarray(picture(shape=(64, 64, 3))).save(self.folder / "whole.png")
         whole = (self.folder / "whole.png").read_bytes()
-        (self.folder / "cut.png").write_bytes(whole[:len(whole) // 2])
+        (self.folder / "cut.png").write_bytes(whole[: len(whole) // 2])
         (self.folder / "mislabelled.npy").write_bytes(whole)
         with open(self.folder / "huge.npy", "wb") as file:
             np.lib.format.write_array_header_1_0(
-                file, {"descr": "<f4", "fortran_order": False, "shape": (1 << 20, 1 << 20)})
-        for name, cause in (("cut.png", ""), ("mislabelled.npy", "PNG"), ("huge.npy", "limit"), ("no.npy", "")):
+                file, {"descr": "<f4", "fortran_order": False, "shape": (1 << 20, 1 << 20)}
+            )
+        for name, cause in (
+            ("cut.png", ""),
+            ("mislabelled.npy", "PNG"),
+            ("huge.npy", "limit"),
+            ("no.npy", ""),
+        ):
             self.assertRefused(["info", name], name, cause)
             self.assertRefused(["run", name, "-o", "out.npy"], name, cause)
         self.assertNotIn("out.npy", self.files())
@@ -97,7 +121,9 @@ class Commands(ProgramTest):
         self.call("-i", "de_DE", "-f", "UTF-8", str(self.folder / "de_DE.UTF-8"), program="localedef")
         self.environment.update(LOCPATH=str(self.folder), LC_ALL="de_DE.UTF-8")
         self.assertEqual(self.call("decimal_point", program="locale").stdout, ",\n")
-        self.call("run", self.save("in.npy", np.uint8([[100]])), *steps("normalize scale=0.5"), "-o", "out.npy")
+        self.call(
+            "run", self.save("in.npy", np.uint8([[100]])), *steps("normalize scale=0.5"), "-o", "out.npy"
+        )
         self.assertEqual(self.load("out.npy").item(), 50)
 
 

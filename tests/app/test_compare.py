@@ -1,4 +1,5 @@
 """`compare`, records and reports."""
+
 import html.parser
 import json
 import shutil
@@ -34,13 +35,17 @@ class Compare(ProgramTest):
         self.save("in.npy", picture())
 
     def against_file(self, a, b, *words, code):
-        return self.answer("compare", self.save("a.npy", a), "--against", self.save("b.npy", b), *words, code=code)
+        return self.answer(
+            "compare", self.save("a.npy", a), "--against", self.save("b.npy", b), *words, code=code
+        )
 
     def test_two_real_implementations_agree(self):
         vendors = self.folder / "vendors"
         vendors.mkdir()
         shutil.copy("/etc/OpenCL/vendors/pocl.icd", vendors)
-        (vendors / "oclgrind.icd").write_text(str(next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so"))))
+        (vendors / "oclgrind.icd").write_text(
+            str(next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so")))
+        )
         self.environment["OCL_ICD_VENDORS"] = str(vendors)
         found = self.answer("compare", "in.npy", *FIVE, *steps("gaussian_blur"), "--against", "oclgrind")
         self.assertEqual((found["match"], found["b"]), (True, "Oclgrind Simulator"))
@@ -54,23 +59,47 @@ class Compare(ProgramTest):
             found = self.answer(*words, code=1)
             self.assertEqual((found["match"], found["first_divergent_step"]), (False, 3))
             self.assertEqual([step["mismatches"] for step in found["steps"][:4]], [0, 0, 1, 1])
-            self.assertEqual([step["verdict"] == "different" for step in found["steps"]],
-                             [False, False, True, False, False])
+            self.assertEqual(
+                [step["verdict"] == "different" for step in found["steps"]],
+                [False, False, True, False, False],
+            )
             self.assertEqual(found["steps"][3]["own_max_abs"], 0)
             self.assertIn("step 3 (space_to_batch) is the first", self.call(*words, code=1).stdout)
 
     def test_an_allowed_difference_fails_no_later_step(self):
-        found = self.answer("compare", "in.npy", "--against", "reference",
-                            *steps("gaussian_blur to=f32", "normalize scale=1000 to=f32", "space_to_batch"))
+        found = self.answer(
+            "compare",
+            "in.npy",
+            "--against",
+            "reference",
+            *steps("gaussian_blur to=f32", "normalize scale=1000 to=f32", "space_to_batch")
+        )
         self.assertTrue(found["match"])
-        self.assertEqual([step["verdict"] for step in found["steps"]], ["within tolerance"] + ["identical"] * 2)
+        self.assertEqual(
+            [step["verdict"] for step in found["steps"]], ["within tolerance"] + ["identical"] * 2
+        )
         self.assertGreater(found["steps"][2]["max_abs"], 0)
 
     def test_opencv_runs_what_it_has_and_marks_the_rest(self):
-        found = self.answer("compare", "in.npy", "--against", "opencv", "--atol", "1",
-                            *steps("lut curve=gamma gamma=2", "filter preset=box", "gaussian_blur",
-                                   "space_to_batch", "depth_convert to=u16 rescale=true", "normalize preset=clip"))
-        self.assertEqual(["b_fallback" in step for step in found["steps"]], [False] * 3 + [True] + [False] * 2)
+        found = self.answer(
+            "compare",
+            "in.npy",
+            "--against",
+            "opencv",
+            "--atol",
+            "1",
+            *steps(
+                "lut curve=gamma gamma=2",
+                "filter preset=box",
+                "gaussian_blur",
+                "space_to_batch",
+                "depth_convert to=u16 rescale=true",
+                "normalize preset=clip",
+            )
+        )
+        self.assertEqual(
+            ["b_fallback" in step for step in found["steps"]], [False] * 3 + [True] + [False] * 2
+        )
         self.assertLess(found["steps"][5]["own_max_abs"], 0.002)
 
     def test_nan_equals_only_nan(self):
@@ -81,7 +110,9 @@ class Compare(ProgramTest):
 
     def test_a_files_tolerance_follows_the_types(self):
         ones = np.ones((2, 2), np.float32)
-        self.assertEqual(self.against_file(ones, ones + 1e-5, code=0)["tolerance"], {"atol": 1e-5, "rtol": 1e-5})
+        self.assertEqual(
+            self.against_file(ones, ones + 1e-5, code=0)["tolerance"], {"atol": 1e-5, "rtol": 1e-5}
+        )
         self.against_file(ones, ones + 1e-4, code=1)
         self.assertEqual(self.against_file(np.float16(ones), ones + 1e-3, code=0)["max_ulps"], 1)
         self.against_file(np.uint8(ones), np.uint16(ones + 1), code=1)
@@ -92,7 +123,9 @@ class Compare(ProgramTest):
         picture().transpose(2, 0, 1).tofile(self.folder / "b.bin")
         self.assertRefused(["compare", "in.npy", "--against", "b.bin"], "--against-raw")
         self.call("compare", "in.npy", "--against", "b.bin", "--against-raw", "dtype=u8 shape=3,12,16")
-        self.assertRefused(["compare", "in.npy", "--against", self.save("c.npy", picture()[1:])], "shapes differ")
+        self.assertRefused(
+            ["compare", "in.npy", "--against", self.save("c.npy", picture()[1:])], "shapes differ"
+        )
         self.assertRefused(["compare", "in.npy", "--against", "nowhere"], "no file 'nowhere'", "no device")
 
     def test_psnr_and_ssim_agree_with_scikit_image(self):
@@ -103,7 +136,9 @@ class Compare(ProgramTest):
             found = self.against_file(a, b, code=1)
             a, b, span = np.float64(a), np.float64(b), span or np.ptp(b)
             self.assertAlmostEqual(found["psnr"], peak_signal_noise_ratio(b, a, data_range=span), 9)
-            self.assertAlmostEqual(found["ssim"], structural_similarity(a, b, data_range=span, channel_axis=2), 9)
+            self.assertAlmostEqual(
+                found["ssim"], structural_similarity(a, b, data_range=span, channel_axis=2), 9
+            )
 
     def test_a_record_holds_every_step_and_travels_alone(self):
         Image.fromarray(picture(3, (8, 8, 4))).save(self.folder / "in.png")
@@ -117,7 +152,9 @@ class Compare(ProgramTest):
 
         self.assertEqual(len(self.answer("compare", "in.png", *chain, "--against", "made.npz")["steps"]), 2)
         self.assertRefused(["compare", "in.npy", "--against", "made.npz"], "another input")
-        self.assertRefused(["compare", "in.png", *steps("lut"), "--against", "made.npz"], "differs from step 1")
+        self.assertRefused(
+            ["compare", "in.png", *steps("lut"), "--against", "made.npz"], "differs from step 1"
+        )
         self.assertRefused(["run", "in.png", "--record", "made.npz"], "--force")
         (self.folder / "kernel.npy").unlink()
         (self.folder / "made.npz").rename(self.folder / "moved.npz")
@@ -135,9 +172,12 @@ class Compare(ProgramTest):
         self.assertTrue(all(link.startswith("data:image/png;base64,iVBOR") for link in page.links))
 
     def test_a_device_fault_has_its_own_code_and_the_drivers_name(self):
-        for fault, name in (("launch elementwise", "CL_OUT_OF_RESOURCES"), ("lose", "CL_DEVICE_NOT_AVAILABLE"),
-                            ("build elementwise", "CL_BUILD_PROGRAM_FAILURE"),
-                            ("allocate", "CL_MEM_OBJECT_ALLOCATION_FAILURE")):
+        for fault, name in (
+            ("launch elementwise", "CL_OUT_OF_RESOURCES"),
+            ("lose", "CL_DEVICE_NOT_AVAILABLE"),
+            ("build elementwise", "CL_BUILD_PROGRAM_FAILURE"),
+            ("allocate", "CL_MEM_OBJECT_ALLOCATION_FAILURE"),
+        ):
             self.break_device(fault)
             self.environment["XDG_CACHE_HOME"] = str(self.folder / fault)
             self.assertRefused(["run", "in.npy", *steps("lut"), "-o", "out.npy"], name, code=3)

@@ -1,4 +1,5 @@
 """Tiles, the tuner, and what a device keeps on disk."""
+
 import json
 import unittest
 
@@ -13,11 +14,18 @@ class DeviceState(ProgramTest):
     def test_a_capped_device_runs_in_tiles_with_the_same_result(self):
         run = ["run", self.save("in.npy", picture(shape=(700, 800, 3))), *CHAIN]
         self.assertEqual(self.answer(*run, "-o", "whole.npy")["files"][0]["tiles"], 1)
-        self.assertGreater(self.answer(*run, "-o", "tiled.npy", "--device-memory", "2")["files"][0]["tiles"], 1)
+        self.assertGreater(
+            self.answer(*run, "-o", "tiled.npy", "--device-memory", "2")["files"][0]["tiles"], 1
+        )
         np.testing.assert_array_equal(self.load("tiled.npy"), self.load("whole.npy"))
         self.call("compare", "in.npy", *CHAIN, "--against", "whole.npy", "--device-memory", "2")
-        self.assertRefused([*run, "-o", "no.npy", "--device-memory", "1"], "step 3 (orient)", "needs 1.6 MiB",
-                           "limit is 1.0 MiB", code=3)
+        self.assertRefused(
+            [*run, "-o", "no.npy", "--device-memory", "1"],
+            "step 3 (orient)",
+            "needs 1.6 MiB",
+            "limit is 1.0 MiB",
+            code=3,
+        )
 
     def test_an_image_past_the_largest_allocation_runs_in_tiles(self):
         row = picture(shape=(1, 20000, 3))
@@ -36,6 +44,7 @@ class DeviceState(ProgramTest):
 
         def schedule():
             return self.answer("bench", *task, "--repeat", "1")["devices"][0]["steps"][0]["schedule"]
+
         tuning = json.loads((cache / "tuning.json").read_text())
         for winners in tuning["devices"].values():
             winners.update(dict.fromkeys(winners, trials[-1]["schedule"]))

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Times Tensorloupe and every peer that is installed on the same data, and checks that their outputs agree."""
+"""Times Tensorloupe and every installed peer on the same data, and checks that their outputs agree."""
+
 import argparse
 import importlib
 import json
@@ -14,8 +15,13 @@ import numpy as np
 
 from workloads import SETS
 
-PEERS = [("peer_opencv", "OpenCV"), ("peer_npp", "Npp"), ("peer_torch", "Torch"),
-         ("peer_torch", "CompiledTorch"), ("peer_torch", "TorchConvolution")]
+PEERS = [
+    ("peer_opencv", "OpenCV"),
+    ("peer_npp", "Npp"),
+    ("peer_torch", "Torch"),
+    ("peer_torch", "CompiledTorch"),
+    ("peer_torch", "TorchConvolution"),
+]
 DISAGREEMENTS = []
 
 
@@ -35,11 +41,16 @@ class Ours:
     def __init__(self, workload, folder, options):
         self.workload, self.folder, self.options = workload, folder, options
         folder.mkdir()
-        np.save(folder / "in.npy", np.ascontiguousarray(
-            workload.input().transpose(["nhwc".index(axis) for axis in workload.layout])))
+        np.save(
+            folder / "in.npy",
+            np.ascontiguousarray(
+                workload.input().transpose(["nhwc".index(axis) for axis in workload.layout])
+            ),
+        )
         steps = [{key: self.stored(key, value) for key, value in step.items()} for step in workload.steps]
         (folder / "pipeline.json").write_text(
-            json.dumps({"version": 1, "input": {"layout": workload.layout}, "steps": steps}))
+            json.dumps({"version": 1, "input": {"layout": workload.layout}, "steps": steps})
+        )
         self.call("run", "-o", folder / "out.npy")
 
     def stored(self, key, value):
@@ -49,11 +60,21 @@ class Ours:
         return f"{key}.npy"
 
     def call(self, command, *words):
-        return answer(self.options.program, command, self.folder / "in.npy", "--pipeline",
-                      self.folder / "pipeline.json", "--device", self.options.device, *words)
+        return answer(
+            self.options.program,
+            command,
+            self.folder / "in.npy",
+            "--pipeline",
+            self.folder / "pipeline.json",
+            "--device",
+            self.options.device,
+            *words,
+        )
 
     def output(self):
-        return np.load(self.folder / "out.npy").transpose([self.workload.layout.index(axis) for axis in "nhwc"])
+        return np.load(self.folder / "out.npy").transpose(
+            [self.workload.layout.index(axis) for axis in "nhwc"]
+        )
 
 
 def answer(*words):
@@ -64,11 +85,19 @@ def answer(*words):
 
 
 def largest_difference(ours, theirs, margin):
-    inner = np.s_[margin:ours.shape[1] - margin, margin:ours.shape[2] - margin]
+    inner = np.s_[margin : ours.shape[1] - margin, margin : ours.shape[2] - margin]
     with ThreadPoolExecutor() as pool:
-        return float(np.max(list(pool.map(
-            lambda a, b: np.abs(np.subtract(a[inner], b[inner], dtype=np.float32)).max(),
-            ours, theirs.reshape(ours.shape)))))
+        return float(
+            np.max(
+                list(
+                    pool.map(
+                        lambda a, b: np.abs(np.subtract(a[inner], b[inner], dtype=np.float32)).max(),
+                        ours,
+                        theirs.reshape(ours.shape),
+                    )
+                )
+            )
+        )
 
 
 def time_peers(ours, peers, repeats):
@@ -83,7 +112,9 @@ def time_peers(ours, peers, repeats):
             if error <= workload.tolerance:
                 times[peer.name] = peer.time(run, repeats)
             else:
-                DISAGREEMENTS.append(f"{workload.name}: {peer.name} differs from us by {error}, so it is not timed")
+                DISAGREEMENTS.append(
+                    f"{workload.name}: {peer.name} differs from us by {error}, so it is not timed"
+                )
     return times
 
 
@@ -93,12 +124,17 @@ def measure(ours, peers, rows):
     trials = ours.call("tune") if ours.options.tune else None
     timed = ours.call("bench", "--repeat", str(repeats))["devices"][0]
     sizes = [(ours.folder / name).stat().st_size for name in ("in.npy", "out.npy")]
-    row = {"name": workload.name, "ms": timed["kernel_ms"], "peers": peer_times, "bench": timed,
-           "tuning": trials,
-           "of_copy": sum(sizes) / timed["kernel_ms"] / 1e6 / timed["copy_gb_s"],
-           "upload_gb_s": timed["upload_ms"] and sizes[0] / timed["upload_ms"] / 1e6,
-           "download_gb_s": timed["download_ms"] and sizes[1] / timed["download_ms"] / 1e6,
-           "throughput": workload.work() / timed["kernel_ms"]}
+    row = {
+        "name": workload.name,
+        "ms": timed["kernel_ms"],
+        "peers": peer_times,
+        "bench": timed,
+        "tuning": trials,
+        "of_copy": sum(sizes) / timed["kernel_ms"] / 1e6 / timed["copy_gb_s"],
+        "upload_gb_s": timed["upload_ms"] and sizes[0] / timed["upload_ms"] / 1e6,
+        "download_gb_s": timed["download_ms"] and sizes[1] / timed["download_ms"] / 1e6,
+        "throughput": workload.work() / timed["kernel_ms"],
+    }
     notes = [f"{name} {ms:.3g} (**{ms / row['ms']:.2f}×**)" for name, ms in peer_times.items()]
     if workload.baseline in rows:
         row["of_baseline"] = row["throughput"] / rows[workload.baseline]["throughput"]
@@ -124,13 +160,22 @@ def parse_options():
 def main():
     options = parse_options()
     is_gpu = options.device == "gpu"
-    workloads = {each.name: each for name in options.set for each in SETS[name](is_gpu)
-                 if re.search(options.only, each.name)}
+    workloads = {
+        each.name: each
+        for name in options.set
+        for each in SETS[name](is_gpu)
+        if re.search(options.only, each.name)
+    }
     with tempfile.TemporaryDirectory() as folder:
         # Nothing is timed yet, so inputs are made and programs built on all cores.
         with ThreadPoolExecutor() as pool:
-            prepared = list(pool.map(lambda index, each: Ours(each, Path(folder, str(index)), options),
-                                     range(len(workloads)), workloads.values()))
+            prepared = list(
+                pool.map(
+                    lambda index, each: Ours(each, Path(folder, str(index)), options),
+                    range(len(workloads)),
+                    workloads.values(),
+                )
+            )
         peers = installed_peers(is_gpu)
         print("| Workload | ms | Rate | Peers' ms (our speed-up) |\n|---|---|---|---|")
         rows = {}
@@ -142,8 +187,11 @@ def main():
     first = next(iter(rows.values()))
     for peer in peers:
         if is_gpu and peer.name == "PyTorch":
-            print("Upload {:.1f} and download {:.1f} GB/s; from pinned memory {:.1f} and {:.1f}".format(
-                first["upload_gb_s"], first["download_gb_s"], *peer.pinned_rates()))
+            print(
+                "Upload {:.1f} and download {:.1f} GB/s; from pinned memory {:.1f} and {:.1f}".format(
+                    first["upload_gb_s"], first["download_gb_s"], *peer.pinned_rates()
+                )
+            )
     if options.json:
         options.json.write_text(json.dumps({"peers": versions, "rows": list(rows.values())}, indent=1))
     sys.exit("\n".join(DISAGREEMENTS) or 0)

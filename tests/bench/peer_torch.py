@@ -1,4 +1,5 @@
 """PyTorch, eager and compiled. On a GPU its convolution is cuDNN's."""
+
 import statistics
 import time
 
@@ -9,6 +10,7 @@ from workloads import MEAN, STD
 
 def time_on_gpu(run, repeats):
     """Events around launches that run back to back, as ours do."""
+
     def once(calls):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         start.record()
@@ -17,6 +19,7 @@ def time_on_gpu(run, repeats):
         end.record()
         end.synchronize()
         return start.elapsed_time(end) / calls
+
     once(1)
     calls = max(1, min(20, int(5 / once(1))))
     return statistics.median(once(calls) for _ in range(repeats))
@@ -40,6 +43,7 @@ class Torch:
             start = time.perf_counter()
             run()
             return 1000 * (time.perf_counter() - start)
+
         once()
         return statistics.median(once() for _ in range(repeats))
 
@@ -47,8 +51,10 @@ class Torch:
         """GB/s up and down, straight from and to pinned memory."""
         host = torch.empty(400 << 20, dtype=torch.uint8, pin_memory=True)
         device = host.cuda()
-        return [host.nbytes / 1e6 / time_on_gpu(lambda: to.copy_(source, non_blocking=True), 7)
-                for to, source in ((device, host), (host, device))]
+        return [
+            host.nbytes / 1e6 / time_on_gpu(lambda: to.copy_(source, non_blocking=True), 7)
+            for to, source in ((device, host), (host, device))
+        ]
 
     def put(self, values):
         return torch.as_tensor(values, device=self.device)
@@ -101,7 +107,9 @@ class TorchConvolution(Torch):
     def conv2d(self, images, weights, stride, pad):
         filters = self.put(weights).contiguous(memory_format=torch.channels_last)
         return self.prepared(
-            lambda x: torch.conv2d(x.permute(0, 3, 1, 2), filters, None, stride, pad).permute(0, 2, 3, 1), images)
+            lambda x: torch.conv2d(x.permute(0, 3, 1, 2), filters, None, stride, pad).permute(0, 2, 3, 1),
+            images,
+        )
 
     def time(self, run, repeats):
         if self.device != "cuda":

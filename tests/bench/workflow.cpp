@@ -10,6 +10,7 @@
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
 #include "core/engine/sample.h"
+#include "core/pipeline/array_store.h"
 #include "core/pipeline/step_text.h"
 #include "core/tensor/parallel.h"
 #include "tests/support/tensors.h"

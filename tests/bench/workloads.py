@@ -1,4 +1,5 @@
 """What is timed: an input, a chain, and the least that we ask of it."""
+
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -31,11 +32,14 @@ class Workload:
         if self.dtype.startswith("f"):
             return random.standard_normal(self.size, np.float32).astype(TYPES[self.dtype])
         dtype = np.dtype(TYPES[self.dtype])
-        return np.frombuffer(bytearray(random.bytes(int(np.prod(self.size)) * dtype.itemsize)),
-                             dtype).reshape(self.size)
+        return np.frombuffer(
+            bytearray(random.bytes(int(np.prod(self.size)) * dtype.itemsize)), dtype
+        ).reshape(self.size)
 
     def work(self):
-        return np.prod(self.size, dtype=float) * (len(self.settings["weights"]) if self.task == "conv2d" else 1)
+        return np.prod(self.size, dtype=float) * (
+            len(self.settings["weights"]) if self.task == "conv2d" else 1
+        )
 
 
 def lut(size):
@@ -44,12 +48,18 @@ def lut(size):
 
 
 def depth_convert(size, source, to):
-    return Workload(f"depth_convert {source}→{to}", "depth_convert", size, ({"op": "depth_convert", "to": to},),
-                    source, settings={"to": to})
+    return Workload(
+        f"depth_convert {source}→{to}",
+        "depth_convert",
+        size,
+        ({"op": "depth_convert", "to": to},),
+        source,
+        settings={"to": to},
+    )
 
 
 def normalize(size):
-    step = {"op": "normalize", "mean": (MEAN * 2)[:size[3]], "std": (STD * 2)[:size[3]]}
+    step = {"op": "normalize", "mean": (MEAN * 2)[: size[3]], "std": (STD * 2)[: size[3]]}
     return Workload("normalize", "normalize", size, (step,), tolerance=0.004)
 
 
@@ -59,42 +69,77 @@ def space_to_batch(size):
 
 def fused(size):
     steps = lut(size).steps + normalize(size).steps + space_to_batch(size).steps
-    return Workload("lut, normalize, space_to_batch", "fused", size, steps, settings=lut(size).settings,
-                    tolerance=0.004)
+    return Workload(
+        "lut, normalize, space_to_batch", "fused", size, steps, settings=lut(size).settings, tolerance=0.004
+    )
 
 
 def filter2d(size, side):
     kernel = np.random.default_rng(3).random((side, side), np.float32)
     kernel /= kernel.sum()
-    return Workload(f"filter {side}×{side}", "filter2d", size, ({"op": "filter", "kernel": kernel},),
-                    settings={"kernel": kernel}, tolerance=1, margin=side // 2)
+    return Workload(
+        f"filter {side}×{side}",
+        "filter2d",
+        size,
+        ({"op": "filter", "kernel": kernel},),
+        settings={"kernel": kernel},
+        tolerance=1,
+        margin=side // 2,
+    )
 
 
 def gaussian_blur(size, radius):
     settings = {"sigma": radius / 3, "radius": radius}
     # The peers round to 8 bits between their passes, or round their weights.
-    return Workload(f"gaussian_blur radius {radius}", "gaussian_blur", size,
-                    ({"op": "gaussian_blur", **settings},), settings=settings, tolerance=2, margin=radius)
+    return Workload(
+        f"gaussian_blur radius {radius}",
+        "gaussian_blur",
+        size,
+        ({"op": "gaussian_blur", **settings},),
+        settings=settings,
+        tolerance=2,
+        margin=radius,
+    )
 
 
 def conv2d(dtype, batch, inputs, outputs, side, taps, stride):
-    weights = np.random.default_rng(4).standard_normal((outputs, inputs, taps, taps)) / (taps * inputs ** 0.5)
+    weights = np.random.default_rng(4).standard_normal((outputs, inputs, taps, taps)) / (taps * inputs**0.5)
     weights = weights.astype(TYPES[dtype])
     step = {"op": "conv2d", "weights": weights, "strides": stride, "pads": taps // 2}
-    return Workload(f"conv2d {dtype} {batch}×{side}² {inputs}→{outputs} {taps}×{taps}/{stride}", "conv2d",
-                    (batch, side, side, inputs), (step,), dtype,
-                    settings={"weights": weights, "stride": stride, "pad": taps // 2},
-                    tolerance=0.02 if dtype == "f16" else 0.001)
+    return Workload(
+        f"conv2d {dtype} {batch}×{side}² {inputs}→{outputs} {taps}×{taps}/{stride}",
+        "conv2d",
+        (batch, side, side, inputs),
+        (step,),
+        dtype,
+        settings={"weights": weights, "stride": stride, "pad": taps // 2},
+        tolerance=0.02 if dtype == "f16" else 0.001,
+    )
 
 
-LAYERS = [(16, 3, 64, 224, 7, 2), (1, 3, 16, 2048, 3, 1), (16, 64, 64, 56, 3, 1), (16, 128, 128, 28, 3, 1),
-          (16, 256, 256, 14, 3, 1), (16, 256, 64, 56, 1, 1), (1, 64, 64, 1024, 3, 1), (64, 256, 256, 56, 3, 1)]
+LAYERS = [
+    (16, 3, 64, 224, 7, 2),
+    (1, 3, 16, 2048, 3, 1),
+    (16, 64, 64, 56, 3, 1),
+    (16, 128, 128, 28, 3, 1),
+    (16, 256, 256, 14, 3, 1),
+    (16, 256, 64, 56, 1, 1),
+    (1, 64, 64, 1024, 3, 1),
+    (64, 256, 256, 56, 3, 1),
+]
 
 
 def image_workloads(size):
-    return [lut(size), depth_convert(size, "u8", "u16"), depth_convert(size, "u16", "u8"), normalize(size),
-            space_to_batch(size), fused(size), *(filter2d(size, side) for side in (3, 5, 9)),
-            *(gaussian_blur(size, radius) for radius in (2, 15))]
+    return [
+        lut(size),
+        depth_convert(size, "u8", "u16"),
+        depth_convert(size, "u16", "u8"),
+        normalize(size),
+        space_to_batch(size),
+        fused(size),
+        *(filter2d(size, side) for side in (3, 5, 9)),
+        *(gaussian_blur(size, radius) for radius in (2, 15)),
+    ]
 
 
 def main_workloads(is_gpu):
@@ -108,23 +153,34 @@ def layout_workloads(is_gpu):
     layers = [layer for layer in LAYERS if layer[0] == 16]
     found = []
     for usual in (conv2d("f16" if is_gpu else "f32", *layer) for layer in layers):
-        found += [usual] + [replace(usual, name=f"{usual.name} {layout}", layout=layout, baseline=usual.name)
-                            for layout in ("nchw", "hwcn")]
+        found += [usual] + [
+            replace(usual, name=f"{usual.name} {layout}", layout=layout, baseline=usual.name)
+            for layout in ("nchw", "hwcn")
+        ]
     return found + [conv2d("f32", *layer) for layer in layers if is_gpu]
 
 
 def odd_workloads(is_gpu):
     """Awkward sizes, each after the nearest round one."""
     found = []
-    for make in (lut, normalize, space_to_batch, lambda size: filter2d(size, 5),
-                 lambda size: gaussian_blur(size, 15)):
+    for make in (
+        lut,
+        normalize,
+        space_to_batch,
+        lambda size: filter2d(size, 5),
+        lambda size: gaussian_blur(size, 15),
+    ):
         for channels, layout in ((1, "nhwc"), (3, "nhwc"), (4, "nhwc"), (3, "nchw"), (4, "nchw")):
             pair = [make((1, *sides, channels)) for sides in ((3008, 4000), (3001, 4001))]
             names = [f"{each.name} {each.size[1]}×{each.size[2]}×{channels} {layout[1:]}" for each in pair]
-            found += [replace(pair[0], name=names[0], layout=layout, task=""),
-                      replace(pair[1], name=names[1], layout=layout, baseline=names[0])]
+            found += [
+                replace(pair[0], name=names[0], layout=layout, task=""),
+                replace(pair[1], name=names[1], layout=layout, baseline=names[0]),
+            ]
     for odd, near in ((24, 32), (100, 96)):
-        usual, awkward = (conv2d("f16" if is_gpu else "f32", 16, count, count, 56, 3, 1) for count in (near, odd))
+        usual, awkward = (
+            conv2d("f16" if is_gpu else "f32", 16, count, count, 56, 3, 1) for count in (near, odd)
+        )
         found += [usual, replace(awkward, baseline=usual.name)]
     return found
 
@@ -135,11 +191,27 @@ def preprocessing_workloads(is_gpu):
 
     def work(name, task, step, shape=size, tolerance=0, dtype="u8", **settings):
         return Workload(name, task, shape, (step,), dtype, settings=settings, tolerance=tolerance)
+
     smaller = (h * 5 // 12, w * 5 // 12)
     return [
-        *(work(f"resize {method}", "resize", {"op": "resize", "preset": f"opencv_{method}", "size": smaller},
-               tolerance=1, size=smaller, method=method) for method in ("nearest", "linear", "cubic", "area")),
-        work("crop", "crop", {"op": "crop", "at": 101, "size": (h - 200, w - 200)}, at=101, size=(h - 200, w - 200)),
+        *(
+            work(
+                f"resize {method}",
+                "resize",
+                {"op": "resize", "preset": f"opencv_{method}", "size": smaller},
+                tolerance=1,
+                size=smaller,
+                method=method,
+            )
+            for method in ("nearest", "linear", "cubic", "area")
+        ),
+        work(
+            "crop",
+            "crop",
+            {"op": "crop", "at": 101, "size": (h - 200, w - 200)},
+            at=101,
+            size=(h - 200, w - 200),
+        ),
         work("pad", "pad", {"op": "pad", "pads": 33}, pads=33),
         work("orient 90°", "rotate", {"op": "orient", "rotate": 90}),
         work("orient flip", "flip", {"op": "orient", "flip": "horizontal"}),
@@ -149,19 +221,53 @@ def preprocessing_workloads(is_gpu):
         work("depth_to_space", "", {"op": "depth_to_space"}, (n, h // 2, w // 2, 12)),
         work("color to gray", "convert_color", {"op": "color"}, tolerance=1, code="RGB2GRAY"),
         # OpenCV takes luma below 16 as 16, and random luma has such values.
-        work("color from NV12", "convert_color", {"op": "color", "conversion": "nv12_to_rgb"}, (n, h * 3 // 2, w, 1),
-             20, code="YUV2RGB_NV12"),
+        work(
+            "color from NV12",
+            "convert_color",
+            {"op": "color", "conversion": "nv12_to_rgb"},
+            (n, h * 3 // 2, w, 1),
+            20,
+            code="YUV2RGB_NV12",
+        ),
         work("lut3d 33³", "", {"op": "lut3d", "file": np.random.default_rng(5).random((33, 33, 33, 3))}),
-        work("quantize", "scale", {"op": "quantize", "scale": 1 / 32, "zero_point": 128}, tolerance=1, dtype="f32",
-             factor=32, offset=128, to="8U"),
-        work("dequantize", "scale", {"op": "dequantize", "scale": 1 / 32, "zero_point": 128}, factor=1 / 32,
-             offset=-4, to="32F"),
-        work("pool average 2×2", "resize", {"op": "pool", "kind": "average"}, tolerance=1, size=(h // 2, w // 2),
-             method="area"),
-        *(work(f"median {side}×{side}", "median", {"op": "median", "size": side}, side=side) for side in (3, 5)),
+        work(
+            "quantize",
+            "scale",
+            {"op": "quantize", "scale": 1 / 32, "zero_point": 128},
+            tolerance=1,
+            dtype="f32",
+            factor=32,
+            offset=128,
+            to="8U",
+        ),
+        work(
+            "dequantize",
+            "scale",
+            {"op": "dequantize", "scale": 1 / 32, "zero_point": 128},
+            factor=1 / 32,
+            offset=-4,
+            to="32F",
+        ),
+        work(
+            "pool average 2×2",
+            "resize",
+            {"op": "pool", "kind": "average"},
+            tolerance=1,
+            size=(h // 2, w // 2),
+            method="area",
+        ),
+        *(
+            work(f"median {side}×{side}", "median", {"op": "median", "size": side}, side=side)
+            for side in (3, 5)
+        ),
         work("unsharp_mask", "unsharp_mask", {"op": "unsharp_mask"}, tolerance=2),
-        work("edges", "edges", {"op": "edges"}, tolerance=0.01)]
+        work("edges", "edges", {"op": "edges"}, tolerance=0.01),
+    ]
 
 
-SETS = {"main": main_workloads, "layouts": layout_workloads, "odd": odd_workloads,
-        "preprocessing": preprocessing_workloads}
+SETS = {
+    "main": main_workloads,
+    "layouts": layout_workloads,
+    "odd": odd_workloads,
+    "preprocessing": preprocessing_workloads,
+}

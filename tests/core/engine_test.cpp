@@ -165,7 +165,9 @@ TEST(Programs, DoNotDependOnASliderOrOnTheImageSize) {
         {"lut curve=gamma gamma=0.2", "lut curve=gamma gamma=5"},
         {"depth_convert to=u16", "depth_convert to=u16 shift=9"},
         {"normalize mean=0.1", "normalize mean=0.7"},
-        {"space_to_batch", "space_to_batch block=3,7"},
+        // On a GPU, blocks two wide have a program of their own, and another for ragged sizes.
+        {"space_to_batch block=1,2", "space_to_batch block=3,2"},
+        {"space_to_batch block=3", "space_to_batch block=4,7"},
         {"conv2d", "conv2d strides=3 dilations=2"},
         {"filter", "filter divisor=3"},
         {"gaussian_blur sigma=0", "gaussian_blur sigma=9"}};

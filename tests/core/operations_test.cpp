@@ -178,6 +178,7 @@ TEST(Filter, AgreesWithOpenCvAtEveryBorder) {
     const Tensor input = randomValues(descOf(F32, "hwc", {3, 20, 3}), random);
     const Tensor kernel = randomValues(descOf(F32, "hw", {9, 4}), random);
     std::vector<std::string> rows;
+    rows.reserve(9);
     for (std::int64_t y = 0; y < 9; ++y) {
         rows.push_back(
             fmt::format("[{}]", fmt::join(kernel.cropped({{0, 0, y, 0}, {1, 1, 1, 4}}).values(), ",")));

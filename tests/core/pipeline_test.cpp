@@ -88,6 +88,7 @@ TEST(Chain, AFailedStepBlocksOnlyThoseAfterIt) {
     const Chain chain =
         chainOf(pipelineOf({"normalize", "batch_to_space enabled=false", "batch_to_space", "lut"}), kRgb);
     std::vector<StepState> states;
+    states.reserve(chain.steps.size());
     for (const ChainStep& step : chain.steps) {
         states.push_back(step.state);
     }

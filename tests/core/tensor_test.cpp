@@ -60,7 +60,7 @@ TEST(Tensor, HugeShapesAreRefusedWithoutOverflow) {
 }
 
 TEST(Summary, CountsWhatIsNotFiniteApart) {
-    const Tensor tensor = tensorOf(DType::F32, "hw", {2, 2}, {1, NAN, 3, -INFINITY});
+    const Tensor tensor = tensorOf(DType::F32, "hw", {2, 2}, {1, std::nan(""), 3, -HUGE_VAL});
     const Statistics values = summarize(tensor, tensor.desc().whole()).total();
     EXPECT_EQ(std::tuple(values.min, values.max, values.mean, values.deviation()), std::tuple(1, 3, 2, 1));
     EXPECT_EQ(std::tuple(values.count, values.nans, values.infinities), std::tuple(2, 1, 1));

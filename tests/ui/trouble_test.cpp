@@ -4,6 +4,7 @@
 #include "core/devices/device_list.h"
 #include "core/engine/export.h"
 #include "core/io/files.h"
+#include "core/pipeline/array_store.h"
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"

@@ -31,7 +31,7 @@ Frame frameOf(const Tensor& differences, const Subject& subject, const ViewSetti
 
 template <class Work>
 auto Differ::unlessStale(Work work) {
-    return [this, work, generation = generation_](const auto& result) {
+    return [this, work = std::move(work), generation = generation_](const auto& result) {
         if (generation == generation_) {
             work(result);
         }

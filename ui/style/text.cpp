@@ -16,7 +16,7 @@ double advanceOf(const QFontMetricsF& metrics, QChar character) {
 }  // namespace
 
 QString textOf(std::string_view utf8) {
-    return QString::fromUtf8(utf8.data(), std::ssize(utf8));
+    return QString::fromUtf8(QByteArrayView(utf8));
 }
 
 QString pathText(const std::filesystem::path& path) {

@@ -64,10 +64,11 @@ OutputCommands::OutputCommands(const Workspace& workspace)
     refresh();
 }
 
-QAction* OutputCommands::makeAction(const QString& title, const char* keys, void (OutputCommands::*run)()) {
+QAction* OutputCommands::makeAction(const QString& title, const char* keys,
+                                    const std::function<void(OutputCommands*)>& run) {
     auto* action = new QAction(title, this);
     action->setShortcut(QKeySequence(keys));
-    connect(action, &QAction::triggered, this, run);
+    connect(action, &QAction::triggered, this, [this, run] { run(this); });
     return action;
 }
 
@@ -96,17 +97,17 @@ void OutputCommands::showExport() {
     dialog->open();
 }
 
-void OutputCommands::showBatch() {
+void OutputCommands::showBatch() const {
     (new BatchDialog(*at_.document, *at_.side->device(), at_.window))->open();
 }
 
-void OutputCommands::showBenchmark() {
+void OutputCommands::showBenchmark() const {
     (new BenchmarkDialog(at_.document->snapshot(), at_.device->devices().devices, *at_.side->device(),
                          at_.window))
         ->open();
 }
 
-void OutputCommands::showTuning() {
+void OutputCommands::showTuning() const {
     (new TuneDialog(at_.document->snapshot(), *at_.side, at_.window))->open();
 }
 

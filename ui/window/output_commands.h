@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QObject>
+#include <functional>
 
 #include "ui/window/workspace.h"
 
@@ -22,12 +23,13 @@ public:
     QAction* tune;
 
 private:
-    QAction* makeAction(const QString& title, const char* keys, void (OutputCommands::*run)());
+    QAction* makeAction(const QString& title, const char* keys,
+                        const std::function<void(OutputCommands*)>& run);
     void refresh();
     void showExport();
-    void showBatch();
-    void showBenchmark();
-    void showTuning();
+    void showBatch() const;
+    void showBenchmark() const;
+    void showTuning() const;
     void putPicture();
     void putValues();
     void putCommand();

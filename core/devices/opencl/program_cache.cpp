@@ -21,8 +21,8 @@ void store(const cl::Program& program, const std::filesystem::path& file) {
     const std::string binary(bytes.begin(), bytes.end());
     try {
         writeFile(file, checksumOf(binary) + binary);
-    } catch (
-        const UserError&) {  // NOLINT(bugprone-empty-catch): without a cache, the next run only builds again.
+    } catch (const UserError&) {  // NOLINT(bugprone-empty-catch)
+                                  // Without a cache, the next run only builds again.
     }
 }
 

@@ -1,6 +1,7 @@
 #include <cstring>
 #include <fstream>
 #include <limits>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -19,7 +20,7 @@ public:
           width_(readNumber()),
           height_(readNumber()),
           white_(readNumber()) {
-        if (white_ < 1 || white_ > std::numeric_limits<std::uint16_t>::max()) {
+        if (white_ < 1 || !std::in_range<std::uint16_t>(white_)) {
             throw damagedImage(fmt::format("its largest value is given as {}", white_));
         }
         file_.ignore();

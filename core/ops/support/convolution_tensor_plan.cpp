@@ -100,7 +100,7 @@ std::vector<Schedule> gemmSchedules(const Convolution& layer, const DeviceTraits
         Schedule schedule = entry->second;
         const std::int64_t pixels = std::int64_t{schedule.item[1]} * schedule.group[1];
         const std::int64_t fitting =
-            (device.tensorCoreLocalBytes - 4 * pixels) / (2 * kTileDepth * (pixels + blockOf(schedule)));
+            (device.tensorCoreLocalBytes - 4 * pixels) / ((pixels + blockOf(schedule)) * 2 * kTileDepth);
         // Two small groups on a multiprocessor fill each other's pauses, which is worth more than a deep
         // ring.
         const std::int64_t usual =

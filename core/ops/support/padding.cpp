@@ -33,9 +33,9 @@ Sides windowPads(const Arguments& args, const Parameter& pads, const Pair& reach
     if (rule == AutoPad::Valid) {
         return {};
     }
-    const auto total = [](std::int64_t size, int stride, int span) {
+    const auto total = [](std::int64_t length, int stride, int span) {
         return static_cast<int>(
-            std::max<std::int64_t>(0, (divideUp(size, stride) - 1) * stride + span - size));
+            std::max<std::int64_t>(0, (divideUp(length, stride) - 1) * stride + span - length));
     };
     const int down = total(args.input().size.h, strides.y, reach.y);
     const int across = total(args.input().size.w, strides.x, reach.x);

@@ -75,7 +75,9 @@ std::optional<Mosaic::Cell> Mosaic::cell(std::int64_t column, std::int64_t row) 
 }
 
 std::optional<Dims> Mosaic::elementAt(double x, double y) const {
-    if (!(x >= 0 && y >= 0 && x < static_cast<double>(width()) && y < static_cast<double>(height()))) {
+    const bool isInside =
+        x >= 0 && y >= 0 && x < static_cast<double>(width()) && y < static_cast<double>(height());
+    if (!isInside) {
         return std::nullopt;
     }
     const auto across = static_cast<std::int64_t>(x);

@@ -1,0 +1,69 @@
+"""The manual's commands run, and its generated page is current."""
+import json
+import os
+import re
+import struct
+import sys
+import unittest
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+from program import PROGRAM, ROOT, ProgramTest, picture
+
+DOCS = ROOT / "docs"
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+
+
+class Docs(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.photo = picture(shape=(48, 64, 3))
+        Image.fromarray(self.photo).save(self.folder / "photo.png")
+        path = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
+        self.environment.update(PATH=path, SLURM_ARRAY_TASK_ID="1", PARALLEL="--will-cite")
+        self.environment.update(PARALLEL_HOME=str(self.folder))
+
+    def run_commands_of(self, page):
+        return self.call("-ec", "".join(blocks(page, "sh")), program="bash").stdout
+
+    def test_commands(self):
+        (self.folder / "chain.json").write_text(blocks("commands.md", "json")[0])
+        (self.folder / "photos").mkdir()
+        for name in "abcd":
+            Image.fromarray(self.photo).save(self.folder / f"photos/{name}.png")
+        self.save("dump.npy", np.float32(self.photo / 127.5 - 1))
+        self.assertIn("symmetric", self.run_commands_of("commands.md"))
+        self.assertEqual(self.files("out"), self.files("photos"))
+
+    def test_examples(self):
+        picture(shape=(540, 640)).tofile(self.folder / "frame.nv12")
+        weights = np.random.default_rng(0).standard_normal((8, 3, 7, 7), np.float32)
+        entry = {"dtype": "F32", "shape": weights.shape, "data_offsets": [0, weights.nbytes]}
+        header = json.dumps({"conv1.weight": entry}).encode()
+        model = struct.pack("<Q", len(header)) + header + weights.tobytes()
+        (self.folder / "model.safetensors").write_bytes(model)
+        (self.folder / "scans").mkdir()
+        scan = self.photo * np.uint16(257)
+        tifffile.imwrite(self.folder / "scans/a.tif", scan)
+        (self.folder / "look.cube").write_text("LUT_1D_SIZE 2\n1 1 1\n0 0 0\n")
+        (self.folder / "gain.cl").write_text(blocks("examples.md", "c")[0])
+
+        self.run_commands_of("examples.md")
+        self.assertEqual(self.load("imagenet.npy").shape, (1, 3, 224, 224))
+        self.assertEqual(self.load("letterbox.npy")[0, 0, 0, 0], np.float16(114 / 255))
+        np.testing.assert_array_equal(tifffile.imread(self.folder / "graded/a.tif"), 65535 - scan)
+        np.testing.assert_array_equal(self.load("gained.npy"), np.float32(self.photo) * 3)
+
+    def test_the_parameters_page_is_current(self):
+        generated = self.call(ROOT / "scripts/parameters_page.py", PROGRAM, program=sys.executable).stdout
+        self.assertEqual((DOCS / "parameters.md").read_text(), generated)
+
+
+if __name__ == "__main__":
+    unittest.main()
