@@ -84,7 +84,11 @@ Comparison compareResult(const Record& a, const std::string& fileName, const Ten
 
 Tensor likenedTo(const LoadedTensor& file, const TensorDesc& other) {
     const TensorDesc& desc = file.tensor.desc();
-    for (const Layout& layout : {other.layout, other.layout.with(Axis::N)}) {
+    std::string unbatched = other.layout.name();
+    if (other.size.n == 1) {
+        std::erase(unbatched, 'n');
+    }
+    for (const Layout& layout : {other.layout, other.layout.with(Axis::N), Layout::parse(unbatched)}) {
         const TensorDesc likened{desc.dtype, layout, other.size};
         if (file.layoutIsGuessed && likened.shape() == desc.shape()) {
             return file.tensor.reinterpreted(likened);

@@ -136,10 +136,8 @@ Schedule Rearrangement::tableSchedule(const DeviceTraits& device) const {
     const bool isScattered = std::abs(shift.dot(input().strides())) > 1024 || length < 128;
     // Longer strips read their offsets less often, but a small tensor needs short ones to fill the device.
     const std::int64_t rows = output().elementCount() / 8 / (std::int64_t{2048} * device.computeUnits);
-    return {"tables",
-            isScattered ? std::array{4, 32} : std::array{32, 4},
-            {8, static_cast<int>(std::clamp<std::int64_t>(rows / 4 * 4, 4, 32))},
-            2};
+    const auto depth = static_cast<int>(std::clamp<std::int64_t>(rows / 4 * 4, 4, isScattered ? 8 : 32));
+    return {"tables", isScattered ? std::array{4, 32} : std::array{32, 4}, {8, depth}, 1};
 }
 
 std::vector<Schedule> Rearrangement::schedules(const DeviceTraits& device) const {

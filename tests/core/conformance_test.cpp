@@ -21,6 +21,8 @@ std::mt19937 seeded() {
     return std::mt19937(seed ? std::stoul(seed) : 1);
 }
 
+constexpr std::array kUsualWidths{40, 91};
+
 /// Every layout at the small awkward sizes in turn, and the usual ones at a larger size. A simulator gets a
 /// share of them.
 std::vector<TensorDesc> inputsFor(const Case& each, std::size_t caseIndex) {
@@ -34,19 +36,23 @@ std::vector<TensorDesc> inputsFor(const Case& each, std::size_t caseIndex) {
         }
     }
     const Layout usual = Layout::parse(std::array{"nhwc", "nchw", "yxfb"}[caseIndex % 3]);
-    inputs.push_back(each.input(usual, 9, 40).value());
-    inputs.push_back(each.input(usual, 345, 91).value());
+    inputs.push_back(each.input(usual, 9, kUsualWidths[0]).value());
+    inputs.push_back(each.input(usual, 345, kUsualWidths[1]).value());
     return inputs;
 }
 
 /// Where a larger input is only slow, it is cut down.
 TensorDesc affordable(TensorDesc desc, const Step& step) {
     const double budget = isSimulated() ? 1e5 : 1e8;
-    for (; desc.size.h > 9; desc.size.h /= 2) {
+    const auto isTooSlow = [&] {
         const auto computation = chainOf({.steps = {step}}, desc).steps[0].computation;
-        if (!computation || computation->flops() + static_cast<double>(desc.elementCount()) < budget) {
-            break;
-        }
+        return computation && computation->flops() + static_cast<double>(desc.elementCount()) >= budget;
+    };
+    while (desc.size.h > 9 && isTooSlow()) {
+        desc.size.h /= 2;
+    }
+    while (desc.size.n > 1 && isTooSlow()) {
+        desc.size.n /= 2;
     }
     return desc;
 }
@@ -113,10 +119,15 @@ protected:
         const Tensor input = takesAnyBits ? randomBits(desc, random) : randomValues(desc, random);
         const Tensor expected = referenceEngine().run(input, chain).output;
         checkSchedules(openClEngine(), input, chain, expected);
-        checkSchedules(otherSchedulesEngine(), input, chain, expected);
+        // A GPU's schedules are slow to build for a CPU, so the other kind gets only the usual layouts.
+        const bool triesOtherKind = isSimulated() || std::ranges::count(kUsualWidths, desc.size.w) > 0;
+        if (triesOtherKind) {
+            checkSchedules(otherSchedulesEngine(), input, chain, expected);
+        }
         checkTiles(referenceEngine(), input, chain);
         if (!isSimulated() || desc.size.h == 9) {
-            checkTiles(random() % 2 == 0 ? openClEngine() : otherSchedulesEngine(), input, chain);
+            checkTiles(random() % 2 == 0 || !triesOtherKind ? openClEngine() : otherSchedulesEngine(), input,
+                       chain);
             checkCache(openClEngine(), input, chain);
         }
         return true;

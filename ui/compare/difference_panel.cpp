@@ -90,7 +90,7 @@ QString DifferencePanel::explanation() const {
                        ? ""
                        : "All of this is inherited: run alone on B's input, the step is identical.";
         }
-        return QString("Run alone on B's input, the step is off by up to %1. Tolerance: %2.")
+        return QString("Run alone on B's input, the step is off by up to %1.\nTolerance: %2.")
             .arg(figure(step->own.maxAbs, 4), textOf(formatTolerance(step->tolerance)));
     }
     return differ_->counterpart().kind() == CounterpartKind::File

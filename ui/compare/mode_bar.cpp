@@ -57,7 +57,7 @@ ModeBar::ModeBar(Counterpart& counterpart)
     gain_->setRange(0, 24);
     gain_->setPageStep(2);
     gain_->setMaximumWidth(140);
-    gainGroup_->setLayout(makeRow({makeLabel("Gain", Tone::Muted), gain_}));
+    gainGroup_->setLayout(makeRow({nullptr, makeLabel("Gain", Tone::Muted), gain_}));
     connect(gain_, &QSlider::valueChanged, this, &ModeBar::changed);
 
     layout_->setObjectName("layout of B");

@@ -8,6 +8,7 @@
 #include "core/ops/support/padding.h"
 #include "core/ops/support/regions.h"
 #include "core/ops/support/rounding_error.h"
+#include "core/ops/support/row_variations.h"
 #include "core/ops/tile_reader.h"
 #include "core/tensor/errors.h"
 
@@ -98,7 +99,11 @@ public:
         return static_cast<double>(area()) * static_cast<double>(output().elementCount());
     }
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
-        return {rowSchedule("pixels", device)};
+        return {rowSchedule("pixels", device, 2)};
+    }
+
+    std::vector<Schedule> variations(const DeviceTraits& device) const override {
+        return rowVariations(schedules(device).front(), device);
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {

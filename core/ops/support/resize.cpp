@@ -5,6 +5,7 @@
 #include "core/ops/rearrangement.h"
 #include "core/ops/support/regions.h"
 #include "core/ops/support/rounding_error.h"
+#include "core/ops/support/row_variations.h"
 #include "core/ops/tile_reader.h"
 
 namespace tl {
@@ -118,7 +119,7 @@ public:
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         const Schedule twoPasses = rowSchedule(kTwoPasses, device);
-        const Schedule direct = rowSchedule("direct", device);
+        const Schedule direct = rowSchedule("direct", device, 4);
         if (arithmetic_ != Arithmetic::Floats) {
             return {arithmetic_ == Arithmetic::Pillow ? twoPasses : direct};
         }
@@ -127,6 +128,10 @@ public:
         const bool isDirectQuicker =
             down_.count * across_.count < (across_.count + 4) * rowsEach + down_.count + 4;
         return isDirectQuicker ? std::vector{direct, twoPasses} : std::vector{twoPasses, direct};
+    }
+
+    std::vector<Schedule> variations(const DeviceTraits& device) const override {
+        return rowVariations(schedules(device).front(), device);
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
