@@ -210,6 +210,11 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
 }
 
 void Canvas::keyPressEvent(QKeyEvent* event) {
+    // With Ctrl, arrows step through the chain; they come here only at its ends.
+    if (event->modifiers().testFlag(Qt::ControlModifier)) {
+        QWidget::keyPressEvent(event);
+        return;
+    }
     QPointF step;
     switch (event->key()) {
     case Qt::Key_Left: step = {1, 0}; break;
