@@ -43,8 +43,11 @@ __kernel __attribute__((reqd_work_group_size(ACROSS, DOWN, 1))) void space_to_ba
     Row row;
     const bool has_row = find_row(padded, &row);
 
-    if (has_row && x < 2 * target.size.w) {
-        const int count = row.y < source.whole.h ? (source.size.w - x) * PIXEL : 0;
+    // A tile of a few output images holds only the rows that those need.
+    const bool is_held = (uint)(row.y - source.origin.h) < source.size.h;
+
+    if (has_row && x < 2 * target.size.w && (is_held || !ALIGNED)) {
+        const int count = is_held ? (source.size.w - x) * PIXEL : 0;
         IN elements[UNIT];
         load_unit(elements, in + index_in(source, row.n, plane, row.y, x), count);
 #pragma unroll

@@ -91,6 +91,8 @@ __kernel void summarize(const __global IN* restrict in, __global Partial* restri
     int8 at_limits = 0;
     int8 nans = 0;
     int8 infinities = 0;
+    // Not a constant, which would compile to a widening of booleans that Oclgrind gets wrong.
+    const int8 one = min(region.size.w, 1);
 
     FOR_EACH_LINE(line, region) {
         const __global IN* start = in + line_start(source, region, line);
@@ -101,17 +103,17 @@ __kernel void summarize(const __global IN* restrict in, __global Partial* restri
             // A true comparison is -1 in each lane.
             const int8 is_inside = x + LANES < region.size.w;
             const int8 is_counted = IS_FLOAT ? is_inside & (fabs(value) < INFINITY) : is_inside;
-            count -= is_counted;
+            count += one & is_counted;
             least = is_counted && exact < least ? exact : least;
             most = is_counted && exact > most ? exact : most;
             const float8 distance = is_counted ? value * shrink - pivot : 0.0f;
             sum += distance;
             squares = fma(distance, distance, squares);
             if (IS_FLOAT) {
-                nans -= is_inside && value != value;
-                infinities -= is_inside && fabs(value) == INFINITY;
+                nans += one & (is_inside && value != value);
+                infinities += one & (is_inside && fabs(value) == INFINITY);
             } else {
-                at_limits -= is_inside && (exact == lowest || exact == highest);
+                at_limits += one & (is_inside && (exact == lowest || exact == highest));
             }
         }
     }
