@@ -9,6 +9,7 @@
 
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
+#include "core/engine/inspector.h"
 #include "core/engine/sample.h"
 #include "core/pipeline/array_store.h"
 #include "core/pipeline/step_text.h"
@@ -77,6 +78,23 @@ private:
     bool isPainted_ = false;
 };
 
+/// The device's part in showing the last result: its display range, and the picture.
+double viewMilliseconds(const ui::Side& side) {
+    const auto frame = side.frame();
+    const ui::Snapshot& snapshot = *frame->subject.snapshot;
+    Engine engine(openDevice(*side.device()));
+    const Result result = engine.evaluate(snapshot.input->source, snapshot.chain).back();
+    std::vector<double> times(7);
+    std::ranges::generate(times, [&] {
+        return millisecondsOf([&] {
+            engine.device().render(
+                *result.tensor,
+                Inspector(engine.device()).view(result, frame->settings, frame->view.viewport));
+        });
+    });
+    return median(times);
+}
+
 void timeInteraction(const std::string& device) {
     constexpr int kMoves = 41;
     Driver ui(smallPicture(), device);
@@ -117,6 +135,8 @@ void timeInteraction(const std::string& device) {
     fmt::print("Slider to picture: {:.1f} ms, of which the steps' kernels {:.2f} ms\n", median(waits),
                median(kernels));
     fmt::print("Longest stall while dragging: {} ms\n", stalls.takeLongestMs());
+
+    fmt::print("The view's kernels: {:.2f} ms\n", viewMilliseconds(ui.side()));
 }
 
 void timeBatch(const std::string& device) {
