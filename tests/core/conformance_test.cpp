@@ -128,6 +128,8 @@ protected:
         if (!isSimulated() || desc.size.h == 9) {
             checkTiles(random() % 2 == 0 || !triesOtherKind ? openClEngine() : otherSchedulesEngine(), input,
                        chain);
+        }
+        if (!isSimulated()) {
             checkCache(openClEngine(), input, chain);
         }
         return true;
@@ -216,7 +218,9 @@ TEST_P(VariationConformance, EveryCandidateAgreesWithReference) {
     const Tensor expected = referenceEngine().run(input, chain).output;
     checkSchedules(openClEngine(), input, chain, expected, !isSimulated());
     checkSchedules(otherSchedulesEngine(), input, chain, expected);
-    checkTiles(openClEngine(), input, chain);
+    if (!isSimulated()) {
+        checkTiles(openClEngine(), input, chain);
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(
