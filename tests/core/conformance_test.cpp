@@ -218,7 +218,7 @@ TEST_P(VariationConformance, EveryCandidateAgreesWithReference) {
     const Tensor expected = referenceEngine().run(input, chain).output;
     checkSchedules(openClEngine(), input, chain, expected, !isSimulated());
     checkSchedules(otherSchedulesEngine(), input, chain, expected);
-    if (!isSimulated()) {
+    if (!isSimulated() || work.weights.empty()) {
         checkTiles(openClEngine(), input, chain);
     }
 }
