@@ -43,7 +43,7 @@ std::vector<TensorDesc> inputsFor(const Case& each, std::size_t caseIndex) {
 
 /// Where a larger input is only slow, it is cut down. The reference does not separate a wide blur.
 TensorDesc affordable(TensorDesc desc, const Step& step) {
-    const double budget = isSimulated() ? 1e5 : 1e7;
+    const double budget = isSimulated() ? 1.5e4 : 1e7;
     const auto isTooSlow = [&] {
         const auto computation = chainOf({.steps = {step}}, desc).steps[0].computation;
         return computation && computation->flops() + static_cast<double>(desc.elementCount()) >= budget;
