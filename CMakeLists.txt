@@ -21,6 +21,13 @@ endif()
 # References state their rounding exactly, so the compiler must not merge a multiply and an add.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 
+set(TENSORLOUPE_SANITIZERS "" CACHE STRING "The value of -fsanitize=, for a build that checks itself")
+if(TENSORLOUPE_SANITIZERS)
+    add_compile_options(-fsanitize=${TENSORLOUPE_SANITIZERS} -fno-sanitize-recover=all -O1 -g1)
+    add_compile_definitions(_GLIBCXX_ASSERTIONS)
+    add_link_options(-fsanitize=${TENSORLOUPE_SANITIZERS})
+endif()
+
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)

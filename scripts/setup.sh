@@ -3,6 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+# shellcheck disable=SC2034
+checks_for_memory=address,undefined,fuzzer-no-link
 
 program_packages=(
     g++ cmake ninja-build ccache mold pkgconf
@@ -45,4 +47,13 @@ build_everything() {
     install_missing "${program_packages[@]}" "${test_packages[@]}"
     configure -DBUILD_TESTING=ON "$@"
     cmake --build "$build" --parallel "$(nproc)" >&2
+}
+
+# Builds the targets after the second argument with Clang, in the folder $1, under the sanitizers $2.
+build_sanitized() {
+    local build=$1 sanitizers=$2
+    install_missing "${program_packages[@]}" "${test_packages[@]}" clang-22 libclang-rt-22-dev llvm-22
+    configure -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS_RELEASE= \
+        -DTENSORLOUPE_SANITIZERS="$sanitizers"
+    cmake --build "$build" --parallel "$(nproc)" --target "${@:3}" >&2
 }

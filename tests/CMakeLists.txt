@@ -7,6 +7,7 @@ set(TENSORLOUPE_DATA_DIR ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 
 add_subdirectory(support)
 add_subdirectory(faults)
+add_subdirectory(fuzz)
 add_subdirectory(io)
 add_subdirectory(core)
 add_subdirectory(ui)

@@ -15,6 +15,7 @@
 #include "ui/document/side.h"
 #include "ui/parameters/step_editor.h"
 #include "ui/style/controls.h"
+#include "ui/style/repaint.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -100,7 +101,7 @@ void Card::refresh() {
         editor_ != nullptr || !error_->isHidden() || !warning_->isHidden() || !divergence_->isHidden();
     body_->setContentsMargins(kMargin, kHeaderHeight, kMargin, hasBody ? 8 : 0);
     setAccessibleName(title());
-    update();
+    updateUnhurriedly(*this);
 }
 
 void Card::retire() {
@@ -112,6 +113,7 @@ void Card::refreshEditor() {
     const Operation* operation = stage_ > 0 ? &document_->stepAt(stage_).operation() : nullptr;
     if (editor_ != nullptr && (!isSelected || operation != editedOperation_)) {
         discard(*std::exchange(editor_, nullptr));
+        update();
     }
     if (editor_ == nullptr && isSelected) {
         editedOperation_ = operation;

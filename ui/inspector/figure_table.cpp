@@ -26,14 +26,15 @@ std::vector<double> columnWidths(const FigureTable::Rows& rows, const QFontMetri
 }  // namespace
 
 void FigureTable::setRows(const Rows& rows) {
-    rows_ = rows;
     setFixedHeight(std::max(reserved_, static_cast<int>(rows.size())) * kRowHeight);
-    update();
+    if (std::exchange(rows_, rows) != rows) {
+        update();
+    }
 }
 
 void FigureTable::reserveRows(int count) {
     reserved_ = count;
-    setRows(rows_);
+    setRows(Rows(rows_));
 }
 
 void FigureTable::paintEvent(QPaintEvent* /*event*/) {

@@ -52,14 +52,16 @@ HistogramPlot::HistogramPlot() {
 }
 
 void HistogramPlot::setHistogram(const Histogram& histogram, const TensorDesc& desc) {
-    histogram_ = histogram.channels.size() > kMostLines ? merged(histogram) : histogram;
-    desc_ = desc;
-    update();
+    Histogram shown = histogram.channels.size() > kMostLines ? merged(histogram) : histogram;
+    if (shown.range != histogram_.range || shown.channels != histogram_.channels || desc != desc_) {
+        histogram_ = std::move(shown);
+        desc_ = desc;
+        update();
+    }
 }
 
 void HistogramPlot::clear() {
-    histogram_ = {};
-    update();
+    setHistogram({}, desc_);
 }
 
 QRectF HistogramPlot::plot() const {

@@ -3,6 +3,7 @@
 #include <QDir>
 #include <QLocale>
 #include <QPainter>
+#include <QStaticText>
 #include <algorithm>
 #include <cmath>
 
@@ -11,6 +12,18 @@ namespace {
 
 double advanceOf(const QFontMetricsF& metrics, QChar character) {
     return metrics.horizontalAdvance(character.isDigit() ? QChar('0') : character);
+}
+
+/// Shaping a character takes far longer than drawing it.
+const QStaticText& shaped(const QFont& font, QChar character) {
+    // Never freed: its fonts must not be released after the application is gone.
+    static auto& known = *new QHash<std::pair<QFont, QChar>, QStaticText>;
+    QStaticText& text = known[{font, character}];
+    if (text.text().isEmpty()) {
+        text.setTextFormat(Qt::PlainText);
+        text.setText(character);
+    }
+    return text;
 }
 
 }  // namespace
@@ -136,8 +149,9 @@ void drawFigures(QPainter& painter, const QRectF& box, Qt::Alignment alignment, 
     const double baseline = std::round(box.center().y() + metrics.capHeight() / 2);
     for (const QChar character : text) {
         const double advance = advanceOf(metrics, character);
-        painter.drawText(QPointF(x + (advance - metrics.horizontalAdvance(character)) / 2, baseline),
-                         character);
+        painter.drawStaticText(
+            QPointF(x + (advance - metrics.horizontalAdvance(character)) / 2, baseline - metrics.ascent()),
+            shaped(painter.font(), character));
         x += advance;
     }
 }

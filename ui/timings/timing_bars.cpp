@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/engine/benchmark.h"
+#include "ui/style/repaint.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -58,7 +59,7 @@ void TimingBars::setBars(const QStringList& rowNames, const std::vector<Series>&
     }
     decades_ = {std::max(-3.0, std::floor(std::log10(span.low))), std::ceil(std::log10(span.high))};
     setMinimumHeight(static_cast<int>(rowNames.size()) * rowHeight() + kAxisHeight);
-    update();
+    updateUnhurriedly(*this);
 }
 
 int TimingBars::lineHeight() const {
@@ -122,6 +123,16 @@ void TimingBars::paintAxis(QPainter& painter, const Columns& at) const {
             painter.setPen(colors().muted);
             painter.drawText(QRectF(x - 50, bottom + 2, 100, kAxisHeight - 2), Qt::AlignCenter, text);
             taken = x + half;
+        }
+    }
+    if (isPaired()) {
+        const double times = (at.rate - kGutter - at.ms) / 2;
+        const std::array rights{at.ms + times, at.ms + 2 * times, at.schedule - kGutter,
+                                2 * at.schedule - kGutter - at.rate};
+        for (std::size_t column = 0; column < rights.size(); ++column) {
+            painter.setPen(colors().sides.at(column % 2));
+            painter.drawText(QRectF(0, bottom + 2, rights.at(column), kAxisHeight - 2),
+                             Qt::AlignRight | Qt::AlignVCenter, column % 2 == 0 ? "A" : "B");
         }
     }
 }

@@ -86,6 +86,7 @@ void Layer::setLabel(const QString& label, std::optional<int> side) {
 void Layer::takeFrame() {
     const std::shared_ptr<const Frame> frame = feed_.frame();
     const bool isNew = frame && frame != shown_;
+    const bool wasOverdue = isOverdue_;
     const bool isCurrent = frame && feed_.isCurrent(*frame);
     if (isNew || isCurrent) {
         patience_.stop();
@@ -98,7 +99,10 @@ void Layer::takeFrame() {
     if ((frame || isOverdue_) && !isStale_) {
         shown_ = frame;
     }
-    emit changed();
+    const std::optional<Dims> markedBefore = std::exchange(marked_, feed_.marked());
+    if (isNew || wasOverdue || !shown_ || marked_ != markedBefore) {
+        emit changed();
+    }
 }
 
 void Layer::timerEvent(QTimerEvent* /*event*/) {
@@ -127,8 +131,8 @@ void Layer::paint(QPainter& painter, const QWidget& canvas) const {
     if (const std::optional<Region> region = gaze.regionIn(mosaic.desc())) {
         overlays.outline(*region, colors().accent);
     }
-    if (const std::optional<Dims> marked = feed_.marked()) {
-        overlays.ring(*marked);
+    if (marked_) {
+        overlays.ring(*marked_);
     }
     if (isOverdue_) {
         painter.fillRect(canvas.rect(), withOpacity(colors().well, 0.45F));

@@ -56,6 +56,7 @@ private:
     QString label_;
     std::optional<int> side_;
     std::shared_ptr<const Frame> shown_;
+    std::optional<Dims> marked_;
     QBasicTimer patience_;
     bool isOverdue_ = false;
     bool isStale_ = false;

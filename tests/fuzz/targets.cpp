@@ -1,0 +1,129 @@
+#include "tests/fuzz/targets.h"
+
+#include <array>
+#include <fstream>
+
+#include "core/engine/record_file.h"
+#include "core/io/cube_file.h"
+#include "core/io/load.h"
+#include "core/io/npz.h"
+#include "core/io/table.h"
+#include "core/ops/support/kernel_header.h"
+#include "core/pipeline/array_store.h"
+#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/step_text.h"
+#include "core/tensor/errors.h"
+#include "tests/support/environment.h"
+#include "tests/support/tensors.h"
+
+namespace tl::test {
+namespace {
+
+std::filesystem::path scratch(const std::string& name) {
+    static const ScratchDir folder;
+    return folder / name;
+}
+
+std::filesystem::path written(const std::string& name, std::string_view contents) {
+    std::ofstream(scratch(name), std::ios::binary) << contents;
+    return scratch(name);
+}
+
+/// What was accepted must come back the same from its own text.
+template <class Parsed, class Reparse>
+void requireRoundTrip(const Parsed& parsed, const std::string& text, Reparse reparse) {
+    try {
+        if (reparse(text) == parsed) {
+            return;
+        }
+    } catch (const UserError& error) {
+        throw std::logic_error("its own text is refused: " + text + ": " + error.what());
+    }
+    throw std::logic_error("its own text reads differently: " + text);
+}
+
+void loadEveryEntry(const std::filesystem::path& path) {
+    std::vector<FileEntry> entries = listEntries(path);
+    entries.resize(std::max<std::size_t>(1, entries.size()));
+    for (const FileEntry& entry : entries) {
+        loadTensor({path, entry.name});
+        loadArray({path, entry.name});
+    }
+}
+
+/// Values meet their input only here. Steps that name files stop short, so that nothing else is opened.
+void prepare(const Pipeline& pipeline) {
+    if (!filesNamedBy(pipeline).empty()) {
+        return;
+    }
+    ArrayStore arrays;
+    Chain::prepare(pipeline, descOf(DType::U8, "hwc", {12, 18, 3}), arrays);
+    Chain::prepare(pipeline, descOf(DType::F32, "nchw", {4, 4, 6, 8}), arrays);
+}
+
+void raw(std::string_view input) {
+    static const std::filesystem::path file = written("values.raw", std::string(96, 'x'));
+    const RawOptions options = RawOptions::parse(input);
+    requireRoundTrip(options, options.text(), RawOptions::parse);
+    loadTensor({file}, {.raw = options});
+}
+
+void pipeline(std::string_view input) {
+    const Pipeline parsed = parsePipeline(input, scratch(""));
+
+    const auto reformat = [](const std::string& text) {
+        return formatPipeline(parsePipeline(text, scratch("")), scratch(""));
+    };
+    const std::string text = formatPipeline(parsed, scratch(""));
+    if (filesNamedBy(parsed).empty()) {
+        requireRoundTrip(text, text, reformat);
+    }
+    prepare(parsed);
+}
+
+void step(std::string_view input) {
+    const Pipeline parsed{.steps = {parseStep(input)}};
+    if (filesNamedBy(parsed).empty()) {
+        requireRoundTrip(parsed.steps[0], formatStep(parsed.steps[0]), parseStep);
+    }
+    prepare(parsed);
+}
+
+/// The input is the manifest: in a whole archive, its checksum would stop nearly every change.
+void record(std::string_view input) {
+    const TensorDesc desc = descOf(DType::U8, "hwc", {2, 2, 3});
+    const Tensor zeros(desc, Bytes::copyOf(std::vector<std::byte>(desc.byteCount())));
+    NpzWriter writer;
+    for (const char* name : {"input", "step1", "step2"}) {
+        writer.add(name, zeros);
+    }
+    writer.add("manifest", input);
+    const std::filesystem::path path = scratch("record.npz");
+    writer.write(path);
+    if (isRecord(path)) {
+        loadRecorded({path, "step1"});
+        loadRecord(path);
+    }
+}
+
+constexpr std::array kTargets = std::to_array<FuzzTarget>({
+    {"npy", [](std::string_view input) { loadEveryEntry(written("a.npy", input)); }},
+    {"npz", [](std::string_view input) { loadEveryEntry(written("a.npz", input)); }},
+    {"safetensors", [](std::string_view input) { loadEveryEntry(written("a.safetensors", input)); }},
+    {"raw", raw},
+    {"cube", [](std::string_view input) { parseCube(input).toArray(); }},
+    {"table", [](std::string_view input) { parseTable(input); }},
+    {"pipeline", pipeline},
+    {"step", step},
+    {"record", record},
+    {"kernel_header",
+     [](std::string_view input) { KernelHeader::parse(input, descOf(DType::U8, "hwc", {4, 6, 3})); }},
+});
+
+}  // namespace
+
+std::span<const FuzzTarget> fuzzTargets() {
+    return kTargets;
+}
+
+}  // namespace tl::test
