@@ -58,6 +58,7 @@ add_subdirectory(core/devices)
 add_subdirectory(core/engine)
 add_subdirectory(ui)
 add_subdirectory(app)
+add_subdirectory(packaging)
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 if(BUILD_TESTING)

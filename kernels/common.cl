@@ -45,6 +45,19 @@
     (VECTOR(type))((table)[(i).s0], (table)[(i).s1], (table)[(i).s2], (table)[(i).s3], (table)[(i).s4], \
                    (table)[(i).s5], (table)[(i).s6], (table)[(i).s7])
 
+// A vector at any address. On x86, PoCL's own functions would move narrow elements one at a time.
+#ifdef __SSE2__
+#define PACKED(vector)               \
+    struct __attribute__((packed)) { \
+        __typeof__(+(vector)) lanes; \
+    }
+#define LOAD_ANYWHERE(width, from) (((const __global PACKED(PASTE(vload, width)(0, from))*)(from))->lanes)
+#define STORE_ANYWHERE(width, value, to) (void)(((__global PACKED(value)*)(to))->lanes = (value))
+#else
+#define LOAD_ANYWHERE(width, from) PASTE(vload, width)(0, from)
+#define STORE_ANYWHERE(width, value, to) PASTE(vstore, width)(value, 0, to)
+#endif
+
 // Vectors move as 32-bit words. NVIDIA's compiler would still split one of narrow elements into several
 // accesses, which costs a third of the memory's speed, so it is given the instructions.
 #define DEFINE_WORD_ACCESS(words)                               \
@@ -147,6 +160,13 @@ INLINE uint push_bytes(uint earlier, float2 x) {
 INLINE uchar8 u8_from_float8(float8 x) {
     return as_uchar8(
         (uint2)(push_bytes(push_bytes(0, x.s23), x.s01), push_bytes(push_bytes(0, x.s67), x.s45)));
+}
+#elif defined(__AVX2__)
+// NaN becomes the lowest int, which the packs then saturate to 0.
+INLINE uchar8 u8_from_float8(float8 x) {
+    const int8 whole = __builtin_ia32_cvtps2dq256(__builtin_ia32_minps256((float8)255.0f, x));
+    const short8 narrow = __builtin_ia32_packssdw128(whole.lo, whole.hi);
+    return as_uchar16(__builtin_ia32_packuswb128(narrow, narrow)).lo;
 }
 #else
 DEFINE_NARROW_FROM_FLOAT(u8, 0.0f, 255.0f)

@@ -16,21 +16,34 @@ INLINE void multiply_tiles(float4 sums[ROW_TILES][COLUMN_TILES], const uint4* pi
     }
 }
 
-// Stores this work-item's share of one pixel: the upper or the lower of its two rows in a tile.
+// Among the warp's channels, the first of this work-item's run number `run`.
+INLINE int start_of_run(int run) {
+    return (4 * run + get_local_id(0) % 4) * RUN;
+}
+
+// That run of one pixel: the upper or the lower of this work-item's two rows in a tile.
+INLINE VECTOR(OUT) finish_run(const float4 sums[COLUMN_TILES], bool is_lower, int run, int first_channel,
+                              const __global float4* bias, Convolution conv) {
+    float values[8] = {0.0f};
+#pragma unroll
+    for (int i = 0; i < RUN / 2; ++i) {
+        const float4 tile = sums[run * RUN / 2 + i];
+        vstore2(is_lower ? tile.hi : tile.lo, i, values);
+    }
+    bias += (first_channel + start_of_run(run)) / 4;
+    return finish(vload8(0, values), (float8)(bias[0], bias[RUN / 8]), conv);
+}
+
+// Stores this work-item's share of that pixel.
 INLINE void store_pixel(const float4 sums[COLUMN_TILES], bool is_lower, __global OUT* pixel,
                         int first_channel, Tile target, const __global float4* bias, Convolution conv) {
 #pragma unroll
     for (int run = 0; run < 2 * COLUMN_TILES / RUN; ++run) {
-        float values[8] = {0.0f};
-#pragma unroll
-        for (int i = 0; i < RUN / 2; ++i) {
-            const float4 tile = sums[run * RUN / 2 + i];
-            vstore2(is_lower ? tile.hi : tile.lo, i, values);
+        const int channel = first_channel + start_of_run(run);
+        if (OUTPUTS % BLOCK == 0 || channel < OUTPUTS) {
+            store_channels(finish_run(sums, is_lower, run, first_channel, bias, conv),
+                           pixel + channel * (index_t)target.stride.c, target,
+                           OUTPUTS % RUN == 0 ? RUN : min(RUN, OUTPUTS - channel));
         }
-        const int channel = first_channel + (4 * run + get_local_id(0) % 4) * RUN;
-        const float8 offsets = (float8)(bias[channel / 4], bias[channel / 4 + RUN / 8]);
-        const int count = OUTPUTS % BLOCK == 0 ? RUN : min(RUN, OUTPUTS - channel);
-        store_channels(finish(vload8(0, values), offsets, conv), pixel + channel * (index_t)target.stride.c,
-                       target, count);
     }
 }

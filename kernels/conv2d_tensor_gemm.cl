@@ -2,7 +2,9 @@
 // a time, through a ring of STAGES tiles in local memory, while each warp multiplies the tiles that have
 // come.
 //
-// PITCH  a pixel's channels in the input, where they are innermost: a multiple of 4, with zeros past INPUTS
+// PITCH      a pixel's channels in the input, where they are innermost: a multiple of 4, zeros past INPUTS
+// PLANAR     instead, the layer has one tap, and each eight pixels of a channel are an aligned vector
+// PIXEL_RUN  8 or 4 where that many pixels of an output channel are an aligned vector of halves, else 0
 
 #define GROUP (32 * WARPS_ACROSS * WARPS_DOWN)
 #define PIXELS (16 * ROW_TILES * WARPS_DOWN)
@@ -43,6 +45,41 @@ INLINE Corner corner_of(Pixel pixel, Tile source, Convolution conv) {
     return corner;
 }
 
+#if PLANAR
+// A tile then has a line of pixels for each channel, with its pieces of eight shuffled for the same reason.
+INLINE uint place_of_piece(uint eight, uint channel) {
+    return channel * 2 * PIXELS + (eight ^ (PIXELS % 64 == 0 ? channel % 8 : channel / 2 % 4)) * 16;
+}
+
+// The pixel of this work-item's copy number `i`.
+INLINE uint copied_pixel(uint item, int i) {
+    return (item + i * GROUP) % (PIXELS / 8) * 8;
+}
+
+INLINE void copy_taps(uint stage, uint tile, uint item, const __global IN* in, const Corner* corners,
+                      Tile source, Convolution conv) {
+#pragma unroll
+    for (int i = 0; i < LINES_EACH; ++i) {
+        const uint own = (item + i * GROUP) / (PIXELS / 8);
+        const int channel = tile * 64 + own;
+        // Past the last pixel, the corner is that pixel's.
+        start_copy(stage + place_of_piece(copied_pixel(item, i) / 8, own),
+                   in + ((corners[i].offset & ~7) + channel * (int)source.stride.c), 16,
+                   INPUTS % 64 == 0 || channel < INPUTS);
+    }
+}
+
+INLINE uint4 load_pixels(const __local uint4* stage, int row_tile, int step) {
+    const uint lane = get_local_id(0) % 32;
+    const uint eight = 2 * (get_local_id(1) * ROW_TILES + row_tile) + lane / 8 % 2;
+    return load_transposed_matrix(local_address(stage) +
+                                  place_of_piece(eight, 16 * step + lane / 16 * 8 + lane % 8));
+}
+#else
+INLINE uint copied_pixel(uint item, int i) {
+    return item / COPIES_IN_LINE + i * LINES_APART;
+}
+
 INLINE void copy_taps(uint stage, uint tile, uint item, const __global IN* in, const Corner* corners,
                       Tile source, Convolution conv) {
     const uint byte = item % COPIES_IN_LINE * COPY_BYTES;
@@ -55,10 +92,18 @@ INLINE void copy_taps(uint stage, uint tile, uint item, const __global IN* in, c
         ky * conv.dilation_y * (int)source.stride.h + kx * conv.dilation_x * (int)source.stride.w + channel;
 #pragma unroll
     for (int i = 0; i < LINES_EACH; ++i) {
-        start_copy(stage + place_in_tile(item / COPIES_IN_LINE + i * LINES_APART, byte),
-                   in + (corners[i].offset + offset), COPY_BYTES, (corners[i].inside & bits) == bits);
+        start_copy(stage + place_in_tile(copied_pixel(item, i), byte), in + (corners[i].offset + offset),
+                   COPY_BYTES, (corners[i].inside & bits) == bits);
     }
 }
+
+INLINE uint4 load_pixels(const __local uint4* stage, int row_tile, int step) {
+    const uint lane = get_local_id(0) % 32;
+    const uint first =
+        place_in_tile(get_local_id(1) * 16 * ROW_TILES + lane % 16, step * 32 + lane / 16 * 16);
+    return load_matrix(local_address(stage) + first + row_tile * 16 * 128);
+}
+#endif
 
 INLINE void copy_weights(uint stage, uint tile, uint item, const __global uint4* weights) {
 #pragma unroll
@@ -73,11 +118,9 @@ INLINE void copy_weights(uint stage, uint tile, uint item, const __global uint4*
 // This warp's operands for 16 of the tile's 64 taps.
 INLINE void load_operands(uint4* pixels, uint4* weights, const __local uint4* stage, int step) {
     const uint lane = get_local_id(0) % 32;
-    const uint first = local_address(stage) + place_in_tile(get_local_id(1) * 16 * ROW_TILES + lane % 16,
-                                                            step * 32 + lane / 16 * 16);
 #pragma unroll
     for (int i = 0; i < ROW_TILES; ++i) {
-        pixels[i] = load_matrix(first + i * 16 * 128);
+        pixels[i] = load_pixels(stage, i, step);
     }
 #pragma unroll
     for (int i = 0; i < COLUMN_TILES / 2; ++i) {
@@ -85,6 +128,51 @@ INLINE void load_operands(uint4* pixels, uint4* weights, const __local uint4* st
                            ((uint)get_local_id(0) / 32 * (COLUMN_TILES / 2) + i) * 32 + lane];
     }
 }
+
+// The pixel of the group that this work-item's row number `i` is.
+INLINE int pixel_of_row(int i) {
+    return get_local_id(1) * 16 * ROW_TILES + i * 8 + get_local_id(0) % 32 / 4;
+}
+
+#if PIXEL_RUN
+// Neighbouring work-items have runs of other channels, which this puts into different banks.
+INLINE uint place_of_result(uint channel, uint pixel) {
+    return channel * PIXELS + (pixel ^ channel / RUN % 4 * 8);
+}
+
+// Turns the group's results in local memory, so that they leave as vectors of one channel.
+INLINE void store_planes(const float4 sums[ROW_TILES][COLUMN_TILES], __local OUT* turned,
+                         const __local int* places, __global OUT* out, int block, uint item, Tile target,
+                         const __global float4* bias, Convolution conv) {
+    const int first = get_local_id(0) / 32 * 8 * COLUMN_TILES;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int i = 0; i < 2 * ROW_TILES; ++i) {
+#pragma unroll
+        for (int run = 0; run < 2 * COLUMN_TILES / RUN; ++run) {
+            OUT lanes[8];
+            vstore8(finish_run(sums[i / 2], i % 2 == 1, run, block * BLOCK + first, bias, conv), 0, lanes);
+            __local OUT* to = turned + place_of_result(first + start_of_run(run), pixel_of_row(i));
+#pragma unroll
+            for (int lane = 0; lane < RUN; ++lane) {
+                to[lane * PIXELS] = lanes[lane];
+            }
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 4
+    for (uint i = item * PIXEL_RUN; i < BLOCK * PIXELS; i += GROUP * PIXEL_RUN) {
+        const int channel = block * BLOCK + i / PIXELS;
+        const int place = places[i % PIXELS];
+        if (place >= 0 && channel < OUTPUTS) {
+            const __local OUT* from = turned + place_of_result(i / PIXELS, i % PIXELS);
+            __global OUT* to = out + (place + channel * (int)target.stride.c);
+            PIXEL_RUN == 8 ? store_uint4(*(const __local uint4*)from, to)
+                           : store_uint2(*(const __local uint2*)from, to);
+        }
+    }
+}
+#endif
 
 // Groups along the first dimension share their pixels, so that those are fetched from memory once.
 __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1))) void conv2d_tensor_gemm(
@@ -110,7 +198,7 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
     Corner corners[LINES_EACH];
 #pragma unroll
     for (int i = 0; i < LINES_EACH; ++i) {
-        corners[i] = all_corners[item / COPIES_IN_LINE + i * LINES_APART];
+        corners[i] = all_corners[copied_pixel(item, i)];
     }
 
 #pragma unroll
@@ -156,12 +244,16 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
         }
     }
 
+#if PIXEL_RUN
+    store_planes(sums, (__local OUT*)ring, places, out, block, item, target, bias, conv);
+#else
     const int first_channel = block * BLOCK + get_local_id(0) / 32 * 8 * COLUMN_TILES;
 #pragma unroll
     for (int i = 0; i < 2 * ROW_TILES; ++i) {
-        const int place = places[get_local_id(1) * 16 * ROW_TILES + i * 8 + get_local_id(0) % 32 / 4];
+        const int place = places[pixel_of_row(i)];
         if (place >= 0) {
             store_pixel(sums[i / 2], i % 2 == 1, out + place, first_channel, target, bias, conv);
         }
     }
+#endif
 }

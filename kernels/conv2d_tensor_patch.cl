@@ -1,14 +1,19 @@
 // Up to four input channels on tensor cores, in any layout. A group copies its patch of the input to local
 // memory with four channels to a pixel. One read of a pixel is then a work-item's part of four taps' matrix.
 // Each warp takes ROW_TILES rows of 16 pixels.
+//
+// IMAGES  1 where those 16 lie side by side, and 16 where they are one place in as many images
+// SLOTS   the pixels from one column of the patch to the next; spare ones spread the taps over the banks
 
 #define TAPS (HEIGHT * WIDTH)
 #define STEPS ((TAPS + 3) / 4)
 #define BURST 4
+#define WARP_COLUMNS (16 / IMAGES)
 
 INLINE uint2 load_pixel(const __global IN* in, Tile source, int n, int y, int x) {
     ushort4 pixel = 0;
-    if ((uint)(y - source.origin.h) < source.size.h && (uint)x < source.whole.w) {
+    if ((uint)(y - source.origin.h) < source.size.h && (uint)x < source.whole.w &&
+        (IMAGES == 1 || n < source.origin.n + source.size.n)) {
         const __global IN* from = in + index_in(source, n, 0, y, x);
         const int stride = source.stride.c;
         pixel = (ushort4)(from[0], INPUTS > 1 ? from[stride] : 0, INPUTS > 2 ? from[2 * stride] : 0,
@@ -22,26 +27,28 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
     const __global uint4* restrict weights, const __global float4* restrict bias, Convolution conv,
     int2 patch_size, __local uint2* patch) {
     const int group_size = 32 * WARPS_ACROSS * WARPS_DOWN;
-    const int n = target.origin.n + get_group_id(2);
+    const int n = target.origin.n + get_group_id(2) * IMAGES;
     const int top = target.origin.h + get_group_id(1) * WARPS_DOWN * ROW_TILES;
-    const int left = get_group_id(0) * WARPS_ACROSS * 16;
+    const int left = get_group_id(0) * WARPS_ACROSS * WARP_COLUMNS;
 
-    const int area = patch_size.x * patch_size.y;
+    const int area = patch_size.x * patch_size.y * IMAGES;
     const float per_row = 1.0f / patch_size.x;
     for (int first = get_local_id(1) * 32 * WARPS_ACROSS + get_local_id(0); first < area;
          first += BURST * group_size) {
         uint2 pixels[BURST];
 #pragma unroll
         for (int i = 0; i < BURST; ++i) {
-            const int index = min(first + i * group_size, area - 1);
-            const int y = (index + 0.5f) * per_row;
-            pixels[i] = load_pixel(in, source, n, top * conv.stride_y - conv.top + y,
-                                   left * conv.stride_x - conv.left + index - y * patch_size.x);
+            const uint index = min(first + i * group_size, area - 1);
+            const int place = index / IMAGES;
+            const int y = (place + 0.5f) * per_row;
+            pixels[i] = load_pixel(in, source, n + index % IMAGES, top * conv.stride_y - conv.top + y,
+                                   left * conv.stride_x - conv.left + place - y * patch_size.x);
         }
 #pragma unroll
         for (int i = 0; i < BURST; ++i) {
-            if (first + i * group_size < area) {
-                patch[first + i * group_size] = pixels[i];
+            const uint index = first + i * group_size;
+            if (index < area) {
+                patch[index / IMAGES * SLOTS + index % IMAGES] = pixels[i];
             }
         }
     }
@@ -49,9 +56,10 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
 
     const int lane = get_local_id(0) % 32;
     const int row = get_local_id(1) * ROW_TILES;
-    const int column = get_local_id(0) / 32 * 16 + lane / 4;
-    const int row_pitch = conv.stride_y * patch_size.x;
-    patch += row * row_pitch + column * conv.stride_x;
+    const int column = get_local_id(0) / 32 * WARP_COLUMNS;
+    const int row_pitch = conv.stride_y * patch_size.x * SLOTS;
+    const int pixel_pitch = IMAGES == 1 ? conv.stride_x : 1;
+    patch += row * row_pitch + column * conv.stride_x * SLOTS + lane / 4 * pixel_pitch;
     weights += lane;
     for (int first_channel = 0; first_channel < OUTPUTS; first_channel += BLOCK) {
         float4 sums[ROW_TILES][COLUMN_TILES] = {{(float4)0.0f}};
@@ -59,13 +67,14 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
         for (int step = 0; step < STEPS; ++step, weights += COLUMN_TILES / 2 * 32) {
             const int tap = 4 * step + lane % 4;
             const __local uint2* from =
-                patch + tap / WIDTH * conv.dilation_y * patch_size.x + tap % WIDTH * conv.dilation_x;
+                patch +
+                (tap / WIDTH * conv.dilation_y * patch_size.x + tap % WIDTH * conv.dilation_x) * SLOTS;
             uint4 pixels[ROW_TILES];
             uint4 tiles[COLUMN_TILES / 2];
 #pragma unroll
             for (int i = 0; i < ROW_TILES; ++i) {
                 pixels[i] = tap < TAPS
-                                ? (uint4)(from[i * row_pitch], from[i * row_pitch + 8 * conv.stride_x]).s0213
+                                ? (uint4)(from[i * row_pitch], from[i * row_pitch + 8 * pixel_pitch]).s0213
                                 : (uint4)0;
             }
 #pragma unroll
@@ -77,9 +86,12 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
 #pragma unroll
         for (int i = 0; i < 2 * ROW_TILES; ++i) {
             const int y = top + row + i / 2;
-            const int x = left + column + i % 2 * 8;
-            if (y < target.origin.h + target.size.h && x < target.size.w) {
-                store_pixel(sums[i / 2], i % 2 == 1, out + index_in(target, n, 0, y, x), first_channel,
+            const int pixel = lane / 4 + i % 2 * 8;
+            const int x = left + column + pixel / IMAGES;
+            const int image = n + pixel % IMAGES;
+            if (y < target.origin.h + target.size.h && x < target.size.w &&
+                (IMAGES == 1 || image < target.origin.n + target.size.n)) {
+                store_pixel(sums[i / 2], i % 2 == 1, out + index_in(target, image, 0, y, x), first_channel,
                             target, bias, conv);
             }
         }

@@ -24,9 +24,15 @@ INLINE void load_line(__local float* line, const __global IN* row, const __globa
     for (; i < min(count, padding - first); ++i) {
         line[i] = padded_element(row, columns, first + i, planes.step, filter.fill);
     }
+    const __global IN* from = row + first - padding + i;
+    const long vectors = max(inner_end - i, 0) / 8;
 #pragma unroll 4
-    for (; i + 8 <= inner_end; i += 8) {
-        vstore8(TO_FLOAT8(IN)(vload8(0, row + first - padding + i)), 0, line + i);
+    for (long v = 0; v < vectors; ++v) {
+        vstore8(TO_FLOAT8(IN)(LOAD_ANYWHERE(8, from + 8 * v)), v, line + i);
+    }
+    i += 8 * vectors;
+    for (; i < inner_end; ++i) {
+        line[i] = TO_FLOAT(IN)(row[first - padding + i]);
     }
     for (; i < count; ++i) {
         line[i] = padded_element(row, columns, first + i, planes.step, filter.fill);
@@ -59,23 +65,23 @@ INLINE int8 rounded(float8 sum, Filter filter) {
 }
 
 INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
-    typedef struct __attribute__((packed)) {
-        int8 words;
-    } Bytes32;
 #pragma unroll
     for (int i = 0; i < SUMS; i += 4) {
         const short16 first =
             __builtin_ia32_packssdw256(rounded(sums[i], filter), rounded(sums[i + 1], filter));
         const short16 second =
             __builtin_ia32_packssdw256(rounded(sums[i + 2], filter), rounded(sums[i + 3], filter));
-        ((__global Bytes32*)to)[i / 4].words = as_int8(__builtin_ia32_packuswb256(first, second)).s04152637;
+        const int8 words = as_int8(__builtin_ia32_packuswb256(first, second)).s04152637;
+        STORE_ANYWHERE(8, words, to + 8 * i);
     }
 }
 #else
 INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
 #pragma unroll
     for (int i = 0; i < SUMS; ++i) {
-        vstore8(FROM_FLOAT8(OUT)(fma(sums[i], (float8)filter.scale, (float8)filter.offset)), i, to);
+        const VECTOR(OUT) results =
+            FROM_FLOAT8(OUT)(fma(sums[i], (float8)filter.scale, (float8)filter.offset));
+        STORE_ANYWHERE(8, results, to + 8 * i);
     }
 }
 #endif

@@ -37,8 +37,11 @@ INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 column, uint8 is_alpha, const CO
 
 // The host tabulates every value of the input type, so no index can fall outside.
 INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 column, const CONSTANTS uint* constants) {
-    const uint8 index = column + as_uint8(convert_int8(value));
-    return GATHER8(OUT, (const CONSTANTS OUT*)constants, index);
+    // Lane by lane: a CPU is slow to take sums back out of a vector.
+#define ENTRY(lane) ((const CONSTANTS OUT*)constants + column.lane)[value.lane]
+    return (VECTOR(OUT))(ENTRY(s0), ENTRY(s1), ENTRY(s2), ENTRY(s3), ENTRY(s4), ENTRY(s5), ENTRY(s6),
+                         ENTRY(s7));
+#undef ENTRY
 }
 
 #endif

@@ -3,8 +3,25 @@
 
 typedef PASTE(STORED, WIDE) Values;
 typedef Values Results;
-typedef PASTE(KEY, WIDE) Keys;
 
+#if defined(HAS_PTX) && PASTE(IS_BYTE_, IN) && WIDE == 4
+// As the bits of halves, bytes keep their order, and one instruction compares two of them.
+typedef uint2 Keys;
+#define keys_of(values) ((uint2)(as_uint(values), as_uint(values) >> 8) & 0x00FF00FFU)
+#define values_of(keys) as_uchar4((keys).s0 | (keys).s1 << 8)
+#define DEFINE_OF_HALVES(name, instruction)                                  \
+    INLINE Keys name(Keys a, Keys b) {                                       \
+        uint even, odd;                                                      \
+        asm(instruction " %0, %1, %2;" : "=r"(even) : "r"(a.s0), "r"(b.s0)); \
+        asm(instruction " %0, %1, %2;" : "=r"(odd) : "r"(a.s1), "r"(b.s1));  \
+        return (uint2)(even, odd);                                           \
+    }
+DEFINE_OF_HALVES(lesser, "min.f16x2")
+DEFINE_OF_HALVES(greater, "max.f16x2")
+#else
+typedef PASTE(KEY, WIDE) Keys;
+#define lesser min
+#define greater max
 #if IS_FLOAT
 #define MAGNITUDE ((KEY)(BYTES(IN) == 2 ? 0x7FFF : 0x7FFFFFFF))
 #define FLIPPED(bits) ((bits) < (KEY)0 ? (bits) ^ MAGNITUDE : (bits))
@@ -17,10 +34,11 @@ INLINE Keys keys_of(Values values) {
 #define keys_of(values) (values)
 #define values_of(keys) (keys)
 #endif
+#endif
 
 INLINE void order(Keys* low, Keys* high) {
-    const Keys least = min(*low, *high);
-    *high = max(*low, *high);
+    const Keys least = lesser(*low, *high);
+    *high = greater(*low, *high);
     *low = least;
 }
 

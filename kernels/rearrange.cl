@@ -4,8 +4,7 @@
 // either is OUTSIDE. A work-item keeps the offsets of eight columns and takes every ROW_STEP-th row, so that
 // all of its stores are aligned, whatever the length.
 //
-// SEEKS_RUNS                 whether eight neighbours are worth reading as a vector, as on a CPU
-// BURST                      how many rows are read before the first is used
+// BURST  how many rows are read before the first is used
 
 #define OUTSIDE -1
 #define ROW_STEP 8
@@ -37,7 +36,6 @@ __kernel void rearrange(const __global IN* restrict in, __global OUT* restrict o
                       columns[places.s4], columns[places.s5], columns[places.s6], columns[places.s7]);
         const int8 is_outside = convert_int8(offsets == OUTSIDE);
         offsets = FILLS ? max(offsets, (Offsets)0) : offsets;
-        const bool is_run = SEEKS_RUNS && all(convert_int8(offsets - offsets.s0) == LANES);
         const Offsets indices = start + PASTE(convert_, PASTE(INDEX, 8))(places);
         const int8 channels =
             convert_int8((CHANNELS_INNERMOST ? indices : indices / (index_t)channel_run) % CHANNELS);
@@ -49,7 +47,7 @@ __kernel void rearrange(const __global IN* restrict in, __global OUT* restrict o
             for (int i = 0; i < BURST; ++i) {
                 sources[i] = rows[min((index_t)burst + i, strip.row_count - 1) * ROW_STEP];
                 const __global IN* row = in + (FILLS ? max(sources[i], (index_t)0) : sources[i]);
-                values[i] = is_run ? vload8(0, row + offsets.s0) : GATHER8(IN, row, offsets);
+                values[i] = GATHER8(IN, row, offsets);
             }
 #pragma unroll
             for (int i = 0; i < BURST; ++i) {

@@ -19,18 +19,3 @@ INLINE VECTOR(OUT) transform(VECTOR(IN) gathered, int8 is_outside, MOVED fill, i
     const VECTOR(MOVED) value = FILLS ? select(moved, (VECTOR(MOVED))fill, MASK8(MOVED)(is_outside)) : moved;
     return STEPS_AFTER;
 }
-
-INLINE void store_inside(VECTOR(OUT) value, bool is_aligned, __global OUT* row, int first, int length) {
-    if (first >= 0 && first + 8 <= length) {
-        is_aligned ? STORE_ALIGNED8(OUT)(value, row + first) : store_unaligned(value, row + first);
-        return;
-    }
-    OUT lanes[8];
-    vstore8(value, 0, lanes);
-#pragma unroll
-    for (int lane = 0; lane < 8; ++lane) {
-        if (first + lane >= 0 && first + lane < length) {
-            row[first + lane] = lanes[lane];
-        }
-    }
-}

@@ -1,34 +1,4 @@
-// Sums the taps that the host has tabulated for each output row and each output column.
-//
-// TAPS_DOWN, TAPS_ACROSS  how many there are: a number, or the argument where a slider can change it
-// ARITHMETIC              FLOATS, or the fixed point of Pillow (one axis at a time) or OpenCV's linear, on u8
-
-#define FLOATS 0
-#define PILLOW 1
-#define OPENCV 2
-
-#if ARITHMETIC == FLOATS
-typedef float Weight;
-typedef float4 Sum;
-#define WIDEN(lanes) TO_FLOAT8(IN)(lanes).lo
-// A spare tap of weight 0 must not spread an infinity.
-#define ADD_TAP(sum, value, weight) (IS_FLOAT && weight == 0.0f ? sum : fma(value, (float4)weight, sum))
-#define ADD_ROW ADD_TAP
-#define FINISH(sum) FROM_FLOAT8(OUT)((float8)(sum, (float4)0.0f))
-#else
-typedef int Weight;
-typedef int4 Sum;
-#define WIDEN(lanes) convert_int4((lanes).lo)
-#define ADD_TAP(sum, value, weight) (sum + value * weight)
-#define SHIFT (ARITHMETIC == PILLOW ? 22 : 2)
-#define ADD_ROW(sum, row, weight) (sum + (ARITHMETIC == PILLOW ? row * weight : (row >> 4) * weight >> 16))
-#define FINISH(sum) convert_uchar4_sat((sum + (1 << (SHIFT - 1))) >> SHIFT).s01230123
-#endif
-
-typedef struct {
-    int index;
-    Weight weight;
-} Tap;
+// Resizes a pixel at a time, in any layout.
 
 __kernel void resize(const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
                      const __global Tap* restrict rows, const __global Tap* restrict columns, int taps_down,

@@ -12,10 +12,6 @@ typedef struct {
     ELEMENT channels[CHANNELS];
 } Pixel;
 
-typedef struct __attribute__((packed)) {
-    uint bits;
-} Word;
-
 INLINE void copy_pixel(const __global ELEMENT* from, Tile source, __global ELEMENT* to, Tile target) {
     if (CHANNELS_INNERMOST && CHANNELS <= 16) {
         *(__global Pixel*)to = *(const __global Pixel*)from;
@@ -51,15 +47,6 @@ __kernel void space_to_batch(const __global ELEMENT* restrict in, __global ELEME
     const long stride = get_global_size(0);
     while (column < target.size.w) {
         if (column >= inner_first && column < inner_end) {
-            // A CPU moves three bytes quickest as four, of which the next pixel then overwrites the last.
-            if (CHANNELS_INNERMOST && sizeof(Pixel) == 3 && stride == 1 && target.stride.w == 3 &&
-                source.stride.w == 3) {
-#pragma unroll 8
-                for (; column + 1 < inner_end; ++column) {
-                    *(__global Word*)(out + column * 3) =
-                        *(const __global Word*)(in + column * blocks.block_x * 3);
-                }
-            }
 #pragma unroll 4
             for (; column < inner_end; column += stride) {
                 copy_pixel(in + column * blocks.block_x * source.stride.w, source,

@@ -26,6 +26,16 @@ INLINE uint4 load_matrix(uint address) {
     return (uint4)(a0, a1, a2, a3);
 }
 
+// The same from local memory that holds the transpose. Each eight work-items give the rows of an 8×8 block.
+INLINE uint4 load_transposed_matrix(uint address) {
+    uint a0, a1, a2, a3;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(a0), "=r"(a1), "=r"(a2), "=r"(a3)
+                 : "r"(address)
+                 : "memory");
+    return (uint4)(a0, a1, a2, a3);
+}
+
 // Starts to copy 16 or 8 bytes to local memory; zeros, unless `is_wanted`.
 INLINE void start_copy(uint to, const __global void* from, int bytes, bool is_wanted) {
     const int size = is_wanted ? bytes : 0;

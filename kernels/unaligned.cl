@@ -51,7 +51,7 @@ INLINE float8 floats_at(const uint* words, int index, int skew) {
 }
 
 INLINE void store_unaligned(VECTOR(OUT) value, __global OUT* to) {
-#if BYTES(OUT) == 1
+#if BYTES(OUT) == 1 && !defined(__SSE2__)
     const ulong bits = as_ulong(value);
     const int head = -bytes_past_word(to) & 3;
     if (head & 1) {
@@ -71,6 +71,22 @@ INLINE void store_unaligned(VECTOR(OUT) value, __global OUT* to) {
         to[7] = value.s7;
     }
 #else
-    vstore8(value, 0, to);
+    STORE_ANYWHERE(8, value, to);
 #endif
+}
+
+// Stores at `first` the lanes that fall within a row of `length`.
+INLINE void store_inside(VECTOR(OUT) value, bool is_aligned, __global OUT* row, int first, int length) {
+    if (first >= 0 && first + 8 <= length) {
+        is_aligned ? STORE_ALIGNED8(OUT)(value, row + first) : store_unaligned(value, row + first);
+        return;
+    }
+    OUT lanes[8];
+    vstore8(value, 0, lanes);
+#pragma unroll
+    for (int lane = 0; lane < 8; ++lane) {
+        if (first + lane >= 0 && first + lane < length) {
+            row[first + lane] = lanes[lane];
+        }
+    }
 }

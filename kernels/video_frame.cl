@@ -1,6 +1,7 @@
 // From one plane, with luma above chroma of half its height and width, to RGB. Eight pixels at a time.
 //
 // PAIR_PITCH  the elements from one pair of pixels' chroma to the next
+// IS_CPU      whether narrow elements are best read as vectors
 // IS_DENSE    whether w and then c are innermost
 
 // Where a pair of pixels has its two chroma samples, counted in elements from the start of the chroma.
@@ -9,22 +10,51 @@ typedef struct {
     int blue, red;
 } Chroma;
 
-// `place` counts along the rows, from the start of row `first_row`.
-INLINE float8 samples(const __global IN* image, Tile source, int first_row, int place, int8 offsets) {
+// The row of samples that starts `place` elements after the start of row `first_row`.
+INLINE const __global IN* samples_at(const __global IN* image, Tile source, int first_row, int place) {
     const int width = source.whole.w;
-    const __global IN* row = image + (first_row + place / width - source.origin.h) * (index_t)source.stride.h;
-    const long8 places = convert_long8(place % width + offsets) * (IS_DENSE ? 1 : source.stride.w);
-    return TO_FLOAT8(IN)(GATHER8(IN, row, places));
+    return image + (first_row + place / width - source.origin.h) * (index_t)source.stride.h +
+           place % width * (index_t)source.stride.w;
 }
 
-INLINE void convert(float8* colors, const __global IN* image, Tile source, int height, int y, int x,
-                    int8 lanes, Chroma chroma, const __global float* matrix) {
-    const int row = y / 2 * chroma.row_pitch;
-    const int8 pairs = (x / 2 + lanes / 2) * PAIR_PITCH;
-    colors[0] = samples(image, source, y, 0, x + lanes);
-    colors[1] = samples(image, source, height, row + chroma.blue, pairs);
-    colors[2] = samples(image, source, height, row + chroma.red, pairs);
+// Those of the pixels from `x` on, of which `count` exist. Each serves `sharers` pixels.
+INLINE float8 load_samples(const __global IN* samples, Tile source, int x, int count, int sharers,
+                           int pitch) {
+    const index_t step = IS_DENSE ? 1 : source.stride.w;
+    samples += (uint)x / sharers * pitch * step;
+    // A vector of chroma reaches up to four samples past those that it gives.
+    if (IS_DENSE && IS_CPU && count >= 16) {
+        const VECTOR(IN) near = LOAD_ANYWHERE(8, samples);
+        return TO_FLOAT8(IN)(pick8(&near, 1, LANES / sharers * pitch));
+    }
+    const int8 lanes = count >= 8 ? LANES : min(LANES, (int8)(count - 1));
+    const long8 places = convert_long8(lanes / sharers * pitch) * (long)step;
+    return TO_FLOAT8(IN)(GATHER8(IN, samples, places));
+}
+
+INLINE void convert_pixels(__global OUT* out, Tile target, const __global IN* const* planes, Tile source,
+                           int x, int count, const __global float* matrix) {
+    float8 colors[3] = {load_samples(planes[0], source, x, count, 1, 1),
+                        load_samples(planes[1], source, x, count, 2, PAIR_PITCH),
+                        load_samples(planes[2], source, x, count, 2, PAIR_PITCH)};
     apply_matrix(colors, matrix);
+    const VECTOR(OUT)
+        channels[3] = {FROM_FLOAT8(OUT)(colors[0]), FROM_FLOAT8(OUT)(colors[1]), FROM_FLOAT8(OUT)(colors[2])};
+    if (IS_DENSE && count >= 8) {
+#pragma unroll
+        for (int i = 0; i < 3; ++i) {
+            const int8 places = 8 * i + LANES;
+            store_unaligned(pick8(channels, 3, places % 3 * 8 + places / 3), out + 3 * x + 8 * i);
+        }
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < 3 * 8; ++i) {
+        if (i % 8 < count) {
+            out[(x + i % 8) * (index_t)target.stride.w + i / 8 * (index_t)target.stride.c] =
+                pick(channels, i);
+        }
+    }
 }
 
 __kernel void video_frame(const __global IN* restrict in, __global OUT* restrict out, Tile source,
@@ -35,33 +65,16 @@ __kernel void video_frame(const __global IN* restrict in, __global OUT* restrict
     }
     in += index_in(source, row.n, 0, source.origin.h, 0);
     out += index_in(target, row.n, 0, row.y, 0);
-    for (int x = get_global_id(0) * 8; x < target.size.w; x += get_global_size(0) * 8) {
-        const int count = target.size.w - x;
-        float8 colors[3];
-        if (count >= 8) {
-            convert(colors, in, source, target.whole.h, row.y, x, LANES, chroma, matrix);
-        } else {
-            convert(colors, in, source, target.whole.h, row.y, x, min(LANES, (int8)(count - 1)), chroma,
-                    matrix);
-        }
-        OUT planes[3 * 8];
-#pragma unroll
-        for (int c = 0; c < 3; ++c) {
-            vstore8(FROM_FLOAT8(OUT)(colors[c]), c, planes);
-        }
-        if (IS_DENSE && count >= 8) {
-#pragma unroll
-            for (int i = 0; i < 3; ++i) {
-                const int8 places = (8 * i + LANES) % 3 * 8 + (8 * i + LANES) / 3;
-                store_unaligned(GATHER8(OUT, planes, places), out + 3 * x + 8 * i);
-            }
-            continue;
-        }
-#pragma unroll
-        for (int i = 0; i < 3 * 8; ++i) {
-            if (i % 8 < count) {
-                out[(x + i % 8) * (index_t)target.stride.w + i / 8 * (index_t)target.stride.c] = planes[i];
-            }
-        }
+    const int chroma_row = row.y / 2 * chroma.row_pitch;
+    const __global IN* planes[3] = {samples_at(in, source, row.y, 0),
+                                    samples_at(in, source, target.whole.h, chroma_row + chroma.blue),
+                                    samples_at(in, source, target.whole.h, chroma_row + chroma.red)};
+    int x = get_global_id(0) * 8;
+    // A constant count leaves the usual case without any test.
+    for (; x + 16 <= target.size.w; x += get_global_size(0) * 8) {
+        convert_pixels(out, target, planes, source, x, 16, matrix);
+    }
+    for (; x < target.size.w; x += get_global_size(0) * 8) {
+        convert_pixels(out, target, planes, source, x, target.size.w - x, matrix);
     }
 }

@@ -3,9 +3,6 @@
 //
 // The output is rows of `length` elements. Tables give the row and the column that stand for each padded one.
 
-#define LOAD PASTE(vload, WIDE)
-#define STORE PASTE(vstore, WIDE)
-
 __kernel void window(const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
                      const __global int* restrict rows, const __global int* restrict columns, int length,
                      int row_count) {
@@ -24,10 +21,11 @@ __kernel void window(const __global IN* restrict in, __global OUT* restrict out,
         if (is_one_line && first >= SIDE / 2 * step && first + WIDE + SIDE / 2 * step <= length) {
 #pragma unroll
             for (int i = 0; i < SIDE * SIDE; ++i) {
-                values[i] =
-                    LOAD(0, in + (index_t)rows[i / SIDE] * length + first + (i % SIDE - SIDE / 2) * step);
+                values[i] = LOAD_ANYWHERE(
+                    WIDE, in + (index_t)rows[i / SIDE] * length + first + (i % SIDE - SIDE / 2) * step);
             }
-            STORE(of_window(values), 0, out + first);
+            const Results results = of_window(values);
+            STORE_ANYWHERE(WIDE, results, out + first);
             continue;
         }
         for (int at = first; at < min(first + WIDE, length); ++at) {

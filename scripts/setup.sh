@@ -7,14 +7,14 @@ build=$root/build
 checks_for_memory=address,undefined,fuzzer-no-link
 
 program_packages=(
-    g++ cmake ninja-build ccache mold pkgconf
+    g++ cmake ninja-build ccache mold pkgconf dpkg-dev file
     qt6-base-dev qt6-svg-dev qt6-qpa-plugins fonts-inter fonts-dejavu-core
     ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
     libopenimageio-dev libtiff-dev libwebp-dev libzip-dev libxxhash-dev
     libopencv-core-dev libopencv-imgproc-dev nlohmann-json3-dev libcli11-dev libfmt-dev
 )
 test_packages=(
-    libgtest-dev libgmock-dev librapidcheck-dev oclgrind locales parallel
+    libgtest-dev libgmock-dev librapidcheck-dev oclgrind locales parallel desktop-file-utils shared-mime-info groff-base
     python3-numpy python3-pil python3-tifffile python3-scipy python3-skimage
 )
 

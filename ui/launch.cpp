@@ -16,6 +16,7 @@ int launchWindow(const LaunchRequest& request, char* programName) {
     std::setlocale(LC_NUMERIC, "C");
     QApplication::setOrganizationName("tensorloupe");
     QApplication::setApplicationName("tensorloupe");
+    QApplication::setDesktopFileName("tensorloupe");
 
     auto window = std::make_unique<ui::MainWindow>(request);
     window->show();

@@ -62,7 +62,8 @@ public:
         return move_->fusingSchedules(device);
     }
     std::vector<Schedule> variations(const DeviceTraits& device) const override {
-        return move_->variations(device);
+        // A CPU's are of a kernel that runs no other steps.
+        return device.isCpu ? std::vector<Schedule>() : move_->variations(device);
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {

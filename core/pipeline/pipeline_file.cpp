@@ -18,16 +18,16 @@ namespace fs = std::filesystem;
 constexpr int kVersion = 1;
 constexpr std::int64_t kMaxFileBytes = 16 << 20;
 
-Json requireType(const Json& json, Json::value_t type, std::string_view what) {
+void requireType(const Json& json, Json::value_t type, std::string_view what) {
     if (json.type() != type) {
         throw UserError(
             fmt::format("{} must be a JSON {}, not a {}", what, Json(type).type_name(), json.type_name()));
     }
-    return json;
 }
 
 std::string stringAt(const Json& object, const std::string& key) {
-    return requireType(object.at(key), Json::value_t::string, key).get<std::string>();
+    requireType(object.at(key), Json::value_t::string, key);
+    return object.at(key);
 }
 
 void requireKnownKeys(const Json& object, std::string_view what, const std::vector<std::string_view>& known) {
@@ -62,7 +62,8 @@ InputOptions inputFromJson(const Json& object) {
         input.raw = RawOptions::parse(stringAt(object, "raw"));
     }
     if (const auto flag = object.find("stored_orientation"); flag != object.end()) {
-        input.storedOrientation = requireType(*flag, Json::value_t::boolean, flag.key()).get<bool>();
+        requireType(*flag, Json::value_t::boolean, flag.key());
+        input.storedOrientation = *flag;
     }
     return input;
 }
@@ -84,7 +85,8 @@ Json inputToJson(const InputOptions& input) {
 Step numberedStep(Json object, std::size_t number, const fs::path& folder) {
     std::string label = fmt::format("step {}", number);
     try {
-        if (!requireType(object, Json::value_t::object, "it").contains("op")) {
+        requireType(object, Json::value_t::object, "it");
+        if (!object.contains("op")) {
             throw UserError("it needs \"op\", the operation's name");
         }
         const Operation& operation = findOperation(stringAt(object, "op"));
@@ -135,14 +137,17 @@ std::string lineOf(const Json& json) {
 
 Pipeline parsePipeline(std::string_view json, const fs::path& folder) {
     const Json root = parseJson(json);
-    requireKnownVersion(requireType(root, Json::value_t::object, "a pipeline"));
+    requireType(root, Json::value_t::object, "a pipeline");
+    requireKnownVersion(root);
     requireKnownKeys(root, "a pipeline", {"version", "input", "steps", "view"});
 
     Pipeline pipeline;
     pipeline.input = inputFromJson(root.value("input", Json::object()));
-    pipeline.view =
-        viewFromJson(requireType(root.value("view", Json::object()), Json::value_t::object, "view"), {});
-    const Json steps = requireType(root.value("steps", Json::array()), Json::value_t::array, "steps");
+    const Json view = root.value("view", Json::object());
+    requireType(view, Json::value_t::object, "view");
+    pipeline.view = viewFromJson(view, {});
+    const Json steps = root.value("steps", Json::array());
+    requireType(steps, Json::value_t::array, "steps");
     Pipeline::checkStepCount(steps.size());
     for (const Json& step : steps) {
         pipeline.steps.push_back(numberedStep(step, pipeline.steps.size() + 1, folder));

@@ -1,6 +1,6 @@
 set(environment
     TL_PROGRAM=$<TARGET_FILE:tensorloupe> TL_FAULTY_DRIVER=$<TARGET_FILE:faulty_driver>
-    TL_DATA_DIR=${TENSORLOUPE_DATA_DIR})
+    TL_DATA_DIR=${TENSORLOUPE_DATA_DIR} TL_BUILD_DIR=${PROJECT_BINARY_DIR})
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 foreach(suite ${suites})
     cmake_path(GET suite STEM name)

@@ -2,6 +2,7 @@
 
 import json
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -57,10 +58,22 @@ class DeviceState(ProgramTest):
 
     def test_the_tuner_rejects_a_schedule_with_wrong_output(self):
         self.environment["XDG_CACHE_HOME"] = str(self.folder / "cache")
-        self.break_device("spoil rearrange")
+        self.break_device("spoil space_to_batch")
         stage = self.answer("tune", self.save("in.npy", picture()), *steps("space_to_batch"))["stages"][0]
-        self.assertTrue(stage["winner"].startswith("pixels"))
-        self.assertEqual({trial["flaw"] for trial in stage["trials"][1:]}, {"1 values are wrong"})
+        self.assertTrue(stage["winner"].startswith("shuffles"))
+        flaws = {trial["schedule"].split()[0]: trial["flaw"] for trial in stage["trials"]}
+        self.assertEqual(flaws, {"shuffles": None, "pixels": "1 values are wrong"})
+
+    def test_two_copies_share_an_empty_cache(self):
+        cache = self.folder / "cache/tensorloupe"
+        self.environment["XDG_CACHE_HOME"] = str(cache.parent)
+        self.save("in.npy", picture())
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda step: self.call("tune", "in.npy", *steps(step)), ["orient", "channels"] * 2))
+        (winners,) = json.loads((cache / "tuning.json").read_text())["devices"].values()
+        self.assertEqual(len(winners), 2)
+        self.call("run", "in.npy", *steps("channels"), "-o", "out.npy")
+        np.testing.assert_array_equal(self.load("out.npy"), picture()[..., ::-1])
 
 
 if __name__ == "__main__":

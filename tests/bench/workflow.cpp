@@ -1,11 +1,14 @@
 // Times what a user waits for: the picture after a slider's move, the window's stalls, and a batch export.
+// Also follows the window's memory through many edits.
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QSettings>
 #include <QTimer>
 #include <algorithm>
+#include <fstream>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
@@ -139,6 +142,39 @@ void timeInteraction(const std::string& device) {
     fmt::print("The view's kernels: {:.2f} ms\n", viewMilliseconds(ui.side()));
 }
 
+double residentMib() {
+    std::int64_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return static_cast<double>(pages * getpagesize()) / (1 << 20);
+}
+
+void followMemory(const std::string& device) {
+    constexpr int kEdits = 5000;
+    std::mt19937 random(1);
+    Driver ui(randomValues(descOf(DType::U8, "hwc", {600, 800, 3}), random), device);
+    ui::Document& document = ui.document();
+    document.replace(
+        {.steps = {parseStep("lut curve=gamma"), parseStep("crop size=300,300"), parseStep("normalize")}},
+        "Add");
+    const auto set = [&document](int stage, std::string_view key, const Value& value) {
+        document.setValue(
+            stage, **std::ranges::find(document.stepAt(stage).operation().parameters, key, &Parameter::key),
+            value);
+    };
+    for (int edit = 1; edit <= kEdits; ++edit) {
+        const int stage = 1 + edit % 2;
+        document.select(stage);
+        stage == 1 ? set(1, "gamma", 0.5 + 1e-4 * edit)
+                   : set(2, "size", std::vector<double>{300.0 + static_cast<double>(random() % 300), 700});
+        runEventsUntil([&ui] { return ui.window().isSettled(); });
+        // An application's event loop does this by itself.
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        if (edit % 1000 == 0) {
+            fmt::print("After {} edits: {:.0f} MiB\n", edit, residentMib());
+        }
+    }
+}
+
 void timeBatch(const std::string& device) {
     constexpr int kFiles = 48;
     constexpr int kRounds = 5;
@@ -189,10 +225,14 @@ int main(int argc, char** argv) {
     qputenv("QT_QPA_PLATFORM", qEnvironmentVariable("QT_QPA_PLATFORM", "offscreen").toUtf8());
     const QApplication application(argc, argv);
     const QStringList words = QApplication::arguments();
-    if (words.size() != 3 || (words[1] != "interaction" && words[1] != "batch")) {
-        fmt::print(stderr, "usage: bench_workflow interaction|batch DEVICE\n");
+    const std::map<QString, void (*)(const std::string&)> benchmarks{
+        {"interaction", tl::test::timeInteraction},
+        {"batch", tl::test::timeBatch},
+        {"edits", tl::test::followMemory}};
+    if (words.size() != 3 || !benchmarks.contains(words[1])) {
+        fmt::print(stderr, "usage: bench_workflow interaction|batch|edits DEVICE\n");
         return 2;
     }
-    (words[1] == "batch" ? tl::test::timeBatch : tl::test::timeInteraction)(words[2].toStdString());
+    benchmarks.at(words[1])(words[2].toStdString());
     tl::ui::finishBackgroundWork();
 }

@@ -27,15 +27,17 @@ QPoint inWindow(QWidget& widget, QPoint at) {
 }  // namespace
 
 Driver::Driver(const Tensor& input, const std::string& device) {
-    start({.files = {{save(input, "input.npy")}}, .device = device});
+    start({.files = {{save(input, "input.npy")}}, .device = device}, Settings::Fresh);
 }
 
-Driver::Driver(const LaunchRequest& request) {
-    start(request);
+Driver::Driver(const LaunchRequest& request, Settings settings) {
+    start(request, settings);
 }
 
-void Driver::start(const LaunchRequest& request) {
-    QSettings().clear();
+void Driver::start(const LaunchRequest& request, Settings settings) {
+    if (settings == Settings::Fresh) {
+        QSettings().clear();
+    }
     window_ = std::make_unique<ui::MainWindow>(request);
     window_->resize(1400, 1200);
     window_->show();

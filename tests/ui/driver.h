@@ -14,7 +14,8 @@ class Driver {
 public:
     /// An empty chain on `input`, saved as input.npy.
     explicit Driver(const Tensor& input, const std::string& device = "reference");
-    explicit Driver(const LaunchRequest& request);
+    enum class Settings { Fresh, Kept };
+    explicit Driver(const LaunchRequest& request, Settings settings = Settings::Fresh);
 
     ui::MainWindow& window() { return *window_; }
     ui::Document& document() { return window_->document(); }
@@ -67,7 +68,7 @@ public:
     QStringList tableRow(const QString& table, const QString& name);
 
 private:
-    void start(const LaunchRequest& request);
+    void start(const LaunchRequest& request, Settings settings);
 
     ScratchDir folder_;
     std::unique_ptr<ui::MainWindow> window_;

@@ -28,6 +28,7 @@ private slots:
     static void thePictureFollowsAMovingSlider();
     static void aSwitchMidRunShowsNothingStale();
     static void timesAreShownAndBenchmarked();
+    static void aChainIsTuned();
 
     // compare_test.cpp
     static void everyModeShowsItsSides();
@@ -57,6 +58,12 @@ private slots:
     static void anExplanationIsAppliedWithAClick();
     static void aDevicesFaultShowsOnItsStep();
     static void randomEditsEndOnTheRightPicture();
+
+    // keeping_test.cpp
+    static void closingAsksAboutUnsavedChanges();
+    static void aKilledWindowsChainIsOffered();
+    static void movedFilesAreRelinked();
+    static void damagedSettingsAreRebuilt();
 };
 
 /// For a process that sees no OpenCL driver.

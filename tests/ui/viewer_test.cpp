@@ -165,4 +165,16 @@ void WindowTest::timesAreShownAndBenchmarked() {
     QVERIFY(contentsOf(ui.file("times.csv")).contains("normalize"));
 }
 
+void WindowTest::aChainIsTuned() {
+    const ScratchDir cache;
+    const QByteArray usualCache = qgetenv("XDG_CACHE_HOME");
+    qputenv("XDG_CACHE_HOME", cache.path().c_str());
+    const auto restoreCache = qScopeGuard([&] { qputenv("XDG_CACHE_HOME", usualCache); });
+    Driver ui(smallPicture(), "cpu");
+    ui.addStep("orient");
+    ui.press("Ctrl+Shift+B");
+    Driver::waitUntil([&ui] { return ui.words("tuning").contains(" ms with shuffles"); }, "the winner");
+    QVERIFY(contentsOf(cache / "tensorloupe/tuning.json").contains("shuffles"));
+}
+
 }  // namespace tl::test

@@ -149,10 +149,8 @@ void SourceEditor::refreshEntries(const Input& input) {
     const auto found = std::ranges::find(input.entries, input.file.entry, &FileEntry::name);
     int current = found == input.entries.end() ? -1 : static_cast<int>(found - input.entries.begin());
     if (input.loadsWhole && input.entries.size() > 1) {
-        // The only npz of several arrays that loads without a name is a record.
-        const bool isRecord = pathText(input.file.path).endsWith(".npz", Qt::CaseInsensitive);
-        titles.prepend(isRecord ? QString("The record's input")
-                                : QString("All %1, as a batch").arg(input.entries.size()));
+        titles.prepend(input.isRecord ? QString("The record's input")
+                                      : QString("All %1, as a batch").arg(input.entries.size()));
         ++current;
     }
     entries_->offer(titles, std::max(current, 0));

@@ -23,6 +23,10 @@ Prepared bindFiles(Snapshot snapshot, ArrayStore& arrays) {
     std::vector<FileStamp> stamps;
     for (const FileRef& file : filesNamedBy(pipeline)) {
         stamps.push_back(FileStamp::of(file.path));
+        if (std::error_code ignored; !std::filesystem::exists(file.path, ignored) &&
+                                     std::ranges::count(snapshot.missingFiles, file.path) == 0) {
+            snapshot.missingFiles.push_back(file.path);
+        }
     }
     arrays.keepOnly(pipeline);
     snapshot.chain = Chain::prepare(pipeline, snapshot.input->source.tensor.desc(), arrays);

@@ -50,6 +50,7 @@ public:
     void open(const std::vector<FileRef>& files);
 
     // Each edit is one undo step. Those that take values throw UserError, and then change nothing.
+    void edit(const QString& action, std::vector<Step> steps, int selected);
     void replace(const Pipeline& pipeline, const QString& action);
     /// For a pipeline from a file: steps that run its own code are switched off, and `withheld` is emitted.
     void replaceGuardedly(Pipeline pipeline, const QString& action);
@@ -81,7 +82,6 @@ private:
     class StepsEdit;
     class OptionsEdit;
 
-    void edit(const QString& action, std::vector<Step> steps, int selected);
     void editStep(const QString& action, int stage, Step step, const Parameter* edited);
     void insertStep(const QString& verb, int stage, const Step& step);
     void setSteps(std::vector<Step> steps, int selected);

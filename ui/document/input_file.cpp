@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/engine/record_file.h"
 #include "core/tensor/errors.h"
 #include "ui/document/background.h"
 
@@ -74,7 +75,8 @@ Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neig
     const LoadedTensor loaded = loadOrPickFirst(file, options, entries);
     return {std::make_shared<const Input>(Input{file, options, loaded, Source(loaded.tensor), entries,
                                                 loadsWhole || file.entry.empty(), neighbours,
-                                                file.path != kSampleName && neighbours == filesBeside(file)}),
+                                                file.path != kSampleName && neighbours == filesBeside(file),
+                                                !entries.empty() && isRecord(file.path)}),
             stamp};
 }
 

@@ -16,10 +16,12 @@ struct Input {
     std::vector<FileEntry> entries;
     /// The file also loads with no entry named, as pages of one size do.
     bool loadsWhole = false;
+
     /// The files to step through, this one among them.
     std::vector<FileRef> neighbours;
     /// They are those of its folder, not a selection.
     bool isAmongFolder = false;
+    bool isRecord = false;
 
     bool isSample() const { return file.path == kSampleName; }
 };
@@ -33,6 +35,8 @@ struct Snapshot {
     Chain chain;
     /// Another is likely to follow at once.
     bool isMidDrag = false;
+    /// Those that steps name and that do not exist, each once.
+    std::vector<std::filesystem::path> missingFiles;
 
     int stageCount() const { return static_cast<int>(steps.size()) + 1; }
 

@@ -17,10 +17,12 @@ struct LaunchRequest;
 
 namespace tl::ui {
 
-/// Everything that brings files and pipelines in, and saves pipelines.
+class PipelineCommands;
+
+/// Everything that brings files in.
 class FileCommands : public QObject {
 public:
-    explicit FileCommands(const Workspace& workspace);
+    FileCommands(const Workspace& workspace, PipelineCommands& pipelines);
     ~FileCommands() override;
 
     /// Returns the Open action.
@@ -33,22 +35,15 @@ public:
     static bool canTake(const QMimeData& data);
     /// From a drop or a paste.
     void take(const QMimeData& data);
-    /// So that closing the window needs no question.
-    void rememberChain() const;
 
 private:
-    void openPipeline(const std::filesystem::path& path, const std::vector<FileRef>& inputs);
-    void savePipelineTo(const std::filesystem::path& path);
-    void savePipelineAs();
-    void restoreChain();
     void openPicture(const QMimeData& data);
     void openRaw(const std::filesystem::path& path) const;
-    void fillRecentMenu(QMenu& menu);
     void onLoaded();
     void onFailed(const QString& message, const FileRef& file);
 
     Workspace at_;
-    std::filesystem::path pipelinePath_;
+    PipelineCommands* pipelines_;
     /// What was last opened on purpose; it joins the recent files once it has loaded.
     std::filesystem::path asked_;
     /// Pasted pictures become files, so that they reload and export as any other.

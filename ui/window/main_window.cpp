@@ -28,6 +28,8 @@
 #include "ui/window/file_commands.h"
 #include "ui/window/notice.h"
 #include "ui/window/output_commands.h"
+#include "ui/window/pipeline_commands.h"
+#include "ui/window/relinker.h"
 
 namespace tl::ui {
 namespace {
@@ -49,7 +51,7 @@ bool prefersLight() {
 
 MainWindow::MainWindow(const LaunchRequest& request) {
     applyTheme(prefersLight() ? Theme::Light : Theme::Dark);
-    setWindowTitle("Tensorloupe");
+    setWindowTitle("Tensorloupe[*]");
     setWindowIcon(iconNamed("app"));
     setAcceptDrops(true);
     workspace_ = {this,
@@ -58,9 +60,15 @@ MainWindow::MainWindow(const LaunchRequest& request) {
                   new DeviceChooser(side_, 0),
                   new Notice("error notice", Tone::Error),
                   new Notice("warning notice", Tone::Warning)};
-    files_ = new FileCommands(workspace_);
+    auto* recovery = new Notice("recovery notice", Tone::Warning);
+    auto* relinking = new Notice("relink notice", Tone::Warning);
+    pipelines_ = new PipelineCommands(workspace_, *recovery);
+    files_ = new FileCommands(workspace_, *pipelines_);
+    new Relinker(document_, *relinking);
     compare_ = new CompareCommands(workspace_, counterpart_);
     addPanels();
+    viewer_->addNotice(recovery);
+    viewer_->addNotice(relinking);
     addMenusAndToolBar();
 
     status_ = makeLabel({}, Tone::Muted);
@@ -317,11 +325,11 @@ void MainWindow::refreshStatus() {
     status_->setText(parts.join("   ·   "));
 }
 
-void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+void MainWindow::closeEvent(QCloseEvent* event) {
+    event->setAccepted(pipelines_->mayClose());
     QSettings settings;
     settings.setValue("geometry", saveGeometry());
     settings.setValue("arrangement", saveState());
-    files_->rememberChain();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

@@ -21,6 +21,7 @@ class ChainPanel;
 class CompareCommands;
 class FileCommands;
 class OutputCommands;
+class PipelineCommands;
 class Viewer;
 
 /// Puts the panels and the commands together around one document. It shows at once; the devices and the
@@ -64,6 +65,7 @@ private:
     ChainPanel* chain_;
     QToolButton* addStep_;
     QLabel* status_;
+    PipelineCommands* pipelines_;
     FileCommands* files_;
     CompareCommands* compare_;
     QMenu* deviceMenu_ = nullptr;

@@ -11,6 +11,7 @@ Notice::Notice(const char* name, Tone tone)
           const std::function<void()> remedy = remedy_;
           say({});
           remedy();
+          onAnswered();
       })) {
     setProperty("role", "notice");
     message_->setObjectName(name);
@@ -18,7 +19,10 @@ Notice::Notice(const char* name, Tone tone)
     row->setContentsMargins(12, 6, 6, 6);
     row->addWidget(message_, 1);
     row->addWidget(remedyButton_);
-    row->addWidget(makeIconButton("close", "Close this message", [this] { say({}); }));
+    row->addWidget(makeIconButton("close", "Close this message", [this] {
+        say({});
+        onAnswered();
+    }));
     hide();
 }
 

@@ -9,10 +9,37 @@
 namespace tl::opencl {
 namespace {
 
-// Each chunk costs the driver a call, and the first and last ones overlap with nothing.
+// Each chunk costs the driver a call.
 constexpr std::size_t kChunk = std::size_t{4} << 20U;
-constexpr std::size_t kMostLanes = 12;
+constexpr std::size_t kMostLanes = 16;
 constexpr std::size_t kLeastStaged = std::size_t{8} << 20U;
+
+struct Chunk {
+    std::size_t offset;
+    std::size_t size;
+};
+
+/// Hands out the chunks of a transfer to any thread. They are smaller towards both ends, where either the bus
+/// or the threads have nothing to do.
+class Chunks {
+public:
+    explicit Chunks(std::size_t size) {
+        for (std::size_t offset = 0; offset < size; offset += all_.back().size) {
+            const std::size_t tapered = std::min(offset, size - offset) / 8 / 4096 * 4096;
+            all_.push_back({offset, std::min(std::clamp(tapered, kChunk / 4, kChunk), size - offset)});
+        }
+    }
+
+    /// Null once all are taken.
+    const Chunk* take() {
+        const std::size_t index = next_++;
+        return index < all_.size() ? &all_[index] : nullptr;
+    }
+
+private:
+    std::vector<Chunk> all_;
+    std::atomic<std::size_t> next_ = 0;
+};
 
 }  // namespace
 
@@ -30,12 +57,20 @@ void Transfers::write(const cl::Buffer& buffer, std::span<const std::byte> bytes
         queue_.finish();
         return;
     }
-    inChunks(bytes.size(), [&](const Lane& lane, std::size_t offset, std::size_t count) {
-        std::memcpy(lane.memory, bytes.data() + offset, count);
-        cl::Event sent;
-        queue_.enqueueWriteBuffer(buffer, CL_FALSE, offset, count, lane.memory, nullptr, &sent);
-        sent.wait();
+    Chunks chunks(bytes.size());
+    onLanes(bytes.size(), [&](Halves halves) {
+        std::array<cl::Event, 2> sent;
+        for (std::size_t turn = 0; const Chunk* chunk = chunks.take(); turn = 1 - turn) {
+            if (sent.at(turn)() != nullptr) {
+                sent.at(turn).wait();
+            }
+            std::memcpy(halves.at(turn), bytes.data() + chunk->offset, chunk->size);
+            queue_.enqueueWriteBuffer(buffer, CL_FALSE, chunk->offset, chunk->size, halves.at(turn), nullptr,
+                                      &sent.at(turn));
+            queue_.flush();
+        }
     });
+    queue_.finish();
 }
 
 std::shared_ptr<const Bytes> Transfers::read(const cl::Buffer& buffer, std::size_t size) {
@@ -48,29 +83,41 @@ std::shared_ptr<const Bytes> Transfers::read(const cl::Buffer& buffer, std::size
         lastRead_.reset();
         lastRead_ = std::make_shared<Bytes>(size);
     }
-    inChunks(size, [&](const Lane& lane, std::size_t offset, std::size_t count) {
-        cl::Event arrived;
-        queue_.enqueueReadBuffer(buffer, CL_FALSE, offset, count, lane.memory, nullptr, &arrived);
-        arrived.wait();
-        std::memcpy(lastRead_->data() + offset, lane.memory, count);
+    Chunks chunks(size);
+    onLanes(size, [&](Halves halves) {
+        std::array<cl::Event, 2> arrived;
+        const auto request = [&](std::size_t turn) {
+            const Chunk* chunk = chunks.take();
+            if (chunk) {
+                queue_.enqueueReadBuffer(buffer, CL_FALSE, chunk->offset, chunk->size, halves.at(turn),
+                                         nullptr, &arrived.at(turn));
+                queue_.flush();
+            }
+            return chunk;
+        };
+        const Chunk* chunk = request(0);
+        for (std::size_t turn = 0; chunk != nullptr; turn = 1 - turn) {
+            arrived.at(turn).wait();
+            const Chunk* next = request(1 - turn);
+            std::memcpy(lastRead_->data() + chunk->offset, halves.at(turn), chunk->size);
+            chunk = next;
+        }
     });
     return lastRead_;
 }
 
-void Transfers::inChunks(std::size_t size,
-                         const std::function<void(const Lane&, std::size_t, std::size_t)>& move) {
+void Transfers::onLanes(std::size_t size, const std::function<void(Halves)>& move) {
     const std::size_t lanes =
         std::min({size / kChunk + 1, kMostLanes, std::size_t{std::thread::hardware_concurrency()}});
     while (lanes_.size() < lanes) {
-        Lane lane{cl::Buffer(context_, CL_MEM_ALLOC_HOST_PTR, kChunk)};
-        lane.memory = queue_.enqueueMapBuffer(lane.pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, kChunk);
+        Lane lane{cl::Buffer(context_, CL_MEM_ALLOC_HOST_PTR, 2 * kChunk)};
+        lane.memory =
+            queue_.enqueueMapBuffer(lane.pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, 2 * kChunk);
         lanes_.push_back(lane);
     }
-    std::atomic<std::size_t> next = 0;
     parallelFor(static_cast<std::int64_t>(lanes), [&](std::int64_t lane) {
-        for (std::size_t offset = next.fetch_add(kChunk); offset < size; offset = next.fetch_add(kChunk)) {
-            move(lanes_[lane], offset, std::min(kChunk, size - offset));
-        }
+        auto* memory = static_cast<std::byte*>(lanes_[lane].memory);
+        move({memory, memory + kChunk});
     });
 }
 

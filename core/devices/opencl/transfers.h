@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
 
@@ -9,8 +10,8 @@
 namespace tl::opencl {
 
 /// Moves bytes to and from a device that has memory of its own. A GPU reads pinned memory several times
-/// faster than other memory, so large transfers go through pinned chunks: while some threads' chunks are on
-/// the bus, the others are filled or emptied. Calls return when the transfer is done, and throw cl::Error.
+/// faster than other memory, so large transfers go through pinned chunks, on several threads. Calls return
+/// when the transfer is done, and throw cl::Error.
 class Transfers {
 public:
     Transfers(cl::Context context, const cl::Device& device)
@@ -28,8 +29,10 @@ private:
         void* memory = nullptr;
     };
 
-    void inChunks(std::size_t size,
-                  const std::function<void(const Lane&, std::size_t offset, std::size_t count)>& move);
+    /// While one of a lane's two pinned chunks is on the bus, its thread fills or empties the other.
+    using Halves = std::array<std::byte*, 2>;
+
+    void onLanes(std::size_t size, const std::function<void(Halves)>& move);
 
     cl::Context context_;
     cl::CommandQueue queue_;

@@ -5,5 +5,6 @@ pkg_check_modules(IMAGE_LIBRARIES REQUIRED IMPORTED_TARGET
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(tensorloupe_images MODULE ${sources})
 target_link_libraries(tensorloupe_images PRIVATE tl_tensor PkgConfig::IMAGE_LIBRARIES)
-target_link_options(tensorloupe_images PRIVATE LINKER:--no-undefined)
-install(TARGETS tensorloupe_images LIBRARY DESTINATION lib)
+if(NOT TENSORLOUPE_SANITIZERS)
+    target_link_options(tensorloupe_images PRIVATE LINKER:--no-undefined)
+endif()

@@ -68,8 +68,8 @@ private:
     Tolerance error(double magnitude) const override { return {0x1p-20 * (1 + magnitude)}; }
 
     std::vector<float> includeIn(ProgramSource& source) const override {
-        source.define("CONVERT", "apply_matrix").include("color.cl");
-        return matrix_.floats();
+        source.define("CONVERT", "apply_matrix").define("TAKES_LEVELS", 1).include("color.cl");
+        return matrix_.floats(nominalRange(input().dtype).high);
     }
 
     ColorMatrix matrix_;

@@ -9,13 +9,14 @@
 #include "core/ops/support/regions.h"
 #include "core/ops/support/rounding_error.h"
 #include "core/ops/support/row_variations.h"
+#include "core/ops/support/shuffle_table.h"
 #include "core/ops/tile_reader.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
 namespace {
 
-/// As in pool.cl.
+/// As in pool_common.cl.
 enum class Kind { Max, Min, Average };
 
 const Parameter kKind{.key = "kind",
@@ -52,7 +53,7 @@ const Parameter kCountPadding{.key = "count_padding",
 
 class Pool final : public Computation {
 public:
-    /// As in pool.cl.
+    /// As in pool_common.cl.
     struct Geometry {
         Pair window;
         Pair strides;
@@ -99,7 +100,14 @@ public:
         return static_cast<double>(area()) * static_cast<double>(output().elementCount());
     }
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
-        return {rowSchedule("pixels", device, 2)};
+        constexpr int kLargestShuffledArea = 128;
+        const bool staysInside =
+            geometry_.topLeft.x == 0 &&
+            (output().size.w - 1) * geometry_.strides.x + geometry_.window.x <= input().size.w;
+        const bool isShuffled =
+            device.isCpu && hasPlanesOfRows(input()) && staysInside && area() <= kLargestShuffledArea;
+        return {isShuffled ? rowSchedule(kShuffles, device, ShuffleTable::kUnit)
+                           : rowSchedule("pixels", device, 2)};
     }
 
     std::vector<Schedule> variations(const DeviceTraits& device) const override {
@@ -107,12 +115,22 @@ public:
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
-        return {{rowLaunch(
-            fourChannelSource(input(), output()).define("KIND", static_cast<int>(kind_)).include("pool.cl"),
-            "pool", schedule, in, out, {KernelArgument::value(geometry_)})}};
+        ProgramSource source = fourChannelSource(input(), output());
+        source.define("KIND", static_cast<int>(kind_)).include("pool_common.cl");
+        if (schedule.variant != kShuffles) {
+            return {{rowLaunch(source.include("pool.cl"), "pool", schedule, in, out,
+                               {KernelArgument::value(geometry_)})}};
+        }
+        return {{shuffledRowLaunch(
+            source.include("shuffles.cl").include("pool_shuffled.cl"), "pool_shuffled", in, out,
+            {KernelArgument::value(geometry_)},
+            ShuffleTable::ofTaps(in.desc(), out.desc(), geometry_.window.x,
+                                 [&](std::int64_t x, int tap) { return x * geometry_.strides.x + tap; }))}};
     }
 
 private:
+    static constexpr std::string_view kShuffles = "shuffles";
+
     std::int64_t area() const { return std::int64_t{geometry_.window.y} * geometry_.window.x; }
 
     Kind kind_;

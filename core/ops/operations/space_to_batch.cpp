@@ -63,7 +63,7 @@ struct Blocks {
     std::uint32_t fillBits = 0;
 };
 
-/// Beside the tables, these have a kernel that copies pixel by pixel, which suits a CPU and any padding.
+/// Beside the tables, these have a kernel that copies pixel by pixel, which suits any padding.
 class BlockRearrangement : public Rearrangement {
 public:
     BlockRearrangement(const TensorDesc& input, const TensorDesc& output, const Blocks& blocks,
@@ -73,9 +73,9 @@ public:
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         std::vector<Schedule> all{rowSchedule(kPixels, device, device.isCpu ? 1 : 4)};
         if (fillsWholeRows()) {
-            const std::vector<Schedule> fusing = fusingSchedules(device);
-            all.insert(device.isCpu && input().hasChannelsInnermost() ? all.end() : all.begin(),
-                       fusing.begin(), fusing.end());
+            const std::vector<Schedule> better =
+                device.isCpu ? Rearrangement::schedules(device) : fusingSchedules(device);
+            all.insert(all.begin(), better.begin(), better.end());
         }
         return all;
     }

@@ -17,7 +17,7 @@ struct ColorMatrix {
 
     Color operator()(const Color& color) const;
     /// For `apply_matrix` in color.cl, on values that run up to `white`.
-    std::vector<float> floats(double white = 1) const;
+    std::vector<float> floats(double white) const;
 };
 
 }  // namespace tl

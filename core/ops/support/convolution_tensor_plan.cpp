@@ -1,6 +1,7 @@
 // How a Convolution runs on NVIDIA's tensor cores.
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "core/ops/support/convolution_launch.h"
 #include "core/tensor/half.h"
@@ -23,19 +24,33 @@ int blockOf(const Schedule& schedule) {
     return schedule.item[0] * (schedule.variant == kGemm ? warpsAcross(schedule) : 1);
 }
 
-/// Rows and columns of a patch group's outputs.
-Pair patchOutputs(const Schedule& schedule) {
-    return {schedule.group[1] * schedule.item[1] / 16, 16 * warpsAcross(schedule)};
+bool hasBatchInnermost(const TensorDesc& desc) {
+    return desc.strides().n == 1 && desc.size.n > 1;
 }
 
-/// Columns, then rows, as the kernel takes them.
-std::array<std::int64_t, 2> patchSize(const ConvolutionSettings& settings, const Schedule& schedule) {
-    const Pair outputs = patchOutputs(schedule);
-    return {std::int64_t{outputs.x - 1} * settings.strides.x +
-                std::int64_t{settings.weights.width - 1} * settings.dilations.x + 1,
-            std::int64_t{outputs.y - 1} * settings.strides.y +
-                std::int64_t{settings.weights.height - 1} * settings.dilations.y + 1};
-}
+/// What a group of conv2d_tensor_patch.cl computes, and what it reads for that.
+struct Patch {
+    int images;
+    int slots;
+    /// Rows and columns.
+    Pair outputs;
+    std::int64_t height;
+    std::int64_t width;
+
+    Patch(const Convolution& layer, const Schedule& schedule)
+        : images(hasBatchInnermost(layer.input()) ? 16 : 1),
+          slots(images == 1 ? 1 : 20),
+          outputs{schedule.group[1] * schedule.item[1] / 16, 16 / images * warpsAcross(schedule)} {
+        const ConvolutionSettings& settings = layer.settings();
+        const auto span = [](std::int64_t count, int stride, std::int64_t taps, int dilation) {
+            return (count - 1) * stride + (taps - 1) * dilation + 1;
+        };
+        height = span(outputs.y, settings.strides.y, settings.weights.height, settings.dilations.y);
+        width = span(outputs.x, settings.strides.x, settings.weights.width, settings.dilations.x);
+    }
+
+    std::int64_t bytes() const { return height * width * slots * 8; }
+};
 
 bool needsRepacking(const TensorDesc& input) {
     return !input.hasChannelsInnermost() || input.size.c % 4 != 0;
@@ -58,12 +73,15 @@ std::vector<Schedule> patchSchedules(const Convolution& layer, const DeviceTrait
                                              {{32, 4}, {64, 2}, {128, 1}, {32, 8}, {128, 2}}, {64, 128, 32});
     if (settings.weights.outputs > 32) {
         const std::vector<Schedule> wide =
-            variationsOf({kPatch, {}, {64, 0}}, device, {{32, 4}, {32, 8}}, {32, 64});
+            variationsOf({kPatch, {}, {64, 0}}, device,
+                         hasBatchInnermost(layer.input())
+                             ? std::vector<std::array<int, 2>>{{128, 2}, {128, 1}, {64, 2}, {256, 1}}
+                             : std::vector<std::array<int, 2>>{{32, 4}, {32, 8}},
+                         {32, 64});
         all.insert(all.begin(), wide.begin(), wide.end());
     }
     std::erase_if(all, [&](const Schedule& schedule) {
-        const auto [width, height] = patchSize(settings, schedule);
-        return width * height * 8 > device.localBytes - 1024;
+        return Patch(layer, schedule).bytes() > device.localBytes - 1024;
     });
     return all;
 }
@@ -154,6 +172,21 @@ Tile repacked(const Tile& tile) {
     return result;
 }
 
+/// How many neighbouring pixels of a channel make an aligned vector: 8, 4, or else 0.
+int pixelRunOf(const Tile& tile) {
+    const std::int64_t run = tile.desc().strides().c;
+    return run == 0 || run % 4 != 0 ? 0 : static_cast<int>(std::gcd(run, 8));
+}
+
+/// Whether each output pixel reads the input's at its own place, and the product can take those as they lie.
+bool readsPlanes(const Convolution& layer, const Tile& in) {
+    const ConvolutionSettings& settings = layer.settings();
+    const Dims& size = layer.input().size;
+    return settings.weights.height * settings.weights.width == 1 &&
+           settings.strides.y * settings.strides.x == 1 && size.h == layer.output().size.h &&
+           size.w == layer.output().size.w && size.c > 4 && pixelRunOf(in) == 8;
+}
+
 }  // namespace
 
 std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const DeviceTraits& device) {
@@ -167,9 +200,9 @@ std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const Device
         largest > kLargestNarrowIndex) {
         return {};
     }
-    // A patch is of one image, so its reads and writes would be scattered among those of the others.
-    const bool isBatchInnermost = layer.input().strides().n == 1 && layer.input().size.n > 1;
-    const std::vector<Schedule> patches = settings.weights.inputs <= 4 && !isBatchInnermost
+    // A patch of an innermost batch is of 16 images, most of which a small batch would leave empty.
+    const bool fillsPatches = !hasBatchInnermost(layer.input()) || layer.input().size.n >= 8;
+    const std::vector<Schedule> patches = settings.weights.inputs <= 4 && fillsPatches
                                               ? patchSchedules(layer, device)
                                               : std::vector<Schedule>();
     return patches.empty() ? gemmSchedules(layer, device) : patches;
@@ -198,39 +231,44 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
         .include("conv2d_tensor_common.cl");
 
     if (schedule.variant == kPatch) {
-        const auto [width, height] = patchSize(layer.settings(), schedule);
-        Launch launch =
-            rowLaunch(source.include("conv2d_tensor_patch.cl"), "conv2d_tensor_patch", schedule, in, out,
-                      {fragmentsOf(weights, schedule, 4, divideUp(weights.taps() / weights.inputs, 4)),
-                       KernelArgument::constants(bias), geometryOf(layer),
-                       KernelArgument::value(std::array{static_cast<int>(width), static_cast<int>(height)}),
-                       KernelArgument::localMemory(width * height * 8)});
-        const Pair outputs = patchOutputs(schedule);
-        launch.items = {divideUp(size.w, outputs.x) * schedule.group[0],
-                        divideUp(size.h, outputs.y) * schedule.group[1], size.n};
+        const Patch patch(layer, schedule);
+        source.define("IMAGES", patch.images).define("SLOTS", patch.slots);
+        Launch launch = rowLaunch(
+            source.include("conv2d_tensor_patch.cl"), "conv2d_tensor_patch", schedule, in, out,
+            {fragmentsOf(weights, schedule, 4, divideUp(weights.taps() / weights.inputs, 4)),
+             KernelArgument::constants(bias), geometryOf(layer),
+             KernelArgument::value(std::array{static_cast<int>(patch.width), static_cast<int>(patch.height)}),
+             KernelArgument::localMemory(patch.bytes())});
+        launch.items = {divideUp(size.w, patch.outputs.x) * schedule.group[0],
+                        divideUp(size.h, patch.outputs.y) * schedule.group[1],
+                        divideUp(size.n, patch.images)};
         return {{std::move(launch)}};
     }
 
-    const Tile packed = needsRepacking(layer.input()) ? repacked(in) : in;
-    source.define("PITCH", packed.whole.size.c)
+    const bool isPlanar = readsPlanes(layer, in);
+    const bool repacks = needsRepacking(layer.input()) && !isPlanar;
+    const Tile packed = repacks ? repacked(in) : in;
+    source.define("PITCH", pitchOf(layer.input()))
+        .define("PLANAR", isPlanar ? 1 : 0)
+        .define("PIXEL_RUN", layer.output().dtype == DType::F16 ? pixelRunOf(out) : 0)
         .define("STAGES", schedule.stages)
         .include("conv2d_pixels.cl")
         .include("conv2d_tensor_gemm.cl");
-    Launch product =
-        rowLaunch(source, "conv2d_tensor_gemm", schedule, packed, out,
-                  {fragmentsOf(weights, schedule, packed.whole.size.c, depthTiles(layer) * kTileDepth / 16),
-                   KernelArgument::constants(bias), geometryOf(layer), pixelsOf(out)});
+    Launch product = rowLaunch(
+        source, "conv2d_tensor_gemm", schedule, packed, out,
+        {fragmentsOf(weights, schedule, pitchOf(layer.input()), depthTiles(layer) * kTileDepth / 16),
+         KernelArgument::constants(bias), geometryOf(layer), pixelsOf(out)});
     const std::int64_t groups =
         divideUp(size.n * size.h * size.w, std::int64_t{schedule.item[1]} * schedule.group[1]) *
         divideUp(size.c, block);
     product.items = {groups * schedule.group[0], schedule.group[1], 1};
-    if (!needsRepacking(layer.input())) {
+    if (!repacks) {
         return {{std::move(product)}};
     }
 
     product.arguments[0] = KernelArgument::scratch(0);
     ProgramSource repacking(packed.whole, packed.whole);
-    const std::int64_t run = in.desc().strides().c > 0 && in.desc().strides().c % 8 == 0 ? 8 : 1;
+    const std::int64_t run = pixelRunOf(in) == 8 ? 8 : 1;
     const std::int64_t vectors = divideUp(packed.whole.size.c, 8);
     const std::int64_t together = vectors % 4 == 0 ? 4 : 1;
     repacking.define("RUN", run)

@@ -3,6 +3,7 @@
 
 #include "core/ops/device_plan.h"
 #include "core/ops/support/linear_filter.h"
+#include "core/ops/support/regions.h"
 
 namespace tl {
 namespace {
@@ -79,11 +80,6 @@ struct Pass {
                 out.region.size.product() / (out.region.size.h * rowLength)};
     }
 };
-
-bool hasPlanesOfRows(const TensorDesc& desc) {
-    constexpr std::int64_t kLongestRow = 1 << 30;
-    return desc.layout.name().find("hw") != std::string::npos && desc.strides().h <= kLongestRow;
-}
 
 /// The floats of one ring line, and of all the local memory.
 struct RingSize {
@@ -257,6 +253,11 @@ std::vector<Schedule> LinearFilter::variations(const DeviceTraits& device) const
         } else if (usual.variant == kRing) {
             std::ranges::move(variationsOf(usual, device, {{1, 1}}, {usual.item[1] / 2, usual.item[1] * 4}),
                               std::back_inserter(all));
+            for (const int strip : {usual.item[0] / 128 * 64, usual.item[0] * 2}) {
+                if (RingSize(settings_.kernel, input().strides().w, strip).total * 4 <= device.localBytes) {
+                    all.push_back({kRing, {1, 1}, {strip, usual.item[1]}});
+                }
+            }
         }
         for (const auto [group, rounds] : {std::array{64, 2}, {128, 1}, {128, 2}, {192, 1}, {256, 1}}) {
             if (const auto other =

@@ -68,7 +68,8 @@ DevicePlan PerPixelComputation::plan(const Schedule& schedule, const Tile& in, c
         .define("CHANNELS_INNERMOST", input().hasChannelsInnermost() ? 1 : 0)
         .define("IS_FLOAT", isFloat(input().dtype) ? 1 : 0)
         .define("VECTORS", schedule.item[1])
-        .include("unaligned.cl");
+        .include("unaligned.cl")
+        .include("pick.cl");
     const std::vector<float> data = includeIn(source);
     return {{{source.include("per_pixel.cl").text(),
               "per_pixel",

@@ -23,4 +23,10 @@ inline Region bandOf(const TensorDesc& desc, const Span& images, const Span& row
     return {{images.first, 0, first, 0}, {images.end - images.first, desc.size.c, end - first, desc.size.w}};
 }
 
+/// Whether h is directly before w, so that the tensor is planes of rows in which pixels are evenly spaced.
+inline bool hasPlanesOfRows(const TensorDesc& desc) {
+    constexpr std::int64_t kLongestRow = 1 << 30;
+    return desc.layout.name().find("hw") != std::string::npos && desc.strides().h <= kLongestRow;
+}
+
 }  // namespace tl

@@ -6,6 +6,7 @@
 #include "core/ops/support/regions.h"
 #include "core/ops/support/rounding_error.h"
 #include "core/ops/support/row_variations.h"
+#include "core/ops/support/shuffle_table.h"
 #include "core/ops/tile_reader.h"
 
 namespace tl {
@@ -25,7 +26,7 @@ private:
     std::vector<std::int64_t> columns_;
 };
 
-/// As in resize.cl. The two fixed-point ones are exact.
+/// As in resize_common.cl. The two fixed-point ones are exact.
 enum class Arithmetic { Floats, Pillow, OpenCv };
 
 Arithmetic arithmeticOf(const Resampling& how, DType type) {
@@ -118,8 +119,9 @@ public:
     }
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
-        const Schedule twoPasses = rowSchedule(kTwoPasses, device);
-        const Schedule direct = rowSchedule("direct", device, 4);
+        const bool isShuffled = device.isCpu && hasPlanesOfRows(input());
+        const Schedule twoPasses = rowSchedule(kTwoPasses, device, isShuffled ? ShuffleTable::kUnit : 1);
+        const Schedule direct = rowSchedule("direct", device, isShuffled ? ShuffleTable::kUnit : 4);
         if (arithmetic_ != Arithmetic::Floats) {
             return {arithmetic_ == Arithmetic::Pillow ? twoPasses : direct};
         }
@@ -151,15 +153,25 @@ public:
 private:
     static constexpr std::string_view kTwoPasses = "two passes";
 
+    std::int32_t bitsOf(const Tap& tap) const {
+        return arithmetic_ == Arithmetic::Floats ? std::bit_cast<std::int32_t>(static_cast<float>(tap.weight))
+                                                 : static_cast<std::int32_t>(tap.weight);
+    }
+
     KernelArgument tableOf(const AxisTaps& axis) const {
         std::vector<std::int32_t> words;
         for (const Tap& tap : axis.taps) {
-            words.insert(words.end(),
-                         {tap.index, arithmetic_ == Arithmetic::Floats
-                                         ? std::bit_cast<std::int32_t>(static_cast<float>(tap.weight))
-                                         : static_cast<std::int32_t>(tap.weight)});
+            words.insert(words.end(), {tap.index, bitsOf(tap)});
         }
         return KernelArgument::constants(words);
+    }
+
+    /// A weight for each element of `ShuffleTable::ofTaps`.
+    KernelArgument unitWeightsOf(const AxisTaps& axis, const TensorDesc& output) const {
+        const std::vector<std::int64_t> weights = ShuffleTable::byUnit(
+            output, axis.count,
+            [&](std::int64_t x, std::int64_t /*inner*/, int tap) { return bitsOf(tapsAt(axis, x)[tap]); });
+        return KernelArgument::constants(std::vector<std::int32_t>(weights.begin(), weights.end()));
     }
 
     /// A null axis is left as it is.
@@ -172,11 +184,20 @@ private:
         source.define("ARITHMETIC", static_cast<int>(arithmetic_))
             .define("TAPS_DOWN", countOf(down, "taps_down"))
             .define("TAPS_ACROSS", countOf(across, "taps_across"))
-            .include("resize.cl");
-        return rowLaunch(source, "resize", schedule, in, out,
-                         {tableOf(down ? *down : AxisTaps::identity(out.whole.size.h)),
-                          tableOf(across ? *across : AxisTaps::identity(out.whole.size.w)),
-                          KernelArgument::value(down_.count), KernelArgument::value(across_.count)});
+            .include("resize_common.cl");
+        const AxisTaps columns = across ? *across : AxisTaps::identity(out.whole.size.w);
+        const bool isShuffled = schedule.item[0] == ShuffleTable::kUnit;
+        std::vector arguments{tableOf(down ? *down : AxisTaps::identity(out.whole.size.h)),
+                              isShuffled ? unitWeightsOf(columns, out.desc()) : tableOf(columns),
+                              KernelArgument::value(down_.count), KernelArgument::value(across_.count)};
+        if (!isShuffled) {
+            return rowLaunch(source.include("resize.cl"), "resize", schedule, in, out, std::move(arguments));
+        }
+        return shuffledRowLaunch(
+            source.include("shuffles.cl").include("resize_shuffled.cl"), "resize_shuffled", in, out,
+            std::move(arguments),
+            ShuffleTable::ofTaps(in.desc(), out.desc(), columns.count,
+                                 [&](std::int64_t x, int tap) { return tapsAt(columns, x)[tap].index; }));
     }
 
     Arithmetic arithmetic_;

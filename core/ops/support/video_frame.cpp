@@ -57,8 +57,10 @@ public:
         ProgramSource source(input(), output());
         source.define("IS_FLOAT", 0)
             .define("PAIR_PITCH", pairPitch_)
+            .define("IS_CPU", schedule.group[0] == 1 ? 1 : 0)
             .define("IS_DENSE", output().layout.name().ends_with("wc") ? 1 : 0)
             .include("unaligned.cl")
+            .include("pick.cl")
             .include("color.cl")
             .include("video_frame.cl");
         return {{rowLaunch(

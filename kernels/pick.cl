@@ -1,0 +1,42 @@
+// Takes lanes out of an array of vectors of IN. With constant places, they never leave the registers.
+
+INLINE IN pick(const VECTOR(IN) * vectors, int place) {
+    IN lanes[8];
+    vstore8(vectors[place / 8], 0, lanes);
+    return lanes[place % 8];
+}
+
+INLINE VECTOR(IN) pick8(const VECTOR(IN) * vectors, int count, int8 places) {
+#if defined(__SSSE3__) && BYTES(IN) == 1
+    // The compiler does not find these shuffles by itself.
+    char16 bytes = 0;
+#pragma unroll
+    for (int i = 0; i < count; i += 2) {
+        const int8 own = places - 8 * i;
+        const char16 pair = (char16)(as_char8(vectors[i]), as_char8(vectors[i + 1 < count ? i + 1 : i]));
+        bytes |= __builtin_ia32_pshufb128(
+            pair, (char16)(convert_char8(own >= 0 && own < 16 ? own : -1), (char8)-1));
+    }
+    return __builtin_astype(bytes.lo, VECTOR(IN));
+#else
+    return (VECTOR(IN))(pick(vectors, places.s0), pick(vectors, places.s1), pick(vectors, places.s2),
+                        pick(vectors, places.s3), pick(vectors, places.s4), pick(vectors, places.s5),
+                        pick(vectors, places.s6), pick(vectors, places.s7));
+#endif
+}
+
+// Channel `c` of eight pixels whose `count` channels are interleaved. `count` is 2 to 4.
+INLINE float8 pick_channel(const VECTOR(IN) * vectors, int count, int c) {
+    const int8 places = LANES * count + c;
+#if defined(__AVX2__) && PASTE(IS_BYTE_, IN)
+    // One shuffle also widens them, if each half of the register holds its four pixels.
+    typedef char char32 __attribute__((ext_vector_type(32)));
+    const ulong4 halves = (ulong4)(as_ulong2((uchar16)(vectors[0], vectors[1])),
+                                   as_ulong2((uchar16)(vectors[count - 2], vectors[count - 1])));
+    const int8 picks = (int8)(places.lo, places.hi - 8 * (count - 2)) | (int)0x80808000;
+    return convert_float8(
+        as_int8(__builtin_ia32_pshufb256(__builtin_astype(halves, char32), __builtin_astype(picks, char32))));
+#else
+    return TO_FLOAT8(IN)(pick8(vectors, count, places));
+#endif
+}

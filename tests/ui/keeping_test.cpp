@@ -1,0 +1,125 @@
+#include <QDir>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QSettings>
+
+#include "core/io/files.h"
+#include "core/pipeline/pipeline_file.h"
+#include "tests/ui/driver.h"
+#include "tests/ui/suites.h"
+
+namespace tl::test {
+namespace {
+
+void closeAndAnswer(Driver& ui, QMessageBox::StandardButton answer) {
+    ui.press("Ctrl+Q");
+    Driver::click(*ui.find<QMessageBox>().button(answer));
+}
+
+void takeRemedy(Driver& ui, const QString& notice) {
+    Driver::click(ui.find<QPushButton>({}, ui.find(notice).parentWidget()));
+}
+
+bool isShowing(Driver& ui, const QString& notice) {
+    return ui.window().findChild<QWidget*>(notice)->isVisible();
+}
+
+QFileInfoList keptChains() {
+    return QDir(QFileInfo(QSettings().fileName()).dir().filePath("unsaved")).entryInfoList({"*.ini"});
+}
+
+}  // namespace
+
+void WindowTest::closingAsksAboutUnsavedChanges() {
+    Driver ui(smallPicture());
+    ui.addStep("invert");
+    QVERIFY(ui.window().isWindowModified());
+    closeAndAnswer(ui, QMessageBox::Cancel);
+    ui.settle();
+    QVERIFY(ui.window().isVisible());
+
+    // A save that fails leaves the window open.
+    closeAndAnswer(ui, QMessageBox::Save);
+    ui.pick(ui.file("input.npy") / "under a file.json");
+    QVERIFY(ui.words("error notice").contains("under a file.json"));
+    QVERIFY(ui.window().isVisible());
+
+    closeAndAnswer(ui, QMessageBox::Save);
+    ui.pick(ui.file("kept.json"));
+    Driver::waitUntil([&ui] { return !ui.window().isVisible(); }, "the window to close");
+    QVERIFY(loadPipeline(ui.file("kept.json")).steps == ui.document().steps());
+
+    Driver other(smallPicture());
+    other.addStep("invert");
+    other.press("Ctrl+Z");
+    QVERIFY(!other.window().isWindowModified());
+    other.press("Ctrl+Shift+Z");
+    closeAndAnswer(other, QMessageBox::Discard);
+    Driver::waitUntil([&other] { return !other.window().isVisible(); }, "the window to close");
+}
+
+void WindowTest::aKilledWindowsChainIsOffered() {
+    const LaunchRequest plain{.device = "reference"};
+    Driver living(smallPicture(9));
+    living.addStep("invert");
+    Driver::waitUntil([] { return keptChains().size() == 1; }, "the chain to be kept");
+    {
+        Driver beside(plain);
+        QVERIFY(!isShowing(beside, "recovery notice"));
+    }
+    // What a kill leaves: the file, with no living owner.
+    const QFileInfo kept = keptChains().front();
+    QVERIFY(QFile::copy(kept.filePath(), kept.dir().filePath("killed.ini")));
+    {
+        Driver ignoring(plain);
+        QVERIFY(ignoring.words("recovery notice").contains("input.npy"));
+    }
+    {
+        Driver next(plain);
+        takeRemedy(next, "recovery notice");
+        next.settle();
+        QVERIFY(next.document().steps() == living.document().steps());
+        QCOMPARE(next.probe(0, 0).at(1), "246");
+        QVERIFY(next.window().isWindowModified());
+    }
+    Driver last(plain);
+    QVERIFY(!isShowing(last, "recovery notice"));
+    living.press("Ctrl+Z");
+    Driver::waitUntil([] { return keptChains().isEmpty(); }, "the kept chain to go");
+}
+
+void WindowTest::movedFilesAreRelinked() {
+    Driver ui(flat(4, 10));
+    writeFile(ui.file("p.json"), R"({"version": 1, "steps": [{"op": "filter", "kernel": "old/two.csv"},
+                                     {"op": "filter", "kernel": "old/more/three.csv"}]})");
+    writeFile(ui.file("new/two.csv"), "2");
+    writeFile(ui.file("new/more/three.csv"), "3");
+    ui.open(ui.file("p.json"));
+    QCOMPARE(ui.document().lastStage(), 2);
+    QVERIFY(ui.words("relink notice").contains("old/two.csv"));
+    takeRemedy(ui, "relink notice");
+    ui.pick(ui.file("new/two.csv"));
+    ui.settle();
+    QCOMPARE(ui.probe(1, 1).at(1), "60");
+    QVERIFY(!isShowing(ui, "relink notice"));
+    ui.press("Ctrl+Z");
+    QVERIFY(ui.words("relink notice").contains("1 other file"));
+}
+
+void WindowTest::damagedSettingsAreRebuilt() {
+    const QString path = QSettings().fileName();
+    QSettings().sync();
+    writeFile(path.toStdString(),
+              "[General]\ngeometry=@ByteArray(\\x1\\xd9)\narrangement=7\n\xff\xfe[[\n=\x01");
+    Driver ui({.device = "reference"}, Driver::Settings::Kept);
+    QVERIFY(ui.side().frame());
+    QVERIFY(ui.window().close());
+    QSettings().sync();
+    // A copy is read from the disk, not from Qt's memory.
+    QVERIFY(QFile::copy(path, QString::fromStdString(ui.file("copy.ini"))));
+    const QSettings stored(QString::fromStdString(ui.file("copy.ini")), QSettings::IniFormat);
+    QCOMPARE(stored.value("arrangement").toByteArray(), ui.window().saveState());
+    QCOMPARE(stored.status(), QSettings::NoError);
+}
+
+}  // namespace tl::test

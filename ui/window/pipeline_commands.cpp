@@ -1,0 +1,220 @@
+#include "ui/window/pipeline_commands.h"
+
+#include <QDir>
+#include <QMainWindow>
+#include <QMenu>
+#include <QMessageBox>
+#include <QSettings>
+#include <QStatusBar>
+
+#include "core/pipeline/pipeline_file.h"
+#include "core/tensor/errors.h"
+#include "ui/document/document.h"
+#include "ui/files/file_dialogs.h"
+#include "ui/launch.h"
+#include "ui/style/text.h"
+#include "ui/window/notice.h"
+#include "ui/window/recent_files.h"
+
+namespace tl::ui {
+namespace {
+
+constexpr const char* kLastChain = "chain";
+
+Pipeline example(const QString& fileName) {
+    QFile file(":/examples/" + fileName);
+    file.open(QIODevice::ReadOnly);
+    return parsePipeline(file.readAll().toStdString(), {});
+}
+
+Pipeline showcase() {
+    return example("five_operations.json");
+}
+
+}  // namespace
+
+PipelineCommands::PipelineCommands(const Workspace& workspace, Notice& offer)
+    : QObject(workspace.window), at_(workspace), offer_(&offer) {
+    connect(at_.document, &Document::withheld, this, &PipelineCommands::askToRunKernels);
+    connect(at_.document, &Document::stepsChanged, this, &PipelineCommands::refreshUnsaved);
+    connect(at_.document, &Document::viewChanged, this, &PipelineCommands::refreshUnsaved);
+}
+
+void PipelineCommands::fillFileMenu(QMenu& menu) {
+    menu.addAction("Open &Pipeline…", QKeySequence("Ctrl+Shift+O"), this, [this] {
+        askForFile(at_.window, "Open Pipeline", "Pipelines (*.json)",
+                   [this](const std::filesystem::path& path) { open(path, [] {}); });
+    });
+    menu.addAction("&Save Pipeline", QKeySequence::Save, this, [this] { save([] {}); });
+    menu.addAction("Save Pipeline &As…", QKeySequence("Ctrl+Shift+S"), this, [this] { saveAs([] {}); });
+    QAction* last = menu.addAction("Restore the Last &Chain", this, [this] {
+        restore(QSettings().value(kLastChain).toString(), "Restore the last chain");
+    });
+    connect(&menu, &QMenu::aboutToShow, last, [last] { last->setEnabled(QSettings().contains(kLastChain)); });
+}
+
+void PipelineCommands::fillExamplesMenu(QMenu& menu) {
+    for (const QString& fileName : QDir(":/examples").entryList()) {
+        const QString title = choiceTitle(fileName.section('.', 0, 0).toStdString())
+                                  .replace("Imagenet", "ImageNet")
+                                  .replace("nv12", "NV12");
+        menu.addAction(title, this, [this, fileName] {
+            path_.clear();
+            at_.document->replace(example(fileName), "Load an example");
+            markSaved(at_.document->steps());
+        });
+    }
+}
+
+void PipelineCommands::start(const LaunchRequest& request) {
+    Pipeline pipeline = request.pipeline.value_or(showcase());
+    if (request.input != InputOptions()) {
+        pipeline.input = request.input;
+    }
+    saved_ = pipeline.steps;
+    at_.document->start(pipeline, request.pipeline ? Document::Start::Given : Document::Start::Showcase);
+    if (const std::optional<LeftChain> left = recovery_.claimLeftChain()) {
+        offer(*left);
+    }
+}
+
+void PipelineCommands::open(const std::filesystem::path& path, const Task& then) {
+    inBackground(
+        Mailbox(this), [path] { return loadPipeline(path); },
+        [this, path, then](const Pipeline& pipeline) {
+            at_.errors->say({});
+            at_.document->replaceGuardedly(pipeline, "Open a pipeline");
+            path_ = path;
+            markSaved(at_.document->steps());
+            addToRecent(path);
+            then();
+        },
+        [this, then](const QString& message) {
+            at_.warnings->say("The pipeline was not opened, and the chain is kept.\n" + message);
+            then();
+        });
+}
+
+void PipelineCommands::askToRunKernels(const std::vector<int>& stages) {
+    at_.warnings->say(
+        "This chain holds a kernel of its own, which can do whatever a program can. It is switched off "
+        "until you agree.",
+        "Run the Kernel", [this, stages, steps = at_.document->steps()] {
+            // After an edit, the places may be those of other steps.
+            if (steps != at_.document->steps()) {
+                return;
+            }
+            for (const int stage : stages) {
+                at_.document->setEnabled(stage, true);
+            }
+            if (saved_ == steps) {
+                markSaved(at_.document->steps());
+            }
+        });
+}
+
+void PipelineCommands::save(const Task& onSaved) {
+    path_.empty() ? saveAs(onSaved) : saveTo(path_, onSaved);
+}
+
+void PipelineCommands::saveAs(const Task& onSaved) {
+    askForNewFile(at_.window, "Save Pipeline", path_.empty() ? "pipeline.json" : pathText(path_),
+                  [this, onSaved](const std::filesystem::path& path) { saveTo(path, onSaved); });
+}
+
+void PipelineCommands::saveTo(const std::filesystem::path& path, const Task& onSaved) {
+    inBackground(
+        Mailbox(this),
+        [path, pipeline = at_.document->pipeline()] {
+            savePipeline(pipeline, path);
+            return pipeline.steps;
+        },
+        [this, path, onSaved](const std::vector<Step>& steps) {
+            path_ = path;
+            markSaved(steps);
+            addToRecent(path);
+            at_.window->statusBar()->showMessage("Saved " + pathText(path), 8000);
+            onSaved();
+        },
+        [this](const QString& message) { at_.errors->say(message); });
+}
+
+void PipelineCommands::markSaved(std::vector<Step> steps) {
+    saved_ = std::move(steps);
+    refreshUnsaved();
+}
+
+void PipelineCommands::refreshUnsaved() {
+    const Document& document = *at_.document;
+    const bool isUnsaved = !document.steps().empty() && document.steps() != saved_;
+    at_.window->setWindowModified(isUnsaved);
+    const Input* input = document.input().current().get();
+    recovery_.keep(isUnsaved
+                       ? std::optional(UnsavedChain{document.pipeline(), input ? input->file : FileRef()})
+                       : std::nullopt);
+}
+
+bool PipelineCommands::mayClose() {
+    if (at_.window->isWindowModified() && !discardsChanges_) {
+        askBeforeClosing();
+        return false;
+    }
+    const Pipeline pipeline = at_.document->pipeline();
+    if (!pipeline.steps.empty() && pipeline.steps != showcase().steps) {
+        try {
+            QSettings().setValue(
+                kLastChain, textOf(formatPipeline({.steps = pipeline.steps, .view = pipeline.view}, "/")));
+        } catch (const UserError&) {
+            // A chain that cannot be written as JSON must not keep the window open.
+            QSettings().remove(kLastChain);
+        }
+    }
+    return true;
+}
+
+void PipelineCommands::askBeforeClosing() {
+    auto* box =
+        new QMessageBox(QMessageBox::NoIcon, "Unsaved Chain", "Save the chain as a pipeline before closing?",
+                        QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, at_.window);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setDefaultButton(QMessageBox::Save);
+    connect(
+        box, &QDialog::finished, this,
+        [this](int answer) {
+            if (answer == QMessageBox::Save) {
+                save([this] { at_.window->close(); });
+            } else if (answer == QMessageBox::Discard) {
+                discardsChanges_ = true;
+                at_.window->close();
+            }
+        },
+        Qt::QueuedConnection);
+    box->open();
+}
+
+void PipelineCommands::offer(const LeftChain& left) {
+    const bool hasFile = !left.input.path.empty() && left.input.path != kSampleName;
+    offer_->say(QString("Tensorloupe ended unexpectedly, with an unsaved chain%1.")
+                    .arg(hasFile ? " on " + pathText(left.input.path.filename()) : QString()),
+                "Restore the Chain", [this, left, hasFile] {
+                    restore(left.pipeline, "Restore the unsaved chain");
+                    if (hasFile) {
+                        at_.document->open({left.input});
+                    }
+                });
+    offer_->onAnswered = [this, left] {
+        QSettings().setValue(kLastChain, left.pipeline);
+        recovery_.dropLeftChain();
+    };
+}
+
+void PipelineCommands::restore(const QString& pipeline, const QString& action) {
+    try {
+        at_.document->replace(parsePipeline(pipeline.toStdString(), "/"), action);
+        path_.clear();
+    } catch (const UserError& error) {
+        at_.errors->say(error.what());
+    }
+}
+
+}  // namespace tl::ui
