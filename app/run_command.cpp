@@ -85,17 +85,18 @@ void checkOutputs(const Options& options) {
     if (options.operands.size() > 1 || std::filesystem::is_directory(options.operands.front())) {
         throw UserError("--record takes one input");
     }
-    if (std::filesystem::weakly_canonical(std::filesystem::absolute(options.record)) ==
-        std::filesystem::weakly_canonical(std::filesystem::current_path() / options.output)) {
-        throw UserError("--record and -o name the same file");
-    }
     options.checkSideOutput(options.record);
 }
 
 void writeRecord(Engine& engine, const Options& options, const Pipeline& pipeline,
                  const std::stop_token& stop) {
     const Source input(loadInput(FileRef::parse(options.operands.front()), pipeline.input).tensor);
-    saveRecord(recordRun(engine, input, pipeline, stop), options.record);
+    const Record record = recordRun(engine, input, pipeline, stop);
+    // With an output, the batch says them.
+    if (options.output.empty()) {
+        std::ranges::for_each(record.chain.warnings(), say);
+    }
+    saveRecord(record, options.record);
     say("wrote the record " + options.record);
 }
 
@@ -107,7 +108,8 @@ BatchRequest requestOf(const Options& options) {
                          .pipeline = options.pipeline(),
                          .options = {options.asShown, options.quality, options.force},
                          .skipExisting = options.skipExisting,
-                         .shard = Shard::parse(options.shard)};
+                         .shard = Shard::parse(options.shard),
+                         .record = options.record};
     for (const std::string& operand : options.operands) {
         request.inputs.push_back(FileRef::parse(operand));
     }

@@ -1,10 +1,8 @@
 # shellcheck shell=bash
-# Shared by scripts/start, scripts/test and .ci/run: installs what is missing, and builds.
+# Shared by the other scripts and .ci/run: installs what is missing, and builds.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
-# shellcheck disable=SC2034
-checks_for_memory=address,undefined,fuzzer-no-link
 
 program_packages=(
     g++ cmake ninja-build ccache mold pkgconf dpkg-dev file
@@ -56,4 +54,19 @@ build_sanitized() {
     configure -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS_RELEASE= \
         -DTENSORLOUPE_SANITIZERS="$sanitizers"
     cmake --build "$build" --parallel "$(nproc)" --target "${@:3}" >&2
+}
+
+# Builds the targets that are given under ASan and UBSan, and writes the fuzzers' seeds.
+build_for_fuzzing() {
+    build_program
+    build_sanitized "$build/memory" address,undefined,fuzzer-no-link "$@"
+    /usr/bin/python3 "$root/tests/fuzz/make_seeds.py" "$build/bin/tensorloupe" "$build/corpus"
+}
+
+# Runs the target $1 from its seeds and from what has ever made it fail. The rest is passed to libFuzzer.
+run_fuzzer() {
+    local found=$root/tests/fuzz/found/$1
+    mkdir -p "$found"
+    TL_FUZZ_TARGET=$1 "$build/memory/bin/fuzz_parser" -timeout=20 -dict="$build/corpus/words.dict" \
+        -artifact_prefix="$found/" "${@:2}" "$build/corpus/$1" "$found"
 }

@@ -3,7 +3,7 @@
 #include <exception>
 #include <string>
 
-#include "core/devices/opencl/kernel_host.h"
+#include "core/devices/opencl/kernel_server.h"
 
 int main(int argc, char** argv) {
     try {

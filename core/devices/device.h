@@ -72,6 +72,7 @@ public:
     /// May throw Cancelled once a stop is requested.
     virtual Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) = 0;
     virtual Download read(const DeviceTensor& tensor, const Region& region) = 0;
+    Tensor valuesOf(const DeviceTensor& tensor) { return read(tensor, tensor.desc().whole()).tensor; }
 
     virtual Tensor render(const DeviceTensor& tensor, const View& view) = 0;
     virtual Summary summarize(const DeviceTensor& tensor, const Region& region) = 0;

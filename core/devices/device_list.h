@@ -18,7 +18,7 @@ struct DeviceList {
     /// Loads the drivers, which can take a second.
     static DeviceList discover();
 
-    /// The first GPU, else the first OpenCL device, else the reference.
+    /// The first GPU, else the first CPU, else any other OpenCL device, else the reference.
     const DeviceInfo& preferred() const;
     /// By index, type or a unique part of a name; `preferred` for empty text. Throws UserError.
     const DeviceInfo& choose(std::string_view text) const;

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "core/devices/stop.h"
 #include "core/engine/input.h"
 #include "core/pipeline/array_store.h"
 #include "core/tensor/errors.h"
@@ -68,8 +69,9 @@ fs::path outputFor(const FileRef& input, std::string pattern) {
 /// Which input each output belongs to.
 class Claims {
 public:
-    Claims(const std::vector<FileRef>& inputs, const Pipeline& pipeline) {
-        for (const std::vector<FileRef>& files : {inputs, filesNamedBy(pipeline)}) {
+    Claims(const std::vector<FileRef>& inputs, const BatchRequest& request)
+        : record_(request.record.empty() ? fs::path() : identityOf(request.record)) {
+        for (const std::vector<FileRef>& files : {inputs, filesNamedBy(request.pipeline)}) {
             for (const FileRef& file : files) {
                 inputs_.insert(identityOf(file.path));
             }
@@ -81,6 +83,9 @@ public:
         if (inputs_.contains(identity)) {
             throw UserError(fmt::format("{} is also an input; write to another file", output.string()));
         }
+        if (identity == record_) {
+            throw UserError("--record and -o name the same file");
+        }
         if (const auto [owner, isNew] = owners_.emplace(identity, input); !isNew) {
             throw UserError(fmt::format("{} and {} would both be written to {}", owner->second.text(),
                                         input.text(), output.string()));
@@ -88,6 +93,7 @@ public:
     }
 
 private:
+    fs::path record_;
     std::set<fs::path> inputs_;
     std::map<fs::path, FileRef> owners_;
 };
@@ -113,7 +119,7 @@ public:
         : engine_(&engine),
           request_(&request),
           stop_(std::move(stop)),
-          claims_(filesOf(request.inputs), request.pipeline) {}
+          claims_(filesOf(request.inputs), request) {}
 
     /// Throws only Cancelled.
     BatchOutcome process(const BatchItem& item) {
@@ -140,19 +146,17 @@ private:
             outcome.status = BatchStatus::Skipped;
             return;
         }
-        const Product product = compute(outcome);
+        Product product = compute(outcome);
+        product.options.keepsExisting = request_->skipExisting;
         outcome.result = product.result.output.desc();
         outcome.times = product.result.times;
+        throwIfStopped(stop_);
+        const SavedFiles saved = saveTensor(product.result.output, item.output, product.options);
         // Only now is it known how many files "{n}" stands for.
-        if (request_->skipExisting &&
-            std::ranges::all_of(outputPaths(*outcome.result, item.output), isPresent)) {
+        if (saved.paths.empty()) {
             outcome.status = BatchStatus::Skipped;
             return;
         }
-        if (stop_.stop_requested()) {
-            throw Cancelled();
-        }
-        const SavedFiles saved = saveTensor(product.result.output, item.output, product.options);
         outcome.files = saved.paths;
         std::ranges::copy(product.warnings, std::back_inserter(outcome.notes));
         std::ranges::copy(saved.notes, std::back_inserter(outcome.notes));
@@ -205,7 +209,7 @@ std::vector<BatchItem> planBatch(const BatchRequest& request) {
     }
     // Every shard checks all of the inputs, so they all refuse alike.
     const std::vector<FileRef> files = filesOf(request.inputs);
-    Claims claims(files, request.pipeline);
+    Claims claims(files, request);
     std::vector<BatchItem> items;
     for (std::int64_t i = 0; i < std::ssize(files); ++i) {
         const fs::path output = outputFor(files[i], request.output);

@@ -22,6 +22,8 @@ struct BatchRequest {
     ExportOptions options;
     bool skipExisting = false;
     Shard shard;
+    /// Where the caller writes a record, which no output may replace.
+    std::filesystem::path record;
 };
 
 struct BatchItem {

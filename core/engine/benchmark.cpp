@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/devices/job.h"
-#include "core/tensor/errors.h"
+#include "core/devices/stop.h"
 
 namespace tl {
 namespace {
@@ -45,9 +45,7 @@ Measured measure(Device& device, Job job, const DeviceTensor& input, int repeats
         job.launches = static_cast<int>(std::clamp(kShortestBatchMs / ms, 1.0, kLargestBatch));
     }
     for (int i = 0; i < repeats; ++i) {
-        if (stop.stop_requested()) {
-            throw Cancelled();
-        }
+        throwIfStopped(stop);
         measured.samples.push_back(device.run(job, input, stop).kernelMs);
     }
     return measured;

@@ -6,6 +6,7 @@
 
 #include "core/devices/job.h"
 #include "core/devices/reference/reference_device.h"
+#include "core/devices/stop.h"
 #include "core/engine/input.h"
 #include "core/engine/result_cache.h"
 #include "core/tensor/errors.h"
@@ -17,12 +18,6 @@ std::int64_t cacheBudgetFor(const DeviceInfo& info) {
     constexpr std::int64_t kGiB = 1 << 30;
     const std::int64_t most = info.type == DeviceType::Gpu ? 4 * kGiB : kGiB;
     return std::min(most, memoryLimitsOf(info).total / 3);
-}
-
-void throwIfStopped(const std::stop_token& stop) {
-    if (stop.stop_requested()) {
-        throw Cancelled();
-    }
 }
 
 /// Takes regions.front() of `input` through the stages, and adds to `times`.
@@ -89,8 +84,7 @@ Result runStep(Device& device, const Stage& stage, const DeviceTensor& input, co
     const Dims& size = stage.computation->output().size;
     if (tile->images < size.n || tile->rows < size.h) {
         RunTimes times;
-        const Tensor output =
-            runInTiles(device, device.read(input, input.desc().whole()).tensor, {stage}, *tile, times, stop);
+        const Tensor output = runInTiles(device, device.valuesOf(input), {stage}, *tile, times, stop);
         const StageTime& time = times.stages.front();
         return {std::make_shared<HostTensor>(output),
                 {},
@@ -125,8 +119,9 @@ Fusion fusionFor(const DeviceInfo& device) {
     return device.type == DeviceType::Cpu ? Fusion::PerElement : Fusion::On;
 }
 
-Engine::Engine(std::unique_ptr<Device> device)
-    : device_(std::move(device)), cache_(std::make_unique<ResultCache>(cacheBudgetFor(device_->info()))) {}
+Engine::Engine(std::unique_ptr<Device> device, std::optional<std::int64_t> cacheBytes)
+    : device_(std::move(device)),
+      cache_(std::make_unique<ResultCache>(cacheBytes.value_or(cacheBudgetFor(device_->info())))) {}
 
 Engine::~Engine() = default;
 
@@ -139,13 +134,7 @@ std::vector<Result> Engine::evaluate(const Source& source, const Chain& chain, c
             progress(results);
         }
     };
-    add(cachedOr(source.key, [&] {
-        if (!fitsWhole(source.tensor.desc(), memoryLimitsOf(device_->info()))) {
-            return Result{std::make_shared<HostTensor>(source.tensor)};
-        }
-        const Upload upload = device_->upload(source.tensor);
-        return Result{.tensor = upload.tensor, .ms = upload.ms};
-    }));
+    add(cachedOr(source.key, [&] { return place(source.tensor); }));
     for (const ChainStep& step : chain.steps) {
         const Result& input = results.back();
         if (!input.tensor || step.state != StepState::Ready) {
@@ -173,7 +162,7 @@ Result Engine::cachedOr(const Digest& key, const std::function<Result()>& comput
         return {.deviceError = error.what()};
     } catch (const UserError& error) {
         // The host is out of memory, or the tensor is past what a kernel can index.
-        return {.deviceError = error.what()};
+        return {.deviceError = error.what(), .isPastLimit = true};
     }
 }
 
@@ -204,6 +193,14 @@ RunResult Engine::run(const Tensor& input, const Chain& chain, const RunOptions&
     return {std::move(current), std::move(times)};
 }
 
+Result Engine::place(const Tensor& tensor) {
+    if (!fitsWhole(tensor.desc(), memoryLimitsOf(device_->info()))) {
+        return {std::make_shared<HostTensor>(tensor)};
+    }
+    const Upload upload = device_->upload(tensor);
+    return {.tensor = upload.tensor, .ms = upload.ms};
+}
+
 double Engine::copyRate() {
     if (!copyRate_) {
         copyRate_ = device_->measureCopyRate();
@@ -213,10 +210,6 @@ double Engine::copyRate() {
 
 std::int64_t Engine::cachedBytes() const {
     return cache_->bytes();
-}
-
-void Engine::setCacheBudget(std::int64_t bytes) {
-    cache_->setBudget(bytes);
 }
 
 }  // namespace tl

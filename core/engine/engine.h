@@ -22,9 +22,11 @@ struct Result {
     bool isCached = false;
     std::string schedule;
     std::string fallback;
-    /// A fault of the device. Those of the user are in the chain.
+    /// Why a valid step did not run. What is wrong with its values is in the chain.
     std::string deviceError;
     std::string warning;
+    /// Whether that is a limit of the program's or the host's, and no fault of the device.
+    bool isPastLimit = false;
 };
 
 MemoryLimits memoryLimitsOf(const DeviceInfo& device);
@@ -68,7 +70,8 @@ public:
     /// Called after each result with all of them so far.
     using Progress = std::function<void(const std::vector<Result>&)>;
 
-    explicit Engine(std::unique_ptr<Device> device);
+    /// By default the cache of results takes a share of the device's memory.
+    explicit Engine(std::unique_ptr<Device> device, std::optional<std::int64_t> cacheBytes = {});
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
     ~Engine();
@@ -84,10 +87,12 @@ public:
     RunResult run(const Tensor& input, const Chain& chain, const RunOptions& options = {},
                   const std::stop_token& stop = {});
 
+    /// On the device, or on the host where it is too large for that. Throws DeviceError.
+    Result place(const Tensor& tensor);
+
     /// In GB/s, measured on first use.
     double copyRate();
     std::int64_t cachedBytes() const;
-    void setCacheBudget(std::int64_t bytes);
 
 private:
     Result cachedOr(const Digest& key, const std::function<Result()>& compute);

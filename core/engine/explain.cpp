@@ -7,9 +7,9 @@
 
 #include <fmt/core.h>
 
+#include "core/devices/stop.h"
 #include "core/engine/suspects.h"
 #include "core/pipeline/array_store.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 namespace {
@@ -37,9 +37,7 @@ public:
 
     /// Nothing where the changed chain cannot run, or has run before.
     std::optional<Finding> run(std::vector<const Suspect*> suspects) {
-        if (stop_.stop_requested()) {
-            throw Cancelled();
-        }
+        throwIfStopped(stop_);
         Finding finding{{.pipeline = mystery_->pipeline}, suspects};
         Candidate& candidate = finding.candidate;
         std::ranges::sort(suspects, {}, &Suspect::order);
@@ -58,8 +56,7 @@ public:
         if (against.desc().size == desc.size) {
             const Tolerance tolerance =
                 mystery_->tolerance.over(toleranceBetween(desc.dtype, against.desc().dtype));
-            candidate.difference =
-                difference(engine_->device().read(*result.tensor, desc.whole()).tensor, against, tolerance);
+            candidate.difference = difference(engine_->device().valuesOf(*result.tensor), against, tolerance);
         }
         return finding;
     }
@@ -113,7 +110,7 @@ bool isRedundant(const Finding& pair, const std::vector<Finding>& singles) {
     });
 }
 
-/// The most promising single changes get their partners first. An exact match ends the search.
+/// The most promising single changes get their partners first. After an exact match, no other gets any.
 std::vector<Finding> searchPairs(Trials& trials, const std::vector<Finding>& singles, double budget,
                                  const std::function<void()>& count) {
     std::vector<Finding> pairs;

@@ -35,7 +35,7 @@ Product produce(Engine& engine, const LoadedTensor& input, const Pipeline& pipel
         }
     }
     if (options.asShown) {
-        const Result shown{engine.device().upload(product.result.output).tensor};
+        const Result shown = engine.place(product.result.output);
         product.result.output = Inspector(engine.device()).asShown(shown, pipeline.view);
     } else if (keepsColors(chain)) {
         product.options.iccProfile = input.iccProfile;

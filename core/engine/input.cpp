@@ -5,17 +5,26 @@
 
 namespace tl {
 
+namespace {
+
+Tensor inLayout(const Tensor& tensor, const std::optional<Layout>& layout) {
+    const TensorDesc& desc = tensor.desc();
+    return layout && *layout != desc.layout
+               ? tensor.reinterpreted(TensorDesc::fromShape(desc.dtype, *layout, desc.shape()))
+               : tensor;
+}
+
+}  // namespace
+
 LoadedTensor loadInput(const FileRef& file, const InputOptions& options) {
-    if (file.text() != kSampleName) {
-        return options == InputOptions() && isRecord(file.path) ? LoadedTensor{loadRecorded(file)}
-                                                                : loadTensor(file, options);
+    if (file.text() == kSampleName) {
+        static const Tensor sample = drawSample();
+        return {inLayout(sample, options.layout)};
     }
-    static const Tensor sample = drawSample();
-    if (options.layout && *options.layout != sample.desc().layout) {
-        const TensorDesc& desc = sample.desc();
-        return {sample.reinterpreted(TensorDesc::fromShape(desc.dtype, *options.layout, desc.shape()))};
+    if (!options.raw && isRecord(file.path)) {
+        return {inLayout(loadRecorded(file), options.layout)};
     }
-    return {sample};
+    return loadTensor(file, options);
 }
 
 Source::Source(Tensor values)

@@ -166,7 +166,7 @@ std::optional<Dims> Inspector::nextNonFinite(const Result& result, const std::op
         return std::nullopt;
     }
     const TensorDesc& desc = result.tensor->desc();
-    const Tensor values = device_->read(*result.tensor, desc.whole()).tensor;
+    const Tensor values = device_->valuesOf(*result.tensor);
     const std::int64_t first = after && desc.whole().contains(*after) ? after->dot(desc.strides()) + 1 : 0;
     for (std::int64_t i = first; i < first + desc.elementCount(); ++i) {
         if (!std::isfinite(values.at(i % desc.elementCount()))) {

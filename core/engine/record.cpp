@@ -24,10 +24,14 @@ Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline, 
     const std::vector<Result> results = engine.evaluate(input, record.chain, stop);
     for (std::size_t stage = 0; stage < results.size(); ++stage) {
         const Result& result = results[stage];
-        const ChainStep* step = stage > 0 ? &record.chain.steps[stage - 1] : nullptr;
+        ChainStep* step = stage > 0 ? &record.chain.steps[stage - 1] : nullptr;
         if (!result.tensor) {
-            throw DeviceError(fmt::format("{} on {}: {}", step ? step->label() : "the upload",
-                                          record.device.name, result.deviceError));
+            const std::string message = fmt::format("{} on {}: {}", step ? step->label() : "the upload",
+                                                    record.device.name, result.deviceError);
+            if (result.isPastLimit) {
+                throw UserError(message);
+            }
+            throw DeviceError(message);
         }
         if (step == nullptr) {
             record.uploadMs = result.ms;
@@ -35,8 +39,10 @@ Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline, 
             record.steps.push_back({record.at(stage - 1)});
         } else {
             record.steps.push_back(
-                {engine.device().read(*result.tensor, result.tensor->desc().whole()).tensor, result.ms,
-                 result.schedule, result.fallback});
+                {engine.device().valuesOf(*result.tensor), result.ms, result.schedule, result.fallback});
+            if (!result.warning.empty()) {
+                step->warnings.push_back(result.warning);
+            }
         }
     }
     return record;

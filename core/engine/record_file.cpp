@@ -60,8 +60,10 @@ Json manifestOf(const Record& record, const fs::path& folder) {
 
 /// Null where the file has none.
 Json readManifest(const fs::path& path) {
-    if (extensionOf(path) != "npz" ||
-        std::ranges::count(listEntries(path), kManifest, &FileEntry::name) == 0) {
+    const auto isManifest = [](const FileEntry& entry) {
+        return entry.name == kManifest && entry.typeName == "u8";
+    };
+    if (extensionOf(path) != "npz" || std::ranges::none_of(listEntries(path), isManifest)) {
         return {};
     }
     const Tensor text = loadTensor({path, kManifest}).tensor;

@@ -21,11 +21,6 @@ void ResultCache::insert(const Result& result) {
     trim();
 }
 
-void ResultCache::setBudget(std::int64_t bytes) {
-    budget_ = bytes;
-    trim();
-}
-
 void ResultCache::trim() {
     // Tiny tensors would otherwise pile up without end.
     constexpr std::size_t kMostResults = 512;

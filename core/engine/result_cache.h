@@ -14,7 +14,6 @@ public:
 
     std::optional<Result> find(const Digest& key);
     void insert(const Result& result);
-    void setBudget(std::int64_t bytes);
     std::int64_t bytes() const { return bytes_; }
 
 private:

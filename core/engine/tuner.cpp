@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/devices/stop.h"
 #include "core/engine/benchmark.h"
 #include "core/ops/computation.h"
 #include "core/pipeline/array_store.h"
@@ -15,10 +16,6 @@ namespace tl {
 namespace {
 
 constexpr int kRepeats = 5;
-
-Tensor valuesOf(Device& device, const DeviceTensor& tensor) {
-    return device.read(tensor, tensor.desc().whole()).tensor;
-}
 
 class Search {
 public:
@@ -33,7 +30,7 @@ public:
         Job job = Job::whole(stage);
         job.schedule = candidates.front();
         Resident output = device_->run(job, input, stop_).output;
-        const Tensor expected = valuesOf(*device_, *output);
+        const Tensor expected = device_->valuesOf(*output);
         // Each of the two may be as far from the reference as one is allowed.
         const Tolerance one =
             stage.computation->tolerance(device_->summarize(input, input.desc().whole()).total().magnitude());
@@ -62,13 +59,11 @@ private:
                   double best) const {
         constexpr double kHopeless = 4;
         Trial trial{job.schedule->name()};
-        if (stop_.stop_requested()) {
-            throw Cancelled();
-        }
+        throwIfStopped(stop_);
         try {
             job.poisonsOutput = true;
             const Execution checked = device_->run(job, input, stop_);
-            if (const Difference found = difference(valuesOf(*device_, *checked.output), expected, tolerance);
+            if (const Difference found = difference(device_->valuesOf(*checked.output), expected, tolerance);
                 found.beyondTolerance > 0) {
                 trial.flaw = fmt::format("{} values are wrong", found.beyondTolerance);
             }

@@ -86,13 +86,19 @@ SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path, c
         return &named;
     });
 
-    SavedFiles saved{outputPaths(whole, path)};
-    for (const std::filesystem::path& target : saved.paths) {
-        namingFile(target, [&] { requireFreeName(target, options); });
+    const std::vector<std::filesystem::path> targets = outputPaths(whole, path);
+    std::vector<std::int64_t> wanted;
+    for (std::int64_t i = 0; i < std::ssize(targets); ++i) {
+        if (std::error_code ignored;
+            !options.keepsExisting || !std::filesystem::exists(targets[i], ignored)) {
+            namingFile(targets[i], [&] { requireFreeName(targets[i], options); });
+            wanted.push_back(i);
+        }
     }
-    for (std::int64_t i = 0; i < std::ssize(saved.paths); ++i) {
-        namingFile(saved.paths[i],
-                   [&] { format.write(tensor.cropped(regionOf(i)), saved.paths[i], options); });
+    SavedFiles saved;
+    for (const std::int64_t i : wanted) {
+        namingFile(targets[i], [&] { format.write(tensor.cropped(regionOf(i)), targets[i], options); });
+        saved.paths.push_back(targets[i]);
     }
     if (std::string note = format.reloadNote(desc); !note.empty()) {
         saved.notes.push_back(std::move(note));

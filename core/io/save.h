@@ -11,6 +11,8 @@ struct SaveOptions {
     int quality = 95;
     bool replaceExisting = false;
     std::vector<std::byte> iccProfile;
+    /// Leaves out the files that exist, to resume a numbered series.
+    bool keepsExisting = false;
 };
 
 struct SavedFiles {

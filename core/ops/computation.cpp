@@ -9,6 +9,12 @@ Computation::Computation(const TensorDesc& input, const TensorDesc& output) : in
     checkedByteCount(output.shape(), sizeOf(output.dtype));
 }
 
+Region Computation::inputRegion(const Region& outputRegion) const {
+    Region region = outputRegion;
+    region.size.c = input().size.c;
+    return region;
+}
+
 std::vector<Schedule> Computation::variations(const DeviceTraits& /*device*/) const {
     return {};
 }

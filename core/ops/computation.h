@@ -31,8 +31,8 @@ public:
     const TensorDesc& input() const { return input_; }
     const TensorDesc& output() const { return output_; }
 
-    /// The whole rows of the input that some whole rows of the output need.
-    virtual Region inputRegion(const Region& outputRegion) const = 0;
+    /// The whole rows of the input that some whole rows of the output need; by default, the same ones.
+    virtual Region inputRegion(const Region& outputRegion) const;
     /// The most that any schedule holds in between, for such a tile.
     virtual std::int64_t scratchBytes(const Region& /*inputRegion*/, const Region& /*outputRegion*/) const {
         return 0;

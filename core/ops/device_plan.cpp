@@ -64,12 +64,28 @@ KernelArgument ProgramSource::indices(const std::vector<std::int64_t>& values) c
                : KernelArgument::constants(std::vector<std::int32_t>(values.begin(), values.end()));
 }
 
-KernelArgument KernelArgument::tile(const Tile& tile) {
-    const Dims& whole = tile.whole.size;
-    if (std::max({whole.n * whole.h, whole.c, whole.w}) > kLargestNarrowIndex) {
-        throw UserError(fmt::format("{} has more than {} rows, columns or channels", tile.whole.text(),
-                                    kLargestNarrowIndex));
+void requireNarrowAxes(const TensorDesc& desc) {
+    if (std::max({desc.size.n * desc.size.h, desc.size.c, desc.size.w}) > kLargestNarrowIndex) {
+        throw UserError(
+            fmt::format("{} has more than {} rows, columns or channels", desc.text(), kLargestNarrowIndex));
     }
+}
+
+KernelArgument KernelArgument::count(std::int64_t number) {
+    if (number > kLargestNarrowIndex) {
+        throw UserError(
+            fmt::format("it has {} rows, or values in a row; the limit is {}", number, kLargestNarrowIndex));
+    }
+    return value(static_cast<std::int32_t>(number));
+}
+
+DevicePlan twoPasses(Launch first, Launch second, std::int64_t scratchBytes) {
+    first.arguments[1] = second.arguments[0] = KernelArgument::scratch(0);
+    return {{std::move(first), std::move(second)}, {scratchBytes}};
+}
+
+KernelArgument KernelArgument::tile(const Tile& tile) {
+    requireNarrowAxes(tile.whole);
     struct KernelTile {
         Dims stride;
         std::array<std::int32_t, 4> origin;
@@ -77,7 +93,7 @@ KernelArgument KernelArgument::tile(const Tile& tile) {
         std::array<std::int32_t, 4> whole;
     };
     return value(KernelTile{tile.desc().strides(), narrowed(tile.region.origin), narrowed(tile.region.size),
-                            narrowed(whole)});
+                            narrowed(tile.whole.size)});
 }
 
 std::vector<Schedule> variationsOf(const Schedule& base, const DeviceTraits& device,

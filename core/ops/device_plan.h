@@ -14,6 +14,9 @@ namespace tl {
 /// Half of what an int holds, which leaves kernels room to step past the end before they check.
 inline constexpr std::int64_t kLargestNarrowIndex = std::int64_t{1} << 30;
 
+/// Throws UserError where an int cannot count along an axis.
+void requireNarrowAxes(const TensorDesc& desc);
+
 struct DeviceTraits {
     bool isCpu = false;
     int computeUnits = 1;
@@ -32,12 +35,12 @@ struct Schedule {
     std::array<int, 2> group{1, 1};
     /// What one work-item computes, in the variant's own units.
     std::array<int, 2> item{1, 1};
-    /// The tiles in flight, for kernels that stream them.
+    /// The tiles or rows in flight, for kernels that stream them.
     int stages = 0;
     bool usesSubGroups = false;
     bool usesHalf = false;
 
-    /// "tiles 64×4, 4×8 each".
+    /// "tables 64×4, 4×8 each".
     std::string name() const;
     bool operator==(const Schedule&) const = default;
 };
@@ -98,6 +101,8 @@ struct KernelArgument {
     static KernelArgument output() { return {Kind::Output}; }
     static KernelArgument scratch(std::size_t index) { return {Kind::Scratch, {}, index}; }
     static KernelArgument localMemory(std::size_t size) { return {Kind::LocalMemory, {}, size}; }
+    /// An int that counts rows, or the elements of one. Throws UserError where there are too many.
+    static KernelArgument count(std::int64_t number);
     /// A read-only global buffer.
     template <class T>
     static KernelArgument constants(const std::vector<T>& values) {
@@ -129,6 +134,9 @@ struct DevicePlan {
     std::vector<Launch> launches;
     std::vector<std::int64_t> scratchBytes;
 };
+
+/// The first launch's output goes to a scratch buffer, which is the second's input.
+DevicePlan twoPasses(Launch first, Launch second, std::int64_t scratchBytes);
 
 /// `base` with each of `groups` that the device allows, and each of `depths` as its item's second size.
 std::vector<Schedule> variationsOf(const Schedule& base, const DeviceTraits& device,

@@ -10,12 +10,6 @@ constexpr int kLanes = 8;
 
 }  // namespace
 
-Region ElementwiseComputation::inputRegion(const Region& outputRegion) const {
-    Region region = outputRegion;
-    region.size.c = input().size.c;
-    return region;
-}
-
 double ElementwiseComputation::reference(const TileReader& in, const Dims& at) const {
     return apply(in({at.n, input().size.c == 1 ? 0 : at.c, at.h, at.w}), at.c);
 }

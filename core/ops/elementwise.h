@@ -17,7 +17,6 @@ public:
     virtual double apply(double value, std::int64_t channel) const = 0;
     virtual std::vector<Snippet> snippets() const = 0;
 
-    Region inputRegion(const Region& outputRegion) const final;
     double reference(const TileReader& in, const Dims& at) const final;
     std::vector<Schedule> schedules(const DeviceTraits& device) const final;
     std::vector<Schedule> variations(const DeviceTraits& device) const final;

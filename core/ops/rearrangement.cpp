@@ -32,6 +32,12 @@ Schedule shuffleSchedule(const Rearrangement& step) {
 
 }  // namespace
 
+Rearrangement::Rearrangement(const TensorDesc& input, const TensorDesc& output, double fill)
+    : Computation(input, output), fill_(fill) {
+    requireNarrowAxes(input);
+    requireNarrowAxes(output);
+}
+
 Region Rearrangement::inputRegion(const Region& outputRegion) const {
     const Dims corner = sourceOf(outputRegion.origin);
     Dims first = corner;
@@ -149,9 +155,9 @@ DevicePlan Rearrangement::fusedPlan(const Schedule& schedule, const Tile& in, co
                                           program.source.indices(tables.strips()),
                                           program.source.indices(tables.rows()),
                                           program.source.indices(tables.columns())};
-    arguments.insert(arguments.end(), {KernelArgument::value(static_cast<std::int32_t>(tables.stripCount())),
-                                       KernelArgument::value(static_cast<std::int32_t>(tables.length())),
-                                       KernelArgument::value(run), program.fill});
+    arguments.insert(arguments.end(),
+                     {KernelArgument::count(tables.stripCount()), KernelArgument::count(tables.length()),
+                      KernelArgument::value(run), program.fill});
     const std::int64_t vectors = divideUp(tables.length(), 8) + (tables.length() % 8 == 0 ? 0 : 1);
     return {{{program.source.text(),
               "rearrange",

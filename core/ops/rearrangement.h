@@ -9,8 +9,7 @@ namespace tl {
 /// A step that only moves elements. It says where each comes from, and the rest follows from that.
 class Rearrangement : public Computation {
 public:
-    Rearrangement(const TensorDesc& input, const TensorDesc& output, double fill = 0)
-        : Computation(input, output), fill_(fill) {}
+    Rearrangement(const TensorDesc& input, const TensorDesc& output, double fill = 0);
 
     /// A place above, below or beside the input stands for the fill value. A move along one axis must shift
     /// the source by the same amount wherever it starts on the others.

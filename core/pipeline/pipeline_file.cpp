@@ -8,6 +8,7 @@
 #include "core/io/files.h"
 #include "core/ops/nearest_name.h"
 #include "core/pipeline/value_json.h"
+#include "core/pipeline/view_json.h"
 #include "core/tensor/errors.h"
 
 namespace tl {

@@ -39,7 +39,7 @@ struct TileSize {
     std::int64_t rows = 0;
 };
 
-/// The largest with which every tile of every stage fits. Nothing where not even one row does.
+/// Halves the tile until each of every stage fits. Nothing where not even one row does.
 std::optional<TileSize> largestTile(const std::vector<Stage>& stages, const MemoryLimits& limits);
 /// The step, what its smallest tile needs and the limit, for a stage that has no tile.
 std::string whyNoTile(const Stage& stage, const MemoryLimits& limits);

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/pipeline/value_json.h"
+#include "core/pipeline/view_json.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
@@ -74,13 +75,6 @@ Json objectOf(std::span<const std::string> words) {
     return object;
 }
 
-bool isPlain(std::string_view text, std::string_view punctuation) {
-    return !text.empty() && std::ranges::all_of(text, [=](char letter) {
-        return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-               punctuation.find(letter) != std::string::npos;
-    });
-}
-
 /// The shortest form that `valueOf` reads back.
 std::string textOf(const Json& json) {
     std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -92,23 +86,14 @@ std::string textOf(const Json& json) {
     return text;
 }
 
-std::string shellQuoted(std::string_view word) {
-    if (isPlain(word, "_-./=,:@+")) {
-        return std::string(word);
-    }
-    std::string quoted = "'";
-    for (const char letter : word) {
-        quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-    }
-    return quoted + "'";
-}
-
-/// A name that starts with a dash would be taken for a flag.
-std::string asOperand(const std::string& path) {
-    return path.starts_with('-') ? "./" + path : path;
-}
-
 }  // namespace
+
+bool isPlain(std::string_view text, std::string_view punctuation) {
+    return !text.empty() && std::ranges::all_of(text, [=](char letter) {
+        return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+               punctuation.find(letter) != std::string::npos;
+    });
+}
 
 Step parseStep(std::string_view text) {
     const std::vector<std::string> words = wordsOf(text);
@@ -153,29 +138,6 @@ std::string formatView(const ViewSettings& view) {
         words.push_back(key + "=" + textOf(value));
     }
     return fmt::format("{}", fmt::join(words, " "));
-}
-
-std::string runCommand(const FileRef& input, const Pipeline& pipeline, std::string_view device,
-                       const std::filesystem::path& output, bool asShown) {
-    std::string command = "tensorloupe run " + shellQuoted(asOperand(input.text()));
-    const auto add = [&command](std::string_view flag, std::string_view value) {
-        if (!value.empty()) {
-            command += fmt::format(" {} {}", flag, shellQuoted(value));
-        }
-    };
-    add("--layout", pipeline.input.layout ? pipeline.input.layout->name() : "");
-    add("--raw", pipeline.input.raw ? pipeline.input.raw->text() : "");
-    command += pipeline.input.storedOrientation ? " --stored-orientation" : "";
-    for (const Step& step : pipeline.steps) {
-        add("--step", formatStep(step));
-    }
-    add("--device", device);
-    if (asShown) {
-        command += " --as-shown";
-        add("--view", formatView(pipeline.view));
-    }
-    add("-o", asOperand(output.string()));
-    return command;
 }
 
 }  // namespace tl

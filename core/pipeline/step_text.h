@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/io/file_ref.h"
 #include "core/pipeline/pipeline.h"
 
 // The forms that the command line takes. The parsers throw UserError.
@@ -15,8 +14,7 @@ std::string formatValue(const Value& value);
 ViewSettings parseView(std::string_view text, const ViewSettings& base = {});
 std::string formatView(const ViewSettings& view);
 
-/// The `tensorloupe run` line, quoted for a POSIX shell, that exports the pipeline's result.
-std::string runCommand(const FileRef& input, const Pipeline& pipeline, std::string_view device,
-                       const std::filesystem::path& output, bool asShown);
+/// Whether it is one word of letters, digits and that punctuation, and so needs no quotes.
+bool isPlain(std::string_view text, std::string_view punctuation);
 
 }  // namespace tl

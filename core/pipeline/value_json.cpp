@@ -91,32 +91,14 @@ Json arrayToJson(std::span<const std::int64_t> shape, std::span<const double> va
     return list;
 }
 
-Parameter choice(std::string_view key, std::vector<std::string_view> choices) {
-    return {.key = key, .kind = ParameterKind::Choice, .choices = std::move(choices)};
-}
-
-Parameter index(std::string_view key) {
-    return {.key = key, .isWhole = true, .limits = {0, 1 << 30}};
-}
-
-const Parameter kChannels = choice("channels", {"automatic", "color", "single", "grid"});
-const Parameter kChannel = index("channel");
-const Parameter kBatch = choice("batch", {"grid", "single"});
-const Parameter kImage = index("image");
-const Parameter kRange =
-    choice("range", {"default", "type", "automatic", "per_channel", "percentile", "manual"});
-const Parameter kLimits{.key = "limits", .kind = ParameterKind::Range};
-const Parameter kColormap = choice("colormap", colormapNames());
-const Operation kViewTable{
-    .parameters = {&kChannels, &kChannel, &kBatch, &kImage, &kRange, &kLimits, &kColormap}};
-
 }  // namespace
 
 Json parseJson(std::string_view text) {
     static constexpr int kMaxDepth = 32;
     try {
-        return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-            if (depth > kMaxDepth) {
+        return Json::parse(text, [](int depth, Json::parse_event_t event, const Json& /*parsed*/) {
+            if (depth == kMaxDepth &&
+                (event == Json::parse_event_t::array_start || event == Json::parse_event_t::object_start)) {
                 throw UserError(fmt::format("the JSON is nested deeper than the limit of {}", kMaxDepth));
             }
             return true;
@@ -167,55 +149,6 @@ Json valueToJson(const Value& value, const fs::path& folder) {
     const fs::path path = folder.empty() ? fs::path(array.path)
                                          : resolved(array.path).lexically_proximate(resolved(folder / ""));
     return FileRef{path, array.entry}.text();
-}
-
-ViewSettings viewFromJson(const Json& object, const ViewSettings& base) {
-    const Arguments args(kViewTable, stepFromJson(kViewTable, object, {}).values(), {});
-    ViewSettings view = base;
-    // Naming a channel, an image or limits also picks the mode that uses them, unless a mode is named too.
-    if (args.isSet(kChannel)) {
-        view.channels = ChannelMode::Single;
-        view.channel = args.whole(kChannel);
-    }
-    if (args.isSet(kImage)) {
-        view.batch = BatchMode::Single;
-        view.image = args.whole(kImage);
-    }
-    if (args.isSet(kLimits)) {
-        view.range = RangeMode::Manual;
-        view.manualRange = args.range(kLimits);
-    }
-    const auto read = [&args]<class Enum>(const Parameter& parameter, Enum& mode) {
-        mode = args.isSet(parameter) ? args.choice<Enum>(parameter) : mode;
-    };
-    read(kChannels, view.channels);
-    read(kBatch, view.batch);
-    read(kRange, view.range);
-    read(kColormap, view.colormap);
-    return view;
-}
-
-Json viewToJson(const ViewSettings& view) {
-    Json object = Json::object();
-    const auto write = [&object]<class Enum>(const Parameter& parameter, Enum mode) {
-        if (mode != Enum{}) {
-            object[std::string(parameter.key)] = parameter.choices[static_cast<std::size_t>(mode)];
-        }
-    };
-    write(kChannels, view.channels);
-    if (view.channels == ChannelMode::Single) {
-        object["channel"] = view.channel;
-    }
-    write(kBatch, view.batch);
-    if (view.batch == BatchMode::Single) {
-        object["image"] = view.image;
-    }
-    write(kRange, view.range);
-    if (view.range == RangeMode::Manual && view.manualRange.width() > 0) {
-        object["limits"] = valueToJson(std::vector{view.manualRange.low, view.manualRange.high});
-    }
-    write(kColormap, view.colormap);
-    return object;
 }
 
 }  // namespace tl

@@ -20,9 +20,4 @@ Step stepFromJson(const Operation& operation, const Json& object, const std::fil
 /// Paths are relative to `folder` unless it is empty.
 Json valueToJson(const Value& value, const std::filesystem::path& folder = {});
 
-/// An object of the keys that `--view` takes, laid over `base`.
-ViewSettings viewFromJson(const Json& object, const ViewSettings& base);
-/// Only what differs from the defaults.
-Json viewToJson(const ViewSettings& view);
-
 }  // namespace tl

@@ -9,20 +9,24 @@
 namespace tl {
 namespace {
 
-/// Calls `visit` with the values of each row of one channel of `region`.
+/// Calls `visit` with the values of each row of one channel of `region`, a long row in pieces.
 template <class Visit>
 void forEachRow(const Tensor& tensor, const Region& region, std::int64_t channel, Visit visit) {
     const Dims strides = tensor.desc().strides();
     const DType type = tensor.desc().dtype;
     const std::byte* data = tensor.bytes().data();
-    std::vector<double> row(region.size.w);
+    constexpr std::int64_t kPiece = 1 << 16;
+    std::vector<double> row;
     for (std::int64_t n = 0; n < region.size.n; ++n) {
         for (std::int64_t y = 0; y < region.size.h; ++y) {
-            const std::int64_t start = (region.origin + Dims{n, channel, y, 0}).dot(strides);
-            for (std::int64_t x = 0; x < region.size.w; ++x) {
-                row[x] = loadElement(type, data, start + x * strides.w);
+            for (std::int64_t first = 0; first < region.size.w; first += kPiece) {
+                const std::int64_t start = (region.origin + Dims{n, channel, y, first}).dot(strides);
+                row.resize(std::min(kPiece, region.size.w - first));
+                for (std::int64_t x = 0; x < std::ssize(row); ++x) {
+                    row[x] = loadElement(type, data, start + x * strides.w);
+                }
+                visit(row);
             }
-            visit(row);
         }
     }
 }

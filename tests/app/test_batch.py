@@ -44,6 +44,14 @@ class Batch(ProgramTest):
         )
         self.assertInverted(self.names)
 
+    def test_skip_existing_resumes_a_numbered_series(self):
+        run = ["run", "in/0.npy", *steps("space_to_batch"), "-o", "out/{n}.npy", "--skip-existing"]
+        self.save("out/0.npy", [7])
+        self.assertEqual(self.answer(*run)["files"][0]["outputs"], ["out/1.npy", "out/2.npy", "out/3.npy"])
+        np.testing.assert_array_equal(self.load("out/3.npy")[0], picture()[1::2, 1::2])
+        self.assertEqual(self.load("out/0.npy"), [7])
+        self.assertEqual(self.answer(*run)["files"][0]["status"], "skipped")
+
     def test_three_shards_through_gnu_parallel_write_each_file_once(self):
         self.environment["HOME"] = str(self.folder)
         self.call(

@@ -53,7 +53,7 @@ class Compare(ProgramTest):
         self.assertEqual([step["mismatches"] for step in found["steps"][:4]], [0] * 4)
 
     def test_a_spoiled_step_is_named_and_later_ones_are_clean(self):
-        self.break_device("spoil space_to_batch")
+        self.break_device("spoil rearrange_shuffled")
         for a, b in (("cpu", "reference"), ("reference", "cpu")):
             words = ["compare", "in.npy", *FIVE, "--device", a, "--against", b]
             found = self.answer(*words, code=1)
@@ -160,9 +160,26 @@ class Compare(ProgramTest):
         (self.folder / "made.npz").rename(self.folder / "moved.npz")
         self.assertTrue(self.answer("compare", "moved.npz", "--against", "moved.npz")["match"])
 
+    def test_a_record_is_an_input_like_any_other(self):
+        self.call("run", "in.npy", "--record", "made.npz")
+        self.assertEqual(self.answer("info", "made.npz", "--layout", "chw")["layout"], "chw")
+        found = self.answer("explain", "made.npz", "--against", self.save("bgr.npy", picture()[..., ::-1]))
+        self.assertEqual(found["candidates"][0]["max_abs"], 0)
+        self.assertTrue(self.answer("compare", "@sample", "--against", "@sample")["match"])
+
+    def test_no_output_replaces_the_record(self):
+        self.assertRefused(
+            ["run", "in.npy", "--record", "in.npz", "-o", "{name}.npz", "--force"], "same file"
+        )
+        self.assertEqual(self.files(), ["in.npy"])
+
+    def test_anyones_manifest_makes_no_record(self):
+        np.savez(self.folder / "theirs.npz", manifest="their words", x=picture())
+        self.assertEqual(self.answer("info", "theirs.npz#x")["shape"], [12, 16, 3])
+
     def test_a_report_is_one_page_where_names_stay_text(self):
         name = self.save("<script>&amp;.npy", picture())
-        self.break_device("spoil space_to_batch")
+        self.break_device("spoil rearrange_shuffled")
         self.call("compare", name, *FIVE, "--against", "reference", "--report", "report.html", code=1)
         page = Page((self.folder / "report.html").read_text())
         self.assertNotIn("script", page.tags)

@@ -37,9 +37,10 @@ class CustomKernel(ProgramTest):
         np.testing.assert_array_equal(self.load("out.npy"), np.float32(picture()[::2]) * 3)
 
     def test_output_that_it_never_wrote_is_reported(self):
-        self.assertIn(
-            "never wrote 96 of the 288", self.call(*self.words(HALVE.replace("c = 0", "c = 1"))).stderr
-        )
+        run = self.words(HALVE.replace("c = 0", "c = 1"))
+        compare = ["compare", *run[1:4], "--against", "out.npy"]
+        for words in (run, compare, [*run[:4], "--record", "made.npz"]):
+            self.assertIn("never wrote 96 of the 288", self.call(*words).stderr)
 
     def test_a_build_error_names_its_line(self):
         self.assertRefused(self.words(HALVE.replace("gain *", "gian *")), "line 7:", "gian", code=3)

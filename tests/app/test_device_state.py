@@ -35,6 +35,8 @@ class DeviceState(ProgramTest):
         found = self.answer("run", self.save("in.npy", image), *steps("lut curve=invert"), "-o", "out.npy")
         self.assertGreater(found["files"][0]["tiles"], 1)
         self.assertTrue(np.array_equal(self.load("out.npy"), ~image))
+        self.call("run", "out.npy", "--as-shown", "--view", "range=type", "-o", "shown.npy")
+        self.assertTrue(np.array_equal(self.load("shown.npy"), ~image))
 
     def test_the_tuners_winner_is_used_and_damage_is_mended(self):
         cache = self.folder / "cache/tensorloupe"
@@ -58,7 +60,7 @@ class DeviceState(ProgramTest):
 
     def test_the_tuner_rejects_a_schedule_with_wrong_output(self):
         self.environment["XDG_CACHE_HOME"] = str(self.folder / "cache")
-        self.break_device("spoil space_to_batch")
+        self.break_device("spoil rearrange_shuffled")
         stage = self.answer("tune", self.save("in.npy", picture()), *steps("space_to_batch"))["stages"][0]
         self.assertTrue(stage["winner"].startswith("shuffles"))
         flaws = {trial["schedule"].split()[0]: trial["flaw"] for trial in stage["trials"]}

@@ -46,7 +46,9 @@ class Install(ProgramTest):
         self.assertWorksFrom(self.folder / "root/usr")
 
     def test_the_manual_page_has_every_command_and_option(self):
-        page = self.call("-man", "-ww", "-Tascii", "-P-cbou", "-rHY=0", PACKAGING / "tensorloupe.1", program="groff")
+        page = self.call(
+            "-man", "-ww", "-Tascii", "-P-cbou", "-rHY=0", PACKAGING / "tensorloupe.1", program="groff"
+        )
         self.assertEqual(page.stderr, "")
         commands = self.completions("")
         self.assertIn("explain", commands)
@@ -60,11 +62,15 @@ class Install(ProgramTest):
     def completions(self, *words):
         script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
                     _tensorloupe "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}" """
-        return self.call("-c", script, PACKAGING / "completion.bash", PROGRAM, *words, program="bash").stdout.split()
+        return self.call(
+            "-c", script, PACKAGING / "completion.bash", PROGRAM, *words, program="bash"
+        ).stdout.split()
 
     def test_bash_completes(self):
         self.assertEqual(self.completions("co"), ["compare"])
-        self.assertEqual(self.completions("run", "--s"), ["--stored-orientation", "--step", "--skip-existing", "--shard"])
+        self.assertEqual(
+            self.completions("run", "--s"), ["--stored-orientation", "--step", "--skip-existing", "--shard"]
+        )
         self.assertEqual(self.completions("run", "--o"), ["--output"])
         self.assertEqual(self.completions("bench", "--step", "space"), ["space_to_batch", "space_to_depth"])
         self.assertEqual(self.completions("photo.png", "--device", "re"), ["reference"])

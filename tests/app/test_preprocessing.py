@@ -51,6 +51,12 @@ class Preprocessing(ProgramTest):
         for step, level in (("", 0), ("preset=pillow_bilinear", 53), ("method=area", 64)):
             self.assertEqual(self.result(np.uint8([[0, 0, 0, 255]]), f"resize size=1 {step}").item(), level)
 
+    def test_a_stretched_filter_keeps_the_brightness(self):
+        flat = np.full((1, 9000), 200, np.uint8)
+        for taps in ("exact", "opencv", "pillow", "torch"):
+            step = f"resize size=1,2 method=cubic antialias=true taps={taps}"
+            self.assertEqual(self.result(flat, step).tolist(), [[200, 200]], taps)
+
     def test_the_imagenet_example_matches_torchvision(self):
         planes = self.result(noise((480, 640)), words=["--pipeline", EXAMPLES / "imagenet_input.json"])
         self.assertWithin(

@@ -15,7 +15,11 @@ import numpy as np
 MIB = 2**20
 # Each step with the bytes that it makes for each input byte.
 CHAINS = {
-    "lut, normalize, space_to_batch": [("lut curve=gamma gamma=0.8", 1), ("normalize", 2), ("space_to_batch", 2)],
+    "lut, normalize, space_to_batch": [
+        ("lut curve=gamma gamma=0.8", 1),
+        ("normalize", 2),
+        ("space_to_batch", 2),
+    ],
     "six unfused steps": [
         ("gaussian_blur sigma=1", 1),
         ("depth_convert to=u16", 2),

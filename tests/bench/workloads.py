@@ -1,4 +1,4 @@
-"""What is timed: an input, a chain, and the least that we ask of it."""
+"""What is timed: an input and a chain."""
 
 from dataclasses import dataclass, field, replace
 

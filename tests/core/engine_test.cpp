@@ -82,10 +82,9 @@ TEST(Engine, AChangedFileIsANewResult) {
 }
 
 TEST(Engine, TheCacheKeepsToItsBudget) {
-    Engine engine = newReferenceEngine();
     const Source source(photograph());
     const std::int64_t budget = 4 * source.tensor.desc().byteCount();
-    engine.setCacheBudget(budget);
+    Engine engine(std::make_unique<ReferenceDevice>(DeviceInfo{}), budget);
     for (int gamma = 1; gamma < 10; ++gamma) {
         EXPECT_EQ(
             cachedFlags(engine, source, pipelineOf({"lut curve=gamma gamma=" + std::to_string(gamma)}))[0],

@@ -230,6 +230,11 @@ TEST(Operations, RefusalsNameTheCause) {
     expectRefusal(rgb, "filter divisor=0", "divisor");
     expectRefusal(rgb, "filter kernel=[[1,2],[3]]", "differ in length");
     expectRefusal(rgb, "gaussian_blur sigma=50", "the limit is 127");
+    for (const char* step :
+         {"crop size=1,8", "resize size=1,8 method=nearest", "resize size=1,8", "orient"}) {
+        expectRefusal(descOf(U8, "hw", {1, std::int64_t{3} << 30}), step,
+                      "more than 1073741824 rows, columns");
+    }
 }
 
 TEST(PublicVectors, PassOnOpenClAndOnTheReference) {

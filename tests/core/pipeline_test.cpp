@@ -2,6 +2,7 @@
 
 #include "core/io/files.h"
 #include "core/pipeline/array_store.h"
+#include "core/pipeline/command_line.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 #include "core/tensor/errors.h"
@@ -36,6 +37,7 @@ TEST(PipelineFile, RefusalsNameTheCause) {
     expectRefusal(withSteps("3"), "must be a JSON object");
     expectRefusal(R"({"version": 2, "future": 1})", "version 2");
     expectRefusal(R"({"version": 1, "step": []})", "did you mean 'steps'?");
+    expectRefusal(R"({"version": 1, "steps": [], "view": {"enabled": false}})", "unknown key 'enabled'");
     expectRefusal("{\n\"version\": 1,,", "line 2");
     expectRefusal(std::string(100000, '['), "nested deeper");
     std::string many = R"({"op": "lut"})";
@@ -80,7 +82,7 @@ TEST(StepText, TakesJsonWordsAndLists) {
 }
 
 TEST(StepText, TheCommandQuotesWhatAShellWouldRead) {
-    EXPECT_EQ(runCommand({"-it's $HOME.png"}, pipelineOf({"lut curve=invert"}), "cpu", "out.npy", false),
+    EXPECT_EQ(commandLineFor({"-it's $HOME.png"}, pipelineOf({"lut curve=invert"}), "cpu", "out.npy", false),
               R"(tensorloupe run './-it'\''s $HOME.png' --step 'lut curve=invert' --device cpu -o out.npy)");
 }
 

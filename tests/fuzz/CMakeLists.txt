@@ -1,10 +1,8 @@
-add_library(tl_fuzz_targets STATIC targets.cpp targets.h)
+# Compiled in every build, so that the compiler and the linter see it.
+add_library(tl_fuzz_targets OBJECT targets.cpp)
 target_link_libraries(tl_fuzz_targets PUBLIC tl_engine tl_test_support)
-
-add_library(tl_fuzz_entry OBJECT entry.cpp)
-target_link_libraries(tl_fuzz_entry PUBLIC tl_fuzz_targets)
 if(TENSORLOUPE_SANITIZERS MATCHES fuzzer-no-link)
     add_executable(fuzz_parser)
-    target_link_libraries(fuzz_parser PRIVATE tl_fuzz_entry)
+    target_link_libraries(fuzz_parser PRIVATE tl_fuzz_targets)
     target_link_options(fuzz_parser PRIVATE -fsanitize=fuzzer)
 endif()

@@ -10,9 +10,9 @@ import tempfile
 import numpy as np
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-WORDS = """dtype shape offset row_stride byte_order big descr fortran_order True data_offsets __metadata__ BF16 I64
-    BOOL F64 LUT_1D_SIZE LUT_3D_SIZE DOMAIN_MIN DOMAIN_MAX LUT_3D_INPUT_RANGE enabled true null nan inf 1e308 1e-320
-    2147483647 4294967296 9223372036854775807 -9223372036854775808 @param @output""".split()
+WORDS = """dtype shape offset row_stride byte_order big descr fortran_order True data_offsets __metadata__
+    BF16 I64 BOOL F64 LUT_1D_SIZE LUT_3D_SIZE DOMAIN_MIN DOMAIN_MAX LUT_3D_INPUT_RANGE enabled true null nan
+    inf 1e308 1e-320 2147483647 4294967296 9223372036854775807 -9223372036854775808 @param @output""".split()
 
 
 def saved(save, *arrays, **named):
@@ -32,7 +32,9 @@ def written_by(program, folder):
 
 
 def step_text(step):
-    values = (f"{key}={json.dumps(value, separators=(',', ':'))}" for key, value in step.items() if key != "op")
+    values = (
+        f"{key}={json.dumps(value, separators=(',', ':'))}" for key, value in step.items() if key != "op"
+    )
     return " ".join([step["op"], *values])
 
 

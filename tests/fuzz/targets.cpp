@@ -1,6 +1,7 @@
-#include "tests/fuzz/targets.h"
-
+// What libFuzzer runs. TL_FUZZ_TARGET names the parser.
+#include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <fstream>
 
 #include "core/engine/record_file.h"
@@ -106,6 +107,12 @@ void record(std::string_view input) {
     }
 }
 
+/// Gives any bytes to one parser. It may refuse them with a UserError; all else that it throws is a fault.
+struct FuzzTarget {
+    std::string_view name;
+    void (*parse)(std::string_view input);
+};
+
 constexpr std::array kTargets = std::to_array<FuzzTarget>({
     {"npy", [](std::string_view input) { loadEveryEntry(written("a.npy", input)); }},
     {"npz", [](std::string_view input) { loadEveryEntry(written("a.npz", input)); }},
@@ -120,10 +127,25 @@ constexpr std::array kTargets = std::to_array<FuzzTarget>({
      [](std::string_view input) { KernelHeader::parse(input, descOf(DType::U8, "hwc", {4, 6, 3})); }},
 });
 
-}  // namespace
-
-std::span<const FuzzTarget> fuzzTargets() {
-    return kTargets;
+const FuzzTarget& chosenTarget() {
+    const char* name = std::getenv("TL_FUZZ_TARGET");
+    const auto* found = std::ranges::find(kTargets, name ? name : "", &FuzzTarget::name);
+    if (found == kTargets.end()) {
+        throw std::invalid_argument("TL_FUZZ_TARGET must name a target of tests/fuzz/targets.cpp");
+    }
+    return *found;
 }
 
+}  // namespace
 }  // namespace tl::test
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    static const tl::test::FuzzTarget& target = tl::test::chosenTarget();
+    try {
+        target.parse({reinterpret_cast<const char*>(data), size});
+    } catch (const tl::UserError&) {
+        return 0;
+    }
+    return 0;
+}

@@ -62,9 +62,10 @@ void WindowTest::everyOperationExportsTheBytesOfRun() {
         const QString name = QString::fromStdString(std::string(operation->name));
         ui.addStep(name);
         QCOMPARE(operationNames(ui), "space_to_batch " + name);
-        // A step that needs a file, or another type, says so instead.
-        const bool hasRun = ui.side().frame() != nullptr;
-        QVERIFY2(hasRun ? exportMatchesRun(name) : !ui.words("error").isEmpty(), qPrintable(name));
+        // These need a file or another type, and say so.
+        const bool refuses = QStringList{"custom_kernel", "depth_to_space", "lut3d"}.contains(name);
+        QVERIFY2((ui.side().frame() == nullptr) == refuses, qPrintable(name));
+        QVERIFY2(refuses ? !ui.words("error").isEmpty() : exportMatchesRun(name), qPrintable(name));
         ui.press("Ctrl+Z");
         ui.settle();
     }

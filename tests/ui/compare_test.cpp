@@ -193,7 +193,7 @@ void WindowTest::aRecordBringsItsInputAndChain() {
 
     compareWithFile(ui, ui.file("record.npz"));
     QVERIFY(ui.words("explanation").contains("another input"));
-    Driver::click(ui.find<QPushButton>({}, ui.find("warning notice").parentWidget()));
+    ui.takeRemedy("warning notice");
     ui.settle();
     QCOMPARE(ui.document().steps(), fiveSteps().steps);
     QCOMPARE(ui.window().differ().judgement(5)->chained.verdict(), Verdict::Identical);

@@ -2,6 +2,7 @@
 
 #include <QAbstractItemView>
 #include <QFileDialog>
+#include <QPushButton>
 #include <QSettings>
 
 #include "core/io/save.h"
@@ -12,9 +13,6 @@
 
 namespace tl::test {
 namespace {
-
-/// Only a hang takes this long; a first run builds kernels.
-constexpr int kPatienceMs = 120'000;
 
 QWindow* windowOf(QWidget& widget) {
     return widget.window()->windowHandle();
@@ -129,6 +127,10 @@ void Driver::open(const std::filesystem::path& path) {
     settle();
 }
 
+void Driver::takeRemedy(const QString& notice) {
+    click(find<QPushButton>({}, find(notice).parentWidget()));
+}
+
 void Driver::addStep(const QString& search) {
     click(find("add step"));
     auto& query = find<QLineEdit>({}, &find("step picker"));
@@ -206,6 +208,14 @@ Fault::Fault(const char* how) {
 
 Fault::~Fault() {
     qunsetenv("TL_FAULT");
+}
+
+EmptyCache::EmptyCache() {
+    qputenv("XDG_CACHE_HOME", folder.path().c_str());
+}
+
+EmptyCache::~EmptyCache() {
+    qputenv("XDG_CACHE_HOME", usualFolder);
 }
 
 }  // namespace tl::test

@@ -8,6 +8,9 @@
 
 namespace tl::test {
 
+/// Only a hang takes this long; a first run builds kernels.
+inline constexpr int kPatienceMs = 120'000;
+
 /// A real window, worked with mouse and key events, and a folder for its files.
 /// What it cannot do throws, which fails the test.
 class Driver {
@@ -55,6 +58,8 @@ public:
     /// Answers the file dialog that is open.
     void pick(const std::filesystem::path& path);
     void open(const std::filesystem::path& path);
+    /// Clicks the button of a notice.
+    void takeRemedy(const QString& notice);
     void addStep(const QString& search);
     void select(int stage);
     /// Types into the selected step's field for a parameter.
@@ -87,6 +92,17 @@ struct Fault {
     Fault(const Fault&) = delete;
     Fault& operator=(const Fault&) = delete;
     ~Fault();
+};
+
+/// While it lives, devices that are opened find no built program and no tuned schedule.
+struct EmptyCache {
+    EmptyCache();
+    EmptyCache(const EmptyCache&) = delete;
+    EmptyCache& operator=(const EmptyCache&) = delete;
+    ~EmptyCache();
+
+    ScratchDir folder;
+    QByteArray usualFolder = qgetenv("XDG_CACHE_HOME");
 };
 
 }  // namespace tl::test

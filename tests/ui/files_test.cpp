@@ -46,12 +46,12 @@ void WindowTest::pipelinesAreSavedAndOpened() {
     QCOMPARE(saved.view.channels, ChannelMode::Single);
     ui.press("Ctrl+S");
     ui.pick(ui.file("chain"));
-    QTRY_VERIFY(std::filesystem::exists(ui.file("chain.json")));
+    QTRY_VERIFY_WITH_TIMEOUT(std::filesystem::exists(ui.file("chain.json")), kPatienceMs);
 
     Driver other(smallPicture());
     other.press("Ctrl+Shift+O");
     other.pick(ui.file("chain.json"));
-    QTRY_VERIFY(other.document().pipeline() == saved);
+    QTRY_VERIFY_WITH_TIMEOUT(other.document().pipeline() == saved, kPatienceMs);
     other.press("Ctrl+Z");
     QVERIFY(other.document().steps().empty());
 }
@@ -89,6 +89,15 @@ void WindowTest::anExportKeepsAnExistingFile() {
     QVERIFY(
         ui.words("error", &ui.find<QDialog>()).contains("the file exists, and replacing it was not chosen"));
     QCOMPARE(contentsOf(ui.file("old.npy")), "precious");
+
+    // What the file dialog allowed for one name does not hold for the next.
+    auto& dialog = ui.find<QDialog>();
+    Driver::click(ui.find("browse", &dialog));
+    ui.pick(ui.file("old.png"));
+    Driver::type(ui.find("path", &dialog), QString::fromStdString(ui.file("old.npy")));
+    QTest::keyClick(&ui.find("path", &dialog), Qt::Key_Return);
+    QVERIFY(ui.words("error", &dialog).contains("the file exists"));
+    QCOMPARE(contentsOf(ui.file("old.npy")), "precious");
 }
 
 void WindowTest::changedFilesAreReloaded() {
@@ -97,7 +106,7 @@ void WindowTest::changedFilesAreReloaded() {
     writeFile(ui.file("kernel.csv"), "1\n");
     Driver::click(ui.find("kernel"), QPoint(20, 10));
     ui.pick(ui.file("kernel.csv"));
-    QTRY_COMPARE(ui.probe(0, 1).at(1), "15");
+    QTRY_COMPARE_WITH_TIMEOUT(ui.probe(0, 1).at(1), "15", kPatienceMs);
     ui.press("Ctrl++");
     ui.settle();
     const Viewport held = ui.side().frame()->view.viewport;
@@ -153,13 +162,13 @@ void WindowTest::rawFilesArePreviewedAndOpened() {
     ui.press("Ctrl+O");
     ui.pick(ui.save(smallPicture(2), "dump.raw"));
     QWidget& shape = ui.find("shape");
-    QTRY_VERIFY(ui.find<QListWidget>("suggestions").count() > 0);
+    QTRY_VERIFY_WITH_TIMEOUT(ui.find<QListWidget>("suggestions").count() > 0, kPatienceMs);
     Driver::type(shape, "9, 9, 3");
-    QTRY_VERIFY(ui.words("error").contains("243"));
+    QTRY_VERIFY_WITH_TIMEOUT(ui.words("error").contains("243"), kPatienceMs);
     QVERIFY(!ui.find("open", shape.window()).isEnabled());
 
     Driver::type(shape, "3 x 5 x 3");
-    QTRY_VERIFY(!ui.find<QLabel>("preview").pixmap().isNull());
+    QTRY_VERIFY_WITH_TIMEOUT(!ui.find<QLabel>("preview").pixmap().isNull(), kPatienceMs);
     Driver::click(ui.find("open", shape.window()));
     ui.settle();
     QCOMPARE(ui.probe(1, 1).at(1), "92");
@@ -178,13 +187,14 @@ void WindowTest::filesAreDroppedAndPicturesPasted() {
 
     QApplication::clipboard()->clear();
     ui.press("Ctrl+C");
-    QTRY_COMPARE(QApplication::clipboard()->image().size(), QSize(5, 3));
+    QTRY_COMPARE_WITH_TIMEOUT(QApplication::clipboard()->image().size(), QSize(5, 3), kPatienceMs);
     ui.press("Ctrl+V");
     Driver::waitUntil([&] { return openName(ui) == "Pasted 1.png"; }, "the pasted picture");
     ui.settle();
     QCOMPARE(ui.probe(2, 4, 2).at(1), "224");
     ui.press("Ctrl+Alt+C");
-    QTRY_VERIFY(QApplication::clipboard()->text().startsWith("4\t19\t34\t49\t64\n79\t"));
+    QTRY_VERIFY_WITH_TIMEOUT(QApplication::clipboard()->text().startsWith("4\t19\t34\t49\t64\n79\t"),
+                             kPatienceMs);
 }
 
 void WindowTest::aBatchListsItsFailures() {

@@ -16,16 +16,19 @@ void closeAndAnswer(Driver& ui, QMessageBox::StandardButton answer) {
     Driver::click(*ui.find<QMessageBox>().button(answer));
 }
 
-void takeRemedy(Driver& ui, const QString& notice) {
-    Driver::click(ui.find<QPushButton>({}, ui.find(notice).parentWidget()));
-}
-
 bool isShowing(Driver& ui, const QString& notice) {
     return ui.window().findChild<QWidget*>(notice)->isVisible();
 }
 
 QFileInfoList keptChains() {
     return QDir(QFileInfo(QSettings().fileName()).dir().filePath("unsaved")).entryInfoList({"*.ini"});
+}
+
+/// What a kill leaves: the file, with no living owner.
+void leaveAsAKillWould() {
+    Driver::waitUntil([] { return keptChains().size() == 1; }, "the chain to be kept");
+    const QFileInfo kept = keptChains().front();
+    QVERIFY(QFile::copy(kept.filePath(), kept.dir().filePath("killed.ini")));
 }
 
 }  // namespace
@@ -58,6 +61,44 @@ void WindowTest::closingAsksAboutUnsavedChanges() {
     Driver::waitUntil([&other] { return !other.window().isVisible(); }, "the window to close");
 }
 
+void WindowTest::anotherChainReplacesNoWorkAndNoFile() {
+    Driver ui(smallPicture());
+    const char* other = R"({"version": 1, "steps": [{"op": "median"}, {"op": "edges"}]})";
+    writeFile(ui.file("other.json"), other);
+    ui.addStep("invert");
+    for (const auto answer : {QMessageBox::Cancel, QMessageBox::Discard}) {
+        QCOMPARE(ui.document().lastStage(), 1);
+        ui.open(ui.file("other.json"));
+        Driver::click(*ui.find<QMessageBox>().button(answer));
+        ui.settle();
+    }
+    QCOMPARE(ui.document().lastStage(), 2);
+
+    ui.press("Ctrl+Z");
+    ui.press("Ctrl+S");
+    ui.pick(ui.file("mine.json"));
+    Driver::waitUntil([&ui] { return !ui.window().isWindowModified(); }, "the chain to be saved");
+    QVERIFY(loadPipeline(ui.file("mine.json")).steps == ui.document().steps());
+    QCOMPARE(contentsOf(ui.file("other.json")), other);
+}
+
+void WindowTest::aRawFilesOptionsAreRestoredForItAlone() {
+    const ScratchDir folder;
+    writeFile(folder / "dump.raw", "abcdef");
+    Driver living({.files = {{folder / "dump.raw"}},
+                   .input = {.raw = RawOptions::parse("shape=2,3")},
+                   .device = "reference"});
+    living.addStep("invert");
+    leaveAsAKillWould();
+
+    Driver next({.device = "reference"});
+    next.takeRemedy("recovery notice");
+    next.settle();
+    QCOMPARE(next.probe(0, 0).at(1), QString::number(255 - 'a'));
+    next.open(next.save(smallPicture(9), "next.npy"));
+    QCOMPARE(next.probe(0, 0).at(1), "246");
+}
+
 void WindowTest::aKilledWindowsChainIsOffered() {
     const LaunchRequest plain{.device = "reference"};
     Driver living(smallPicture(9));
@@ -67,16 +108,14 @@ void WindowTest::aKilledWindowsChainIsOffered() {
         Driver beside(plain);
         QVERIFY(!isShowing(beside, "recovery notice"));
     }
-    // What a kill leaves: the file, with no living owner.
-    const QFileInfo kept = keptChains().front();
-    QVERIFY(QFile::copy(kept.filePath(), kept.dir().filePath("killed.ini")));
+    leaveAsAKillWould();
     {
         Driver ignoring(plain);
         QVERIFY(ignoring.words("recovery notice").contains("input.npy"));
     }
     {
         Driver next(plain);
-        takeRemedy(next, "recovery notice");
+        next.takeRemedy("recovery notice");
         next.settle();
         QVERIFY(next.document().steps() == living.document().steps());
         QCOMPARE(next.probe(0, 0).at(1), "246");
@@ -97,7 +136,7 @@ void WindowTest::movedFilesAreRelinked() {
     ui.open(ui.file("p.json"));
     QCOMPARE(ui.document().lastStage(), 2);
     QVERIFY(ui.words("relink notice").contains("old/two.csv"));
-    takeRemedy(ui, "relink notice");
+    ui.takeRemedy("relink notice");
     ui.pick(ui.file("new/two.csv"));
     ui.settle();
     QCOMPARE(ui.probe(1, 1).at(1), "60");

@@ -61,6 +61,8 @@ private slots:
 
     // keeping_test.cpp
     static void closingAsksAboutUnsavedChanges();
+    static void anotherChainReplacesNoWorkAndNoFile();
+    static void aRawFilesOptionsAreRestoredForItAlone();
     static void aKilledWindowsChainIsOffered();
     static void movedFilesAreRelinked();
     static void damagedSettingsAreRebuilt();

@@ -57,7 +57,7 @@ void WindowTest::aKernelRunsAfterConsentAndOnEachSave() {
               R"({"version": 1, "steps": [{"op": "custom_kernel", "file": "k.cl", "timeout": 2}]})");
     ui.open(ui.file("p.json"));
     QVERIFY(!ui.document().stepAt(1).isEnabled());
-    Driver::click(ui.find<QPushButton>({}, ui.find("warning notice").parentWidget()));
+    ui.takeRemedy("warning notice");
     ui.select(1);
     waitForRed(200);
 
@@ -89,14 +89,12 @@ void WindowTest::anExplanationIsAppliedWithAClick() {
 }
 
 void WindowTest::aDevicesFaultShowsOnItsStep() {
-    for (const auto& [how, name] : {std::pair{"build space_to_batch", "CL_BUILD_PROGRAM_FAILURE"},
-                                    {"launch space_to_batch", "CL_OUT_OF_RESOURCES"},
+    for (const auto& [how, name] : {std::pair{"build rearrange_shuffled", "CL_BUILD_PROGRAM_FAILURE"},
+                                    {"launch rearrange_shuffled", "CL_OUT_OF_RESOURCES"},
                                     {"allocate", "CL_MEM_OBJECT_ALLOCATION_FAILURE"},
                                     {"lose", "CL_DEVICE_NOT_AVAILABLE"}}) {
         // A cached program would not be built.
-        const ScratchDir cache;
-        const QByteArray usualCache = qgetenv("XDG_CACHE_HOME");
-        qputenv("XDG_CACHE_HOME", cache.path().c_str());
+        const EmptyCache cache;
         Driver ui(flat(8, 70), "cpu");
         {
             const Fault fault(how);
@@ -104,7 +102,6 @@ void WindowTest::aDevicesFaultShowsOnItsStep() {
             QVERIFY2(ui.words("error", &ui.find("card 1")).contains(name), how);
             QVERIFY(!ui.side().frame());
         }
-        qputenv("XDG_CACHE_HOME", usualCache);
         runOn(ui, "reference");
         ui.settle();
         QCOMPARE(ui.probe(0, 0).at(1), "70");

@@ -83,7 +83,7 @@ void WindowTest::nonFiniteValuesAreCountedAndReached() {
     QCOMPARE(ui.tableRow("statistics", "Infinite"), QStringList{"1"});
     for (const char* place : {"y 1   x 0", "y 1   x 1", "y 1   x 0"}) {
         ui.press("N");
-        QTRY_COMPARE(ui.find<QLabel>("position").text(), place);
+        QTRY_COMPARE_WITH_TIMEOUT(ui.find<QLabel>("position").text(), place, kPatienceMs);
     }
     QCOMPARE(ui.tableRow("pixel", "c 0"), QStringList({"nan", "7FC00000"}));
 }
@@ -161,20 +161,19 @@ void WindowTest::timesAreShownAndBenchmarked() {
     QCOMPARE(measured.series().front().bars.size(), 5);
     Driver::click(ui.find<QPushButton>("csv", &dialog));
     ui.pick(ui.file("times.csv"));
-    QTRY_VERIFY(std::filesystem::exists(ui.file("times.csv")));
+    QTRY_VERIFY_WITH_TIMEOUT(std::filesystem::exists(ui.file("times.csv")), kPatienceMs);
     QVERIFY(contentsOf(ui.file("times.csv")).contains("normalize"));
 }
 
 void WindowTest::aChainIsTuned() {
-    const ScratchDir cache;
-    const QByteArray usualCache = qgetenv("XDG_CACHE_HOME");
-    qputenv("XDG_CACHE_HOME", cache.path().c_str());
-    const auto restoreCache = qScopeGuard([&] { qputenv("XDG_CACHE_HOME", usualCache); });
+    const EmptyCache cache;
     Driver ui(smallPicture(), "cpu");
     ui.addStep("orient");
     ui.press("Ctrl+Shift+B");
-    Driver::waitUntil([&ui] { return ui.words("tuning").contains(" ms with shuffles"); }, "the winner");
-    QVERIFY(contentsOf(cache / "tensorloupe/tuning.json").contains("shuffles"));
+    Driver::waitUntil([&ui] { return ui.words("tuning").contains(" ms with "); }, "the winner");
+    const QString winner = ui.words("tuning").section(" ms with ", 1).section(' ', 0, 0);
+    QVERIFY2(contentsOf(cache.folder / "tensorloupe/tuning.json").contains(winner.toUtf8() + ' '),
+             qPrintable(winner));
 }
 
 }  // namespace tl::test

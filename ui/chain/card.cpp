@@ -15,6 +15,7 @@
 #include "ui/document/side.h"
 #include "ui/parameters/step_editor.h"
 #include "ui/style/controls.h"
+#include "ui/style/figures.h"
 #include "ui/style/repaint.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

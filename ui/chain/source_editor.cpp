@@ -18,12 +18,7 @@ namespace {
 
 /// Every layout of a rank, the usual ones first.
 QStringList layoutsOfRank(std::size_t rank) {
-    QStringList names;
-    for (const char* usual : {"hw", "hwc", "chw", "nhw", "nhwc", "nchw", "hwcn"}) {
-        if (std::string_view(usual).size() == rank) {
-            names.append(usual);
-        }
-    }
+    QStringList names = usualLayouts(rank);
     for (QString letters : QStringList(names)) {
         std::ranges::sort(letters);
         do {

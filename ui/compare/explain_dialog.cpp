@@ -79,7 +79,7 @@ void ExplainDialog::apply(const Candidate& candidate) {
     pipeline.steps.insert(pipeline.steps.end(), document_->steps().begin() + stage_,
                           document_->steps().end());
     document_->history().beginMacro("Apply an explanation");
-    document_->replace(pipeline, {});
+    document_->edit({}, pipeline.steps, stage);
     document_->setInputOptions(pipeline.input);
     document_->history().endMacro();
     document_->select(stage);

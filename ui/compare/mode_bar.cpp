@@ -93,10 +93,8 @@ void ModeBar::offerLayouts() {
     const Layout& layout = file.tensor.desc().layout;
     // A guess gives way to A's layout where the shapes are equal.
     QStringList titles{file.layoutIsGuessed ? "B guessed" : "B as " + textOf(layout.name())};
-    for (const QString name : {"hw", "hwc", "chw", "nhw", "nhwc", "nchw", "hwcn"}) {
-        if (name.size() == std::ssize(layout.axes())) {
-            titles.append("B as " + name);
-        }
+    for (const QString& name : usualLayouts(layout.axes().size())) {
+        titles.append("B as " + name);
     }
     titles.removeDuplicates();
     layout_->offer(titles, 0);

@@ -57,7 +57,7 @@ void Counterpart::pin() {
     a_->ask(
         this,
         [tensor = a_->stage(stage)->result.tensor](Engine& engine, Inspector& /*inspector*/) {
-            return Source(engine.device().read(*tensor, tensor->desc().whole()).tensor);
+            return Source(engine.device().valuesOf(*tensor));
         },
         [this, stage, generation = ++generation_](const Source& source) {
             if (generation == generation_) {

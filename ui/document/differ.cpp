@@ -9,7 +9,7 @@ namespace tl::ui {
 namespace {
 
 Tensor hostCopy(Engine& engine, const Resident& tensor) {
-    return engine.device().read(*tensor, tensor->desc().whole()).tensor;
+    return engine.device().valuesOf(*tensor);
 }
 
 Frame frameOf(const Tensor& differences, const Subject& subject, const ViewSettings& settings,

@@ -18,6 +18,8 @@ struct Prepared {
     std::vector<FileStamp> stamps;
 };
 
+constexpr int kUndoLimit = 1000;
+
 Prepared bindFiles(Snapshot snapshot, ArrayStore& arrays) {
     const Pipeline pipeline{.steps = snapshot.steps};
     std::vector<FileStamp> stamps;
@@ -95,6 +97,7 @@ Document::Document()
     : history_(new QUndoStack(this)),
       arrays_(std::make_shared<ArrayStore>()),
       arrayWatch_([this] { invalidate(); }) {
+    history_->setUndoLimit(kUndoLimit);
     connect(&input_, &InputFile::changed, this, [this] {
         if (!input_.current()->isSample() && std::exchange(showcase_, std::nullopt) == steps_) {
             history_->clear();
@@ -184,6 +187,7 @@ void Document::replace(const Pipeline& pipeline, const QString& action) {
     }
     history_->endMacro();
     setView(pipeline.view);
+    emit replaced();
 }
 
 void Document::replaceGuardedly(Pipeline pipeline, const QString& action) {

@@ -46,7 +46,7 @@ public:
     /// Sets the first chain, with nothing to undo. A showcase gives way to the first file, unless edited.
     enum class Start { Showcase, Given };
     void start(const Pipeline& pipeline, Start kind);
-    /// Opens files with the input options of the last pipeline that stated any.
+    /// Opens files with the input options of the last pipeline.
     void open(const std::vector<FileRef>& files);
 
     // Each edit is one undo step. Those that take values throw UserError, and then change nothing.
@@ -71,6 +71,8 @@ public:
 
 signals:
     void stepsChanged();
+    /// Another chain took the place of the present one.
+    void replaced();
     void selectionChanged();
     void viewChanged();
     void gazeChanged();

@@ -7,7 +7,7 @@
 #include <QPushButton>
 
 #include "core/pipeline/array_store.h"
-#include "core/pipeline/step_text.h"
+#include "core/pipeline/command_line.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/document/side.h"
@@ -69,8 +69,9 @@ ExportDialog::ExportDialog(Document& document, Side& side, std::string deviceNam
     export_->setDefault(true);
     connect(export_, &QPushButton::clicked, this, &ExportDialog::accept);
 
-    form->addRow(makeLabel("File", Tone::Muted),
-                 makeRow({path_, makeButton("Browse…", [this] { browse(); })}));
+    QPushButton* browseButton = makeButton("Browse…", [this] { browse(); });
+    browseButton->setObjectName("browse");
+    form->addRow(makeLabel("File", Tone::Muted), makeRow({path_, browseButton}));
     form->addRow(QString(), replace_);
     form->addRow(status_);
     form->addRow(error_);
@@ -91,15 +92,14 @@ void ExportDialog::browse() {
     askForNewFile(this, "Export To", path_->text(), [this](const std::filesystem::path& path) {
         path_->setText(pathText(path));
         choices_->chooseFormatOf(path);
-        // The file dialog has asked.
-        replace_->setChecked(true);
+        confirmed_ = path;
     });
 }
 
 void ExportDialog::copyCommand() {
     QApplication::clipboard()->setText(
-        textOf(runCommand(document_->input().current()->file, choices_->pipeline(), deviceName_, output(),
-                          choices_->options().asShown)));
+        textOf(commandLineFor(document_->input().current()->file, choices_->pipeline(), deviceName_, output(),
+                              choices_->options().asShown)));
     status_->say("The command is on the clipboard.");
 }
 
@@ -108,7 +108,7 @@ void ExportDialog::accept() {
     error_->say({});
     status_->say("Exporting…");
     ExportOptions options = choices_->options();
-    options.replaceExisting = replace_->isChecked();
+    options.replaceExisting = replace_->isChecked() || output() == confirmed_;
 
     const OnError failed = [this](const QString& message) { fail(message); };
     const auto done = [this](const Written& written) {

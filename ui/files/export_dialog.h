@@ -46,6 +46,8 @@ private:
     ExportChoices* choices_;
     QLineEdit* path_;
     QCheckBox* replace_;
+    /// What the file dialog gave, having asked before it named a file that exists.
+    std::filesystem::path confirmed_;
     Message* status_;
     Message* error_;
     QPushButton* export_;

@@ -3,6 +3,7 @@
 #include <QPainter>
 #include <numeric>
 
+#include "ui/style/figures.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 

@@ -4,6 +4,7 @@
 #include <QPainter>
 #include <cmath>
 
+#include "ui/style/figures.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 

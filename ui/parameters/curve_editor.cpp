@@ -6,6 +6,7 @@
 
 #include "ui/document/document.h"
 #include "ui/inspector/histogram_plot.h"
+#include "ui/style/figures.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -113,7 +114,8 @@ void CurveEditor::mousePressEvent(QMouseEvent* event) {
     }
     const std::optional<int> near = pointNear(event->position());
     if (event->button() == Qt::LeftButton) {
-        binding_->document->beginDrag();
+        draggedIn_ = binding_->document;
+        draggedIn_->beginDrag();
         dragged_ = near ? near : insertPoint(fromScreen(event->position()));
         update();
     } else if (near && !dragged_ && points_.size() > 2) {
@@ -143,8 +145,18 @@ void CurveEditor::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void CurveEditor::mouseReleaseEvent(QMouseEvent* event) {
-    if (binding_ && event->button() == Qt::LeftButton) {
-        binding_->document->endDrag();
+    if (event->button() == Qt::LeftButton) {
+        endDrag();
+    }
+}
+
+void CurveEditor::hideEvent(QHideEvent* /*event*/) {
+    endDrag();
+}
+
+void CurveEditor::endDrag() {
+    if (draggedIn_ != nullptr) {
+        std::exchange(draggedIn_, nullptr)->endDrag();
         dragged_.reset();
         update();
     }

@@ -21,6 +21,7 @@ protected:
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
 
 private:
     QRectF plot() const;
@@ -28,6 +29,7 @@ private:
     QPointF fromScreen(const QPointF& position) const;
     std::optional<int> pointNear(const QPointF& position) const;
     std::optional<int> insertPoint(const QPointF& point);
+    void endDrag();
     void commit(const QList<QPointF>& points) const;
     void paintBackdrop(QPainter& painter) const;
 
@@ -37,6 +39,8 @@ private:
     std::optional<Binding> binding_;
     QList<QPointF> points_;
     std::optional<int> dragged_;
+    /// Set while the button is down, even if the binding goes.
+    Document* draggedIn_ = nullptr;
 };
 
 }  // namespace tl::ui

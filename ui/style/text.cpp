@@ -2,32 +2,10 @@
 
 #include <QDir>
 #include <QLocale>
-#include <QPainter>
-#include <QStaticText>
 #include <algorithm>
 #include <cmath>
 
 namespace tl::ui {
-namespace {
-
-double advanceOf(const QFontMetricsF& metrics, QChar character) {
-    return metrics.horizontalAdvance(character.isDigit() ? QChar('0') : character);
-}
-
-/// Shaping a character takes far longer than drawing it.
-const QStaticText& shaped(const QFont& font, QChar character) {
-    // Never freed: its fonts must not be released after the application is gone.
-    static auto& known = *new QHash<std::pair<QFont, QChar>, QStaticText>;
-    QStaticText& text = known[{font, character}];
-    if (text.text().isEmpty()) {
-        text.setTextFormat(Qt::PlainText);
-        text.setText(character);
-    }
-    return text;
-}
-
-}  // namespace
-
 QString textOf(std::string_view utf8) {
     return QString::fromUtf8(QByteArrayView(utf8));
 }
@@ -103,6 +81,12 @@ QString channelName(const TensorDesc& desc, std::int64_t channel) {
     return desc.size.c == 1 ? QString("Value") : QString("c %1").arg(channel);
 }
 
+QStringList usualLayouts(std::size_t rank) {
+    QStringList names{"hw", "hwc", "chw", "nhw", "nhwc", "nchw", "hwcn"};
+    names.removeIf([rank](const QString& name) { return std::cmp_not_equal(name.size(), rank); });
+    return names;
+}
+
 std::optional<double> parseNumber(QString text) {
     if (QLocale().decimalPoint() == ",") {
         text.replace(',', '.');
@@ -127,33 +111,6 @@ std::vector<double> ticksIn(const Interval& range, int count) {
         ticks.push_back((first + i) * step);
     }
     return ticks;
-}
-
-double figuresWidth(const QFontMetricsF& metrics, const QString& text) {
-    double width = 0;
-    for (const QChar character : text) {
-        width += advanceOf(metrics, character);
-    }
-    return width;
-}
-
-void drawFigures(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text) {
-    const QFontMetricsF metrics(painter.font());
-    const double spare = box.width() - figuresWidth(metrics, text);
-    double x = box.left();
-    if (alignment.testFlag(Qt::AlignRight)) {
-        x += spare;
-    } else if (alignment.testFlag(Qt::AlignHCenter)) {
-        x += spare / 2;
-    }
-    const double baseline = std::round(box.center().y() + metrics.capHeight() / 2);
-    for (const QChar character : text) {
-        const double advance = advanceOf(metrics, character);
-        painter.drawStaticText(
-            QPointF(x + (advance - metrics.horizontalAdvance(character)) / 2, baseline - metrics.ascent()),
-            shaped(painter.font(), character));
-        x += advance;
-    }
 }
 
 }  // namespace tl::ui

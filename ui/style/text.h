@@ -1,16 +1,12 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
 #include <filesystem>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "core/tensor/tensor_desc.h"
-
-class QFontMetricsF;
-class QPainter;
-class QRectF;
 
 // Numbers are written with a decimal point in every locale, as in pipeline files and commands.
 namespace tl::ui {
@@ -41,15 +37,12 @@ QString formatMs(double ms);
 QString formatBytes(std::int64_t bytes);
 /// "R", "G", "B" and "A" where the channels can be taken for those; otherwise the number.
 QString channelName(const TensorDesc& desc, std::int64_t channel);
+/// The names of the layouts with that many axes that people use.
+QStringList usualLayouts(std::size_t rank);
 /// Also takes a decimal comma where the user's locale has one.
 std::optional<double> parseNumber(QString text);
 
 /// Round values inside `range`, about `count` of them.
 std::vector<double> ticksIn(const Interval& range, int count);
-
-/// Draws one line with digits of equal width, centred vertically, so that changing numbers hold still.
-/// Qt cannot ask a font for such digits before version 6.7.
-void drawFigures(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text);
-double figuresWidth(const QFontMetricsF& metrics, const QString& text);
 
 }  // namespace tl::ui

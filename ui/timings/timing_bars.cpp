@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/engine/benchmark.h"
+#include "ui/style/figures.h"
 #include "ui/style/repaint.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

@@ -24,7 +24,6 @@ public:
 
     /// Null while words are shown.
     const std::shared_ptr<const Frame>& shown() const { return shown_; }
-    bool isStale() const { return isStale_; }
     /// Names the picture in a corner, unless it is empty. `side` picks the colour of a dot before it.
     void setLabel(const QString& label, std::optional<int> side);
 

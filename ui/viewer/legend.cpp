@@ -5,6 +5,7 @@
 #include "core/ops/view/difference_map.h"
 #include "ui/document/differ.h"
 #include "ui/document/side.h"
+#include "ui/style/figures.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 

@@ -117,7 +117,7 @@ void CompareCommands::writeRecord(const std::filesystem::path& path) {
             saveRecord(recordRun(engine, input->source, pipeline), path);
             return "Saved " + pathText(path);
         },
-        [this](const QString& summary) { at_.window->statusBar()->showMessage(summary, 8000); },
+        [this](const QString& summary) { at_.announce(summary); },
         [this](const QString& message) { at_.errors->say(message); });
 }
 
@@ -145,7 +145,7 @@ void CompareCommands::writeReport(const std::filesystem::path& path) {
             writeFile(path, reportPage(comparison, input->file.path.filename()));
             return "Saved " + pathText(path);
         },
-        [this](const QString& summary) { at_.window->statusBar()->showMessage(summary, 8000); },
+        [this](const QString& summary) { at_.announce(summary); },
         [this](const QString& message) {
             at_.window->statusBar()->clearMessage();
             at_.errors->say(message);

@@ -24,7 +24,7 @@ QString describe(const DeviceInfo& device) {
 
 }  // namespace
 
-DeviceChooser::DeviceChooser(Side& side, int sideIndex) : side_(&side), sideIndex_(sideIndex) {
+DeviceChooser::DeviceChooser(Side& side) : side_(&side) {
     setObjectName("device");
     setAccessibleName("Device");
     setPlaceholderText("Looking for devices…");
@@ -66,7 +66,7 @@ std::string DeviceChooser::commandName() const {
 void DeviceChooser::refresh() {
     for (int item = 0; item < entries_.size(); ++item) {
         const bool isChosen = devices_.devices[item] == side_->device();
-        setItemIcon(item, dotIcon(isChosen ? colors().sides.at(sideIndex_) : colors().faint));
+        setItemIcon(item, dotIcon(isChosen ? colors().sides.front() : colors().faint));
         if (isChosen) {
             setCurrentIndex(item);
             setToolTip(describe(devices_.devices[item]));

@@ -9,11 +9,10 @@ namespace tl::ui {
 
 class Side;
 
-/// Chooses one side's device, from the toolbar or from a menu.
+/// Chooses side A's device, from the toolbar or from a menu.
 class DeviceChooser : public Chooser {
 public:
-    /// `sideIndex` picks the side's colour.
-    DeviceChooser(Side& side, int sideIndex);
+    explicit DeviceChooser(Side& side);
 
     /// Also puts an entry for each device at the top of `menu`.
     void setDevices(const DeviceList& devices, QMenu& menu);
@@ -28,7 +27,6 @@ private:
     void refresh();
 
     Side* side_;
-    int sideIndex_;
     DeviceList devices_;
     QList<QAction*> entries_;
 };

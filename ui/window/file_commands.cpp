@@ -4,7 +4,6 @@
 #include <QMainWindow>
 #include <QMenu>
 #include <QMimeData>
-#include <QStatusBar>
 #include <QTemporaryDir>
 #include <QUrl>
 
@@ -135,7 +134,7 @@ void FileCommands::take(const QMimeData& data) {
     } else if (data.hasImage()) {
         openPicture(data);
     } else {
-        at_.window->statusBar()->showMessage("The clipboard holds no picture and no file.", 8000);
+        at_.announce("The clipboard holds no picture and no file.");
     }
 }
 

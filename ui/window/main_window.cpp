@@ -57,7 +57,7 @@ MainWindow::MainWindow(const LaunchRequest& request) {
     workspace_ = {this,
                   &document_,
                   &side_,
-                  new DeviceChooser(side_, 0),
+                  new DeviceChooser(side_),
                   new Notice("error notice", Tone::Error),
                   new Notice("warning notice", Tone::Warning)};
     auto* recovery = new Notice("recovery notice", Tone::Warning);

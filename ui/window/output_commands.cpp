@@ -4,9 +4,8 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QMainWindow>
-#include <QStatusBar>
 
-#include "core/pipeline/step_text.h"
+#include "core/pipeline/command_line.h"
 #include "core/tensor/element.h"
 #include "core/tensor/errors.h"
 #include "ui/document/document.h"
@@ -84,14 +83,10 @@ void OutputCommands::refresh() {
     }
 }
 
-void OutputCommands::announce(const QString& text) const {
-    at_.window->statusBar()->showMessage(text, 8000);
-}
-
 void OutputCommands::showExport() {
     auto* dialog = new ExportDialog(*at_.document, *at_.side, at_.device->commandName(), at_.window);
     dialog->onWritten = [this](const QString& summary, const QStringList& notes) {
-        announce(summary);
+        at_.announce(summary);
         at_.warnings->say(notes.isEmpty() ? QString() : summary + ".\n" + notes.join('\n'));
     };
     dialog->open();
@@ -118,7 +113,7 @@ void OutputCommands::putPicture() {
             Engine& /*engine*/, Inspector& inspector) { return imageOf(inspector.asShown(result, view)); },
         [this](const QImage& image) {
             QApplication::clipboard()->setImage(image);
-            announce(
+            at_.announce(
                 QString("Copied the picture, %1 wide and %2 high.").arg(image.width()).arg(image.height()));
         },
         [this](const QString& message) { at_.errors->say(message); });
@@ -129,7 +124,7 @@ void OutputCommands::putValues() {
     const Region region = at_.document->gaze().regionIn(tensor->desc()).value_or(tensor->desc().whole());
     const QString amount = countOf(region.size.product(), "value");
     if (region.size.product() > kMostValuesCopied) {
-        announce(amount + " are too many for the clipboard. Shift-drag a region, or export them.");
+        at_.announce(amount + " are too many for the clipboard. Shift-drag a region, or export them.");
         return;
     }
     at_.side->ask(
@@ -139,7 +134,7 @@ void OutputCommands::putValues() {
         },
         [this, amount](const QString& table) {
             QApplication::clipboard()->setText(table);
-            announce("Copied " + amount + ", as a table for each channel.");
+            at_.announce("Copied " + amount + ", as a table for each channel.");
         },
         [this](const QString& message) { at_.errors->say(message); });
 }
@@ -147,9 +142,9 @@ void OutputCommands::putValues() {
 void OutputCommands::putCommand() {
     const Input& input = *at_.document->input().current();
     QApplication::clipboard()->setText(
-        textOf(runCommand(input.file, at_.document->pipeline(), at_.device->commandName(),
-                          suggestedOutput(input, ".npy"), false)));
-    announce("Copied the command that exports the final result.");
+        textOf(commandLineFor(input.file, at_.document->pipeline(), at_.device->commandName(),
+                              suggestedOutput(input, ".npy"), false)));
+    at_.announce("Copied the command that exports the final result.");
 }
 
 }  // namespace tl::ui

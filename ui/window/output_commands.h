@@ -33,7 +33,6 @@ private:
     void putPicture();
     void putValues();
     void putCommand();
-    void announce(const QString& text) const;
 
     Workspace at_;
 };

@@ -5,7 +5,7 @@
 #include <QMenu>
 #include <QMessageBox>
 #include <QSettings>
-#include <QStatusBar>
+#include <QUndoStack>
 
 #include "core/pipeline/pipeline_file.h"
 #include "core/tensor/errors.h"
@@ -38,6 +38,17 @@ PipelineCommands::PipelineCommands(const Workspace& workspace, Notice& offer)
     connect(at_.document, &Document::withheld, this, &PipelineCommands::askToRunKernels);
     connect(at_.document, &Document::stepsChanged, this, &PipelineCommands::refreshUnsaved);
     connect(at_.document, &Document::viewChanged, this, &PipelineCommands::refreshUnsaved);
+    // The file belongs to one chain: saving another, or an earlier one, asks for a name.
+    connect(at_.document, &Document::replaced, this, [this] {
+        path_.clear();
+        chainsFirstEdit_ = at_.document->history().index();
+    });
+    connect(&at_.document->history(), &QUndoStack::indexChanged, this, [this](int index) {
+        if (index < chainsFirstEdit_) {
+            path_.clear();
+            chainsFirstEdit_ = 0;
+        }
+    });
 }
 
 void PipelineCommands::fillFileMenu(QMenu& menu) {
@@ -59,9 +70,10 @@ void PipelineCommands::fillExamplesMenu(QMenu& menu) {
                                   .replace("Imagenet", "ImageNet")
                                   .replace("nv12", "NV12");
         menu.addAction(title, this, [this, fileName] {
-            path_.clear();
-            at_.document->replace(example(fileName), "Load an example");
-            markSaved(at_.document->steps());
+            onceSafe("loading the example", [this, fileName] {
+                at_.document->replace(example(fileName), "Load an example");
+                markSaved(at_.document->steps());
+            });
         });
     }
 }
@@ -82,12 +94,14 @@ void PipelineCommands::open(const std::filesystem::path& path, const Task& then)
     inBackground(
         Mailbox(this), [path] { return loadPipeline(path); },
         [this, path, then](const Pipeline& pipeline) {
-            at_.errors->say({});
-            at_.document->replaceGuardedly(pipeline, "Open a pipeline");
-            path_ = path;
-            markSaved(at_.document->steps());
-            addToRecent(path);
-            then();
+            onceSafe("opening another", [=, this] {
+                at_.errors->say({});
+                at_.document->replaceGuardedly(pipeline, "Open a pipeline");
+                path_ = path;
+                markSaved(at_.document->steps());
+                addToRecent(path);
+                then();
+            });
         },
         [this, then](const QString& message) {
             at_.warnings->say("The pipeline was not opened, and the chain is kept.\n" + message);
@@ -100,14 +114,15 @@ void PipelineCommands::askToRunKernels(const std::vector<int>& stages) {
         "This chain holds a kernel of its own, which can do whatever a program can. It is switched off "
         "until you agree.",
         "Run the Kernel", [this, stages, steps = at_.document->steps()] {
-            // After an edit, the places may be those of other steps.
-            if (steps != at_.document->steps()) {
-                return;
+            // After an edit they may be elsewhere, and other steps may be in their places.
+            const bool wasSaved = saved_ == at_.document->steps();
+            for (int now = 1; now <= at_.document->lastStage(); ++now) {
+                if (std::ranges::any_of(
+                        stages, [&](int stage) { return steps[stage - 1] == at_.document->stepAt(now); })) {
+                    at_.document->setEnabled(now, true);
+                }
             }
-            for (const int stage : stages) {
-                at_.document->setEnabled(stage, true);
-            }
-            if (saved_ == steps) {
+            if (wasSaved) {
                 markSaved(at_.document->steps());
             }
         });
@@ -133,7 +148,7 @@ void PipelineCommands::saveTo(const std::filesystem::path& path, const Task& onS
             path_ = path;
             markSaved(steps);
             addToRecent(path);
-            at_.window->statusBar()->showMessage("Saved " + pathText(path), 8000);
+            at_.announce("Saved " + pathText(path));
             onSaved();
         },
         [this](const QString& message) { at_.errors->say(message); });
@@ -156,7 +171,10 @@ void PipelineCommands::refreshUnsaved() {
 
 bool PipelineCommands::mayClose() {
     if (at_.window->isWindowModified() && !discardsChanges_) {
-        askBeforeClosing();
+        onceSafe("closing", [this] {
+            discardsChanges_ = true;
+            at_.window->close();
+        });
         return false;
     }
     const Pipeline pipeline = at_.document->pipeline();
@@ -164,28 +182,30 @@ bool PipelineCommands::mayClose() {
         try {
             QSettings().setValue(
                 kLastChain, textOf(formatPipeline({.steps = pipeline.steps, .view = pipeline.view}, "/")));
-        } catch (const UserError&) {
-            // A chain that cannot be written as JSON must not keep the window open.
-            QSettings().remove(kLastChain);
+        } catch (const UserError& error) {
+            qWarning("The last chain is not kept: %s", error.what());
         }
     }
     return true;
 }
 
-void PipelineCommands::askBeforeClosing() {
-    auto* box =
-        new QMessageBox(QMessageBox::NoIcon, "Unsaved Chain", "Save the chain as a pipeline before closing?",
-                        QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, at_.window);
+void PipelineCommands::onceSafe(const QString& deed, const Task& proceed) {
+    if (!at_.window->isWindowModified()) {
+        proceed();
+        return;
+    }
+    auto* box = new QMessageBox(QMessageBox::NoIcon, "Unsaved Chain",
+                                "Save the chain as a pipeline before " + deed + "?",
+                                QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, at_.window);
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setDefaultButton(QMessageBox::Save);
     connect(
         box, &QDialog::finished, this,
-        [this](int answer) {
+        [this, proceed](int answer) {
             if (answer == QMessageBox::Save) {
-                save([this] { at_.window->close(); });
+                save(proceed);
             } else if (answer == QMessageBox::Discard) {
-                discardsChanges_ = true;
-                at_.window->close();
+                proceed();
             }
         },
         Qt::QueuedConnection);
@@ -197,10 +217,7 @@ void PipelineCommands::offer(const LeftChain& left) {
     offer_->say(QString("Tensorloupe ended unexpectedly, with an unsaved chain%1.")
                     .arg(hasFile ? " on " + pathText(left.input.path.filename()) : QString()),
                 "Restore the Chain", [this, left, hasFile] {
-                    restore(left.pipeline, "Restore the unsaved chain");
-                    if (hasFile) {
-                        at_.document->open({left.input});
-                    }
+                    restore(left.pipeline, "Restore the unsaved chain", hasFile ? left.input : FileRef());
                 });
     offer_->onAnswered = [this, left] {
         QSettings().setValue(kLastChain, left.pipeline);
@@ -208,10 +225,14 @@ void PipelineCommands::offer(const LeftChain& left) {
     };
 }
 
-void PipelineCommands::restore(const QString& pipeline, const QString& action) {
+void PipelineCommands::restore(const QString& pipeline, const QString& action, const FileRef& input) {
     try {
-        at_.document->replace(parsePipeline(pipeline.toStdString(), "/"), action);
-        path_.clear();
+        const Pipeline kept = parsePipeline(pipeline.toStdString(), "/");
+        // Its input options are those of one file, not of every file opened from now on.
+        at_.document->replace({.steps = kept.steps, .view = kept.view}, action);
+        if (!input.path.empty()) {
+            at_.document->input().open(input, kept.input);
+        }
     } catch (const UserError& error) {
         at_.errors->say(error.what());
     }

@@ -24,7 +24,7 @@ public:
     void fillExamplesMenu(QMenu& menu);
 
     void start(const LaunchRequest& request);
-    /// Calls `then` whether the pipeline opens or not.
+    /// Calls `then` whether the pipeline opens or not, unless the user cancels.
     void open(const std::filesystem::path& path, const Task& then);
     /// Where there are unsaved changes, the answer is no, and the user is asked what to do with them.
     bool mayClose();
@@ -36,14 +36,17 @@ private:
     void saveTo(const std::filesystem::path& path, const Task& onSaved);
     void markSaved(std::vector<Step> steps);
     void refreshUnsaved();
-    void askBeforeClosing();
+    /// Proceeds when there are no unsaved changes, or the user has saved or discarded them.
+    void onceSafe(const QString& deed, const Task& proceed);
     void askToRunKernels(const std::vector<int>& stages);
     void offer(const LeftChain& left);
-    void restore(const QString& pipeline, const QString& action);
+    void restore(const QString& pipeline, const QString& action, const FileRef& input = {});
 
     Workspace at_;
     Notice* offer_;
     std::filesystem::path path_;
+    /// The place in the undo history at which the chain of that file came in.
+    int chainsFirstEdit_ = 0;
     /// The steps that a file, an example or the command line holds too.
     std::vector<Step> saved_;
     bool discardsChanges_ = false;

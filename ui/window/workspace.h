@@ -1,6 +1,7 @@
 #pragma once
 
 class QMainWindow;
+class QString;
 
 namespace tl::ui {
 
@@ -17,6 +18,9 @@ struct Workspace {
     DeviceChooser* device = nullptr;
     Notice* errors = nullptr;
     Notice* warnings = nullptr;
+
+    /// Shows it in the status bar for a while.
+    void announce(const QString& text) const;
 };
 
 }  // namespace tl::ui

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/tensor/errors.h"
+#include "core/devices/stop.h"
 
 namespace tl::opencl {
 namespace {
@@ -41,9 +41,7 @@ void Channel::await(std::chrono::duration<double> patience, const std::stop_toke
     constexpr int kSliceMs = 50;
     const auto deadline = std::chrono::steady_clock::now() + patience;
     for (pollfd wanted{socket_, POLLIN}; poll(&wanted, 1, kSliceMs) <= 0;) {
-        if (stop.stop_requested()) {
-            throw Cancelled();
-        }
+        throwIfStopped(stop);
         if (std::chrono::steady_clock::now() > deadline) {
             throw TimedOut();
         }

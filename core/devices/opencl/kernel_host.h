@@ -45,7 +45,4 @@ private:
     std::unique_ptr<Channel> channel_;
 };
 
-/// The child's side: answers on its standard input, which is the socket, until that closes.
-void serveKernels(int deviceIndex);
-
 }  // namespace tl::opencl

@@ -88,8 +88,7 @@ public:
         const DevicePlan plan = job.stage.computation->plan(schedule, job.input, job.output);
         const TensorDesc desc = job.output.desc();
         if (const std::optional<double> limit = job.stage.computation->timeLimit()) {
-            const HostedRun done = host_.run(plan.launches.front(), read(input, input.desc().whole()).tensor,
-                                             desc, *limit, stop);
+            const HostedRun done = host_.run(plan.launches.front(), valuesOf(input), desc, *limit, stop);
             const std::string warning =
                 fmt::format("the kernel never wrote {} of the {} output values, which are shown as 0",
                             done.unwritten, desc.elementCount());

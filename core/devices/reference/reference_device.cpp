@@ -1,10 +1,10 @@
 #include "core/devices/reference/reference_device.h"
 
 #include "core/devices/job.h"
+#include "core/devices/stop.h"
 #include "core/devices/stopwatch.h"
 #include "core/ops/tile_reader.h"
 #include "core/ops/view/view.h"
-#include "core/tensor/errors.h"
 #include "core/tensor/parallel.h"
 
 namespace tl {
@@ -29,9 +29,7 @@ Execution ReferenceDevice::run(const Job& job, const DeviceTensor& input, const 
     Bytes output(desc.byteCount());
     parallelFor(desc.size.n * desc.size.h, [&](std::int64_t row) {
         for (Dims at{row / desc.size.h, 0, row % desc.size.h, 0}; at.w < desc.size.w; ++at.w) {
-            if (stop.stop_requested()) {
-                throw Cancelled();
-            }
+            throwIfStopped(stop);
             for (at.c = 0; at.c < desc.size.c; ++at.c) {
                 const double value = job.stage.computation->reference(in, job.output.region.origin + at);
                 storeElement(desc.dtype, output.data(), at.dot(strides), value);

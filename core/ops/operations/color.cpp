@@ -147,10 +147,7 @@ std::shared_ptr<const Computation> makeTransfer(const TensorDesc& input, bool ma
     if (isFloat(input.dtype)) {
         return std::make_shared<FloatTransfer>(input, makesLinear);
     }
-    if (input.dtype != DType::U8 && input.dtype != DType::U16) {
-        throw UserError(fmt::format("colours cannot be {}; put a depth_convert to u8, u16 or a float first",
-                                    nameOf(input.dtype)));
-    }
+    requireColorType(input.dtype);
     Lookup lookup{.columns = {{}},
                   .domain = nominalRange(input.dtype),
                   .alphaScale = input.hasAlpha ? std::optional(1.0) : std::nullopt,

@@ -1,11 +1,8 @@
 #include <cmath>
 
-#include <fmt/core.h>
-
 #include "core/ops/operations/list.h"
 #include "core/ops/support/rounding_error.h"
 #include "core/ops/support/window.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 namespace {

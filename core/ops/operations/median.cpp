@@ -1,10 +1,7 @@
 #include <cmath>
 
-#include <fmt/core.h>
-
 #include "core/ops/operations/list.h"
 #include "core/ops/support/window.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 namespace {

@@ -1,8 +1,5 @@
-#include <fmt/core.h>
-
 #include "core/ops/operations/list.h"
 #include "core/ops/rearrangement.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 namespace {

@@ -75,10 +75,11 @@ public:
                           at.w * geometry_.strides.x - geometry_.topLeft.x};
         double pooled = 0;
         double count = 0;
-        for (std::int64_t i = 0; i < area(); ++i) {
-            if (const Dims source = corner + Dims{0, 0, i / geometry_.window.x, i % geometry_.window.x};
-                input().whole().contains(source)) {
-                const double value = in(source);
+        const std::int64_t bottom = std::min(corner.h + geometry_.window.y, input().size.h);
+        const std::int64_t right = std::min(corner.w + geometry_.window.x, input().size.w);
+        for (std::int64_t y = std::max<std::int64_t>(corner.h, 0); y < bottom; ++y) {
+            for (std::int64_t x = std::max<std::int64_t>(corner.w, 0); x < right; ++x) {
+                const double value = in({at.n, at.c, y, x});
                 if (kind_ == Kind::Average) {
                     pooled += value;
                 } else if (count == 0 || std::isnan(value) ||

@@ -1,12 +1,9 @@
 // quantize and its inverse.
 #include <cmath>
 
-#include <fmt/core.h>
-
 #include "core/ops/elementwise.h"
 #include "core/ops/operations/list.h"
 #include "core/tensor/element.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 namespace {

@@ -190,9 +190,8 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
         source.define("PIXELS", schedule.item[1]).define("CHUNK", kChunk);
         Launch sums = launch(padded, {KernelArgument::value(static_cast<std::int32_t>(blocks))});
         sums.items = {divideUp(pixels, kChunk), 1, 1};
-        plan = {{rowLaunch(source, "conv2d_pad", schedule, in, padded, {geometryOf(*this)}), std::move(sums)},
-                {padded.desc().byteCount()}};
-        plan.launches[0].arguments[1] = plan.launches[1].arguments[0] = KernelArgument::scratch(0);
+        plan = twoPasses(rowLaunch(source, "conv2d_pad", schedule, in, padded, {geometryOf(*this)}),
+                         std::move(sums), padded.desc().byteCount());
     } else if (variant == kGemm) {
         source.define("GROUP", schedule.group[0])
             .define("HEIGHT", weights.height)

@@ -182,9 +182,9 @@ int pixelRunOf(const Tile& tile) {
 bool readsPlanes(const Convolution& layer, const Tile& in) {
     const ConvolutionSettings& settings = layer.settings();
     const Dims& size = layer.input().size;
-    return settings.weights.height * settings.weights.width == 1 &&
-           settings.strides.y * settings.strides.x == 1 && size.h == layer.output().size.h &&
-           size.w == layer.output().size.w && size.c > 4 && pixelRunOf(in) == 8;
+    return settings.weights.height * settings.weights.width == 1 && settings.strides.y == 1 &&
+           settings.strides.x == 1 && size.h == layer.output().size.h && size.w == layer.output().size.w &&
+           size.c > 4 && pixelRunOf(in) == 8;
 }
 
 }  // namespace

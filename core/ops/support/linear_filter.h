@@ -36,7 +36,7 @@ struct FilterSettings {
     double centerWeight = 0;
 };
 
-/// The correlation that `filter` and `gaussian_blur` share.
+/// The correlation that `filter`, `gaussian_blur` and `unsharp_mask` share.
 class LinearFilter final : public Computation {
 public:
     LinearFilter(const TensorDesc& input, DType to, FilterSettings settings);
@@ -58,7 +58,7 @@ private:
     FilterSettings settings_;
 };
 
-/// The `to` of both operations.
+/// The `to` of those operations.
 Parameter filterTypeParameter();
 
 }  // namespace tl

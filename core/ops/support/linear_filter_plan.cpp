@@ -108,10 +108,8 @@ DevicePlan twoPassPlan(const Pass& whole, const FilterKernel& kernel, const Sche
     down.filter.width = 1;
     down.filter.fill *= static_cast<float>(std::reduce(kernel.row.begin(), kernel.row.end()));
 
-    DevicePlan plan{{portableLaunch(across, schedule), portableLaunch(down, schedule)},
-                    {between.desc().byteCount()}};
-    plan.launches[0].arguments[1] = plan.launches[1].arguments[0] = KernelArgument::scratch(0);
-    return plan;
+    return twoPasses(portableLaunch(across, schedule), portableLaunch(down, schedule),
+                     between.desc().byteCount());
 }
 
 Launch ringLaunch(Pass pass, const FilterKernel& kernel, const Schedule& schedule) {

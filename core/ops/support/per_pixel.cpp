@@ -11,34 +11,28 @@ namespace tl {
 namespace {
 
 TensorDesc withColors(TensorDesc desc, int colors) {
-    requireColors(desc);
+    if (desc.colorChannels() != 3) {
+        throw UserError(
+            fmt::format("it needs three colour channels, but the input has {}; check its layout, or put a "
+                        "channels step first",
+                        desc.colorChannels()));
+    }
+    requireColorType(desc.dtype);
     desc.size.c += colors - 3;
     return desc;
 }
 
 }  // namespace
 
-void requireColors(const TensorDesc& input) {
-    if (input.colorChannels() != 3) {
-        throw UserError(
-            fmt::format("it needs three colour channels, but the input has {}; check its layout, or put a "
-                        "channels step first",
-                        input.colorChannels()));
-    }
-    if (!isFloat(input.dtype) && input.dtype != DType::U8 && input.dtype != DType::U16) {
+void requireColorType(DType type) {
+    if (!isFloat(type) && type != DType::U8 && type != DType::U16) {
         throw UserError(fmt::format("colours cannot be {}; put a depth_convert to u8, u16 or a float first",
-                                    nameOf(input.dtype)));
+                                    nameOf(type)));
     }
 }
 
 PerPixelComputation::PerPixelComputation(const TensorDesc& input, int outputColors)
     : Computation(input, withColors(input, outputColors)) {}
-
-Region PerPixelComputation::inputRegion(const Region& outputRegion) const {
-    Region region = outputRegion;
-    region.size.c = input().size.c;
-    return region;
-}
 
 double PerPixelComputation::reference(const TileReader& in, const Dims& at) const {
     const auto channel = [&](std::int64_t c) { return in({at.n, c, at.h, at.w}); };

@@ -7,15 +7,14 @@ namespace tl {
 
 using Color = std::array<double, 3>;
 
-/// Throws UserError unless the input has three colours, as unsigned integers of up to 16 bits or as floats.
-void requireColors(const TensorDesc& input);
+/// Throws UserError unless it is u8, u16 or a float.
+void requireColorType(DType type);
 
 /// A step that makes each pixel's colours from its three input colours, as shares of white. Alpha passes.
 class PerPixelComputation : public Computation {
 public:
     PerPixelComputation(const TensorDesc& input, int outputColors);
 
-    Region inputRegion(const Region& outputRegion) const final;
     double reference(const TileReader& in, const Dims& at) const final;
     Tolerance tolerance(double inputMagnitude) const final;
     std::vector<Schedule> schedules(const DeviceTraits& device) const final;

@@ -139,9 +139,7 @@ AxisTaps tapsFor(const Resampling& how, std::int64_t in, std::int64_t out) {
             (how.method == Method::Area ? areaTaps : filterTaps)(how, axis, static_cast<double>(d)));
         result.count = std::max(result.count, static_cast<int>(all.back().size()));
     }
-    // Unless the filter is stretched, the count must not depend on the sizes, since programs are built for
-    // it.
-    if (!how.antialiases && how.method != Method::Area) {
+    if (how.hasFixedCount()) {
         result.count = 2 * static_cast<int>(how.method);
     }
     for (std::vector<Tap>& taps : all) {

@@ -23,6 +23,9 @@ struct Resampling {
     Library library = Library::Exact;
     /// Whether either axis grows, which changes what OpenCV means by area.
     bool enlarges = false;
+
+    /// Unless the filter is stretched, the count of taps does not depend on the sizes, and is built in.
+    bool hasFixedCount() const { return !antialiases && method != Method::Area; }
 };
 
 struct Tap {

@@ -58,11 +58,11 @@ public:
     FilteredResize(const TensorDesc& input, const TensorDesc& output, const Resampling& how)
         : Computation(input, output),
           arithmetic_(arithmeticOf(how, input.dtype)),
-          hasFixedCounts_(!how.antialiases && how.method != Method::Area),
+          hasFixedCounts_(how.hasFixedCount()),
           down_(tapsFor(how, input.size.h, output.size.h)),
           across_(tapsFor(how, input.size.w, output.size.w)) {
-        const bool isOpenCvCubic =
-            input.dtype == DType::U8 && how.library == Library::OpenCv && how.method == Method::Cubic;
+        const bool isOpenCvCubic = input.dtype == DType::U8 && how.library == Library::OpenCv &&
+                                   how.method == Method::Cubic && !how.antialiases;
         for (AxisTaps* axis : {&down_, &across_}) {
             for (Tap& tap : axis->taps) {
                 if (arithmetic_ == Arithmetic::Pillow) {
@@ -120,16 +120,16 @@ public:
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         const bool isShuffled = device.isCpu && hasPlanesOfRows(input());
-        const Schedule twoPasses = rowSchedule(kTwoPasses, device, isShuffled ? ShuffleTable::kUnit : 1);
+        const Schedule twice = rowSchedule(kTwoPasses, device, isShuffled ? ShuffleTable::kUnit : 1);
         const Schedule direct = rowSchedule("direct", device, isShuffled ? ShuffleTable::kUnit : 4);
         if (arithmetic_ != Arithmetic::Floats) {
-            return {arithmetic_ == Arithmetic::Pillow ? twoPasses : direct};
+            return {arithmetic_ == Arithmetic::Pillow ? twice : direct};
         }
         // The first of two passes takes every input row, and a pass costs about four taps by itself.
         const double rowsEach = static_cast<double>(input().size.h) / static_cast<double>(output().size.h);
         const bool isDirectQuicker =
             down_.count * across_.count < (across_.count + 4) * rowsEach + down_.count + 4;
-        return isDirectQuicker ? std::vector{direct, twoPasses} : std::vector{twoPasses, direct};
+        return isDirectQuicker ? std::vector{direct, twice} : std::vector{twice, direct};
     }
 
     std::vector<Schedule> variations(const DeviceTraits& device) const override {
@@ -143,11 +143,8 @@ public:
         Tile between{in.whole.withType(arithmetic_ == Arithmetic::Pillow ? DType::U8 : DType::F32),
                      in.region};
         between.whole.size.w = between.region.size.w = output().size.w;
-        DevicePlan plan{
-            {pass(schedule, in, between, nullptr, &across_), pass(schedule, between, out, &down_, nullptr)},
-            {between.desc().byteCount()}};
-        plan.launches[0].arguments[1] = plan.launches[1].arguments[0] = KernelArgument::scratch(0);
-        return plan;
+        return twoPasses(pass(schedule, in, between, nullptr, &across_),
+                         pass(schedule, between, out, &down_, nullptr), between.desc().byteCount());
     }
 
 private:
@@ -210,6 +207,7 @@ private:
 
 std::shared_ptr<const Computation> makeResize(const TensorDesc& input, const TensorDesc& output,
                                               Resampling how) {
+    requireNarrowAxes(input);
     how.enlarges = output.size.h > input.size.h || output.size.w > input.size.w;
     if (how.method == Method::Nearest) {
         return std::make_shared<NearestResize>(input, output, how);

@@ -82,11 +82,15 @@ std::shared_ptr<const Computation> makeFrameConversion(const TensorDesc& input, 
                                                        const ColorMatrix& matrix) {
     const Dims& size = input.size;
     if ((input.dtype != DType::U8 && input.dtype != DType::U16) || size.c != 1 || size.h % 3 != 0 ||
-        size.w % 2 != 0 || size.h * size.w > kLargestNarrowIndex) {
+        size.w % 2 != 0) {
         throw UserError(
             fmt::format("a video frame is one u8 or u16 plane of even width and 3/2 of the picture's height, "
                         "but the input is {}",
                         input.text()));
+    }
+    if (size.h * size.w > kLargestNarrowIndex) {
+        throw UserError(
+            fmt::format("the frame has {} values; the limit is {}", size.h * size.w, kLargestNarrowIndex));
     }
     return std::make_shared<FrameConversion>(
         input, TensorDesc{input.dtype, input.layout.with(Axis::C), {size.n, 3, size.h / 3 * 2, size.w}},

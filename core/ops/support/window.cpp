@@ -32,8 +32,7 @@ DevicePlan WindowComputation::plan(const Schedule& schedule, const Tile& in, con
                                                {out.region.origin.h, out.region.origin.h + out.region.size.h},
                                                side_, input().size.h, in.region.origin.h)),
          KernelArgument::constants(borderTable(border_, {0, input().size.w}, side_, input().size.w)),
-         KernelArgument::value(static_cast<std::int32_t>(length)),
-         KernelArgument::value(static_cast<std::int32_t>(rows))});
+         KernelArgument::count(length), KernelArgument::count(rows)});
     launch.items = {schedule.group[0] == 1 ? 1 : divideUp(length, schedule.item[0]), rows, 1};
     return {{std::move(launch)}};
 }
