@@ -1,5 +1,6 @@
 #include "ui/style/figures.h"
 
+#include <QHash>
 #include <QPainter>
 #include <QStaticText>
 #include <cmath>
