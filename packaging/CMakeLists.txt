@@ -22,5 +22,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What is loaded at run time, and so is not among the linked libraries.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd | opencl-icd, qt6-qpa-plugins, fonts-inter, fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "pocl-opencl-icd | opencl-icd, qt6-qpa-plugins, libqt6svg6, fonts-inter, fonts-dejavu-core")
 include(CPack)

@@ -99,10 +99,18 @@ void writeAtomically(const std::filesystem::path& path,
     }
     makeParentFolders(path);
     const auto write = [&file](std::span<const std::byte> part) {
-        return file.write(reinterpret_cast<const char*>(part.data()), std::ssize(part)) == std::ssize(part);
+        // A write that fills the disk is only short. The next one names the cause.
+        while (!part.empty()) {
+            const qint64 written = file.write(reinterpret_cast<const char*>(part.data()), std::ssize(part));
+            if (written <= 0) {
+                return false;
+            }
+            part = part.subspan(written);
+        }
+        return true;
     };
-    // Qt 6.4 commits even when its own last flush fails.
-    if (!file.open(QIODevice::WriteOnly) || !std::ranges::all_of(parts, write) || !file.flush() ||
+    // Unbuffered, because Qt 6.4 commits even when its own last flush fails.
+    if (!file.open(QIODevice::WriteOnly | QIODevice::Unbuffered) || !std::ranges::all_of(parts, write) ||
         !file.commit()) {
         throw UserError("cannot be written: " + file.errorString().toStdString());
     }

@@ -62,8 +62,8 @@ void WindowTest::everyOperationExportsTheBytesOfRun() {
         const QString name = QString::fromStdString(std::string(operation->name));
         ui.addStep(name);
         QCOMPARE(operationNames(ui), "space_to_batch " + name);
-        // These need a file or another type, and say so.
-        const bool refuses = QStringList{"custom_kernel", "depth_to_space", "lut3d"}.contains(name);
+        // It cannot run on the reference, and says so.
+        const bool refuses = name == "custom_kernel";
         QVERIFY2((ui.side().frame() == nullptr) == refuses, qPrintable(name));
         QVERIFY2(refuses ? !ui.words("error").isEmpty() : exportMatchesRun(name), qPrintable(name));
         ui.press("Ctrl+Z");

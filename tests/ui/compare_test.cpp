@@ -134,7 +134,7 @@ void WindowTest::probeAndRegionCoverBothSides() {
 }
 
 void WindowTest::theFirstDivergingStepIsNamed() {
-    const Fault fault("spoil space_to_batch");
+    const Fault fault("spoil rearrange_shuffled");
     const ScratchDir folder;
     saveTensor(smallPicture(), folder / "in.npy");
     Driver ui(
