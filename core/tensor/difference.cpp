@@ -72,7 +72,7 @@ DType coarserOf(DType first, DType second) {
 /// The place of a value among all those of the type, in rising order.
 double rankOf(DType type, double value) {
     if (!isFloat(type)) {
-        return value;
+        return std::rint(value);
     }
     const std::uint32_t magnitude = type == DType::F16
                                         ? toHalf(std::abs(value))

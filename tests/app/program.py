@@ -1,6 +1,7 @@
 """Runs the built program in a folder of its own."""
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -10,12 +11,17 @@ import numpy as np
 
 PROGRAM = os.environ["TL_PROGRAM"]
 ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
 EXAMPLES = ROOT / "resources/examples"
 FIXTURES = ROOT / "tests/app/fixtures"
 
 
 def picture(seed=0, shape=(12, 16, 3)):
     return np.random.default_rng(seed).integers(0, 256, shape, dtype=np.uint8)
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
 def steps(*texts):

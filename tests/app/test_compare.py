@@ -115,6 +115,7 @@ class Compare(ProgramTest):
         )
         self.against_file(ones, ones + 1e-4, code=1)
         self.assertEqual(self.against_file(np.float16(ones), ones + 1e-3, code=0)["max_ulps"], 1)
+        self.assertEqual(self.against_file(np.uint8(ones), ones + 1.8, code=1)["max_ulps"], 2)
         self.against_file(np.uint8(ones), np.uint16(ones + 1), code=1)
         self.against_file(np.uint8(ones), np.uint16(ones + 1), "--atol", "1", code=0)
 

@@ -1,7 +1,6 @@
 """The manual's commands run, and its generated page is current."""
 import json
 import os
-import re
 import struct
 import sys
 import unittest
@@ -11,13 +10,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from program import PROGRAM, ROOT, ProgramTest, picture
-
-DOCS = ROOT / "docs"
-
-
-def blocks(page, language):
-    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+from program import DOCS, PROGRAM, ROOT, ProgramTest, blocks, picture
 
 
 class Docs(ProgramTest):
@@ -59,6 +52,11 @@ class Docs(ProgramTest):
         self.assertEqual(self.load("letterbox.npy")[0, 0, 0, 0], np.float16(114 / 255))
         np.testing.assert_array_equal(tifffile.imread(self.folder / "graded/a.tif"), 65535 - scan)
         np.testing.assert_array_equal(self.load("gained.npy"), np.float32(self.photo) * 3)
+
+    def test_tour(self):
+        (self.folder / "photo.png").unlink()
+        self.assertIn("identical", self.run_commands_of("tour.md"))
+        self.assertEqual(self.load("input.npy").dtype, np.float16)
 
     def test_the_parameters_page_is_current(self):
         generated = self.call(ROOT / "scripts/parameters_page.py", PROGRAM, program=sys.executable).stdout

@@ -7,13 +7,19 @@ import unittest
 import numpy as np
 from PIL import Image
 
-from program import PROGRAM, ROOT, ProgramTest, picture
+from program import PROGRAM, ROOT, ProgramTest, blocks, picture
 
 BUILD = os.environ["TL_BUILD_DIR"]
 PACKAGING = ROOT / "packaging"
 
 
 class Install(ProgramTest):
+    def run_the_manuals(self, command):
+        (self.folder / "build").symlink_to(BUILD)
+        self.environment["HOME"] = str(self.folder)
+        (block,) = (block for block in blocks("install.md", "sh") if block.startswith(command))
+        self.call("-ec", block, program="bash")
+
     def assertWorksFrom(self, prefix):
         Image.fromarray(picture()).save(self.folder / "photo.png")
         for example in ("five_operations", "your_own_kernel"):
@@ -26,8 +32,8 @@ class Install(ProgramTest):
             self.assertNotIn(BUILD, self.call("-d", program, program="readelf").stdout)
 
     def test_an_installation_runs_the_examples_and_joins_the_desktop(self):
-        prefix = self.folder / "some prefix"
-        self.call("--install", BUILD, "--prefix", prefix, program="cmake")
+        self.run_the_manuals("cmake --install")
+        prefix = (self.folder / ".local").rename(self.folder / "moved prefix")
         self.assertWorksFrom(prefix)
         entry = prefix / "share/applications/tensorloupe.desktop"
         self.assertEqual(self.call(entry, program="desktop-file-validate").stdout, "")
@@ -37,7 +43,7 @@ class Install(ProgramTest):
             self.assertIn(mime_type + ";", entry.read_text())
 
     def test_the_package_runs_the_examples_and_names_what_it_loads(self):
-        self.call("--config", f"{BUILD}/CPackConfig.cmake", program="cpack")
+        self.run_the_manuals("cpack")
         (package,) = self.folder.glob("*.deb")
         depends = self.call("--field", package, "Depends", program="dpkg-deb").stdout
         for name in ("libopenimageio", "libqt6svg6", "libqt6widgets6", "opencl-icd", "qt6-qpa-plugins"):

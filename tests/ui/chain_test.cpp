@@ -10,6 +10,7 @@
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
+#include "ui/style/text.h"
 
 namespace tl::test {
 namespace {
@@ -159,6 +160,10 @@ void WindowTest::searchFindsPresetsAndEverydayWords() {
     QVERIFY(stepText(ui, 1).contains("curve=brightness_contrast"));
     ui.addStep("imagenet");
     QCOMPARE(ui.document().stepAt(2).matchingPreset()->name, "imagenet");
+    QCOMPARE(ui::choiceTitle("imagenet"), "ImageNet");
+    QCOMPARE(ui::choiceTitle("srgb_to_linear"), "sRGB to linear");
+    QCOMPARE(ui::choiceTitle("i420_to_rgb"), "I420 to RGB");
+    QCOMPARE(ui::choiceTitle("f16"), "f16");
 }
 
 void WindowTest::aMatrixTakesASpreadsheetsPaste() {

@@ -158,6 +158,7 @@ InspectorPanel::InspectorPanel(Document& document, const Side& side, const Diffe
     statistics_->setObjectName("statistics");
     statistics_->setToolTip(
         "Of the finite values. “At limits” counts those at the type's smallest or largest.");
+    scope_->setObjectName("scope");
     scope_->setFont(smallFont());
     scope_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     scope_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
@@ -186,6 +187,7 @@ InspectorPanel::InspectorPanel(Document& document, const Side& side, const Diffe
     connect(&side, &Side::probeChanged, this, &InspectorPanel::showProbe);
     connect(other_, &Side::probeChanged, this, &InspectorPanel::showProbe);
     connect(&side, &Side::figuresChanged, this, &InspectorPanel::showFigures);
+    connect(other_, &Side::deviceChanged, this, &InspectorPanel::showFigures);
     showProbe();
     showFigures();
 }

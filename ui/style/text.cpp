@@ -37,10 +37,21 @@ QString plainMenuText(QString text) {
 
 QString choiceTitle(std::string_view choice) {
     const QString text = textOf(choice).replace('_', ' ');
-    const bool isTypeName = text.size() > 1 && text[1].isDigit();
+    const bool isTypeName = text.size() > 1 && QStringView(u"usf").contains(text[0]) && text[1].isDigit();
     const bool isLayout =
         std::ranges::all_of(text, [](QChar c) { return QStringView(u"nchwoiyx").contains(c); });
-    return isTypeName || isLayout ? text : capitalized(text);
+    if (isTypeName || isLayout) {
+        return text;
+    }
+    static const QStringList kSpellings{"BT601", "BT709", "CLIP",   "CRD", "DCR",  "HSV",  "ImageNet",
+                                        "NV12",  "NV21",  "OpenCV", "RGB", "sRGB", "YCbCr"};
+    QStringList words = capitalized(text).split(' ');
+    for (QString& word : words) {
+        for (const QString& spelling : kSpellings) {
+            word = word.compare(spelling, Qt::CaseInsensitive) == 0 ? spelling : word;
+        }
+    }
+    return words.join(' ');
 }
 
 QString capitalized(QString text) {

@@ -23,7 +23,7 @@ QString inWindowTerms(QString message);
 QString plainTip(const QString& text);
 QString plainMenuText(QString text);
 
-/// "Nearest even" for "nearest_even". Names such as "u8" and "oihw" stay as they are.
+/// "sRGB to linear" for "srgb_to_linear". Names such as "u8" and "oihw" stay as they are.
 QString choiceTitle(std::string_view choice);
 QString capitalized(QString text);
 /// "1 file", "3 files".

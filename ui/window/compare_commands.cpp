@@ -83,7 +83,10 @@ void CompareCommands::refresh() {
                       counterpart_->isChosen() ? counterpart_->title() : "Nothing");
     chooser_->insertSeparator(1);
     for (const QAction* choice : choices_) {
-        chooser_->addItem(choice->iconText());
+        // The last choice is "Nothing", which the first item may already say.
+        if (counterpart_->isChosen() || choice != choices_.back()) {
+            chooser_->addItem(choice->iconText());
+        }
     }
     chooser_->setToolTip(
         plainTip(counterpart_->isChosen() ? "B: " + counterpart_->title() : "Choose a B to compare with"));

@@ -66,9 +66,7 @@ void PipelineCommands::fillFileMenu(QMenu& menu) {
 
 void PipelineCommands::fillExamplesMenu(QMenu& menu) {
     for (const QString& fileName : QDir(":/examples").entryList()) {
-        const QString title = choiceTitle(fileName.section('.', 0, 0).toStdString())
-                                  .replace("Imagenet", "ImageNet")
-                                  .replace("nv12", "NV12");
+        const QString title = choiceTitle(fileName.section('.', 0, 0).toStdString());
         menu.addAction(title, this, [this, fileName] {
             onceSafe("loading the example", [this, fileName] {
                 at_.document->replace(example(fileName), "Load an example");

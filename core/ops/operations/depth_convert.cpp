@@ -111,7 +111,22 @@ public:
           fractionBits_(args.whole(kFractionBits)),
           rescales_(args.flag(kRescale)),
           policy_(args.choice<Policy>(kPolicy)),
-          rounding_(args.choice<Rounding>(kRounding)) {}
+          rounding_(args.choice<Rounding>(kRounding)),
+          isPlainCast_(!args.isSet(kRescale) && !args.isSet(kShift) && !args.isSet(kPolicy)) {}
+
+    // A run from the command line gathers no statistics that would show the clipping.
+    std::vector<std::string> warnings() const override {
+        if (!isPlainCast_ || isFloat(from_) || isFloat(to_)) {
+            return {};
+        }
+        const Interval in = limitsOf(from_);
+        const Interval out = limitsOf(to_);
+        if (in.low >= out.low && in.high <= out.high) {
+            return {};
+        }
+        return {fmt::format("values outside {}..{} are clipped; to scale them, use rescale or shift", out.low,
+                            out.high)};
+    }
 
     double apply(double value, std::int64_t /*channel*/) const override {
         if (isFloat(to_)) {
@@ -213,6 +228,7 @@ private:
     bool rescales_;
     Policy policy_;
     Rounding rounding_;
+    bool isPlainCast_;
 };
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
