@@ -181,9 +181,9 @@ void timeBatch(const std::string& device) {
     const ScratchDir folder;
     Engine engine(openDevice(DeviceList::discover().choose(device)));
     ArrayStore arrays;
-    const Tensor picture =
-        produce(engine, {drawSample()}, {.steps = {parseStep("depth_convert to=u8")}}, arrays, {})
-            .result.output;
+    const Tensor picture = produce(engine, {drawSample()},
+                                   {.steps = {parseStep("depth_convert to=u8 rescale=true")}}, arrays, {})
+                               .result.output;
     for (const std::string extension : {"png", "jpg"}) {
         for (int index = 0; index < kFiles; ++index) {
             saveTensor(picture, folder / extension / fmt::format("{}.{}", index, extension));
