@@ -83,9 +83,13 @@ class Batch(ProgramTest):
         # Far more progress than a pipe holds, so the program cannot finish while nobody reads it.
         for index in range(1000):
             os.link(self.folder / "in/0.npy", self.folder / f"in/{index:0200}.npy")
-        with subprocess.Popen([PROGRAM, *RUN], cwd=self.folder, stderr=subprocess.PIPE, text=True) as process:
+        self.break_device("thread")
+        with subprocess.Popen(
+            [PROGRAM, *RUN], cwd=self.folder, env=self.environment, stderr=subprocess.PIPE, text=True
+        ) as process:
             next(line for line in process.stderr if "wrote" in line)
-            process.send_signal(signal.SIGINT)
+            # Any thread may get the signal. The hard case is the one that ran before the program did.
+            os.kill(int(os.listdir(f"/proc/{process.pid}/task")[1]), signal.SIGINT)
             self.assertIn("interrupted", process.stderr.read())
         self.assertEqual(process.returncode, 130)
         self.assertTrue(0 < len(self.files("out")) < 1000)

@@ -5,14 +5,17 @@
 //   launch KERNEL   it cannot be launched
 //   allocate        no buffer can be had
 //   lose            the device no longer answers
+//   thread          a thread runs from before `main`, as OpenBLAS starts them
 #define CL_TARGET_OPENCL_VERSION 120
 
 #include <array>
 #include <cstdlib>
 #include <string>
+#include <thread>
 
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
 #define TL_REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
 
@@ -24,6 +27,15 @@ thread_local cl_mem lastOutput = nullptr;
 std::string fault() {
     const char* text = std::getenv("TL_FAULT");
     return text ? text : "";
+}
+
+[[gnu::constructor]] void startEarlyThread() {
+    if (fault() == "thread") {
+        std::thread([] {
+            while (pause() != 0) {
+            }
+        }).detach();
+    }
 }
 
 std::string nameOf(cl_kernel kernel) {

@@ -36,7 +36,7 @@ QString plainMenuText(QString text) {
 }
 
 QString choiceTitle(std::string_view choice) {
-    const QString text = textOf(choice).replace('_', ' ');
+    QString text = textOf(choice).replace('_', ' ');
     const bool isTypeName = text.size() > 1 && QStringView(u"usf").contains(text[0]) && text[1].isDigit();
     const bool isLayout =
         std::ranges::all_of(text, [](QChar c) { return QStringView(u"nchwoiyx").contains(c); });

@@ -223,7 +223,7 @@ void PipelineCommands::offer(const LeftChain& left) {
     };
 }
 
-void PipelineCommands::restore(const QString& pipeline, const QString& action, const FileRef& input) {
+void PipelineCommands::restore(const QString& pipeline, const QString& action, const FileRef& input) const {
     try {
         const Pipeline kept = parsePipeline(pipeline.toStdString(), "/");
         // Its input options are those of one file, not of every file opened from now on.

@@ -40,7 +40,7 @@ private:
     void onceSafe(const QString& deed, const Task& proceed);
     void askToRunKernels(const std::vector<int>& stages);
     void offer(const LeftChain& left);
-    void restore(const QString& pipeline, const QString& action, const FileRef& input = {});
+    void restore(const QString& pipeline, const QString& action, const FileRef& input = {}) const;
 
     Workspace at_;
     Notice* offer_;
