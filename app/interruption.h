@@ -5,7 +5,7 @@
 namespace tl {
 
 /// Turns Ctrl-C and SIGTERM into a stop request; a second one ends the program at once.
-/// Make it before any other thread starts, so that they all inherit its signal mask.
+/// Make it before starting any thread: they inherit its signal mask, and so are never interrupted.
 class Interruption {
 public:
     Interruption();

@@ -128,7 +128,8 @@ class Commands(ProgramTest):
 
     def test_a_cast_that_can_clip_says_so(self):
         self.save("wide.npy", np.full((4, 4), 1000, np.uint16))
-        for values, warnings in {"u8": 1, "s16": 1, "s32": 0, "u8 shift=8": 0, "u8 rescale=true": 0}.items():
+        cases = {"u8": 1, "s16": 1, "s32": 0, "u8 shift=8": 0, "u8 rescale=true": 0, "u8 policy=wrap": 0}
+        for values, warnings in cases.items():
             done = self.call(
                 "run", "wide.npy", *steps("depth_convert to=" + values), "-o", "o.npy", "--force"
             )

@@ -160,6 +160,9 @@ void WindowTest::searchFindsPresetsAndEverydayWords() {
     QVERIFY(stepText(ui, 1).contains("curve=brightness_contrast"));
     ui.addStep("imagenet");
     QCOMPARE(ui.document().stepAt(2).matchingPreset()->name, "imagenet");
+}
+
+void WindowTest::choicesKeepTheirNamesSpelling() {
     QCOMPARE(ui::choiceTitle("imagenet"), "ImageNet");
     QCOMPARE(ui::choiceTitle("srgb_to_linear"), "sRGB to linear");
     QCOMPARE(ui::choiceTitle("i420_to_rgb"), "I420 to RGB");

@@ -233,12 +233,17 @@ void WindowTest::modelsPassTheModelTester() {
     QAbstractItemModel* matrix = ui.find<QTableView>().model();
     const QAbstractItemModelTester matrixTester(matrix);
     const QAbstractItemModelTester choiceTester(ui.find<QComboBox>("counterpart").model());
-    const QComboBox& choices = ui.find<QComboBox>("counterpart");
-    QVERIFY(choices.itemText(choices.count() - 1) != choices.itemText(0));
     QVERIFY(matrix->setData(matrix->index(1, 1), "7"));
     ui.document().applyPreset(1, ui.document().stepAt(1).operation().preset("motion"));
     compareWith(ui, "opencv");
     QCOMPARE(matrix->columnCount(), 9);
+}
+
+void WindowTest::theChooserAndTheInspectorFollowB() {
+    Driver ui(smallPicture());
+    const QComboBox& choices = ui.find<QComboBox>("counterpart");
+    QVERIFY(choices.itemText(choices.count() - 1) != choices.itemText(0));
+    compareWith(ui, "opencv");
     QCOMPARE(ui.find<QLabel>("scope").text(), "A, whole tensor");
     compareWith(ui, "Nothing");
     QCOMPARE(ui.find<QLabel>("scope").text(), "whole tensor");

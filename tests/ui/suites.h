@@ -16,6 +16,7 @@ private slots:
     static void anEditResetsWhatItLeavesUnused();
     static void cardsAreMovedDuplicatedAndRemoved();
     static void searchFindsPresetsAndEverydayWords();
+    static void choicesKeepTheirNamesSpelling();
     static void aMatrixTakesASpreadsheetsPaste();
     static void aBadParameterIsNamedAndTheChainKept();
     static void numbersAreTheSameInGerman();
@@ -40,6 +41,7 @@ private slots:
     static void aRecordBringsItsInputAndChain();
     static void aSwitchOfBMidRunShowsNothingStale();
     static void modelsPassTheModelTester();
+    static void theChooserAndTheInspectorFollowB();
 
     // files_test.cpp
     static void pipelinesAreSavedAndOpened();

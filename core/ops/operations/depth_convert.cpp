@@ -111,12 +111,11 @@ public:
           fractionBits_(args.whole(kFractionBits)),
           rescales_(args.flag(kRescale)),
           policy_(args.choice<Policy>(kPolicy)),
-          rounding_(args.choice<Rounding>(kRounding)),
-          isPlainCast_(!args.isSet(kRescale) && !args.isSet(kShift) && !args.isSet(kPolicy)) {}
+          rounding_(args.choice<Rounding>(kRounding)) {}
 
     // A run from the command line gathers no statistics that would show the clipping.
     std::vector<std::string> warnings() const override {
-        if (!isPlainCast_ || isFloat(from_) || isFloat(to_)) {
+        if (rescales_ || shift_ != 0 || policy_ == Policy::Wrap || isFloat(from_) || isFloat(to_)) {
             return {};
         }
         const Interval in = limitsOf(from_);
@@ -228,7 +227,6 @@ private:
     bool rescales_;
     Policy policy_;
     Rounding rounding_;
-    bool isPlainCast_;
 };
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
