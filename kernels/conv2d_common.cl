@@ -96,6 +96,14 @@ INLINE void scatter(VECTOR(OUT) value, __global OUT* to, index_t stride, int cou
     }
 }
 
+INLINE void store_two(VECTOR(OUT) value, __global OUT* to) {
+#if BYTES(OUT) == 2
+    *(__global uint*)to = as_uint4(value).s0;
+#else
+    *(__global float2*)to = value.s01;
+#endif
+}
+
 INLINE void store_four(VECTOR(OUT) value, int first, __global OUT* to) {
 #if BYTES(OUT) == 2
     store_uint2(first == 0 ? as_uint4(value).lo : as_uint4(value).hi, to + first);
@@ -109,6 +117,8 @@ INLINE void store_four(VECTOR(OUT) value, int first, __global OUT* to) {
 INLINE void store_channels(VECTOR(OUT) value, __global OUT* to, Tile target, int count) {
     if (!CHANNELS_INNERMOST || OUTPUTS % 4 != 0) {
         scatter(value, to, CHANNELS_INNERMOST ? 1 : target.stride.c, count);
+    } else if (count == 2) {
+        store_two(value, to);
     } else if (OUTPUTS % 8 == 0 && count >= 8) {
         STORE_ALIGNED8(OUT)(value, to);
     } else {

@@ -1,9 +1,11 @@
-// What the two tensor-core kernels share. A warp sums ROW_TILES × 16 pixels for COLUMN_TILES × 8 channels.
+// What the tensor-core kernels share. A warp sums ROW_TILES × 16 pixels for COLUMN_TILES × 8 channels.
 //
 // The host stores the weights as multiply_add takes them, two tiles to a uint4. It also deals the channels
 // out so that a work-item ends with RUN neighbouring ones, which it stores without an exchange.
 
-#define RUN (COLUMN_TILES % 4 == 0 ? 8 : 4)
+#define TILE_PAIRS ((COLUMN_TILES + 1) / 2)
+#define RUN (COLUMN_TILES % 4 == 0 ? 8 : COLUMN_TILES % 2 == 0 ? 4 : 2)
+#define RUNS (2 * COLUMN_TILES / RUN)
 
 INLINE void multiply_tiles(float4 sums[ROW_TILES][COLUMN_TILES], const uint4* pixels, const uint4* weights) {
 #pragma unroll
@@ -21,28 +23,37 @@ INLINE int start_of_run(int run) {
     return (4 * run + get_local_id(0) % 4) * RUN;
 }
 
-// That run of one pixel: the upper or the lower of this work-item's two rows in a tile.
-INLINE VECTOR(OUT) finish_run(const float4 sums[COLUMN_TILES], bool is_lower, int run, int first_channel,
-                              const __global float4* bias, Convolution conv) {
+// Read once, or each pixel's store would wait for them.
+INLINE void load_biases(float8 biases[RUNS], const __global float4* bias, int first_channel) {
+#pragma unroll
+    for (int run = 0; run < RUNS; ++run) {
+        const uint channel = first_channel + start_of_run(run);
+        biases[run] = RUN == 2 ? ((const __global float2*)bias)[channel / 2].s01010101
+                               : (float8)(bias[channel / 4], bias[channel / 4 + RUN / 8]);
+    }
+}
+
+// A run of one pixel: the upper or the lower of this work-item's two rows in a tile.
+INLINE VECTOR(OUT) finish_run(const float4 sums[COLUMN_TILES], bool is_lower, int run, const float8* biases,
+                              Convolution conv) {
     float values[8] = {0.0f};
 #pragma unroll
     for (int i = 0; i < RUN / 2; ++i) {
         const float4 tile = sums[run * RUN / 2 + i];
         vstore2(is_lower ? tile.hi : tile.lo, i, values);
     }
-    bias += (first_channel + start_of_run(run)) / 4;
-    return finish(vload8(0, values), (float8)(bias[0], bias[RUN / 8]), conv);
+    return finish(vload8(0, values), biases[run], conv);
 }
 
 // Stores this work-item's share of that pixel.
 INLINE void store_pixel(const float4 sums[COLUMN_TILES], bool is_lower, __global OUT* pixel,
-                        int first_channel, Tile target, const __global float4* bias, Convolution conv) {
+                        int first_channel, Tile target, const float8* biases, Convolution conv) {
 #pragma unroll
-    for (int run = 0; run < 2 * COLUMN_TILES / RUN; ++run) {
+    for (int run = 0; run < RUNS; ++run) {
         const int channel = first_channel + start_of_run(run);
         if (OUTPUTS % BLOCK == 0 || channel < OUTPUTS) {
-            store_channels(finish_run(sums, is_lower, run, first_channel, bias, conv),
-                           pixel + channel * (index_t)target.stride.c, target,
+            store_channels(finish_run(sums, is_lower, run, biases, conv),
+                           pixel + channel * (CHANNELS_INNERMOST ? 1 : (index_t)target.stride.c), target,
                            OUTPUTS % RUN == 0 ? RUN : min(RUN, OUTPUTS - channel));
         }
     }

@@ -143,15 +143,15 @@ INLINE uint place_of_result(uint channel, uint pixel) {
 // Turns the group's results in local memory, so that they leave as vectors of one channel.
 INLINE void store_planes(const float4 sums[ROW_TILES][COLUMN_TILES], __local OUT* turned,
                          const __local int* places, __global OUT* out, int block, uint item, Tile target,
-                         const __global float4* bias, Convolution conv) {
+                         const float8* biases, Convolution conv) {
     const int first = get_local_id(0) / 32 * 8 * COLUMN_TILES;
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (int i = 0; i < 2 * ROW_TILES; ++i) {
 #pragma unroll
-        for (int run = 0; run < 2 * COLUMN_TILES / RUN; ++run) {
+        for (int run = 0; run < RUNS; ++run) {
             OUT lanes[8];
-            vstore8(finish_run(sums[i / 2], i % 2 == 1, run, block * BLOCK + first, bias, conv), 0, lanes);
+            vstore8(finish_run(sums[i / 2], i % 2 == 1, run, biases, conv), 0, lanes);
             __local OUT* to = turned + place_of_result(first + start_of_run(run), pixel_of_row(i));
 #pragma unroll
             for (int lane = 0; lane < RUN; ++lane) {
@@ -244,15 +244,18 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
         }
     }
 
-#if PIXEL_RUN
-    store_planes(sums, (__local OUT*)ring, places, out, block, item, target, bias, conv);
-#else
     const int first_channel = block * BLOCK + get_local_id(0) / 32 * 8 * COLUMN_TILES;
+    float8 biases[RUNS];
+    load_biases(biases, bias, first_channel);
+#if PIXEL_RUN
+    store_planes(sums, (__local OUT*)ring, places, out, block, item, target, biases, conv);
+#else
+
 #pragma unroll
     for (int i = 0; i < 2 * ROW_TILES; ++i) {
         const int place = places[pixel_of_row(i)];
         if (place >= 0) {
-            store_pixel(sums[i / 2], i % 2 == 1, out + place, first_channel, target, bias, conv);
+            store_pixel(sums[i / 2], i % 2 == 1, out + place, first_channel, target, biases, conv);
         }
     }
 #endif

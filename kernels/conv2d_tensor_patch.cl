@@ -83,6 +83,9 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
             }
             multiply_tiles(sums, pixels, tiles);
         }
+        float8 biases[RUNS];
+        load_biases(biases, bias, first_channel);
+
 #pragma unroll
         for (int i = 0; i < 2 * ROW_TILES; ++i) {
             const int y = top + row + i / 2;
@@ -92,7 +95,7 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
             if (y < target.origin.h + target.size.h && x < target.size.w &&
                 (IMAGES == 1 || image < target.origin.n + target.size.n)) {
                 store_pixel(sums[i / 2], i % 2 == 1, out + index_in(target, image, 0, y, x), first_channel,
-                            target, bias, conv);
+                            target, biases, conv);
             }
         }
     }

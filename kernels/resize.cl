@@ -1,4 +1,26 @@
 // Resizes a pixel at a time, in any layout.
+//
+// BURST  how many pixels are read before the first is stored
+
+// `image` is at row 0, and `rows` and `columns` are the pixel's own taps.
+INLINE Sum sum_taps(const __global IN* image, int c, Tile source, const __global Tap* rows,
+                    const __global Tap* columns, int taps_down, int taps_across) {
+    Sum sum = 0;
+#pragma unroll 4
+    for (int i = 0; i < TAPS_DOWN; ++i) {
+        const Tap down = rows[i];
+        const __global IN* line = image + down.index * (index_t)source.stride.h;
+        Sum line_sum = 0;
+#pragma unroll 4
+        for (int j = 0; j < TAPS_ACROSS; ++j) {
+            const Tap across = columns[j];
+            const Sum value = WIDEN(load_four(line + across.index * (index_t)source.stride.w, c, source));
+            line_sum = ADD_TAP(line_sum, value, across.weight);
+        }
+        sum = ADD_ROW(sum, line_sum, down.weight);
+    }
+    return sum;
+}
 
 __kernel void resize(const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
                      const __global Tap* restrict rows, const __global Tap* restrict columns, int taps_down,
@@ -7,25 +29,22 @@ __kernel void resize(const __global IN* restrict in, __global OUT* restrict out,
     if (!find_row(target, &row)) {
         return;
     }
+    in += index_in(source, row.n, 0, 0, 0);
     rows += (index_t)row.y * TAPS_DOWN;
-    FOR_EACH_COLUMN(x, target) {
+    const int apart = get_global_size(0);
+    for (int first = get_global_id(0); first < target.size.w; first += BURST * apart) {
         FOR_EACH_FOUR(c) {
-            Sum sum = 0;
-#pragma unroll 4
-            for (int i = 0; i < TAPS_DOWN; ++i) {
-                const Tap down = rows[i];
-                const __global IN* line = in + index_in(source, row.n, 0, down.index, 0);
-                Sum line_sum = 0;
-#pragma unroll 4
-                for (int j = 0; j < TAPS_ACROSS; ++j) {
-                    const Tap across = columns[(index_t)x * TAPS_ACROSS + j];
-                    const Sum value =
-                        WIDEN(load_four(line + across.index * (index_t)source.stride.w, c, source));
-                    line_sum = ADD_TAP(line_sum, value, across.weight);
-                }
-                sum = ADD_ROW(sum, line_sum, down.weight);
+            Sum sums[BURST];
+#pragma unroll
+            for (int i = 0; i < BURST; ++i) {
+                const index_t x = min(first + i * apart, target.size.w - 1);
+                sums[i] = sum_taps(in, c, source, rows, columns + x * TAPS_ACROSS, taps_down, taps_across);
             }
-            store_four(FINISH(sum), out + index_in(target, row.n, 0, row.y, x), c, target);
+#pragma unroll
+            for (int i = 0; i < BURST; ++i) {
+                const int x = min(first + i * apart, target.size.w - 1);
+                store_four(FINISH(sums[i]), out + index_in(target, row.n, 0, row.y, x), c, target);
+            }
         }
     }
 }

@@ -52,6 +52,11 @@ INLINE void close_batch_of_copies(void) {
     asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
+// Keeps the assembler from starting later loads early, which it would do until the registers run out.
+INLINE void keep_order(void) {
+    asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+}
+
 #define AWAIT_ALL_BATCHES_BUT(count) asm volatile("cp.async.wait_group %0;" ::"n"(count) : "memory")
 
 #ifdef PROBED_BYTES

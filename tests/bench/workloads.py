@@ -177,11 +177,13 @@ def odd_workloads(is_gpu):
                 replace(pair[0], name=names[0], layout=layout, task=""),
                 replace(pair[1], name=names[1], layout=layout, baseline=names[0]),
             ]
-    for odd, near in ((24, 32), (100, 96)):
-        usual, awkward = (
-            conv2d("f16" if is_gpu else "f32", 16, count, count, 56, 3, 1) for count in (near, odd)
-        )
-        found += [usual, replace(awkward, baseline=usual.name)]
+    # On a GPU, a narrow layer of the first size is over nearly as soon as an empty one.
+    for batch, side in ((16, 56), (1, 1024)) if is_gpu else ((16, 56),):
+        for odd, near in ((24, 32), (100, 96)):
+            usual, awkward = (
+                conv2d("f16" if is_gpu else "f32", batch, count, count, side, 3, 1) for count in (near, odd)
+            )
+            found += [usual, replace(awkward, baseline=usual.name)]
     return found
 
 

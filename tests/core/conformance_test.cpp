@@ -229,6 +229,8 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::F16, "nhwc", {2, 3, 70, 45}, "conv2d strides=2 activation=relu", {64, 3, 7, 7}},
         Workload{DType::F16, "nchw", {1, 4, 37, 70}, "conv2d dilations=2", {10, 4, 3, 3}},
         Workload{DType::F16, "nhwc", {3, 64, 17, 19}, "conv2d", {128, 64, 3, 3}},
+        Workload{DType::F16, "nhwc", {2, 24, 37, 45}, "conv2d activation=relu", {24, 24, 3, 3}},
+        Workload{DType::F16, "hwnc", {3, 8, 19, 35}, "conv2d pads=3,0,1,4", {10, 8, 2, 5}},
         Workload{DType::F16, "nhwc", {2, 100, 15, 14}, "conv2d strides=1,2", {24, 100, 3, 2}},
         Workload{DType::F16, "nchw", {2, 21, 15, 14}, "conv2d", {100, 21, 1, 1}},
         Workload{DType::F16, "yxfb", {11, 24, 9, 10}, "conv2d pads=2,1,0,3", {33, 24, 3, 3}},
@@ -245,6 +247,9 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::U8, "nhwc", {1, 3, 150, 333}, "filter preset=emboss"},
         Workload{DType::U8, "nhwc", {2, 3, 301, 333}, "space_to_batch pads=1,2,3,4 fill=7"},
         Workload{DType::U8, "nhwc", {2, 3, 31, 1033}, "space_to_batch pads=0,0,2,20 fill=7"},
+        Workload{DType::U8, "nhwc", {2, 3, 131, 205}, "orient rotate=90"},
+        Workload{DType::U8, "nhwc", {1, 4, 128, 70}, "orient rotate=270 flip=horizontal"},
+        Workload{DType::U8, "nchw", {2, 3, 72, 133}, "orient rotate=270"},
         Workload{DType::U8, "nhwc", {1, 3, 301, 333}, "normalize preset=imagenet"}));
 
 TEST(FusionConformance, StepsAroundAPaddedRearrangementKeepTheirBits) {

@@ -28,6 +28,14 @@ TensorDesc turned(TensorDesc desc, int quarters) {
     return desc;
 }
 
+/// As in turn.cl.
+struct Turn {
+    std::int32_t row;
+    std::int32_t rowStep;
+    std::int32_t column;
+    std::int32_t columnStep;
+};
+
 class Orient final : public Rearrangement {
 public:
     Orient(const TensorDesc& input, int quarters, Flip flip)
@@ -46,7 +54,45 @@ public:
         }
     }
 
+    std::vector<Schedule> schedules(const DeviceTraits& device) const override {
+        std::vector<Schedule> all = Rearrangement::schedules(device);
+        const std::string letters = input().layout.name();
+        const bool hasRows = letters.ends_with("hw") || (letters.ends_with("hwc") && input().size.c <= 4);
+        // Wider elements use enough of each cache line as they are.
+        if (!device.isCpu && device.maxGroupSize >= 256 && quarters_ % 2 == 1 && hasRows &&
+            sizeOf(input().dtype) == 1) {
+            all.insert(all.begin(), {kSquares, {kSide / 8 * pixelBytes(), 8}, {8, kSide / 8}});
+        }
+        return all;
+    }
+
+    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
+        if (schedule.variant != kSquares) {
+            return Rearrangement::plan(schedule, in, out);
+        }
+        const Dims first = sourceOf({});
+        const Dims step = sourceOf({0, 0, 1, 1}) - first;
+        const Turn turn{static_cast<int>(first.h), static_cast<int>(step.h), static_cast<int>(first.w),
+                        static_cast<int>(step.w)};
+        ProgramSource source(in.whole.withType(DType::U8), out.whole.withType(DType::U8));
+        source.define("PIXEL", pixelBytes())
+            .define("DOWN", schedule.group[1])
+            .include("unaligned.cl")
+            .include("turn.cl");
+        Launch launch = rowLaunch(source, "turn", schedule, in, out, {KernelArgument::value(turn)});
+        const Dims& size = out.region.size;
+        launch.items = {divideUp(size.w, kSide) * schedule.group[0],
+                        divideUp(size.h, kSide) * schedule.group[1], size.n * size.c / pixelBytes()};
+        return {{std::move(launch)}};
+    }
+
 private:
+    static constexpr std::string_view kSquares = "squares";
+    /// As in turn.cl.
+    static constexpr int kSide = 64;
+
+    int pixelBytes() const { return static_cast<int>(input().strides().w); }
+
     int quarters_;
     Flip flip_;
 };

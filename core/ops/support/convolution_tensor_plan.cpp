@@ -9,8 +9,9 @@
 namespace tl {
 namespace {
 
-// In both, a group is warps of 32 across and down, and an item is a warp's output channels and pixels.
+// In each, a group is warps of 32 across and down, and an item is a warp's output channels and pixels.
 constexpr std::string_view kPatch = "tensor_patch";
+constexpr std::string_view kWindow = "tensor_window";
 constexpr std::string_view kGemm = "tensor_gemm";
 constexpr int kWarp = 32;
 constexpr int kTileDepth = 64;
@@ -86,6 +87,34 @@ std::vector<Schedule> patchSchedules(const Convolution& layer, const DeviceTrait
     return all;
 }
 
+/// The products of 16 taps that conv2d_tensor_window.cl takes.
+std::int64_t windowSteps(const ConvolutionWeights& weights) {
+    return divideUp(weights.taps(), 16);
+}
+
+std::vector<Schedule> windowSchedules(const Convolution& layer, const DeviceTraits& device) {
+    // The kernel's loop is unrolled.
+    constexpr int kMostSteps = 64;
+    const ConvolutionSettings& settings = layer.settings();
+    const ConvolutionWeights& weights = settings.weights;
+    if (!layer.input().hasChannelsInnermost() || weights.inputs % 8 != 0 || weights.inputs > 64 ||
+        weights.height * weights.width == 1 || windowSteps(weights) > kMostSteps ||
+        std::max({settings.strides.y, settings.strides.x, settings.dilations.y, settings.dilations.x}) > 1) {
+        return {};
+    }
+    const auto channels =
+        static_cast<int>(roundUp(divideUp(weights.outputs, divideUp(weights.outputs, 64)), 8));
+    // With more sums than 96, too few warps fit on a multiprocessor.
+    std::vector<Schedule> all =
+        variationsOf({kWindow, {}, {channels, 0}}, device, {{32, 2}, {32, 4}},
+                     channels > 48 ? std::vector{48, 64, 32} : std::vector{64, 48, 32});
+    std::erase_if(all, [&](const Schedule& schedule) {
+        const Patch window(layer, schedule);
+        return window.height * window.width * 16 * (weights.inputs / 8 | 1) > device.localBytes;
+    });
+    return all;
+}
+
 /// Cycles on one multiprocessor, from what limits a tile: the tensor cores, local memory or the L2 cache.
 double estimatedCycles(const Convolution& layer, const Schedule& schedule, const DeviceTraits& device) {
     const int pixels = schedule.item[1] * schedule.group[1];
@@ -138,16 +167,17 @@ std::vector<Schedule> gemmSchedules(const Convolution& layer, const DeviceTraits
 KernelArgument fragmentsOf(const ConvolutionWeights& weights, const Schedule& schedule, std::int64_t pitch,
                            std::int64_t steps) {
     const int block = blockOf(schedule);
-    const int run = schedule.item[0] % 32 == 0 ? 8 : 4;
-    std::vector<std::uint16_t> halves(roundUp(weights.outputs, block) * steps * 16);
+    const int run = std::gcd(schedule.item[0], 32) / 4;
+    const std::int64_t padded = roundUp(block, 16);
+    std::vector<std::uint16_t> halves(divideUp(weights.outputs, block) * padded * steps * 16);
     for (std::int64_t i = 0; i < std::ssize(halves); ++i) {
         const std::int64_t element = i % 2;
         const std::int64_t word = i / 2 % 2;
         const std::int64_t lane = i / 8 % kWarp;
-        const std::int64_t tile = i / 256 % (block / 16) * 2 + i / 4 % 2;
-        const std::int64_t step = i / 16 / block % steps;
+        const std::int64_t tile = i / 256 % (padded / 16) * 2 + i / 4 % 2;
+        const std::int64_t step = i / 16 / padded % steps;
         const std::int64_t column = lane / 4;
-        const std::int64_t output = i / 16 / block / steps * block +
+        const std::int64_t output = i / 16 / padded / steps * block +
                                     (tile / (run / 2) * 4 + column / 2) * run + tile % (run / 2) * 2 +
                                     column % 2;
         const std::int64_t tap =
@@ -205,11 +235,20 @@ std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const Device
     const std::vector<Schedule> patches = settings.weights.inputs <= 4 && fillsPatches
                                               ? patchSchedules(layer, device)
                                               : std::vector<Schedule>();
-    return patches.empty() ? gemmSchedules(layer, device) : patches;
+    if (!patches.empty()) {
+        return patches;
+    }
+    std::vector<Schedule> all = gemmSchedules(layer, device);
+    const std::vector<Schedule> windows = windowSchedules(layer, device);
+    // A warp alone with a window waits for each of its weights, which tells in a small layer with many.
+    const bool hasManyWeights = settings.weights.values.size() > 16384;
+    const bool isSmall = layer.output().elementCount() < std::int64_t{32768} * device.computeUnits;
+    all.insert(hasManyWeights && isSmall ? all.end() : all.begin(), windows.begin(), windows.end());
+    return all;
 }
 
 bool usesTensorCores(const Schedule& schedule) {
-    return schedule.variant == kPatch || schedule.variant == kGemm;
+    return schedule.variant == kPatch || schedule.variant == kWindow || schedule.variant == kGemm;
 }
 
 DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, const Tile& in,
@@ -242,6 +281,18 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
         launch.items = {divideUp(size.w, patch.outputs.x) * schedule.group[0],
                         divideUp(size.h, patch.outputs.y) * schedule.group[1],
                         divideUp(size.n, patch.images)};
+        return {{std::move(launch)}};
+    }
+
+    if (schedule.variant == kWindow) {
+        const Pair outputs = Patch(layer, schedule).outputs;
+
+        Launch launch =
+            rowLaunch(source.include("conv2d_tensor_window.cl"), "conv2d_tensor_window", schedule, in, out,
+                      {fragmentsOf(weights, schedule, weights.inputs, windowSteps(weights)),
+                       KernelArgument::constants(bias), geometryOf(layer)});
+        launch.items = {divideUp(size.w, outputs.x) * divideUp(size.c, block) * schedule.group[0],
+                        divideUp(size.h, outputs.y) * schedule.group[1], size.n};
         return {{std::move(launch)}};
     }
 

@@ -121,7 +121,9 @@ public:
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         const bool isShuffled = device.isCpu && hasPlanesOfRows(input());
         const Schedule twice = rowSchedule(kTwoPasses, device, isShuffled ? ShuffleTable::kUnit : 1);
-        const Schedule direct = rowSchedule("direct", device, isShuffled ? ShuffleTable::kUnit : 4);
+        Schedule direct = rowSchedule("direct", device, isShuffled ? ShuffleTable::kUnit : 4);
+        // One pixel's few taps leave a GPU waiting for memory.
+        direct.stages = !device.isCpu && hasFixedCounts_ && down_.count * across_.count <= 4 ? 2 : 0;
         if (arithmetic_ != Arithmetic::Floats) {
             return {arithmetic_ == Arithmetic::Pillow ? twice : direct};
         }
@@ -188,7 +190,8 @@ private:
                               isShuffled ? unitWeightsOf(columns, out.desc()) : tableOf(columns),
                               KernelArgument::value(down_.count), KernelArgument::value(across_.count)};
         if (!isShuffled) {
-            return rowLaunch(source.include("resize.cl"), "resize", schedule, in, out, std::move(arguments));
+            return rowLaunch(source.define("BURST", std::max(1, schedule.stages)).include("resize.cl"),
+                             "resize", schedule, in, out, std::move(arguments));
         }
         return shuffledRowLaunch(
             source.include("shuffles.cl").include("resize_shuffled.cl"), "resize_shuffled", in, out,
