@@ -53,6 +53,19 @@ BufferPool::Lease Launcher::acquireOutput(std::size_t size, std::optional<std::b
     return lease;
 }
 
+BufferPool::Lease Launcher::occupyDevice(std::size_t launches) {
+    // About 25 µs on a fast GPU. A slow host takes half of that for a launch.
+    constexpr cl_int kRoundsPerLaunch = 10000;
+    static const std::string source = ProgramSource(1).include("occupy.cl").text();
+    BufferPool::Lease result = buffers_->acquire(sizeof(cl_uint));
+    cl::Kernel kernel = programs_.get(source, "occupy").kernel;
+    kernel.setArg(0, result->buffer);
+    kernel.setArg(1, static_cast<cl_int>(launches) * kRoundsPerLaunch);
+    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(1), cl::NDRange(1));
+    queue_.flush();
+    return result;
+}
+
 Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
                            int repeats, std::optional<std::byte> poison) {
     Launched result{acquireOutput(outputBytes, poison)};
@@ -88,9 +101,13 @@ Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std:
         std::ranges::transform(launch.arguments, std::back_inserter(launches.back().buffers), bufferFor);
     }
 
+    const std::size_t count = repeats * launches.size();
+    if (repeats > 1) {
+        leases.push_back(occupyDevice(count));
+    }
     const Stopwatch running;
     std::vector<cl::Event> events;
-    const std::size_t count = repeats * launches.size();
+
     for (std::size_t i = 0; i < count; ++i) {
         BoundLaunch& launch = launches[i % launches.size()];
         // Two launches may share a kernel.

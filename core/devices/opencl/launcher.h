@@ -32,6 +32,9 @@ public:
 
 private:
     BufferPool::Lease acquireOutput(std::size_t size, std::optional<std::byte> poison);
+    /// Keeps the device busy while the host queues `launches` more, which would otherwise set the pace of
+    /// short kernels. The lease must last until the queue is done.
+    BufferPool::Lease occupyDevice(std::size_t launches);
 
     cl::Context context_;
     cl::CommandQueue queue_;
