@@ -6,7 +6,8 @@
 #define SUMS 8
 #define CHUNK (SUMS * 8)
 
-// A strip's rows lie too far apart for a processor to see them coming.
+// A strip's rows lie too far apart for a processor to see them coming. Each chunk announces the one below it,
+// since a whole row at once would be more than the processor can wait for.
 INLINE void announce(const __global void* from, int bytes) {
 #ifdef __AVX2__
     for (int i = 0; i < bytes; i += 64) {
@@ -105,6 +106,7 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
     Planes planes, int strip, int pitch, __local float* ring) {
     const int first = get_global_id(0) * strip;
     const int length = min(strip, planes.row_length - first);
+    const int padding = filter.width / 2 * planes.step;
     const int padded_length = length + (filter.width - 1) * planes.step;
     const int top = get_global_id(1) * planes.rows_per_item;
     const int bottom = min(top + planes.rows_per_item, planes.out_rows);
@@ -115,8 +117,8 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
     int slot = 0;
     for (int y = top; y < bottom + filter.height - 1; ++y) {
         __local float* line = ring + (SEPARABLE ? filter.height : slot) * pitch;
-        announce(in + (index_t)(rows[y] + 2) * planes.row_length + first, padded_length * sizeof(IN));
-        announce(out + (index_t)(y - filter.height + 3) * planes.row_length, length * sizeof(OUT));
+        const __global IN* next_row = in + (index_t)(rows[y] + 1) * planes.row_length + first - padding;
+        announce(next_row + length, 2 * padding * sizeof(IN) + 64);
         int loaded = 0;
         if (rows[y] != OUTSIDE) {
             load_line(line, in + (index_t)rows[y] * planes.row_length, columns, first, padded_length, planes,
@@ -128,6 +130,7 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
             line[i] = filter.fill;
         }
         for (int x = 0; SEPARABLE && x < length; x += CHUNK) {
+            announce(next_row + x, CHUNK * sizeof(IN));
             clear(sums);
             accumulate(sums, line + x, weights, filter.width, planes.step);
 #pragma unroll
@@ -140,6 +143,8 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
         // `slot` is now the oldest line, which is the top one for this output row.
         const int out_y = y - (filter.height - 1);
         for (int x = 0; out_y >= top && x < length; x += CHUNK) {
+            announce(next_row + x, SEPARABLE ? 0 : CHUNK * sizeof(IN));
+            announce(out + (index_t)(out_y + 1) * planes.row_length + x + CHUNK - 1, CHUNK * sizeof(OUT));
             clear(sums);
             if (SEPARABLE) {
                 const __global float* taps = weights + filter.width;

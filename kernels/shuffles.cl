@@ -19,6 +19,8 @@ typedef struct {
 // Runs `work` on a `known` copy of `shuffles`. In the usual cases its members are constants, so that the loop
 // over the terms is unrolled, and no row is tested. No row that `work` reads starts past `last_row` bytes.
 #if defined(__SSSE3__) && (!defined(IN) || BYTES(IN) == 1)
+#define UNROLL_TERMS _Pragma("unroll 3")
+
 #define WITH_KNOWN(shuffles, last_row, work)                                      \
     switch ((last_row) <= (shuffles).last_safe_row ? (shuffles).term_count : 0) { \
     case 1: {                                                                     \
@@ -40,6 +42,7 @@ typedef struct {
     }
 #else
 // Elsewhere, that is not worth a build four times as long.
+#define UNROLL_TERMS
 #define WITH_KNOWN(shuffles, last_row, work) \
     {                                        \
         const Shuffles known = shuffles;     \
@@ -49,6 +52,7 @@ typedef struct {
 
 INLINE uchar16 gather_piece(const __global uchar* row, const __global Term* terms, int term_count) {
     uchar16 piece = 0;
+    UNROLL_TERMS
     for (int i = 0; i < term_count; ++i) {
         const uchar16 window = LOAD_ANYWHERE(16, row + terms[i].window);
 #ifdef __SSSE3__

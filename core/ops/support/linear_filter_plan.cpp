@@ -213,7 +213,7 @@ std::vector<Schedule> LinearFilter::schedules(const DeviceTraits& device) const 
     std::vector<Schedule> all;
     if (hasPlanesOfRows(input()) && device.isCpu) {
         constexpr int kCachedFloats = 6144;
-        const int strip = std::clamp(kCachedFloats / kernel.height / 64 * 64, 192, 1024);
+        const int strip = std::clamp(kCachedFloats / kernel.height / 64 * 64, 192, 768);
         if (RingSize(kernel, step, strip).total * 4 <= device.localBytes) {
             all.push_back({kRing, {1, 1}, {strip, std::max(64, 16 * kernel.height)}});
         }
