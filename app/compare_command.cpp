@@ -76,8 +76,7 @@ Json comparisonJson(const Comparison& comparison) {
 
 Comparison compare(const Options& options) {
     const DeviceList devices = DeviceList::discover();
-    const DeviceInfo* other =
-        options.against == kSampleName ? nullptr : devices.deviceOrFile(options.against);
+    const DeviceInfo* other = isSample(options.against) ? nullptr : devices.deviceOrFile(options.against);
     const FileRef file = FileRef::parse(options.against);
     const ToleranceOverride chosen{options.absoluteTolerance, options.relativeTolerance};
     Pipeline pipeline = options.pipeline();

@@ -60,7 +60,7 @@ void printTensor(const LoadedTensor& loaded, const Summary& summary) {
 ExitCode infoCommand(const Options& options) {
     const FileRef file = FileRef::parse(options.operands.front());
     const InputOptions input = options.pipeline().input;
-    const bool hasHeader = file.text() != kSampleName && !input.raw;
+    const bool hasHeader = !isSample(file.text()) && !input.raw;
     const std::vector<FileEntry> entries =
         hasHeader && file.entry.empty() ? listEntries(file.path) : std::vector<FileEntry>();
 

@@ -17,9 +17,9 @@ Tensor inLayout(const Tensor& tensor, const std::optional<Layout>& layout) {
 }  // namespace
 
 LoadedTensor loadInput(const FileRef& file, const InputOptions& options) {
-    if (file.text() == kSampleName) {
+    if (isSample(file.text())) {
         static const Tensor sample = drawSample();
-        return {inLayout(sample, options.layout)};
+        return {inLayout(file.path == kSampleFrameName ? sampleAsNv12(sample) : sample, options.layout)};
     }
     if (!options.raw && isRecord(file.path)) {
         return {inLayout(loadRecorded(file), options.layout)};

@@ -7,8 +7,14 @@ namespace tl {
 
 /// Names the built-in sample wherever an input file can be named.
 inline constexpr std::string_view kSampleName = "@sample";
+/// The same picture as a camera's frame.
+inline constexpr std::string_view kSampleFrameName = "@sample_nv12";
 
-/// `loadTensor`, or the sample, or a tensor of a record.
+inline bool isSample(const std::filesystem::path& path) {
+    return path == kSampleName || path == kSampleFrameName;
+}
+
+/// `loadTensor`, or a sample, or a tensor of a record.
 LoadedTensor loadInput(const FileRef& file, const InputOptions& options);
 
 /// An input with the key that its cached results go by.

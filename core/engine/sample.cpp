@@ -150,4 +150,30 @@ Tensor drawSample() {
     return {desc, std::move(bytes)};
 }
 
+Tensor sampleAsNv12(const Tensor& sample) {
+    const TensorDesc desc = TensorDesc::fromShape(DType::U8, Layout::parse("hw"), {kHeight * 3 / 2, kWidth});
+    Bytes bytes(desc.byteCount());
+    const auto colorAt = [&](std::int64_t y, std::int64_t x) {
+        return Vec{sample.at({0, 0, y, x}), sample.at({0, 1, y, x}), sample.at({0, 2, y, x})} * (1.0 / 65535);
+    };
+    constexpr Vec kLuma{0.299, 0.587, 0.114};
+    parallelFor(kHeight / 2, [&](std::int64_t pair) {
+        for (int left = 0; left < kWidth; left += 2) {
+            Vec mean;
+            for (int i = 0; i < 4; ++i) {
+                const std::int64_t y = 2 * pair + i / 2;
+                const Vec color = colorAt(y, left + i % 2);
+                storeElement(DType::U8, bytes.data(), y * kWidth + left + i % 2, 16 + 219 * color.dot(kLuma));
+                mean = mean + color * 0.25;
+            }
+            const std::int64_t chroma = (kHeight + pair) * kWidth + left;
+            storeElement(DType::U8, bytes.data(), chroma,
+                         128 + 112 * (mean.z - mean.dot(kLuma)) / (1 - kLuma.z));
+            storeElement(DType::U8, bytes.data(), chroma + 1,
+                         128 + 112 * (mean.x - mean.dot(kLuma)) / (1 - kLuma.x));
+        }
+    });
+    return {desc, std::move(bytes)};
+}
+
 }  // namespace tl

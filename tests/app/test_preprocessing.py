@@ -63,6 +63,13 @@ class Preprocessing(ProgramTest):
             sampled(planes[0].transpose(1, 2, 0)), np.load(FIXTURES / "resize.npz")["imagenet"], 1e-6
         )
 
+    def test_the_sample_frame_shows_the_sample(self):
+        self.call("run", "@sample", "--step", "depth_convert to=u8 rescale=true", "-o", "picture.npy")
+        self.call("run", "@sample_nv12", "--step", "color conversion=nv12_to_rgb", "-o", "frame.npy")
+        expected, decoded = (np.load(self.folder / name) for name in ("picture.npy", "frame.npy"))
+        # Only edges lose by the halved chroma.
+        self.assertLessEqual(np.percentile(np.abs(decoded.astype(int) - expected), 75), 1)
+
     def test_sizes_follow_their_rules(self):
         for step, shape in (
             ("resize short_side=5", (5, 6)),

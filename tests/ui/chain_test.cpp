@@ -1,5 +1,7 @@
 #include <QAbstractItemModelTester>
 #include <QClipboard>
+#include <QDir>
+#include <QMenu>
 #include <QProcess>
 #include <QSlider>
 #include <QTableView>
@@ -41,6 +43,21 @@ void WindowTest::startsOnTheSampleAndGivesWayToAFile() {
     ui.open(ui.save(smallPicture(), "small.npy"));
     QCOMPARE(operationNames(ui), "");
     QCOMPARE(ui.probe(0, 1).at(1), "15");
+}
+
+void WindowTest::everyExampleRunsOnASample() {
+    Driver ui(LaunchRequest{});
+    const QList<QMenu*> menus = ui.window().findChildren<QMenu*>();
+    const auto examples = std::ranges::find_if(
+        menus, [](const QMenu* menu) { return menu->title().remove('&') == "Examples"; });
+    QVERIFY(examples != menus.end());
+    const QList<QAction*> actions = (*examples)->actions().mid(0, QDir(":/examples").count());
+    QVERIFY(!actions.empty());
+    for (QAction* example : actions) {
+        example->trigger();
+        ui.settle();
+        QCOMPARE(example->text() + ui.side().obstacleAt(ui.document().lastStage()), example->text());
+    }
 }
 
 void WindowTest::everyOperationExportsTheBytesOfRun() {

@@ -172,8 +172,7 @@ void Document::start(const Pipeline& pipeline, Start kind) {
 }
 
 void Document::open(const std::vector<FileRef>& files) {
-    const bool isSample = files.front().path == kSampleName;
-    input_.open(files.front(), isSample ? InputOptions() : statedOptions_,
+    input_.open(files.front(), isSample(files.front().path) ? InputOptions() : statedOptions_,
                 files.size() > 1 ? files : std::vector<FileRef>());
 }
 

@@ -56,7 +56,7 @@ LoadedTensor loadOrPickFirst(FileRef& file, const InputOptions& options,
 Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neighbours, bool loadsWhole) {
     std::vector<FileEntry> entries;
     FileStamp stamp;
-    if (file.path != kSampleName) {
+    if (!isSample(file.path)) {
         file.path = std::filesystem::absolute(file.path).lexically_normal();
         if (std::filesystem::is_directory(file.path)) {
             neighbours = filesIn(file.path);
@@ -75,7 +75,7 @@ Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neig
     const LoadedTensor loaded = loadOrPickFirst(file, options, entries);
     return {std::make_shared<const Input>(Input{file, options, loaded, Source(loaded.tensor), entries,
                                                 loadsWhole || file.entry.empty(), neighbours,
-                                                file.path != kSampleName && neighbours == filesBeside(file),
+                                                !isSample(file.path) && neighbours == filesBeside(file),
                                                 !entries.empty() && isRecord(file.path)}),
             stamp};
 }

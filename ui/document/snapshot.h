@@ -23,7 +23,7 @@ struct Input {
     bool isAmongFolder = false;
     bool isRecord = false;
 
-    bool isSample() const { return file.path == kSampleName; }
+    bool isSample() const { return tl::isSample(file.path); }
 };
 
 /// One state of the document, ready to run. Immutable, so threads share it.

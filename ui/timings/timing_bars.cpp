@@ -15,6 +15,7 @@ namespace tl::ui {
 namespace {
 
 constexpr int kAxisHeight = 20;
+constexpr int kHeadingHeight = 16;
 constexpr double kMargin = 12;
 constexpr double kGutter = 16;
 constexpr double kLeastPlotWidth = 200;
@@ -59,8 +60,12 @@ void TimingBars::setBars(const QStringList& rowNames, const std::vector<Series>&
         }
     }
     decades_ = {std::max(-3.0, std::floor(std::log10(span.low))), std::ceil(std::log10(span.high))};
-    setMinimumHeight(static_cast<int>(rowNames.size()) * rowHeight() + kAxisHeight);
+    setMinimumHeight(static_cast<int>(rowNames.size()) * rowHeight() + headingHeight() + kAxisHeight);
     updateUnhurriedly(*this);
+}
+
+int TimingBars::headingHeight() const {
+    return isPaired() ? kHeadingHeight : 0;
 }
 
 int TimingBars::lineHeight() const {
@@ -132,7 +137,7 @@ void TimingBars::paintAxis(QPainter& painter, const Columns& at) const {
                                 2 * at.schedule - kGutter - at.rate};
         for (std::size_t column = 0; column < rights.size(); ++column) {
             painter.setPen(colors().sides.at(column % 2));
-            painter.drawText(QRectF(0, bottom + 2, rights.at(column), kAxisHeight - 2),
+            painter.drawText(QRectF(0, -kHeadingHeight, rights.at(column), kHeadingHeight),
                              Qt::AlignRight | Qt::AlignVCenter, column % 2 == 0 ? "A" : "B");
         }
     }
@@ -215,6 +220,7 @@ void TimingBars::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     const Columns at = columns();
+    painter.translate(0, headingHeight());
     paintAxis(painter, at);
     for (int row = 0; row < rowNames_.size(); ++row) {
         double top = row * rowHeight();
@@ -236,7 +242,7 @@ bool TimingBars::event(QEvent* event) {
         return QWidget::event(event);
     }
     const auto* help = static_cast<QHelpEvent*>(event);
-    const int row = help->y() / rowHeight();
+    const int row = std::max(0, help->y() - headingHeight()) / rowHeight();
     QStringList lines;
     for (std::size_t i = 0; row < rowNames_.size() && i < series_.size(); ++i) {
         const Bar& bar = series_[i].bars.at(row);

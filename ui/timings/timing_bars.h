@@ -56,6 +56,7 @@ private:
     };
 
     bool isPaired() const { return pairsShareLines_ && series_.size() == 2; }
+    int headingHeight() const;
     int lineHeight() const;
     int rowHeight() const;
     Columns columns() const;

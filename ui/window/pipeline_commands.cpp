@@ -27,6 +27,10 @@ Pipeline example(const QString& fileName) {
     return parsePipeline(file.readAll().toStdString(), {});
 }
 
+FileRef sampleForExample(const QString& fileName) {
+    return {fileName == "letterbox_from_nv12.json" ? kSampleFrameName : kSampleName};
+}
+
 Pipeline showcase() {
     return example("five_operations.json");
 }
@@ -71,6 +75,10 @@ void PipelineCommands::fillExamplesMenu(QMenu& menu) {
             onceSafe("loading the example", [this, fileName] {
                 at_.document->replace(example(fileName), "Load an example");
                 markSaved(at_.document->steps());
+                const Input* input = at_.document->input().current().get();
+                if (input != nullptr && input->isSample() && input->file != sampleForExample(fileName)) {
+                    at_.document->open({sampleForExample(fileName)});
+                }
             });
         });
     }
@@ -211,7 +219,7 @@ void PipelineCommands::onceSafe(const QString& deed, const Task& proceed) {
 }
 
 void PipelineCommands::offer(const LeftChain& left) {
-    const bool hasFile = !left.input.path.empty() && left.input.path != kSampleName;
+    const bool hasFile = !left.input.path.empty() && !isSample(left.input.path);
     offer_->say(QString("Tensorloupe ended unexpectedly, with an unsaved chain%1.")
                     .arg(hasFile ? " on " + pathText(left.input.path.filename()) : QString()),
                 "Restore the Chain", [this, left, hasFile] {
