@@ -7,12 +7,15 @@ import torch
 
 from workloads import MEAN, STD
 
+HEAD_START_CYCLES = 2_000_000
+
 
 def time_on_gpu(run, repeats):
-    """Events around launches that run back to back, as ours do."""
+    """Events around launches that run back to back, queued while the GPU is kept busy, as ours are."""
 
     def once(calls):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        torch.cuda._sleep(HEAD_START_CYCLES)
         start.record()
         for _ in range(calls):
             run()
