@@ -19,7 +19,7 @@ typedef struct {
 // Runs `work` on a `known` copy of `shuffles`. In the usual cases its members are constants, so that the loop
 // over the terms is unrolled, and no row is tested. No row that `work` reads starts past `last_row` bytes.
 #if defined(__SSSE3__) && (!defined(IN) || BYTES(IN) == 1)
-#define UNROLL_TERMS _Pragma("unroll 3")
+#define UNROLLED_TERMS 3
 
 #define WITH_KNOWN(shuffles, last_row, work)                                      \
     switch ((last_row) <= (shuffles).last_safe_row ? (shuffles).term_count : 0) { \
@@ -42,7 +42,7 @@ typedef struct {
     }
 #else
 // Elsewhere, that is not worth a build four times as long.
-#define UNROLL_TERMS
+#define UNROLLED_TERMS 0
 #define WITH_KNOWN(shuffles, last_row, work) \
     {                                        \
         const Shuffles known = shuffles;     \
@@ -50,16 +50,24 @@ typedef struct {
     }
 #endif
 
+INLINE uchar16 gather_term(const __global uchar* row, const __global Term* term) {
+    const uchar16 window = LOAD_ANYWHERE(16, row + term->window);
+#ifdef __SSSE3__
+    return as_uchar16(__builtin_ia32_pshufb128(as_char16(window), term->picks));
+#else
+    return term->picks < (char)0 ? (uchar16)0 : shuffle(window, as_uchar16(term->picks));
+#endif
+}
+
 INLINE uchar16 gather_piece(const __global uchar* row, const __global Term* terms, int term_count) {
     uchar16 piece = 0;
-    UNROLL_TERMS
-    for (int i = 0; i < term_count; ++i) {
-        const uchar16 window = LOAD_ANYWHERE(16, row + terms[i].window);
-#ifdef __SSSE3__
-        piece |= as_uchar16(__builtin_ia32_pshufb128(as_char16(window), terms[i].picks));
-#else
-        piece |= terms[i].picks < (char)0 ? (uchar16)0 : shuffle(window, as_uchar16(terms[i].picks));
-#endif
+    // PoCL unrolls no loop by itself, however short.
+#pragma unroll
+    for (int i = 0; i < UNROLLED_TERMS; ++i) {
+        piece |= i < term_count ? gather_term(row, terms + i) : (uchar16)0;
+    }
+    for (int i = UNROLLED_TERMS; i < term_count; ++i) {
+        piece |= gather_term(row, terms + i);
     }
     return piece;
 }
