@@ -137,6 +137,9 @@ QString Card::title() const {
     if (input == nullptr) {
         return "Loading…";
     }
+    if (input->file.path == kSampleFrameName) {
+        return "Built-in NV12 frame";
+    }
     return input->isSample() ? QString("Built-in sample") : pathText(input->file.path.filename());
 }
 

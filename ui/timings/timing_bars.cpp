@@ -138,7 +138,8 @@ void TimingBars::paintAxis(QPainter& painter, const Columns& at) const {
         for (std::size_t column = 0; column < rights.size(); ++column) {
             painter.setPen(colors().sides.at(column % 2));
             painter.drawText(QRectF(0, -kHeadingHeight, rights.at(column), kHeadingHeight),
-                             Qt::AlignRight | Qt::AlignVCenter, column % 2 == 0 ? "A" : "B");
+                             Qt::AlignRight | Qt::AlignVCenter,
+                             std::array{"A", "B", "Rate of A", "Rate of B"}.at(column));
         }
     }
 }
@@ -206,11 +207,17 @@ void TimingBars::paintPair(QPainter& painter, const Columns& at, int row) const 
                     Qt::AlignRight, bar.rate);
     }
     notes.removeDuplicates();
-    const QRectF room(end + 6, top, at.ms - end - 4, lineHeight());
-    painter.setPen(colors().muted);
-    painter.drawText(
-        room, Qt::AlignVCenter,
-        painter.fontMetrics().elidedText(notes.join(", "), Qt::ElideRight, static_cast<int>(room.width())));
+    if (notes.isEmpty()) {
+        return;
+    }
+    // A note with no room after the bars lies over their ends, which show through.
+    const QFontMetricsF metrics(font());
+    const QString note = metrics.elidedText(notes.join(", "), Qt::ElideRight, at.ms - at.plot - 8);
+    const double noteWidth = metrics.horizontalAdvance(note) + 8;
+    const QRectF box(std::min(end + 2, at.ms - noteWidth), top, noteWidth, lineHeight());
+    painter.fillRect(box, withOpacity(colors().panel, 0.7F));
+    painter.setPen(box.left() < end ? colors().text : colors().muted);
+    painter.drawText(box, Qt::AlignCenter, note);
 }
 
 void TimingBars::paintEvent(QPaintEvent* /*event*/) {
