@@ -230,6 +230,7 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::F16, "nchw", {1, 4, 37, 70}, "conv2d dilations=2", {10, 4, 3, 3}},
         Workload{DType::F16, "nhwc", {3, 64, 17, 19}, "conv2d", {128, 64, 3, 3}},
         Workload{DType::F16, "nhwc", {2, 24, 37, 45}, "conv2d activation=relu", {24, 24, 3, 3}},
+        Workload{DType::F16, "nhwc", {1, 16, 11, 21}, "conv2d", {100, 16, 3, 3}},
         Workload{DType::F16, "hwnc", {3, 8, 19, 35}, "conv2d pads=3,0,1,4", {10, 8, 2, 5}},
         Workload{DType::F16, "nhwc", {2, 100, 15, 14}, "conv2d strides=1,2", {24, 100, 3, 2}},
         Workload{DType::F16, "nchw", {2, 21, 15, 14}, "conv2d", {100, 21, 1, 1}},

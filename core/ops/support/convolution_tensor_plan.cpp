@@ -286,7 +286,6 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
 
     if (schedule.variant == kWindow) {
         const Pair outputs = Patch(layer, schedule).outputs;
-
         Launch launch =
             rowLaunch(source.include("conv2d_tensor_window.cl"), "conv2d_tensor_window", schedule, in, out,
                       {fragmentsOf(weights, schedule, weights.inputs, windowSteps(weights)),
