@@ -10,7 +10,7 @@ class WindowTest : public QObject {
 private slots:
     // chain_test.cpp
     static void startsOnTheSampleAndGivesWayToAFile();
-    void everyExampleRunsOnASample();
+    static void everyExampleRunsOnASample();
     static void everyOperationExportsTheBytesOfRun();
     static void aDragIsOneUndoStep();
     static void curvePointsAreDragged();

@@ -232,9 +232,9 @@ std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const Device
     }
     // A patch of an innermost batch is of 16 images, most of which a small batch would leave empty.
     const bool fillsPatches = !hasBatchInnermost(layer.input()) || layer.input().size.n >= 8;
-    const std::vector<Schedule> patches = settings.weights.inputs <= 4 && fillsPatches
-                                              ? patchSchedules(layer, device)
-                                              : std::vector<Schedule>();
+    std::vector<Schedule> patches = settings.weights.inputs <= 4 && fillsPatches
+                                        ? patchSchedules(layer, device)
+                                        : std::vector<Schedule>();
     if (!patches.empty()) {
         return patches;
     }
