@@ -107,7 +107,6 @@ Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std:
     }
     const Stopwatch running;
     std::vector<cl::Event> events;
-
     for (std::size_t i = 0; i < count; ++i) {
         BoundLaunch& launch = launches[i % launches.size()];
         // Two launches may share a kernel.

@@ -1,5 +1,6 @@
 #include "core/ops/operations/list.h"
 #include "core/ops/rearrangement.h"
+#include "core/ops/support/regions.h"
 
 namespace tl {
 namespace {
@@ -56,11 +57,9 @@ public:
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         std::vector<Schedule> all = Rearrangement::schedules(device);
-        const std::string letters = input().layout.name();
-        const bool hasRows = letters.ends_with("hw") || (letters.ends_with("hwc") && input().size.c <= 4);
         // Wider elements use enough of each cache line as they are.
-        if (!device.isCpu && device.maxGroupSize >= 256 && quarters_ % 2 == 1 && hasRows &&
-            sizeOf(input().dtype) == 1) {
+        if (!device.isCpu && device.maxGroupSize >= 256 && quarters_ % 2 == 1 &&
+            hasRowsOfSmallPixels(input()) && sizeOf(input().dtype) == 1) {
             all.insert(all.begin(), {kSquares, {kSide / 8 * pixelBytes(), 8}, {8, kSide / 8}});
         }
         return all;

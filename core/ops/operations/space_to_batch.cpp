@@ -7,6 +7,7 @@
 #include "core/ops/device_plan.h"
 #include "core/ops/operations/list.h"
 #include "core/ops/rearrangement.h"
+#include "core/ops/support/regions.h"
 #include "core/tensor/element.h"
 #include "core/tensor/errors.h"
 
@@ -123,12 +124,9 @@ public:
     }
 
     std::vector<Schedule> fusingSchedules(const DeviceTraits& device) const override {
-        const Dims& size = input().size;
-        const bool hasRows =
-            input().layout.name().ends_with("hw") || (input().layout.name().ends_with("hwc") && size.c <= 4);
         std::vector<Schedule> all = Rearrangement::fusingSchedules(device);
-        if (!device.isCpu && device.maxGroupSize >= 64 && hasRows && blocks().top == 0 &&
-            blocks().left == 0 && blocks().block.x == 2) {
+        if (!device.isCpu && device.maxGroupSize >= 64 && hasRowsOfSmallPixels(input()) &&
+            blocks().top == 0 && blocks().left == 0 && blocks().block.x == 2) {
             all.insert(all.begin(), {kPairs, {32, 2}, {16, 1}});
         }
         return all;

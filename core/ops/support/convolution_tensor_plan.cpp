@@ -29,7 +29,7 @@ bool hasBatchInnermost(const TensorDesc& desc) {
     return desc.strides().n == 1 && desc.size.n > 1;
 }
 
-/// What a group of conv2d_tensor_patch.cl computes, and what it reads for that.
+/// What a group of the patch or the window kernel computes, and what it reads for that.
 struct Patch {
     int images;
     int slots;

@@ -29,4 +29,10 @@ inline bool hasPlanesOfRows(const TensorDesc& desc) {
     return desc.layout.name().find("hw") != std::string::npos && desc.strides().h <= kLongestRow;
 }
 
+/// Whether a row is one channel, or pixels of up to four.
+inline bool hasRowsOfSmallPixels(const TensorDesc& desc) {
+    const std::string letters = desc.layout.name();
+    return letters.ends_with("hw") || (letters.ends_with("hwc") && desc.size.c <= 4);
+}
+
 }  // namespace tl
