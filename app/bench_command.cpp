@@ -47,8 +47,8 @@ ExitCode benchCommand(const Options& options) {
     ArrayStore arrays;
     const Chain chain = Chain::prepare(pipeline, input.tensor.desc(), arrays);
     say(fmt::format("{} to {}", chain.input.text(), chain.output().text()));
-    std::ranges::for_each(input.notes, say);
-    std::ranges::for_each(chain.warnings(), say);
+    sayNotes(input.notes);
+    sayNotes(chain.notes());
 
     const DeviceList list = DeviceList::discover();
     std::vector<DeviceInfo> devices;

@@ -90,10 +90,10 @@ Comparison compare(const Options& options) {
     }
 
     const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input);
-    std::ranges::for_each(input.notes, say);
+    sayNotes(input.notes);
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
     const Record a = recordRun(engine, Source(input.tensor), pipeline);
-    std::ranges::for_each(a.chain.warnings(), say);
+    sayNotes(a.chain.notes());
     if (other != nullptr) {
         Engine otherEngine(openDevice(options.limited(*other)));
         b = recordRun(otherEngine, a.input, pipeline);

@@ -4,12 +4,19 @@
 #include <nlohmann/json.hpp>
 
 #include "core/devices/device_list.h"
+#include "core/tensor/note.h"
 #include "core/tensor/tensor_desc.h"
 
 namespace tl {
 
 void say(std::string_view message) {
     fmt::print(stderr, "{}\n", message);
+}
+
+void sayNotes(std::span<const Note> notes, std::string_view about) {
+    for (const Note& note : notes) {
+        say(fmt::format("note: {}{}{}", about, about.empty() ? "" : ": ", note.line()));
+    }
 }
 
 void sayError(std::string_view message, bool alsoAsJson) {
@@ -36,6 +43,12 @@ void printTable(const std::vector<std::vector<std::string>>& rows) {
         }
         fmt::print("{}\n", row.back());
     }
+}
+
+Json jsonOf(std::span<const Note> notes) {
+    Json lines = Json::array();
+    std::ranges::transform(notes, std::back_inserter(lines), &Note::line);
+    return lines;
 }
 
 Json jsonOf(const TensorDesc& desc) {

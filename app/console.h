@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -10,10 +12,13 @@ using Json = nlohmann::ordered_json;
 
 struct DeviceInfo;
 struct DeviceList;
+struct Note;
 struct TensorDesc;
 
 /// One line on standard error.
 void say(std::string_view message);
+/// A line for each. `about` names their file, where that is not plain.
+void sayNotes(std::span<const Note> notes, std::string_view about = {});
 void sayError(std::string_view message, bool alsoAsJson);
 
 void printJson(const Json& json);
@@ -21,6 +26,8 @@ void printJson(const Json& json);
 void printTable(const std::vector<std::vector<std::string>>& rows);
 /// Its shape, dtype and layout.
 Json jsonOf(const TensorDesc& desc);
+/// A list of their lines.
+Json jsonOf(std::span<const Note> notes);
 
 /// DeviceList::choose, and says which device that is.
 const DeviceInfo& announceDevice(const DeviceList& list, std::string_view wanted);

@@ -22,10 +22,13 @@ Json statisticsJson(const Statistics& values) {
 Json tensorJson(const LoadedTensor& loaded, const Summary& summary) {
     Json json = jsonOf(loaded.tensor.desc());
     json["layout_guessed"] = loaded.layoutIsGuessed;
-    json["alpha"] = loaded.tensor.desc().hasAlpha;
+    json["alpha"] = loaded.tensor.desc().hasAlpha();
+    json["alpha_kind"] = nameOf(loaded.tensor.desc().alpha);
+    json["layout_ambiguous"] = loaded.tensor.desc().isLayoutAmbiguous;
+    json["profile"] = !loaded.tensor.desc().profile.isEmpty();
     json.update(statisticsJson(summary.total()));
     std::ranges::transform(summary.channels, std::back_inserter(json["channels"]), statisticsJson);
-    json["notes"] = loaded.notes;
+    json["notes"] = jsonOf(loaded.notes);
     return json;
 }
 
@@ -33,7 +36,7 @@ void printTensor(const LoadedTensor& loaded, const Summary& summary) {
     constexpr std::size_t kMostChannels = 16;
     const TensorDesc& desc = loaded.tensor.desc();
     fmt::print("{}{}{}\n\n", desc.text(), loaded.layoutIsGuessed ? " (layout guessed)" : "",
-               desc.hasAlpha ? ", with alpha" : "");
+               desc.hasAlpha() ? fmt::format(", with {} alpha", nameOf(desc.alpha)) : "");
     fmt::print("{:<8}{:>14}{:>14}{:>13}{:>13}{:>9}{:>9}\n", "channel", "min", "max", "mean", "std", "nan",
                "inf");
     const auto row = [&](const std::string& name, const Statistics& values) {
@@ -50,8 +53,8 @@ void printTensor(const LoadedTensor& loaded, const Summary& summary) {
     if (summary.channels.size() > kMostChannels) {
         fmt::print("--json lists the other {} channels\n", summary.channels.size() - kMostChannels);
     }
-    for (const std::string& note : loaded.notes) {
-        fmt::print("note: {}\n", note);
+    for (const Note& note : loaded.notes) {
+        fmt::print("note: {}\n", note.line());
     }
 }
 

@@ -47,9 +47,7 @@ void Options::checkSideOutput(const std::string& path) const {
 LoadedTensor Options::loadAgainst() const {
     try {
         LoadedTensor loaded = loadInput(FileRef::parse(against), againstOptions());
-        for (const std::string& note : loaded.notes) {
-            say(against + ": " + note);
-        }
+        sayNotes(loaded.notes, against);
         return loaded;
     } catch (const UserError& error) {
         throw UserError(QString(error.what())

@@ -30,7 +30,7 @@ struct Options {
 
     std::string output;
     bool asShown = false;
-    int quality = 95;
+    std::optional<int> quality;
     bool force = false;
     bool skipExisting = false;
     std::string shard = "1/1";

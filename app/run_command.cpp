@@ -24,7 +24,7 @@ Json outcomeJson(const BatchOutcome& outcome, const Pipeline& pipeline) {
     Json json{{"input", outcome.item.input.text()},
               {"status", kStatuses[static_cast<std::size_t>(outcome.status)]},
               {"outputs", std::vector<std::string>(outcome.files.begin(), outcome.files.end())},
-              {"notes", outcome.notes}};
+              {"notes", jsonOf(outcome.notes)}};
     if (!outcome.error.empty()) {
         json["error"] = outcome.error;
     }
@@ -61,9 +61,7 @@ void printTimes(const RunTimes& times, const Pipeline& pipeline) {
 
 void sayOutcome(const BatchOutcome& outcome, const std::string& progress) {
     const std::string input = outcome.item.input.text();
-    for (const std::string& note : outcome.notes) {
-        say(fmt::format("{}note: {}: {}", progress, input, note));
-    }
+    sayNotes(outcome.notes, input);
     if (outcome.status == BatchStatus::Written) {
         const std::string more = fmt::format(" and {} more", outcome.files.size() - 1);
         say(fmt::format("{}wrote {}{}: {}", progress, outcome.files.front().string(),
@@ -94,7 +92,7 @@ void writeRecord(Engine& engine, const Options& options, const Pipeline& pipelin
     const Record record = recordRun(engine, input, pipeline, stop);
     // With an output, the batch says them.
     if (options.output.empty()) {
-        std::ranges::for_each(record.chain.warnings(), say);
+        sayNotes(record.chain.notes());
     }
     saveRecord(record, options.record);
     say("wrote the record " + options.record);

@@ -158,7 +158,7 @@ private:
             return;
         }
         outcome.files = saved.paths;
-        std::ranges::copy(product.warnings, std::back_inserter(outcome.notes));
+        outcome.notes = product.notes;
         std::ranges::copy(saved.notes, std::back_inserter(outcome.notes));
     }
 

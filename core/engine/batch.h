@@ -39,7 +39,7 @@ struct BatchOutcome {
     std::string error;
     std::vector<std::filesystem::path> files;
     /// From loading, the steps and saving.
-    std::vector<std::string> notes;
+    std::vector<Note> notes;
     std::optional<TensorDesc> result;
     RunTimes times;
 };

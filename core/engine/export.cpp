@@ -9,36 +9,24 @@
 #include "core/tensor/errors.h"
 
 namespace tl {
-namespace {
-
-/// A profile describes an image's colour channels, so it goes when a step makes other ones.
-bool keepsColors(const Chain& chain) {
-    return std::ranges::all_of(chain.steps, [](const ChainStep& step) {
-        return step.state != StepState::Ready || step.computation->keepsColors();
-    });
-}
-
-}  // namespace
 
 Product produce(Engine& engine, const LoadedTensor& input, const Pipeline& pipeline, ArrayStore& arrays,
                 const ExportOptions& options, const std::stop_token& stop) {
     const Chain chain = Chain::prepare(pipeline, input.tensor.desc(), arrays);
-    Product product{engine.run(input.tensor, chain, {}, stop),
-                    {options.quality, options.replaceExisting},
-                    chain.warnings()};
+    Product product{
+        engine.run(input.tensor, chain, {}, stop), {options.quality, options.replaceExisting}, input.notes};
+    std::ranges::move(chain.notes(), std::back_inserter(product.notes));
     for (const StageTime& stage : product.result.times.stages) {
-        for (const std::string& note : {stage.fallback, stage.warning}) {
-            if (!note.empty()) {
-                product.warnings.push_back(
-                    fmt::format("{}: {}", chain.steps[stage.steps[0] - 1].label(), note));
+        for (const auto& [kind, text] :
+             {std::pair(NoteKind::Fallback, stage.fallback), std::pair(NoteKind::Range, stage.warning)}) {
+            if (!text.empty()) {
+                product.notes.push_back(chain.steps[stage.steps[0] - 1].note(kind, text));
             }
         }
     }
     if (options.asShown) {
         const Result shown = engine.place(product.result.output);
         product.result.output = Inspector(engine.device()).asShown(shown, pipeline.view);
-    } else if (keepsColors(chain)) {
-        product.options.iccProfile = input.iccProfile;
     }
     return product;
 }

@@ -9,7 +9,7 @@ namespace tl {
 struct ExportOptions {
     /// The viewer's 8-bit rendering under the pipeline's `view`, not the values.
     bool asShown = false;
-    int quality = 95;
+    std::optional<int> quality;
     bool replaceExisting = false;
 };
 
@@ -17,7 +17,8 @@ struct ExportOptions {
 struct Product {
     RunResult result;
     SaveOptions options;
-    std::vector<std::string> warnings;
+    /// From loading and from the steps.
+    std::vector<Note> notes;
 };
 
 /// The device's half of an export; `saveTensor` is the other. The window and `run` both use it, so they give

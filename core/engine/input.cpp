@@ -31,7 +31,7 @@ Source::Source(Tensor values)
     : tensor(std::move(values)),
       key(Digest()
               .then(tensor.desc().text())
-              .then(tensor.desc().hasAlpha ? "alpha" : "")
+              .then(tensor.desc().hasAlpha() ? "alpha" : "")
               .then(tensor.bytes())) {}
 
 Source Source::derived(Tensor values, std::string_view how) const {

@@ -135,7 +135,8 @@ Tensor Inspector::asShown(const Result& result, const ViewSettings& settings) {
 std::vector<std::string> Inspector::warnings(const ChainStep& step, const Result& input,
                                              const Result& output) {
     constexpr double kNoticeableShare = 0.02;
-    std::vector<std::string> all = step.warnings;
+    std::vector<std::string> all;
+    std::ranges::transform(step.notes, std::back_inserter(all), &Note::text);
     if (step.state != StepState::Ready || !input.tensor || !output.tensor) {
         return all;
     }

@@ -41,7 +41,7 @@ Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline, 
             record.steps.push_back(
                 {engine.device().valuesOf(*result.tensor), result.ms, result.schedule, result.fallback});
             if (!result.warning.empty()) {
-                step->warnings.push_back(result.warning);
+                step->notes.push_back(step->note(NoteKind::Range, result.warning));
             }
         }
     }

@@ -37,7 +37,7 @@ Json manifestOf(const Record& record, const fs::path& folder) {
     Json tensors = Json::object();
     for (std::size_t stage = 0; stage <= record.steps.size(); ++stage) {
         const TensorDesc& desc = record.at(stage).desc();
-        Json& entry = tensors[entryOf(stage)] = {{"layout", desc.layout.name()}, {"alpha", desc.hasAlpha}};
+        Json& entry = tensors[entryOf(stage)] = {{"layout", desc.layout.name()}, {"alpha", desc.hasAlpha()}};
         if (stage > 0) {
             const RecordedStep& step = record.steps[stage - 1];
             entry.update({{"kernel_ms", step.ms}, {"schedule", step.schedule}, {"fallback", step.fallback}});
@@ -94,7 +94,7 @@ Tensor tensorIn(const Json& manifest, const FileRef& file) {
     const Json& entry = manifest.at("tensors").at(file.entry);
     const Tensor tensor = loadTensor(file, {Layout::parse(entry.at("layout").get<std::string>())}).tensor;
     TensorDesc desc = tensor.desc();
-    desc.hasAlpha = entry.at("alpha").get<bool>() && desc.size.c > 1;
+    desc.alpha = entry.at("alpha").get<bool>() && desc.size.c > 1 ? Alpha::Straight : Alpha::Unstated;
     return tensor.reinterpreted(desc);
 }
 

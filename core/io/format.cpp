@@ -75,7 +75,9 @@ const Format& formatOfFile(const std::filesystem::path& path) {
 }
 
 std::string layoutNote(const TensorDesc& desc) {
-    return guessLayout(desc.shape()) == desc.layout ? "" : "read it back with --layout " + desc.layout.name();
+    return desc.isLayoutAmbiguous || guessLayout(desc.shape()) == desc.layout
+               ? ""
+               : "read it back with --layout " + desc.layout.name();
 }
 
 }  // namespace tl

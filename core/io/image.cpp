@@ -95,8 +95,8 @@ StoredArray readImage(const FileRef& file, const std::string& format, const Inpu
         readUpright(*reader, static_cast<int>(first + i), pages[first + i],
                     bytes.span().subspan(i * pageBytes, pageBytes));
     }
-    return {page.type,     shape,      std::move(bytes), Layout::parse(count > 1 ? "nhwc" : "hwc"),
-            page.hasAlpha, page.notes, page.iccProfile};
+    return {page.type,  shape,      std::move(bytes), Layout::parse(count > 1 ? "nhwc" : "hwc"),
+            page.alpha, page.notes, page.iccProfile};
 }
 
 std::vector<FileEntry> listPages(const std::filesystem::path& path, const std::string& format) {
@@ -157,12 +157,13 @@ Format writable(const std::string& name, const std::vector<std::string>& extensi
     format.obstacle = [capacity](const TensorDesc& desc) { return capacity.obstacle(desc); };
     format.write = [codecFormat = extensions.front()](const Tensor& tensor, const std::filesystem::path& path,
                                                       const SaveOptions& options) {
+        tensor.desc().requireKnownLayout("an image file");
         const std::vector<unsigned char> file =
             codec().encode(tensor.withLayout(Layout::parse("nhwc")), codecFormat, options);
         writeAtomically(path, {std::as_bytes(std::span(file))});
     };
     format.reloadNote = [](const TensorDesc& desc) {
-        return !desc.hasAlpha && isWrittenWithAlpha(desc) ? "the last channel is written as alpha" : "";
+        return !desc.hasAlpha() && isWrittenWithAlpha(desc) ? "the last channel is written as alpha" : "";
     };
     return format;
 }

@@ -13,7 +13,7 @@ struct Page {
     StoredType type = StoredType::U8;
     /// Height, width and channels.
     Shape shape;
-    bool hasAlpha = false;
+    Alpha alpha = Alpha::Unstated;
     /// As in EXIF: 1 is upright, and 5 to 8 swap the sides.
     int orientation = 1;
     std::vector<std::byte> iccProfile;
@@ -32,7 +32,7 @@ public:
 
 /// Image formats take the last of two or four channels for alpha.
 inline bool isWrittenWithAlpha(const TensorDesc& desc) {
-    return desc.hasAlpha || desc.size.c == 2 || desc.size.c == 4;
+    return desc.hasAlpha() || desc.size.c == 2 || desc.size.c == 4;
 }
 
 /// `format` is a usual extension, such as "png".

@@ -26,8 +26,9 @@ bool isListed(const std::filesystem::directory_entry& entry) {
 
 }  // namespace
 
-LoadedTensor loadTensor(const FileRef& file, const InputOptions& options) {
-    return namingFile(file.text(), [&] { return toTensor(readStored(file, options), options.layout); });
+LoadedTensor loadTensor(const FileRef& file, const InputOptions& options, LoadPurpose purpose) {
+    return namingFile(file.text(),
+                      [&] { return toTensor(readStored(file, options), options.layout, purpose); });
 }
 
 NumberArray loadArray(const FileRef& file) {

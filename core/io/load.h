@@ -2,7 +2,9 @@
 
 #include "core/io/file_ref.h"
 #include "core/io/input_options.h"
+#include "core/tensor/note.h"
 #include "core/tensor/number_array.h"
+#include "core/tensor/stored_form.h"
 #include "core/tensor/tensor.h"
 
 // Any thread may call these. They throw UserError with the file's name and the cause.
@@ -11,9 +13,18 @@ namespace tl {
 struct LoadedTensor {
     Tensor tensor;
     /// Whatever loading changed or assumed, in the user's words.
-    std::vector<std::string> notes;
+    std::vector<Note> notes;
+    /// Neither the file nor the user states it.
     bool layoutIsGuessed = false;
-    std::vector<std::byte> iccProfile;
+    /// Set where the file holds another type than the tensor.
+    std::optional<StoredForm> storedForm;
+};
+
+enum class LoadPurpose : std::uint8_t {
+    /// Values that the tensor's type cannot hold are refused.
+    Computing,
+    /// 64-bit values are kept beside the tensor, which only stands in for them and may saturate.
+    Comparing,
 };
 
 /// An array or page inside a file.
@@ -24,7 +35,8 @@ struct FileEntry {
     std::string typeName;
 };
 
-LoadedTensor loadTensor(const FileRef& file, const InputOptions& options = {});
+LoadedTensor loadTensor(const FileRef& file, const InputOptions& options = {},
+                        LoadPurpose purpose = LoadPurpose::Computing);
 /// Reads a table, a kernel or weights from a text or tensor file, in its stored shape and full precision.
 /// A .cube file comes as Cube::toArray gives it, and a .cl file as its bytes.
 NumberArray loadArray(const FileRef& file);

@@ -16,8 +16,10 @@ UserError missingOptions(std::int64_t fileBytes) {
 
 /// A row is all that lies at one value of h: w·c elements in hwc, w in chw.
 std::int64_t rowBytesOf(const RawOptions& raw, const std::optional<Layout>& layout) {
-    const Shape shape = tensorShape(raw.shape);
-    const TensorDesc desc = TensorDesc::fromShape(raw.dtype, layout.value_or(guessLayout(shape)), shape);
+    const TensorDesc desc = describeArray(raw.dtype, tensorShape(raw.shape), layout);
+    if (raw.rowStride) {
+        desc.requireKnownLayout("row_stride");
+    }
     return desc.strides().h * sizeOf(raw.dtype);
 }
 
@@ -68,7 +70,7 @@ void writeRaw(const Tensor& tensor, const std::filesystem::path& path, const Sav
 }
 
 std::string rawNote(const TensorDesc& desc) {
-    const bool isGuessable = guessLayout(desc.shape()) == desc.layout;
+    const bool isGuessable = desc.isLayoutAmbiguous || guessLayout(desc.shape()) == desc.layout;
     return fmt::format("read it back with --raw '{}'{}", RawOptions{desc.dtype, desc.shape()}.text(),
                        isGuessable ? "" : " --layout " + desc.layout.name());
 }

@@ -12,7 +12,9 @@ constexpr int kLengthBytes = 8;
 constexpr std::int64_t kMaxHeaderBytes = 100'000'000;
 constexpr const char* kMetadata = "__metadata__";
 constexpr const char* kLayoutKey = "tensorloupe.layout";
+/// "true" or "false", and then the kind. Where only the first is there, alpha is straight.
 constexpr const char* kAlphaKey = "tensorloupe.alpha";
+constexpr const char* kAlphaKindKey = "tensorloupe.alpha_kind";
 
 struct Entry {
     std::string name;
@@ -25,7 +27,7 @@ struct Entry {
 struct Header {
     std::vector<Entry> entries;
     std::optional<Layout> layout;
-    bool hasAlpha = false;
+    Alpha alpha = Alpha::Unstated;
 };
 
 Header parseHeader(const Json& json) {
@@ -35,7 +37,8 @@ Header parseHeader(const Json& json) {
             header.entries.push_back({name, value.at("dtype"), value.at("shape"), value.at("data_offsets")});
         } else if (value.contains(kLayoutKey)) {
             header.layout = Layout::parse(value.at(kLayoutKey).get<std::string>());
-            header.hasAlpha = value.value(kAlphaKey, "") == "true";
+            header.alpha = parseAlpha(
+                value.value(kAlphaKindKey, value.value(kAlphaKey, "") == "true" ? "straight" : "unstated"));
         }
     }
     return header;
@@ -80,7 +83,7 @@ StoredArray readSafetensors(const FileRef& ref, const InputOptions& /*options*/)
     // Other programs keep the metadata when they reshape or add tensors.
     if (header.layout && header.layout->rank() == entry.shape.size() && names.size() == 1) {
         array.layout = header.layout;
-        array.hasAlpha = header.hasAlpha;
+        array.alpha = header.alpha;
     }
     return array;
 }
@@ -98,12 +101,16 @@ std::vector<FileEntry> listSafetensors(const std::filesystem::path& path) {
 void writeSafetensors(const Tensor& tensor, const std::filesystem::path& path,
                       const SaveOptions& /*options*/) {
     const TensorDesc& desc = tensor.desc();
-    const Json json{
-        {kMetadata, {{kLayoutKey, desc.layout.name()}, {kAlphaKey, desc.hasAlpha ? "true" : "false"}}},
-        {"tensor",
-         {{"dtype", traitsOf(storedTypeOf(desc.dtype)).safetensorsCode},
-          {"shape", desc.shape()},
-          {"data_offsets", {0, desc.byteCount()}}}}};
+    Json json{{"tensor",
+               {{"dtype", traitsOf(storedTypeOf(desc.dtype)).safetensorsCode},
+                {"shape", desc.shape()},
+                {"data_offsets", {0, desc.byteCount()}}}}};
+    if (!desc.isLayoutAmbiguous) {
+        json[kMetadata] = {{kLayoutKey, desc.layout.name()}, {kAlphaKey, desc.hasAlpha() ? "true" : "false"}};
+    }
+    if (desc.alpha == Alpha::Absent || desc.alpha == Alpha::Premultiplied) {
+        json[kMetadata][kAlphaKindKey] = nameOf(desc.alpha);
+    }
     std::string header = json.dump();
     // Readers map the values in place, so they must be aligned.
     header.append(kLengthBytes - header.size() % kLengthBytes, ' ');

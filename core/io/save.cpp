@@ -80,8 +80,8 @@ SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path, c
     const Format& format = *namingFile(path, [&] {
         const Format& named = outputFormat(path);
         requireFit(named, desc);
-        if (named.isLossy && (options.quality < 1 || options.quality > 100)) {
-            throw UserError(fmt::format("the quality is {}; it must be from 1 to 100", options.quality));
+        if (named.isLossy && options.quality && (options.quality < 1 || options.quality > 100)) {
+            throw UserError(fmt::format("the quality is {}; it must be from 1 to 100", *options.quality));
         }
         return &named;
     });
@@ -101,7 +101,7 @@ SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path, c
         saved.paths.push_back(targets[i]);
     }
     if (std::string note = format.reloadNote(desc); !note.empty()) {
-        saved.notes.push_back(std::move(note));
+        saved.notes.push_back({NoteKind::Output, std::move(note)});
     }
     return saved;
 }

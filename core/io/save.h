@@ -1,16 +1,17 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
+#include "core/tensor/note.h"
 #include "core/tensor/tensor.h"
 
 namespace tl {
 
 struct SaveOptions {
-    /// For JPEG and WebP, 1 to 100.
-    int quality = 95;
+    /// For JPEG and WebP, 1 to 100. Without it, JPEG takes 95 and WebP is lossless.
+    std::optional<int> quality;
     bool replaceExisting = false;
-    std::vector<std::byte> iccProfile;
     /// Leaves out the files that exist, to resume a numbered series.
     bool keepsExisting = false;
 };
@@ -18,7 +19,7 @@ struct SaveOptions {
 struct SavedFiles {
     std::vector<std::filesystem::path> paths;
     /// What the user needs to know to read them back, such as the layout.
-    std::vector<std::string> notes;
+    std::vector<Note> notes;
 };
 
 /// Writes in the format of the extension, whole or not at all, and makes missing folders. "{n}" in the name

@@ -35,58 +35,89 @@ double valueAt(const StoredArray& array, std::int64_t index) {
     }
 }
 
-DType narrowIntegerType(const StoredArray& array) {
-    Interval range{valueAt(array, 0), valueAt(array, 0)};
-    for (std::int64_t i = 1, count = elementCount(array); i < count; ++i) {
-        const double value = valueAt(array, i);
-        range = {std::min(range.low, value), std::max(range.high, value)};
+/// Of the finite values.
+Interval rangeOf(const StoredArray& array) {
+    Interval range{HUGE_VAL, -HUGE_VAL};
+    for (std::int64_t i = 0, count = elementCount(array); i < count; ++i) {
+        if (const double value = valueAt(array, i); std::isfinite(value)) {
+            range = {std::min(range.low, value), std::max(range.high, value)};
+        }
     }
+    return range;
+}
+
+/// Nothing for integers that do not fit in 32 bits.
+std::optional<DType> tensorTypeFor(const StoredArray& array) {
+    if (traitsOf(array.type).significantBits > 0) {
+        return DType::F32;
+    }
+    if (array.type == StoredType::Bool) {
+        return DType::U8;
+    }
+    const Interval range = rangeOf(array);
     for (const DType type : {array.type == StoredType::S64 ? DType::S32 : DType::U32, DType::U32}) {
         if (range.low >= limitsOf(type).low && range.high <= limitsOf(type).high) {
             return type;
         }
     }
-    throw UserError(fmt::format("its {} values run from {} to {}, which does not fit in 32 bits",
-                                traitsOf(array.type).name, range.low, range.high));
+    return std::nullopt;
 }
 
-template <class Target>
-void convertValues(StoredArray& array) {
-    const std::int64_t count = elementCount(array);
-    Bytes converted(count * sizeof(Target));
-    auto* target = reinterpret_cast<Target*>(converted.data());
+struct Converted {
+    Bytes bytes;
+    /// Finite values that became infinite, and others than 0 that became 0.
     std::int64_t overflows = 0;
+    std::int64_t underflows = 0;
+};
+
+template <class Target>
+Converted convertValues(const StoredArray& array) {
+    const std::int64_t count = elementCount(array);
+    Converted converted{Bytes(count * sizeof(Target))};
+    auto* target = reinterpret_cast<Target*>(converted.bytes.data());
     for (std::int64_t i = 0; i < count; ++i) {
         const double value = valueAt(array, i);
         target[i] = static_cast<Target>(value);
-        overflows += std::isinf(target[i]) && !std::isinf(value) ? 1 : 0;
+        converted.overflows += std::isinf(target[i]) && !std::isinf(value) ? 1 : 0;
+        converted.underflows += target[i] == 0 && value != 0 ? 1 : 0;
     }
-    if (overflows > 0) {
-        array.notes.push_back(fmt::format("values beyond the range of f32 became infinite: {}", overflows));
-    }
-    array.bytes = std::move(converted);
+    return converted;
 }
 
-DType convertToTensorType(StoredArray& array) {
-    if (isTensorType(array.type)) {
-        return static_cast<DType>(array.type);
-    }
-    DType type = DType::F32;
-    if (array.type == StoredType::Bool) {
-        type = DType::U8;
-    } else if (array.type == StoredType::U64 || array.type == StoredType::S64) {
-        type = narrowIntegerType(array);
-    }
-    array.notes.push_back(fmt::format("{} values are {} {}", traitsOf(array.type).name,
-                                      array.type == StoredType::F64 ? "rounded to" : "loaded exactly as",
-                                      nameOf(type)));
+Converted convertValues(const StoredArray& array, DType type) {
     switch (type) {
-    case DType::U8: convertValues<std::uint8_t>(array); break;
-    case DType::U32: convertValues<std::uint32_t>(array); break;
-    case DType::S32: convertValues<std::int32_t>(array); break;
-    default: convertValues<float>(array); break;
+    case DType::U8: return convertValues<std::uint8_t>(array);
+    case DType::U32: return convertValues<std::uint32_t>(array);
+    case DType::S32: return convertValues<std::int32_t>(array);
+    default: return convertValues<float>(array);
     }
-    return type;
+}
+
+/// Gives an array of another type than a tensor's the nearest such type, and returns the form that it had.
+StoredForm convertToTensorType(StoredArray& array, LoadPurpose purpose) {
+    const StoredTraits& stored = traitsOf(array.type);
+    const std::optional<DType> fitting = tensorTypeFor(array);
+    const DType type = fitting.value_or(DType::F32);
+    Converted converted = convertValues(array, type);
+    StoredForm form{stored.name, stored.significantBits, array.type != StoredType::U64};
+    if (purpose == LoadPurpose::Comparing && stored.size == 8) {
+        form.wideValues = std::make_shared<const Bytes>(std::move(array.bytes));
+    } else if (!fitting || converted.overflows > 0) {
+        const Interval range = rangeOf(array);
+        throw UserError(
+            fmt::format("its {} values run from {} to {}, which does not fit in {}; scale them down first",
+                        stored.name, range.low, range.high, fitting ? "f32" : "32 bits"));
+    } else {
+        array.notes.push_back(fmt::format("{} values are {} {}", stored.name,
+                                          array.type == StoredType::F64 ? "rounded to" : "loaded exactly as",
+                                          nameOf(type)));
+        if (converted.underflows > 0) {
+            array.notes.push_back(fmt::format("values too small for f32 became 0: {}", converted.underflows));
+        }
+    }
+    array.type = storedTypeOf(type);
+    array.bytes = std::move(converted.bytes);
+    return form;
 }
 
 void requireValues(const StoredArray& array) {
@@ -147,30 +178,64 @@ Shape tensorShape(const Shape& stored) {
     return shape;
 }
 
-Layout guessLayout(const Shape& shape) {
+std::optional<Layout> guessLayout(const Shape& shape) {
     if (shape.size() == 2) {
-        return {};
+        return Layout();
     }
-    const Layout image = Layout::parse(shape.back() <= 4 ? "hwc" : "chw");
+    constexpr std::int64_t kMostColors = 4;
+    const std::int64_t first = shape[shape.size() - 3];
+    const std::int64_t middle = shape[shape.size() - 2];
+    const std::int64_t last = shape.back();
+    // Each sign counts 1 for channels last and -1 for channels first. A sign that fits both counts 0.
+    const int byLength = (last <= kMostColors ? 1 : 0) - (first <= kMostColors ? 1 : 0);
+    const int bySquare = (first == middle ? 1 : 0) - (middle == last ? 1 : 0);
+    const bool isOneValue = first * middle * last == 1;
+    if (byLength + bySquare == 0 && !isOneValue) {
+        return std::nullopt;
+    }
+    const Layout image = Layout::parse(byLength + bySquare >= 0 ? "hwc" : "chw");
     return shape.size() == 3 ? image : image.with(Axis::N);
 }
 
-LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayout) {
+TensorDesc describeArray(DType type, const Shape& shape, const std::optional<Layout>& layout) {
+    if (const std::optional<Layout> known = layout ? layout : guessLayout(shape)) {
+        return TensorDesc::fromShape(type, *known, shape);
+    }
+    TensorDesc desc = TensorDesc::fromShape(type, Layout::parse(shape.size() == 3 ? "chw" : "nchw"), shape);
+    desc.isLayoutAmbiguous = true;
+    return desc;
+}
+
+LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayout, LoadPurpose purpose) {
     requireValues(array);
     const Shape shape = tensorShape(array.shape);
     if (shape != array.shape) {
         array.notes.push_back(fmt::format("the stored shape, {}, is loaded as {}", formatShape(array.shape),
                                           formatShape(shape)));
     }
-    const Layout layout = chosenLayout.value_or(array.layout.value_or(guessLayout(shape)));
-    const bool isGuessed = !chosenLayout && !array.layout;
-    if (isGuessed && shape.size() > 2) {
-        array.notes.push_back(fmt::format("the layout {} is a guess from the shape", layout.name()));
+    std::optional<StoredForm> form;
+    if (!isTensorType(array.type)) {
+        form = convertToTensorType(array, purpose);
     }
-    TensorDesc desc = TensorDesc::fromShape(convertToTensorType(array), layout, shape);
-    desc.hasAlpha = array.hasAlpha && layout == array.layout && desc.size.c > 1;
-    return {Tensor(desc, std::move(array.bytes)), std::move(array.notes), isGuessed,
-            std::move(array.iccProfile)};
+    const bool isGuessed = !chosenLayout && !array.layout;
+    TensorDesc desc =
+        describeArray(static_cast<DType>(array.type), shape, chosenLayout ? chosenLayout : array.layout);
+    if (desc.isLayoutAmbiguous) {
+        array.notes.push_back(fmt::format("the shape does not settle the layout, which may be {} or {}",
+                                          desc.readings()[0].layout.name(),
+                                          desc.readings()[1].layout.name()));
+    } else if (isGuessed && shape.size() > 2) {
+        array.notes.push_back(fmt::format("the layout {} is a guess from the shape", desc.layout.name()));
+    }
+    if (desc.layout == array.layout) {
+        desc.alpha = desc.size.c > 1 ? array.alpha : Alpha::Unstated;
+        desc.profile = ColorProfile(array.iccProfile);
+    }
+    LoadedTensor loaded{Tensor(desc, std::move(array.bytes)), {}, isGuessed, form};
+    for (std::string& text : array.notes) {
+        loaded.notes.push_back({NoteKind::Input, std::move(text)});
+    }
+    return loaded;
 }
 
 NumberArray toNumbers(const StoredArray& array) {

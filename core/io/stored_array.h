@@ -13,7 +13,7 @@ struct StoredArray {
     Bytes bytes;
     /// Where the file states one.
     std::optional<Layout> layout;
-    bool hasAlpha = false;
+    Alpha alpha = Alpha::Unstated;
     std::vector<std::string> notes;
     std::vector<std::byte> iccProfile;
 };
@@ -27,10 +27,13 @@ void gather(const std::byte* first, const Shape& shape, const Shape& strides, st
 
 /// Ranks 0 and 1 become one row, and axes beyond four fold into the first.
 Shape tensorShape(const Shape& stored);
-/// For a shape of rank 2 to 4.
-Layout guessLayout(const Shape& shape);
+/// For a shape of rank 2 to 4. One short channel axis settles it, and so does a square picture, unless the
+/// two point different ways. Nothing where the shape does not settle it.
+std::optional<Layout> guessLayout(const Shape& shape);
+/// With the given layout, else the guessed one, else marked as ambiguous.
+TensorDesc describeArray(DType type, const Shape& shape, const std::optional<Layout>& layout);
 
-LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayout);
+LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayout, LoadPurpose purpose);
 NumberArray toNumbers(const StoredArray& array);
 
 /// The index of `wanted`, or of the only name where it is empty. Otherwise the error lists the names.

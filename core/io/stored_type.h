@@ -13,25 +13,27 @@ struct StoredTraits {
     StoredType type;
     std::string_view name;
     int size;
+    /// The bits of a float's significand; 0 for integers.
+    int significantBits;
     /// Empty where NumPy has no such type.
     std::string_view npyCode;
     std::string_view safetensorsCode;
 };
 
 inline constexpr auto kStoredTypes = std::to_array<StoredTraits>({
-    {StoredType::U8, "u8", 1, "u1", "U8"},
-    {StoredType::S8, "s8", 1, "i1", "I8"},
-    {StoredType::U16, "u16", 2, "u2", "U16"},
-    {StoredType::S16, "s16", 2, "i2", "I16"},
-    {StoredType::U32, "u32", 4, "u4", "U32"},
-    {StoredType::S32, "s32", 4, "i4", "I32"},
-    {StoredType::F16, "f16", 2, "f2", "F16"},
-    {StoredType::F32, "f32", 4, "f4", "F32"},
-    {StoredType::Bool, "bool", 1, "b1", "BOOL"},
-    {StoredType::U64, "u64", 8, "u8", "U64"},
-    {StoredType::S64, "s64", 8, "i8", "I64"},
-    {StoredType::BF16, "bf16", 2, "", "BF16"},
-    {StoredType::F64, "f64", 8, "f8", "F64"},
+    {StoredType::U8, "u8", 1, 0, "u1", "U8"},
+    {StoredType::S8, "s8", 1, 0, "i1", "I8"},
+    {StoredType::U16, "u16", 2, 0, "u2", "U16"},
+    {StoredType::S16, "s16", 2, 0, "i2", "I16"},
+    {StoredType::U32, "u32", 4, 0, "u4", "U32"},
+    {StoredType::S32, "s32", 4, 0, "i4", "I32"},
+    {StoredType::F16, "f16", 2, 11, "f2", "F16"},
+    {StoredType::F32, "f32", 4, 24, "f4", "F32"},
+    {StoredType::Bool, "bool", 1, 0, "b1", "BOOL"},
+    {StoredType::U64, "u64", 8, 0, "u8", "U64"},
+    {StoredType::S64, "s64", 8, 0, "i8", "I64"},
+    {StoredType::BF16, "bf16", 2, 8, "", "BF16"},
+    {StoredType::F64, "f64", 8, 53, "f8", "F64"},
 });
 
 constexpr const StoredTraits& traitsOf(StoredType type) {

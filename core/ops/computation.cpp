@@ -5,7 +5,8 @@
 
 namespace tl {
 
-Computation::Computation(const TensorDesc& input, const TensorDesc& output) : input_(input), output_(output) {
+Computation::Computation(const TensorDesc& input, const TensorDesc& output)
+    : input_(input), output_(input.size.c == output.size.c ? output : output.withoutProfile()) {
     checkedByteCount(output.shape(), sizeOf(output.dtype));
 }
 

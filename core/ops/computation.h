@@ -23,6 +23,7 @@ struct CurvePlot {
 /// An operation with its values and its input's description settled. Immutable, so threads may share it.
 class Computation {
 public:
+    /// The output loses its colour profile where it has another number of channels than the input.
     Computation(const TensorDesc& input, const TensorDesc& output);
     Computation(const Computation&) = delete;
     Computation& operator=(const Computation&) = delete;
@@ -49,8 +50,8 @@ public:
     virtual std::vector<Schedule> variations(const DeviceTraits& device) const;
     virtual DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const = 0;
 
-    /// Whether the output's channels are still the input's colours, so that its colour profile holds.
-    virtual bool keepsColors() const { return input_.size.c == output_.size.c; }
+    /// Whether the output's memory would differ if the input's axes had other names.
+    virtual bool dependsOnLayout() const { return true; }
     /// Arithmetic operations, counting a multiply-add as two; 0 where moving bytes is all the work.
     virtual double flops() const { return 0; }
     /// Likely mistakes that show in the values alone.

@@ -10,6 +10,10 @@ constexpr int kLanes = 8;
 
 }  // namespace
 
+bool ElementwiseComputation::dependsOnLayout() const {
+    return input().size != output().size || std::ranges::any_of(snippets(), &Snippet::differsByChannel);
+}
+
 double ElementwiseComputation::reference(const TileReader& in, const Dims& at) const {
     return apply(in({at.n, input().size.c == 1 ? 0 : at.c, at.h, at.w}), at.c);
 }

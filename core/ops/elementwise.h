@@ -17,6 +17,7 @@ public:
     virtual double apply(double value, std::int64_t channel) const = 0;
     virtual std::vector<Snippet> snippets() const = 0;
 
+    bool dependsOnLayout() const override;
     double reference(const TileReader& in, const Dims& at) const final;
     std::vector<Schedule> schedules(const DeviceTraits& device) const final;
     std::vector<Schedule> variations(const DeviceTraits& device) const final;

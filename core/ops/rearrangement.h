@@ -20,7 +20,6 @@ public:
     virtual bool fillsWholeRows() const { return true; }
 
     double fill() const { return fill_; }
-    bool keepsColors() const final { return !movesChannels(); }
 
     Region inputRegion(const Region& outputRegion) const final;
     double reference(const TileReader& in, const Dims& at) const final;

@@ -36,6 +36,31 @@ std::vector<std::string> unusedValueWarnings(const Arguments& args) {
     return warnings;
 }
 
+/// An input whose layout is ambiguous is taken only by a step that does the same under both readings.
+std::shared_ptr<const Computation> computationOf(const Arguments& args) {
+    const TensorDesc& input = args.input();
+    if (!input.isLayoutAmbiguous) {
+        return args.operation().prepare(args);
+    }
+    // A fault that both readings share has nothing to do with the layout, and keeps its own message.
+    std::vector<std::string> faults;
+    bool dependsOnLayout = false;
+    for (const TensorDesc& reading : input.readings()) {
+        try {
+            const auto computation =
+                args.operation().prepare(Arguments(args.operation(), args.values(), reading));
+            dependsOnLayout = dependsOnLayout || computation->dependsOnLayout();
+        } catch (const UserError& error) {
+            faults.emplace_back(error.what());
+        }
+    }
+    const bool isFaultShared = faults.size() == 2 && faults[0] == faults[1];
+    if (!isFaultShared && (dependsOnLayout || !faults.empty())) {
+        input.requireKnownLayout("it");
+    }
+    return args.operation().prepare(args);
+}
+
 void prepareStep(ChainStep& prepared, const Step& step, const TensorDesc& input, ArrayStore& arrays) {
     const Operation& operation = step.operation();
     prepared.arguments.emplace(operation, step.values(), input);
@@ -50,10 +75,14 @@ void prepareStep(ChainStep& prepared, const Step& step, const TensorDesc& input,
             value = operation.parameter(key).validated(value);
         }
         const Arguments& args = prepared.arguments.emplace(operation, std::move(values), input);
-        prepared.computation = operation.prepare(args);
+        prepared.computation = computationOf(args);
         prepared.digest = digestOf(args);
-        prepared.warnings = unusedValueWarnings(args);
-        std::ranges::move(prepared.computation->warnings(), std::back_inserter(prepared.warnings));
+        for (const std::vector<std::string>& texts :
+             {unusedValueWarnings(args), prepared.computation->warnings()}) {
+            for (const std::string& text : texts) {
+                prepared.notes.push_back(prepared.note(NoteKind::Settings, text));
+            }
+        }
         prepared.state = StepState::Ready;
     } catch (const UserError& error) {
         prepared.state = StepState::Failed;
@@ -99,12 +128,10 @@ TensorDesc Chain::output() const {
     return outputAfter(steps.size()).value();
 }
 
-std::vector<std::string> Chain::warnings() const {
-    std::vector<std::string> all;
+std::vector<Note> Chain::notes() const {
+    std::vector<Note> all;
     for (const ChainStep& step : steps) {
-        for (const std::string& warning : step.warnings) {
-            all.push_back(fmt::format("{}: {}", step.label(), warning));
-        }
+        all.insert(all.end(), step.notes.begin(), step.notes.end());
     }
     return all;
 }

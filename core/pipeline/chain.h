@@ -2,6 +2,7 @@
 
 #include "core/ops/computation.h"
 #include "core/pipeline/pipeline.h"
+#include "core/tensor/note.h"
 
 namespace tl {
 
@@ -28,10 +29,14 @@ struct ChainStep {
     /// Of the operation, its values and the contents of its files.
     Digest digest;
     std::string error;
-    std::vector<std::string> warnings;
+    /// What shows in its parameters alone.
+    std::vector<Note> notes;
 
     /// "step 2 (normalize)".
     std::string label() const;
+    Note note(NoteKind kind, std::string text) const {
+        return {kind, std::move(text), number, operation->name};
+    }
 };
 
 /// A pipeline bound to its files and to an input's description: every shape and error is known.
@@ -47,8 +52,8 @@ struct Chain {
     std::optional<TensorDesc> outputAfter(std::size_t stepCount) const;
     /// Throws UserError for the first step that failed.
     TensorDesc output() const;
-    /// Those of every step, each with its label.
-    std::vector<std::string> warnings() const;
+    /// Those of every step.
+    std::vector<Note> notes() const;
 };
 
 }  // namespace tl

@@ -18,7 +18,21 @@ double maxTensorBytes() {
     return std::min(16 * kGiB, memory);
 }
 
+constexpr std::array<std::string_view, 4> kAlphaNames{"unstated", "absent", "straight", "premultiplied"};
+
 }  // namespace
+
+std::string_view nameOf(Alpha alpha) {
+    return kAlphaNames[static_cast<std::size_t>(alpha)];
+}
+
+Alpha parseAlpha(std::string_view name) {
+    const auto* found = std::ranges::find(kAlphaNames, name);
+    if (found == kAlphaNames.end()) {
+        throw UserError(fmt::format("'{}' is no kind of alpha; use {}", name, fmt::join(kAlphaNames, ", ")));
+    }
+    return static_cast<Alpha>(found - kAlphaNames.begin());
+}
 
 std::string formatShape(const Shape& shape) {
     return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "×"));
@@ -87,11 +101,44 @@ Dims TensorDesc::positionOf(std::int64_t index) const {
 }
 
 TensorDesc TensorDesc::withType(DType type) const {
-    return {type, layout, size, hasAlpha};
+    TensorDesc desc = *this;
+    desc.dtype = type;
+    return desc;
+}
+
+TensorDesc TensorDesc::withoutProfile() const {
+    TensorDesc desc = *this;
+    desc.profile = {};
+    return desc;
+}
+
+std::array<TensorDesc, 2> TensorDesc::readings() const {
+    const bool isBatch = layout.rank() == 4;
+    return {fromShape(dtype, Layout::parse(isBatch ? "nhwc" : "hwc"), shape()),
+            fromShape(dtype, Layout::parse(isBatch ? "nchw" : "chw"), shape())};
+}
+
+void TensorDesc::requireKnownLayout(std::string_view dependent) const {
+    if (!isLayoutAmbiguous) {
+        return;
+    }
+    const auto describe = [](const TensorDesc& reading) {
+        return fmt::format("{} ({} channel{} of {}×{})", reading.layout.name(), reading.size.c,
+                           reading.size.c == 1 ? "" : "s", reading.size.h, reading.size.w);
+    };
+    const auto [last, first] = readings();
+    throw UserError(
+        fmt::format("{} depends on the layout, and the shape {} may be {} or {}; say which with --layout",
+                    dependent, formatShape(shape()), describe(last), describe(first)));
 }
 
 TensorDesc TensorDesc::cropped(const Region& region) const {
-    return {dtype, layout, region.size, hasAlpha && region.origin.c + region.size.c == size.c};
+    TensorDesc desc = *this;
+    desc.size = region.size;
+    if (region.origin.c + region.size.c != size.c) {
+        desc.alpha = Alpha::Unstated;
+    }
+    return desc;
 }
 
 std::string TensorDesc::text() const {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/tensor/color_profile.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/layout.h"
 
@@ -54,13 +55,34 @@ struct Region {
     bool operator==(const Region&) const = default;
 };
 
+/// What a tensor's last channel is.
+enum class Alpha : std::uint8_t {
+    /// Nothing says, as in an npy file. Steps treat it like any other channel.
+    Unstated,
+    /// The file says that it is no opacity, as in a TIFF of red, green, blue and infrared.
+    Absent,
+    /// Opacity, and the colours do not depend on it.
+    Straight,
+    /// Opacity, by which the colours are already multiplied.
+    Premultiplied,
+};
+
+/// "unstated", "absent", "straight" or "premultiplied".
+std::string_view nameOf(Alpha alpha);
+/// Throws UserError for any other name.
+Alpha parseAlpha(std::string_view name);
+
 /// All there is to know about a tensor but its values. An axis that the layout lacks has size 1.
 struct TensorDesc {
     DType dtype = DType::U8;
     Layout layout;
     Dims size{1, 1, 1, 1};
-    /// The last channel is opacity.
-    bool hasAlpha = false;
+    Alpha alpha = Alpha::Unstated;
+    /// What the colour channels mean.
+    ColorProfile profile;
+    /// Nothing says whether the channels come before or after the picture's axes, so `layout` is only one
+    /// of two readings. Whatever depends on the layout must refuse such a tensor.
+    bool isLayoutAmbiguous = false;
 
     /// Throws UserError where the ranks differ, an axis is empty or a limit is passed.
     static TensorDesc fromShape(DType dtype, Layout layout, const Shape& shape);
@@ -71,11 +93,18 @@ struct TensorDesc {
     Dims positionOf(std::int64_t index) const;
     std::int64_t elementCount() const { return size.product(); }
     std::int64_t byteCount() const { return elementCount() * sizeOf(dtype); }
-    std::int64_t colorChannels() const { return size.c - (hasAlpha ? 1 : 0); }
+    bool hasAlpha() const { return alpha == Alpha::Straight || alpha == Alpha::Premultiplied; }
+    std::int64_t colorChannels() const { return size.c - (hasAlpha() ? 1 : 0); }
     Region whole() const { return {{}, size}; }
     bool hasChannelsInnermost() const { return layout.axes().back() == Axis::C; }
 
     TensorDesc withType(DType type) const;
+    /// For the result of a step whose channels are no longer the input's colours.
+    TensorDesc withoutProfile() const;
+    /// The same bytes with the channels last, and with the channels before the picture. For rank 3 or 4.
+    std::array<TensorDesc, 2> readings() const;
+    /// Throws UserError that names both readings where the layout is ambiguous. `dependent` is what needs it.
+    void requireKnownLayout(std::string_view dependent) const;
     /// Describes a region cut out of this tensor.
     TensorDesc cropped(const Region& region) const;
     /// "2160×3840×3 u8 hwc".

@@ -113,7 +113,7 @@ protected:
         if (chain.steps[0].state != StepState::Ready) {
             return false;
         }
-        SCOPED_TRACE(desc.text() + (desc.hasAlpha ? " with alpha" : ""));
+        SCOPED_TRACE(desc.text() + (desc.hasAlpha() ? " with alpha" : ""));
         // An exact step must also get NaN, infinities and subnormals right.
         const bool takesAnyBits = chain.steps[0].computation->tolerance(1).isExact() && random() % 2 == 0;
         const Tensor input = takesAnyBits ? randomBits(desc, random) : randomValues(desc, random);

@@ -25,7 +25,7 @@ Tensor row(DType type, const std::vector<double>& values) {
 
 Tensor withAlpha(const Tensor& tensor) {
     TensorDesc desc = tensor.desc();
-    desc.hasAlpha = true;
+    desc.alpha = Alpha::Straight;
     return tensor.reinterpreted(desc);
 }
 

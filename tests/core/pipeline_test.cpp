@@ -100,7 +100,10 @@ TEST(Chain, AFailedStepBlocksOnlyThoseAfterIt) {
 }
 
 TEST(Chain, WarnsOfValuesThatDoNothingOrDoNotFit) {
-    EXPECT_EQ(chainOf(pipelineOf({"lut gamma=2", "lut table=0,300"}), kRgb).warnings(),
+    std::vector<std::string> lines;
+    std::ranges::transform(chainOf(pipelineOf({"lut gamma=2", "lut table=0,300"}), kRgb).notes(),
+                           std::back_inserter(lines), &Note::line);
+    EXPECT_EQ(lines,
               (std::vector<std::string>{
                   "step 1 (lut): gamma has no effect unless curve is gamma or levels",
                   "step 2 (lut): the table runs from 0 to 300, which u8 cannot hold; set a wider `to`"}));

@@ -158,7 +158,8 @@ std::optional<TensorDesc> Case::input(const Layout& layout, std::int64_t height,
     if ((channels > 1 && !layout.has(Axis::C)) || (images > 1 && !layout.has(Axis::N))) {
         return std::nullopt;
     }
-    return TensorDesc{dtype, layout, {images, channels, height, width}, hasAlpha};
+    return TensorDesc{
+        dtype, layout, {images, channels, height, width}, hasAlpha ? Alpha::Straight : Alpha::Unstated};
 }
 
 std::vector<Case> coveringCases(const Operation& operation, std::mt19937& random) {

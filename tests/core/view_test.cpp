@@ -23,7 +23,7 @@ Tensor shown(Engine& engine, const Tensor& tensor, const std::string& view = "")
 std::vector<Tensor> variedTensors() {
     std::mt19937 random(1);
     TensorDesc withAlpha = descOf(DType::U16, "hwc", {9, 21, 4});
-    withAlpha.hasAlpha = true;
+    withAlpha.alpha = Alpha::Straight;
     return {randomValues(descOf(DType::U8, "nhwc", {3, 13, 17, 3}), random), randomValues(withAlpha, random),
             randomValues(descOf(DType::S32, "chw", {2, 7, 30}), random),
             randomBits(descOf(DType::F16, "hwcn", {8, 9, 6, 2}), random),

@@ -41,7 +41,7 @@ std::vector<std::string> namesIn(const ScratchDir& folder) {
 /// Loads as a user would who follows the export's notes.
 Tensor reload(const SavedFiles& saved) {
     InputOptions options;
-    for (const std::string& note : saved.notes) {
+    for (const std::string& note : linesOf(saved.notes)) {
         if (note.find("--layout") != std::string::npos) {
             options.layout = Layout::parse(note.substr(note.rfind(' ') + 1));
         }
@@ -149,7 +149,7 @@ TEST(Export, RawRowsHaveNoPaddingUnderAnyName) {
     const Tensor image = loadFixture("Öl 画像/ä.PNG").tensor;
     const SavedFiles saved = saveTensor(image, scratch / "Öl 画像/neu/ä.RAW");
     EXPECT_EQ(std::filesystem::file_size(saved.paths.at(0)), 45);
-    EXPECT_THAT(saved.notes, ElementsAre("read it back with --raw 'dtype=u8 shape=3,5,3'"));
+    EXPECT_THAT(linesOf(saved.notes), ElementsAre("read it back with --raw 'dtype=u8 shape=3,5,3'"));
     EXPECT_EQ(reload(saved).values(), countTo(45));
     EXPECT_EQ(reload(saveTensor(image, scratch / "Öl 画像/ä.PNG")).values(), countTo(45));
 }
@@ -157,10 +157,11 @@ TEST(Export, RawRowsHaveNoPaddingUnderAnyName) {
 TEST(Export, NotesOnlyALayoutThatWouldBeGuessedWrongly) {
     const ScratchDir scratch;
     const Tensor wide = noise(DType::F32, "hwc", {2, 2, 12});
-    EXPECT_THAT(saveTensor(wide, scratch / "a.npy").notes, ElementsAre("read it back with --layout hwc"));
-    EXPECT_THAT(saveTensor(wide, scratch / "a.safetensors").notes, IsEmpty());
+    EXPECT_THAT(linesOf(saveTensor(wide, scratch / "a.npy").notes),
+                ElementsAre("read it back with --layout hwc"));
+    EXPECT_THAT(linesOf(saveTensor(wide, scratch / "a.safetensors").notes), IsEmpty());
     EXPECT_EQ(loadTensor({scratch / "a.safetensors"}).tensor.desc(), wide.desc());
-    EXPECT_THAT(saveTensor(noise(DType::F32, "hwc", {2, 2, 3}), scratch / "b.npy").notes, IsEmpty());
+    EXPECT_THAT(linesOf(saveTensor(noise(DType::F32, "hwc", {2, 2, 3}), scratch / "b.npy").notes), IsEmpty());
 }
 
 TEST(Export, RefusesWhatAFormatCannotHoldAndNamesThoseThatCan) {

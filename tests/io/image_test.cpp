@@ -108,7 +108,7 @@ TEST(Images, KeepTheColourUnderAlpha) {
             const std::filesystem::path path = scratch / (expected.file + extension);
             saveTensor(loadFixture(expected.file).tensor, path);
             const Tensor exported = loadTensor({path}).tensor;
-            EXPECT_TRUE(exported.desc().hasAlpha) << path;
+            EXPECT_TRUE(exported.desc().hasAlpha()) << path;
             EXPECT_EQ(exported.values(), expected.values) << path;
         }
     }
@@ -116,7 +116,7 @@ TEST(Images, KeepTheColourUnderAlpha) {
 
 TEST(Images, AFourthBandIsNotAlpha) {
     expectFixtures({{"bands.tif", "1×2×4 u16 hwc", countTo(8)}});
-    EXPECT_FALSE(loadFixture("bands.tif").tensor.desc().hasAlpha);
+    EXPECT_FALSE(loadFixture("bands.tif").tensor.desc().hasAlpha());
 }
 
 TEST(Images, BecomeThePictureTheyStandFor) {
@@ -140,7 +140,7 @@ TEST(Images, BecomeThePictureTheyStandFor) {
     EXPECT_LE(
         meanDistance(red.tensor.cropped({{}, {1, 3, 1, 1}}), tensorOf(DType::U8, "hw", {1, 3}, {255, 0, 0})),
         1);
-    EXPECT_THAT(red.notes, Contains(HasSubstr("CMYK")));
+    EXPECT_THAT(linesOf(red.notes), Contains(HasSubstr("CMYK")));
 }
 
 TEST(Images, AreTurnedAsPillowTurnsThem) {
@@ -184,16 +184,19 @@ TEST(Images, AHundredMegapixelsOpen) {
 TEST(Images, CarryTheirProfile) {
     const std::string text = contentsOf(fixture("profile.icc"));
     const auto bytes = std::as_bytes(std::span(text));
-    const SaveOptions options{.iccProfile = {bytes.begin(), bytes.end()}};
+    const ColorProfile profile(bytes);
     const ScratchDir scratch;
     for (const char* name : {"profile.png", "profile.jpg", "profile.tif", "profile.webp"}) {
         const LoadedTensor loaded = loadFixture(name);
-        EXPECT_EQ(loaded.iccProfile, options.iccProfile) << name;
-        saveTensor(loaded.tensor, scratch / name, options);
-        EXPECT_EQ(loadTensor({scratch / name}).iccProfile, options.iccProfile) << name;
+        EXPECT_TRUE(loaded.tensor.desc().profile == profile) << name;
+        saveTensor(loaded.tensor, scratch / name);
+        EXPECT_TRUE(loadTensor({scratch / name}).tensor.desc().profile == profile) << name;
     }
-    saveTensor(loadFixture("sixteen.png").tensor, scratch / "gray.png", options);
-    EXPECT_THAT(loadTensor({scratch / "gray.png"}).iccProfile, IsEmpty());
+    const Tensor gray = loadFixture("sixteen.png").tensor;
+    TensorDesc mislabelled = gray.desc();
+    mislabelled.profile = profile;
+    saveTensor(gray.reinterpreted(mislabelled), scratch / "gray.png");
+    EXPECT_TRUE(loadTensor({scratch / "gray.png"}).tensor.desc().profile.isEmpty());
 }
 
 }  // namespace

@@ -58,6 +58,12 @@ inline std::vector<double> countTo(std::int64_t end) {
     return values;
 }
 
+inline std::vector<std::string> linesOf(const std::vector<Note>& notes) {
+    std::vector<std::string> lines;
+    std::ranges::transform(notes, std::back_inserter(lines), &Note::line);
+    return lines;
+}
+
 /// What a file must load as. `note` is part of one of its notes.
 struct Expected {
     std::string file;
@@ -73,7 +79,7 @@ inline void expectFixtures(const std::vector<Expected>& cases) {
         EXPECT_EQ(loaded.tensor.desc().text(), expected.desc);
         EXPECT_EQ(loaded.tensor.values(), expected.values);
         if (!expected.note.empty()) {
-            EXPECT_THAT(loaded.notes, Contains(HasSubstr(expected.note)));
+            EXPECT_THAT(linesOf(loaded.notes), Contains(HasSubstr(expected.note)));
         }
     }
 }

@@ -76,8 +76,8 @@ TEST(Tables, LoadAsTensorsInATypeThatKeepsTheirValues) {
         return loadTensor({scratch / "t.txt"});
     };
     EXPECT_EQ(load("1 0.5").tensor.desc().text(), "1×2 f32 hw");
-    EXPECT_THAT(load("1 0.5").notes, IsEmpty());
-    EXPECT_THAT(load("1 0.1").notes, Contains(HasSubstr("rounded to f32")));
+    EXPECT_THAT(linesOf(load("1 0.5").notes), IsEmpty());
+    EXPECT_THAT(linesOf(load("1 0.1").notes), Contains(HasSubstr("rounded to f32")));
     EXPECT_THAT(load("-1 16777217").tensor.values(), ElementsAre(-1, 16777217));
     EXPECT_THAT(refusalOf([&] { load("1\nx\n"); }), HasSubstr("t.txt: line 2"));
 }

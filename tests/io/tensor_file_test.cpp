@@ -93,7 +93,8 @@ TEST(Raw, TakesAnOffsetPaddedRowsAndByteOrder) {
     EXPECT_THAT(valuesOf(raw("shape=2,3 row_stride=5")), ElementsAre(1, 2, 3, 6, 7, 8));
     EXPECT_THAT(valuesOf({Layout::parse("chw"), RawOptions::parse("shape=2,2,1 row_stride=2")}),
                 ElementsAre(1, 3, 5, 7));
-    EXPECT_THAT(loadTensor({path}, raw("shape=2 offset=1")).notes, Contains(HasSubstr("last 5 bytes")));
+    EXPECT_THAT(linesOf(loadTensor({path}, raw("shape=2 offset=1")).notes),
+                Contains(HasSubstr("last 5 bytes")));
 
     EXPECT_THAT(refusalToLoad(path), HasSubstr("--raw"));
     EXPECT_THAT(refusalToLoad(path, raw("shape=3,3")), HasSubstr("needs 9 bytes, but the file has 8"));

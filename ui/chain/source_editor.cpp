@@ -130,11 +130,7 @@ void SourceEditor::refresh() {
     refreshEntries(*input);
     refreshLayouts(*input);
 
-    QStringList lines;
-    for (const std::string& note : input->loaded.notes) {
-        lines.append(capitalized(textOf(note)));
-    }
-    notes_->say(lines.join('\n'));
+    notes_->say(linesOf(input->loaded.notes).join('\n'));
     uprightRow_.setVisible(input->options.storedOrientation || notes_->words().contains("EXIF"));
     upright_->setChecked(input->options.storedOrientation);
 }

@@ -20,7 +20,7 @@ TensorDesc pictureOf(const Mosaic& mosaic) {
     return {DType::U8,
             Layout::parse("hwc"),
             {1, mosaic.showsAlpha() ? 4 : 3, mosaic.height(), mosaic.width()},
-            mosaic.showsAlpha()};
+            mosaic.showsAlpha() ? Alpha::Straight : Alpha::Unstated};
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ ExportChoices::ExportChoices(const Document& document, QFormLayout& form)
     format_->setObjectName("format");
     format_->setToolTip("The formats that can hold this type and shape");
     quality_->setRange(1, 100);
-    quality_->setValue(ExportOptions().quality);
+    quality_->setValue(95);
     form.addRow(makeLabel("Export", Tone::Muted), stage_);
     form.addRow(makeLabel("Values", Tone::Muted), values_);
     form.addRow(makeLabel("Format", Tone::Muted), format_);

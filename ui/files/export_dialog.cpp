@@ -28,13 +28,8 @@ Written write(const Product& product, const std::filesystem::path& path) {
     const SavedFiles saved = saveTensor(product.result.output, path, product.options);
     const QString target =
         saved.paths.size() == 1 ? pathText(saved.paths.front()) : countOf(std::ssize(saved.paths), "file");
-    Written written{"Exported " + textOf(product.result.output.desc().text()) + " to " + target};
-    for (const std::vector<std::string>* notes : {&product.warnings, &saved.notes}) {
-        for (const std::string& note : *notes) {
-            written.notes.append(capitalized(textOf(note)));
-        }
-    }
-    return written;
+    return {"Exported " + textOf(product.result.output.desc().text()) + " to " + target,
+            linesOf(product.notes) + linesOf(saved.notes)};
 }
 
 }  // namespace

@@ -36,9 +36,7 @@ Preview previewOf(const std::filesystem::path& path, const InputOptions& options
     if (all.nans + all.infinities > 0) {
         lines.last() += QString(", %1 not finite").arg(formatCount(all.nans + all.infinities));
     }
-    for (const std::string& note : loaded.notes) {
-        lines.append(capitalized(textOf(note)));
-    }
+    lines += linesOf(loaded.notes);
     return {imageOf(render(loaded.tensor, view)), lines.join('\n')};
 }
 

@@ -19,7 +19,7 @@ QColor lineColor(const TensorDesc& desc, std::size_t line, std::size_t lineCount
     if (lineCount == 1) {
         return colors().accent;
     }
-    const bool isAlpha = desc.hasAlpha && line + 1 == lineCount;
+    const bool isAlpha = desc.hasAlpha() && line + 1 == lineCount;
     return isAlpha || line >= colors().channels.size() ? colors().muted : colors().channels.at(line);
 }
 

@@ -24,7 +24,16 @@ std::filesystem::path typedPath(const QString& text) {
 
 QString inWindowTerms(QString message) {
     return message.replace("; --force replaces it", ", and replacing it was not chosen")
-        .replace("with --as-shown", "by choosing “As shown”");
+        .replace("with --as-shown", "by choosing “As shown”")
+        .replace("say which with --layout", "choose one on the input's card");
+}
+
+QStringList linesOf(const std::vector<Note>& notes) {
+    QStringList lines;
+    for (const Note& note : notes) {
+        lines.append(capitalized(textOf(note.line())));
+    }
+    return lines;
 }
 
 QString plainTip(const QString& text) {
@@ -83,7 +92,7 @@ QString formatBytes(std::int64_t bytes) {
 }
 
 QString channelName(const TensorDesc& desc, std::int64_t channel) {
-    if (desc.hasAlpha && channel == desc.size.c - 1) {
+    if (desc.hasAlpha() && channel == desc.size.c - 1) {
         return "A";
     }
     if (desc.colorChannels() == 3) {

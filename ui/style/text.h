@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/tensor/note.h"
 #include "core/tensor/tensor_desc.h"
 
 // Numbers are written with a decimal point in every locale, as in pipeline files and commands.
@@ -18,6 +19,8 @@ std::filesystem::path pathOf(const QString& text);
 std::filesystem::path typedPath(const QString& text);
 /// An error with the window's remedies in place of the command line's options.
 QString inWindowTerms(QString message);
+/// A sentence for each note.
+QStringList linesOf(const std::vector<Note>& notes);
 
 /// Qt would read markup in a tooltip and a mnemonic in a menu or on a button; these keep text as it is.
 QString plainTip(const QString& text);

@@ -48,7 +48,7 @@ ImageFunction depthConvert(const Settings& step) {
 }
 
 ImageFunction normalize(const Settings& step) {
-    if (step.in().size.c > 4 || step.in().hasAlpha || step.word("arithmetic") != "f32") {
+    if (step.in().size.c > 4 || step.in().hasAlpha() || step.word("arithmetic") != "f32") {
         return {};
     }
     const auto count = static_cast<int>(step.in().size.c);

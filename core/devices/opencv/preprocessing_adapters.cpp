@@ -77,7 +77,7 @@ ImageFunction color(const Settings& step) {
     const bool isVideo = step.in().size.c == 1;
     // Its hue is in degrees for floats.
     const bool hasOtherUnits = conversion.find("hsv") != std::string::npos && step.in().dtype != DType::U8;
-    if (!codes.contains(conversion) || hasOtherUnits || step.in().hasAlpha ||
+    if (!codes.contains(conversion) || hasOtherUnits || step.in().hasAlpha() ||
         step.word("matrix") != "bt601" || (step.word("range") == "limited") != isVideo) {
         return {};
     }

@@ -56,7 +56,9 @@ Page describe(const ImageSpec& spec, int index) {
         .name = std::to_string(index),
         .type = storedTypeOf(typeToRead(spec)),
         .shape = {spec.height, spec.width, spec.nchannels},
-        .hasAlpha = spec.alpha_channel == spec.nchannels - 1 || spec.channel_name(spec.nchannels - 1) == "A",
+        .alpha = spec.alpha_channel == spec.nchannels - 1 || spec.channel_name(spec.nchannels - 1) == "A"
+                     ? Alpha::Straight
+                     : Alpha::Unstated,
         .orientation = spec.get_int_attribute("Orientation", 1),
         .iccProfile = profileOf(spec)};
     const std::string colorSpace =

@@ -36,13 +36,13 @@ ImageSpec specOf(const TensorDesc& desc, const std::string& format, const SaveOp
     spec.channelnames = channelNames(desc.size.c);
     spec.alpha_channel = isWrittenWithAlpha(desc) ? spec.nchannels - 1 : -1;
     spec.attribute("oiio:UnassociatedAlpha", 1);
-    const std::vector<std::byte> profile = fittingProfile(options.iccProfile, desc.size.c);
+    const std::vector<std::byte> profile = fittingProfile(desc.profile.bytes(), desc.size.c);
     if (!profile.empty() && (format == "jpg" || format == "png")) {
         spec.attribute("ICCProfile", TypeDesc(TypeDesc::UINT8, static_cast<int>(profile.size())),
                        profile.data());
     }
     if (format == "jpg") {
-        spec.attribute("compression", fmt::format("jpeg:{}", options.quality));
+        spec.attribute("compression", fmt::format("jpeg:{}", options.quality.value_or(95)));
     } else if (format == "exr") {
         // It would get the time of day, and equal tensors would give unequal files.
         spec.attribute("DateTime", "1970:01:01 00:00:00");

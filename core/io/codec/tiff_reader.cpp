@@ -79,8 +79,11 @@ Page describePage(TIFF* tiff, const Storage& storage) {
     std::uint16_t extras = 0;
     const std::uint16_t* kinds = nullptr;
     TIFFGetFieldDefaulted(tiff, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-    page.hasAlpha = extras > 0 && kinds[extras - 1] != EXTRASAMPLE_UNSPECIFIED;
-    if (page.hasAlpha && kinds[extras - 1] == EXTRASAMPLE_ASSOCALPHA) {
+    if (extras > 0) {
+        page.alpha = kinds[extras - 1] == EXTRASAMPLE_UNSPECIFIED ? Alpha::Absent : Alpha::Straight;
+    }
+    if (extras > 0 && kinds[extras - 1] == EXTRASAMPLE_ASSOCALPHA) {
+        page.alpha = Alpha::Premultiplied;
         page.notes.emplace_back("its colours are premultiplied by alpha, and stay so");
     }
     if (storage.isScaled()) {

@@ -90,9 +90,9 @@ bool writePage(TIFF* tiff, std::span<const std::byte> pixels) {
 
 }  // namespace
 
-std::vector<unsigned char> encodeTiff(const Tensor& images, const SaveOptions& options) {
+std::vector<unsigned char> encodeTiff(const Tensor& images, const SaveOptions& /*options*/) {
     const TensorDesc& desc = images.desc();
-    const std::vector<std::byte> profile = fittingProfile(options.iccProfile, desc.size.c);
+    const std::vector<std::byte> profile = fittingProfile(desc.profile.bytes(), desc.size.c);
     // Generous for the tags and strip tables: growing inside a callback of C code must not throw.
     const std::size_t pageBytes = desc.byteCount() / desc.size.n;
     const std::size_t mostBytes =

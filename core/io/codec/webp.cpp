@@ -54,7 +54,7 @@ public:
     std::vector<Page> pages() override {
         const WebPDemuxer* demuxer = WebPAnimDecoderGetDemuxer(decoder_.get());
         Page page{.shape = {features_.height, features_.width, channels()},
-                  .hasAlpha = channels() == 4,
+                  .alpha = channels() == 4 ? Alpha::Straight : Alpha::Unstated,
                   .orientation = orientationOf(findChunk(demuxer, "EXIF")),
                   .iccProfile = fittingProfile(std::as_bytes(findChunk(demuxer, "ICCP")), channels())};
         std::vector<Page> pages(WebPDemuxGetI(demuxer, WEBP_FF_FRAME_COUNT), page);
@@ -115,7 +115,7 @@ std::vector<unsigned char> encodeWebp(const Tensor& image, const SaveOptions& op
     WebPConfig config;
     WebPPicture picture;
     require(WebPConfigInit(&config) != 0 && WebPPictureInit(&picture) != 0);
-    config.quality = static_cast<float>(options.quality);
+    config.quality = static_cast<float>(options.quality.value_or(95));
     config.exact = 1;  // Keeps the colour under transparent pixels.
 
     WebPMemoryWriter memory;
@@ -131,7 +131,7 @@ std::vector<unsigned char> encodeWebp(const Tensor& image, const SaveOptions& op
     const auto* pixels = reinterpret_cast<const std::uint8_t*>(image.bytes().data());
     require(importPixels(&picture, pixels, static_cast<int>(size.w * size.c)) != 0 &&
             WebPEncode(&config, &picture) != 0);
-    if (const auto profile = fittingProfile(options.iccProfile, size.c); !profile.empty()) {
+    if (const auto profile = fittingProfile(image.desc().profile.bytes(), size.c); !profile.empty()) {
         return withProfile({memory.mem, memory.size}, profile);
     }
     return {memory.mem, memory.mem + memory.size};

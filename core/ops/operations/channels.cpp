@@ -46,10 +46,10 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
         throw UserError(fmt::format("order names channel {}, but the input's are 0 to {}",
                                     std::ranges::max(order), input.size.c - 1));
     }
-    TensorDesc output = input;
+    TensorDesc output = input.withoutProfile();
     output.layout = input.layout.with(Axis::C);
     output.size.c = std::ssize(order);
-    output.hasAlpha = input.hasAlpha && order.size() > 1 && order.back() == input.size.c - 1;
+    output.alpha = order.size() > 1 && order.back() == input.size.c - 1 ? input.alpha : Alpha::Unstated;
     return std::make_shared<Channels>(input, output, order);
 }
 

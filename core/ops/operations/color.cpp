@@ -61,8 +61,6 @@ public:
     MatrixConversion(const TensorDesc& input, int colors, const ColorMatrix& matrix)
         : PerPixelComputation(input, colors), matrix_(matrix) {}
 
-    bool keepsColors() const override { return false; }
-
 private:
     Color convert(const Color& color) const override { return matrix_(color); }
     Tolerance error(double magnitude) const override { return {0x1p-20 * (1 + magnitude)}; }
@@ -79,8 +77,6 @@ class HueConversion final : public PerPixelComputation {
 public:
     HueConversion(const TensorDesc& input, bool makesHsv)
         : PerPixelComputation(input, 3), makesHsv_(makesHsv) {}
-
-    bool keepsColors() const override { return false; }
 
 private:
     static Color toHsv(const Color& color) {
@@ -131,7 +127,6 @@ public:
     Tolerance tolerance(double /*inputMagnitude*/) const override {
         return {0x1p-22, output().dtype == DType::F16 ? 0x1p-10 : 0x1p-18};
     }
-    bool keepsColors() const override { return false; }
 
     std::vector<Snippet> snippets() const override {
         std::vector<std::uint32_t> isAlpha(input().colorChannels());
@@ -150,8 +145,7 @@ std::shared_ptr<const Computation> makeTransfer(const TensorDesc& input, bool ma
     requireColorType(input.dtype);
     Lookup lookup{.columns = {{}},
                   .domain = nominalRange(input.dtype),
-                  .alphaScale = input.hasAlpha ? std::optional(1.0) : std::nullopt,
-                  .changesColorSpace = true};
+                  .alphaScale = input.hasAlpha() ? std::optional(1.0) : std::nullopt};
     for (int value = 0; value <= lookup.domain.high; ++value) {
         lookup.columns[0].push_back(lookup.domain.high * transfer(value / lookup.domain.high, makesLinear));
     }
@@ -159,7 +153,8 @@ std::shared_ptr<const Computation> makeTransfer(const TensorDesc& input, bool ma
 }
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
-    const TensorDesc& input = args.input();
+    // Every conversion leaves the colour space that the profile describes.
+    const TensorDesc input = args.input().withoutProfile();
     const auto conversion = args.choice<Conversion>(kConversion);
     const auto standard = args.choice<LumaStandard>(kMatrix);
     const auto range = args.choice<SignalRange>(kRange);

@@ -129,7 +129,7 @@ ConvolutionWeights weightsOf(const Arguments& args, DType precision) {
     const auto given = args.array(kWeights);
     const auto array =
         given ? given
-              : std::make_shared<NumberArray>(filterBank(groups, input.size.c / groups, input.hasAlpha));
+              : std::make_shared<NumberArray>(filterBank(groups, input.size.c / groups, input.hasAlpha()));
     if (array->shape.size() != 4) {
         throw UserError(fmt::format("the weights are {}; they need four axes. For one 2-D kernel, use filter",
                                     formatShape(array->shape)));

@@ -69,7 +69,7 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
                                                          .offset = args.number(kOffset),
                                                          .border = args.choice<Border>(kBorder),
                                                          .fill = args.number(kFill),
-                                                         .keepsAlpha = args.input().hasAlpha});
+                                                         .keepsAlpha = args.input().hasAlpha()});
 }
 
 Values signedResult(ArrayValue kernel) {

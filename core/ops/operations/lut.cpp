@@ -274,7 +274,7 @@ Lookup curveLookup(const Arguments& args) {
         lookup.columns.push_back(sample(shaper, lookup.domain, steps, outputRange));
         lookup.plot->lines.push_back(sample(shaper, lookup.plot->domain, kPlotSteps, {0, 1}));
     }
-    if (args.input().hasAlpha) {
+    if (args.input().hasAlpha()) {
         // Opaque stays opaque in the new type.
         lookup.alphaScale = outputRange.high / nominalRange(from).high;
     }

@@ -76,7 +76,7 @@ std::vector<Line> linesOf(const Arguments& args) {
                             "for each channel",
                             parameter.key, count, input.size.c, input.size.c == 1 ? "" : "s"));
         }
-        skipsAlpha = skipsAlpha || (input.hasAlpha && count == input.colorChannels());
+        skipsAlpha = skipsAlpha || (input.hasAlpha() && count == input.colorChannels());
         values.resize(input.size.c, count == 1 ? values[0] : forAlpha);
         return values;
     };

@@ -53,7 +53,6 @@ public:
     std::vector<Schedule> schedules(const DeviceTraits& device) const override;
     std::vector<Schedule> variations(const DeviceTraits& device) const override;
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
-    bool keepsColors() const override { return false; }
     double flops() const override;
 
 private:

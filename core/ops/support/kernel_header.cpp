@@ -77,7 +77,7 @@ void declare(KernelHeader& header, const Words& words, const TensorDesc& input) 
             const std::int64_t length = header.output.size[kAllAxes[i]] = lengthOf(words[i + 1], input.size);
             header.output.layout = length > 1 ? header.output.layout.with(kAllAxes[i]) : header.output.layout;
         }
-        header.output.hasAlpha = input.hasAlpha && header.output.size.c == input.size.c;
+        header.output.alpha = header.output.size.c == input.size.c ? input.alpha : Alpha::Unstated;
     } else {
         throw UserError("write @param NAME DEFAULT MIN MAX, @type TYPE or @shape N C H W");
     }

@@ -17,7 +17,6 @@ public:
 
     std::vector<std::string> warnings() const override { return lookup_.warnings; }
     std::optional<CurvePlot> curve() const override { return lookup_.plot; }
-    bool keepsColors() const override { return !lookup_.changesColorSpace && Computation::keepsColors(); }
 
 protected:
     const Lookup& lookup() const { return lookup_; }

@@ -20,7 +20,6 @@ struct Lookup {
     std::optional<double> alphaScale;
     std::optional<CurvePlot> plot;
     std::vector<std::string> warnings;
-    bool changesColorSpace = false;
 };
 
 /// Integer input indexes the table; float input is interpolated in it.

@@ -58,7 +58,7 @@ DevicePlan PerPixelComputation::plan(const Schedule& schedule, const Tile& in, c
     const std::int64_t pixels = in.region.size.product() / input().size.c;
     ProgramSource source(input(), output());
     source.define("COLORS", output().colorChannels())
-        .define("ALPHA", input().hasAlpha ? 1 : 0)
+        .define("ALPHA", input().hasAlpha() ? 1 : 0)
         .define("CHANNELS_INNERMOST", input().hasChannelsInnermost() ? 1 : 0)
         .define("IS_FLOAT", isFloat(input().dtype) ? 1 : 0)
         .define("VECTORS", schedule.item[1])

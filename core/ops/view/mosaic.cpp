@@ -35,7 +35,7 @@ Mosaic::Mosaic(const TensorDesc& desc, const ViewSettings& settings) : desc_(des
         count_.c = size.c;
     } else {
         colorChannels_ = static_cast<int>(std::clamp<std::int64_t>(desc.colorChannels(), 1, 3));
-        showsAlpha_ = desc.hasAlpha && size.c == colorChannels_ + 1;
+        showsAlpha_ = desc.hasAlpha() && size.c == colorChannels_ + 1;
     }
     if (settings.batch == BatchMode::Single) {
         first_.n = std::clamp<std::int64_t>(settings.image, 0, size.n - 1);
