@@ -10,7 +10,7 @@
 #include "core/devices/opencl/opencl_device.h"
 #include "core/devices/opencv/opencv_device.h"
 #include "core/devices/reference/reference_device.h"
-#include "core/io/file_ref.h"
+#include "core/io/common/file_ref.h"
 #include "core/tensor/errors.h"
 
 namespace tl {

@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/io/format.h"
-#include "core/io/npz.h"
-#include "core/io/streams.h"
+#include "core/io/arrays/npz.h"
+#include "core/io/common/format.h"
+#include "core/io/common/streams.h"
 #include "core/pipeline/array_store.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/value_json.h"

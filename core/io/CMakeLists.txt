@@ -1,8 +1,8 @@
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 
-add_subdirectory(codec)
+add_subdirectory(images/codec)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp arrays/*.cpp common/*.cpp images/*.cpp tables/*.cpp)
 add_library(tl_io STATIC ${sources})
 target_link_libraries(tl_io
     PUBLIC tl_tensor

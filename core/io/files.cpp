@@ -1,6 +1,6 @@
 #include "core/io/files.h"
 
-#include "core/io/streams.h"
+#include "core/io/common/streams.h"
 
 namespace tl {
 

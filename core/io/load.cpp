@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "core/io/csv.h"
-#include "core/io/cube_file.h"
-#include "core/io/format.h"
+#include "core/io/arrays/array_formats.h"
+#include "core/io/format_list.h"
+#include "core/io/tables/csv.h"
+#include "core/io/tables/cube_file.h"
 
 namespace tl {
 namespace {

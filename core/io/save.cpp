@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/io/format.h"
+#include "core/io/format_list.h"
 
 namespace tl {
 namespace {

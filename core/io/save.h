@@ -1,20 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 
+#include "core/io/common/save_options.h"
 #include "core/tensor/note.h"
 #include "core/tensor/tensor.h"
 
 namespace tl {
-
-struct SaveOptions {
-    /// For JPEG and WebP, 1 to 100. Without it, JPEG takes 95 and WebP is lossless.
-    std::optional<int> quality;
-    bool replaceExisting = false;
-    /// Leaves out the files that exist, to resume a numbered series.
-    bool keepsExisting = false;
-};
 
 struct SavedFiles {
     std::vector<std::filesystem::path> paths;

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/io/file_ref.h"
+#include "core/io/common/file_ref.h"
 #include "core/pipeline/pipeline.h"
 
 namespace tl {

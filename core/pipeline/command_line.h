@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/file_ref.h"
+#include "core/io/common/file_ref.h"
 #include "core/pipeline/pipeline.h"
 
 namespace tl {

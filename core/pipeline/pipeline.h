@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/input_options.h"
+#include "core/io/common/input_options.h"
 #include "core/ops/operation.h"
 #include "core/ops/view/view_settings.h"
 

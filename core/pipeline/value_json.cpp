@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/io/file_ref.h"
+#include "core/io/common/file_ref.h"
 #include "core/tensor/errors.h"
 
 namespace tl {

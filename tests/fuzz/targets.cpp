@@ -5,10 +5,10 @@
 #include <fstream>
 
 #include "core/engine/record_file.h"
-#include "core/io/cube_file.h"
+#include "core/io/arrays/npz.h"
 #include "core/io/load.h"
-#include "core/io/npz.h"
-#include "core/io/table.h"
+#include "core/io/tables/cube_file.h"
+#include "core/io/tables/table.h"
 #include "core/ops/support/kernel_header.h"
 #include "core/pipeline/array_store.h"
 #include "core/pipeline/pipeline_file.h"

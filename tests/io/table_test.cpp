@@ -1,4 +1,4 @@
-#include "core/io/table.h"
+#include "core/io/tables/table.h"
 
 #include "tests/io/support.h"
 

@@ -2,8 +2,8 @@
 
 #include <QDialog>
 
-#include "core/io/file_ref.h"
-#include "core/io/input_options.h"
+#include "core/io/common/file_ref.h"
+#include "core/io/common/input_options.h"
 
 class QLabel;
 class QLineEdit;

@@ -9,7 +9,7 @@
 #include <QToolButton>
 #include <QVBoxLayout>
 
-#include "core/io/table.h"
+#include "core/io/tables/table.h"
 #include "core/tensor/errors.h"
 #include "ui/document/background.h"
 #include "ui/files/file_dialogs.h"

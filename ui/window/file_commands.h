@@ -3,7 +3,7 @@
 #include <QObject>
 #include <memory>
 
-#include "core/io/file_ref.h"
+#include "core/io/common/file_ref.h"
 #include "ui/window/workspace.h"
 
 class QAction;

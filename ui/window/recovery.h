@@ -4,7 +4,7 @@
 #include <QThreadPool>
 #include <QTimer>
 
-#include "core/io/file_ref.h"
+#include "core/io/common/file_ref.h"
 #include "core/pipeline/pipeline.h"
 
 namespace tl::ui {

@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "core/io/common/streams.h"
 #include "core/io/files.h"
-#include "core/io/streams.h"
 #include "core/ops/computation.h"
 #include "core/pipeline/plan.h"
 

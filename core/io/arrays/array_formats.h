@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/io/common/format.h"
+
+namespace tl {
+
+Format npyFormat();
+Format npzFormat();
+Format safetensorsFormat();
+Format rawFormat();
+
+}  // namespace tl

@@ -1,0 +1,19 @@
+#include "core/io/common/format.h"
+
+namespace tl {
+
+std::string extensionOf(const std::filesystem::path& path) {
+    std::string extension = path.extension().string().erase(0, 1);
+    for (char& letter : extension) {
+        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    }
+    return extension;
+}
+
+std::string layoutNote(const TensorDesc& desc) {
+    return desc.isLayoutAmbiguous || guessLayout(desc.shape()) == desc.layout
+               ? ""
+               : "read it back with --layout " + desc.layout.name();
+}
+
+}  // namespace tl
