@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -14,6 +13,7 @@
 #include "core/engine/input.h"
 #include "core/pipeline/array_store.h"
 #include "core/tensor/errors.h"
+#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {
@@ -185,11 +185,7 @@ private:
 }  // namespace
 
 Shard Shard::parse(std::string_view text) {
-    const auto number = [](std::string_view digits) {
-        int value = 0;
-        const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-        return end == digits.data() + digits.size() ? value : 0;
-    };
+    const auto number = [](std::string_view digits) { return numberFrom<int>(digits).value_or(0); };
     const std::size_t slash = text.find('/');
     const Shard shard{number(text.substr(0, slash)),
                       slash == std::string::npos ? 0 : number(text.substr(slash + 1))};

@@ -1,7 +1,6 @@
 #include "core/engine/report.h"
 
-#include <QTemporaryDir>
-#include <fstream>
+#include <QByteArray>
 
 #include <fmt/format.h>
 
@@ -49,16 +48,7 @@ std::string htmlOf(const Table& table, std::string_view style = "") {
 }
 
 std::string figureOf(const Tensor& picture, const std::string& caption) {
-    // The image codec writes only to files.
-    const QTemporaryDir folder;
-    if (!folder.isValid()) {
-        throw UserError("the report's pictures need a temporary folder: " +
-                        folder.errorString().toStdString());
-    }
-    const std::string path = folder.filePath("picture.png").toStdString();
-    saveTensor(picture, path);
-    std::ifstream file(path, std::ios::binary);
-    const QByteArray png = QByteArray::fromStdString({std::istreambuf_iterator<char>(file), {}});
+    const QByteArray png = QByteArray::fromStdString(encodeAsPng(picture));
     return fmt::format(
         "<figure><img alt=\"{1}\" src=\"data:image/png;base64,{0}\"><figcaption>{1}</figcaption></figure>\n",
         png.toBase64().toStdString(), escaped(caption));

@@ -18,11 +18,25 @@ StoredArray readStored(const FileRef& file, const InputOptions& options) {
     return format.read(file, options);
 }
 
-bool isListed(const std::filesystem::directory_entry& entry) {
-    const Format* format = formatNamedBy(entry.path());
-    std::error_code ignored;
-    return format != nullptr && format->kind != FormatKind::Table &&
-           !entry.path().filename().string().starts_with('.') && entry.is_regular_file(ignored);
+bool isImageOrTensor(const std::filesystem::path& path) {
+    const Format* format = formatNamedBy(path);
+    return format != nullptr && format->kind != FormatKind::Table;
+}
+
+std::vector<std::filesystem::path> visibleFiles(const std::filesystem::path& folder) {
+    const auto isVisibleFile = [](const std::filesystem::directory_entry& entry) {
+        std::error_code ignored;
+        return !entry.path().filename().string().starts_with('.') && entry.is_regular_file(ignored);
+    };
+    std::vector<std::filesystem::path> files;
+    try {
+        std::ranges::copy_if(std::filesystem::directory_iterator(folder), std::back_inserter(files),
+                             isVisibleFile);
+    } catch (const std::filesystem::filesystem_error& error) {
+        throw UserError(folder.string() + ": cannot be listed: " + error.code().message());
+    }
+    std::ranges::sort(files);
+    return files;
 }
 
 }  // namespace
@@ -68,14 +82,14 @@ std::vector<std::string> readableExtensions() {
 }
 
 std::vector<std::filesystem::path> listFolder(const std::filesystem::path& folder) {
-    std::vector<std::filesystem::path> files;
-    try {
-        std::ranges::copy_if(std::filesystem::directory_iterator(folder), std::back_inserter(files),
-                             isListed);
-    } catch (const std::filesystem::filesystem_error& error) {
-        throw UserError(folder.string() + ": cannot be listed: " + error.code().message());
-    }
-    std::ranges::sort(files);
+    std::vector<std::filesystem::path> files = visibleFiles(folder);
+    std::erase_if(files, std::not_fn(isImageOrTensor));
+    return files;
+}
+
+std::vector<std::filesystem::path> listPassedOver(const std::filesystem::path& folder) {
+    std::vector<std::filesystem::path> files = visibleFiles(folder);
+    std::erase_if(files, isImageOrTensor);
     return files;
 }
 

@@ -20,6 +20,8 @@ std::vector<FileEntry> listEntries(const std::filesystem::path& path);
 std::vector<std::string> readableExtensions();
 /// The folder's visible files of known formats, tables excepted, sorted bytewise.
 std::vector<std::filesystem::path> listFolder(const std::filesystem::path& folder);
+/// The folder's visible files that `listFolder` leaves out, sorted bytewise.
+std::vector<std::filesystem::path> listPassedOver(const std::filesystem::path& folder);
 /// Whether the extension says that the file has no header, so that loading needs RawOptions.
 bool isRawFile(const std::filesystem::path& path);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/io/format_list.h"
+#include "core/io/images/image_formats.h"
 
 namespace tl {
 namespace {
@@ -80,7 +81,8 @@ SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path, c
     const Format& format = *namingFile(path, [&] {
         const Format& named = outputFormat(path);
         requireFit(named, desc);
-        if (named.isLossy && options.quality && (options.quality < 1 || options.quality > 100)) {
+        if (named.fidelity != Fidelity::Lossless && options.quality &&
+            (options.quality < 1 || options.quality > 100)) {
             throw UserError(fmt::format("the quality is {}; it must be from 1 to 100", *options.quality));
         }
         return &named;
@@ -106,6 +108,12 @@ SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path, c
     return saved;
 }
 
+std::string encodeAsPng(const Tensor& picture) {
+    requireFit(outputFormat("picture.png"), picture.desc());
+    const std::vector<unsigned char> file = encodeImage(picture, "png", {});
+    return {file.begin(), file.end()};
+}
+
 void checkOutputFormat(const std::filesystem::path& path) {
     namingFile(path, [&] { outputFormat(path); });
 }
@@ -122,7 +130,7 @@ std::vector<WritableFormat> formatsFor(const TensorDesc& desc) {
     std::vector<WritableFormat> formats;
     for (const Format& format : allFormats()) {
         if (format.write && format.obstacle(desc).empty()) {
-            formats.push_back({format.name, format.extensions, format.isLossy});
+            formats.push_back({format.name, format.extensions, format.fidelity});
         }
     }
     return formats;

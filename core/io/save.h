@@ -19,6 +19,9 @@ struct SavedFiles {
 SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path,
                       const SaveOptions& options = {});
 
+/// The bytes of a PNG file of one picture. Throws UserError where PNG cannot hold it.
+std::string encodeAsPng(const Tensor& picture);
+
 /// Throws UserError unless the extension names a format that can be written.
 void checkOutputFormat(const std::filesystem::path& path);
 /// The files that `saveTensor` would write: `path`, or one per image where it holds "{n}".
@@ -28,7 +31,7 @@ struct WritableFormat {
     std::string name;
     /// Lower-case and without the dot; the usual one first.
     std::vector<std::string> extensions;
-    bool isLossy = false;
+    Fidelity fidelity = Fidelity::Lossless;
 };
 
 /// The formats that can hold such a tensor in one file.

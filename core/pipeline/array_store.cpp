@@ -24,17 +24,15 @@ void ArrayStore::keepOnly(const Pipeline& pipeline) {
 
 const ArrayValue& ArrayStore::load(const FileRef& file) {
     // A file that cannot be examined matches nothing here, and loading it then says why.
-    std::error_code ignored;
-    const auto written = std::filesystem::last_write_time(file.path, ignored);
-    const std::uintmax_t size = std::filesystem::file_size(file.path, ignored);
+    const FileStamp stamp = FileStamp::of(file.path);
     const auto found = loaded_.find(file.text());
-    if (found != loaded_.end() && found->second.written == written && found->second.size == size) {
+    if (found != loaded_.end() && found->second.stamp == stamp) {
         return found->second.value;
     }
     ArrayValue value = ArrayValue::of(loadArray(file));
     value.path = file.path;
     value.entry = file.entry;
-    return loaded_.insert_or_assign(file.text(), Loaded{written, size, std::move(value)}).first->second.value;
+    return loaded_.insert_or_assign(file.text(), Loaded{stamp, std::move(value)}).first->second.value;
 }
 
 std::vector<FileRef> filesNamedBy(const Pipeline& pipeline) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <filesystem>
-
 #include "core/io/common/file_ref.h"
+#include "core/io/file_stamp.h"
 #include "core/pipeline/pipeline.h"
 
 namespace tl {
@@ -17,8 +16,7 @@ public:
 
 private:
     struct Loaded {
-        std::filesystem::file_time_type written;
-        std::uintmax_t size = 0;
+        FileStamp stamp;
         ArrayValue value;
     };
 

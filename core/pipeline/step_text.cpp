@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <ranges>
 
 #include <fmt/format.h>
@@ -11,43 +10,20 @@
 #include "core/pipeline/value_json.h"
 #include "core/pipeline/view_json.h"
 #include "core/tensor/errors.h"
+#include "core/tensor/number_text.h"
+#include "core/tensor/settings_text.h"
 
 namespace tl {
 namespace {
 
-/// Splits at white space that is outside brackets and quotes, and not after a comma.
-std::vector<std::string> wordsOf(std::string_view text) {
-    std::vector<std::string> words(1);
-    int depth = 0;
-    bool isQuoted = false;
-    bool isEscaped = false;
-    for (const char letter : text) {
-        if (!isQuoted && depth <= 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
-            if (!words.back().ends_with(',')) {
-                words.emplace_back();
-            }
-            continue;
-        }
-        words.back() += letter;
-        isQuoted = isQuoted != (letter == '"' && !isEscaped);
-        isEscaped = isQuoted && letter == '\\' && !isEscaped;
-        if (!isQuoted && (letter == '[' || letter == ']')) {
-            depth += letter == '[' ? 1 : -1;
-        }
-    }
-    std::erase(words, "");
-    return words;
-}
-
 std::optional<Json> numberList(std::string_view text) {
     Json list = Json::array();
     for (const auto part : std::views::split(text, ',')) {
-        double number = 0;
-        const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
-        if (error != std::errc() || end != part.data() + part.size()) {
+        const std::optional<double> number = numberFrom<double>({part.begin(), part.end()});
+        if (!number) {
             return std::nullopt;
         }
-        list.push_back(number);
+        list.push_back(*number);
     }
     return list.empty() ? std::nullopt : std::optional(list.size() == 1 ? list.front() : list);
 }
@@ -61,16 +37,8 @@ Json valueOf(std::string_view text) {
 
 Json objectOf(std::span<const std::string> words) {
     Json object = Json::object();
-    for (const std::string& word : words) {
-        const std::size_t equals = word.find('=');
-        if (equals == std::string::npos) {
-            throw UserError(fmt::format("'{}' is not of the form key=value", word));
-        }
-        const std::string key = word.substr(0, equals);
-        if (object.contains(key)) {
-            throw UserError(fmt::format("{} is given twice", key));
-        }
-        object[key] = valueOf(std::string_view(word).substr(equals + 1));
+    for (const auto& [key, value] : parseSettings(words)) {
+        object[key] = valueOf(value);
     }
     return object;
 }
@@ -96,7 +64,7 @@ bool isPlain(std::string_view text, std::string_view punctuation) {
 }
 
 Step parseStep(std::string_view text) {
-    const std::vector<std::string> words = wordsOf(text);
+    const std::vector<std::string> words = splitWords(text);
     if (words.empty()) {
         throw UserError("a step starts with the name of an operation");
     }
@@ -128,7 +96,7 @@ std::string formatValue(const Value& value) {
 }
 
 ViewSettings parseView(std::string_view text, const ViewSettings& base) {
-    return viewFromJson(objectOf(wordsOf(text)), base);
+    return viewFromJson(objectOf(splitWords(text)), base);
 }
 
 std::string formatView(const ViewSettings& view) {

@@ -7,6 +7,7 @@
 
 #include "core/io/common/file_ref.h"
 #include "core/tensor/errors.h"
+#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {
@@ -136,8 +137,8 @@ Json valueToJson(const Value& value, const fs::path& folder) {
     }
     if (const auto* word = std::get_if<std::string>(&value)) {
         // A choice such as 90 is written as the number that it is.
-        return word->find_first_not_of("0123456789") == std::string::npos ? Json(std::stoi(*word))
-                                                                          : Json(*word);
+        const std::optional<unsigned> whole = numberFrom<unsigned>(*word);
+        return whole ? Json(*whole) : Json(*word);
     }
     if (const auto* list = std::get_if<std::vector<double>>(&value)) {
         return list->size() == 1 ? numberToJson(list->front()) : arrayToJson(Shape{std::ssize(*list)}, *list);

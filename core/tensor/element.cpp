@@ -1,10 +1,11 @@
 #include "core/tensor/element.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include <fmt/core.h>
+
+#include "core/tensor/number_text.h"
 
 namespace tl {
 
@@ -40,9 +41,7 @@ std::string formatElement(DType type, double value) {
     }
     if (type == DType::F16) {
         for (int digits = 1; digits <= 5; ++digits) {
-            const std::string text = fmt::format("{:.{}g}", value, digits);
-            double shorter = 0;
-            std::from_chars(text.data(), text.data() + text.size(), shorter);
+            const double shorter = numberFrom<double>(fmt::format("{:.{}g}", value, digits)).value_or(0);
             // Whole numbers stay as they are: 65504 would otherwise be shown as 65500.
             if (roundToHalf(shorter) == value && value != std::trunc(value)) {
                 return fmt::format("{}", shorter);

@@ -23,7 +23,7 @@ Tensor noise(DType type, std::string_view layout, const Shape& shape) {
 std::vector<std::string> losslessExtensions(const TensorDesc& desc) {
     std::vector<std::string> extensions;
     for (const WritableFormat& format : formatsFor(desc)) {
-        if (!format.isLossy) {
+        if (format.fidelity != Fidelity::Lossy) {
             extensions.push_back(format.extensions.front());
         }
     }

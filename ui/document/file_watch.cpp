@@ -4,11 +4,6 @@
 
 namespace tl::ui {
 
-FileStamp FileStamp::of(const std::filesystem::path& path) {
-    std::error_code ignored;
-    return {path, std::filesystem::last_write_time(path, ignored), std::filesystem::file_size(path, ignored)};
-}
-
 FileWatch::FileWatch(std::function<void()> onChange) : onChange_(std::move(onChange)) {
     startTimer(std::chrono::milliseconds(250));
 }

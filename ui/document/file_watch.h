@@ -1,22 +1,12 @@
 #pragma once
 
 #include <QObject>
-#include <filesystem>
 #include <functional>
 #include <vector>
 
+#include "core/io/file_stamp.h"
+
 namespace tl::ui {
-
-/// Tells one version of a file from the next.
-struct FileStamp {
-    std::filesystem::path path;
-    std::filesystem::file_time_type written;
-    std::uintmax_t size = 0;
-
-    /// Touches the disk. A missing file has a stamp too.
-    static FileStamp of(const std::filesystem::path& path);
-    bool operator==(const FileStamp&) const = default;
-};
 
 /// Reports files that have changed and then stopped changing. It polls, off the GUI thread, because
 /// notifications miss what another machine writes to a network folder.

@@ -1,5 +1,6 @@
 #include "ui/files/export_choices.h"
 
+#include <QCheckBox>
 #include <QFormLayout>
 #include <QSpinBox>
 
@@ -32,6 +33,7 @@ ExportChoices::ExportChoices(const Document& document, QFormLayout& form)
       stage_(new Chooser),
       values_(new Chooser),
       format_(new Chooser),
+      lossless_(new QCheckBox("Lossless")),
       quality_(new QSpinBox) {
     stage_->setObjectName("stage");
     stage_->addItem("Final result: " + stageTitle(document, document.lastStage()));
@@ -42,15 +44,20 @@ ExportChoices::ExportChoices(const Document& document, QFormLayout& form)
     values_->addItems({"Exact values", "As shown: the viewer's 8-bit picture of all of it, at 1:1"});
     format_->setObjectName("format");
     format_->setToolTip("The formats that can hold this type and shape");
+    quality_->setObjectName("quality");
     quality_->setRange(1, 100);
     quality_->setValue(95);
+    lossless_->setObjectName("lossless");
+    lossless_->setChecked(true);
     form.addRow(makeLabel("Export", Tone::Muted), stage_);
     form.addRow(makeLabel("Values", Tone::Muted), values_);
     form.addRow(makeLabel("Format", Tone::Muted), format_);
+    form.addRow(QString(), lossless_);
     form.addRow(makeLabel("Quality", Tone::Muted), quality_);
 
     connect(stage_, &QComboBox::activated, this, &ExportChoices::listFormats);
     connect(values_, &QComboBox::activated, this, &ExportChoices::listFormats);
+    connect(lossless_, &QCheckBox::toggled, this, &ExportChoices::showQuality);
     connect(format_, &QComboBox::activated, this, [this] {
         showQuality();
         onChange();
@@ -67,7 +74,7 @@ Pipeline ExportChoices::pipeline() const {
 }
 
 ExportOptions ExportChoices::options() const {
-    return {.asShown = values_->currentIndex() == 1, .quality = quality_->value()};
+    return {.asShown = isAsShown(), .quality = isLossy() ? std::optional(quality_->value()) : std::nullopt};
 }
 
 std::string ExportChoices::extension() const {
@@ -88,11 +95,11 @@ bool ExportChoices::chooseFormatOf(const std::filesystem::path& path) {
 
 void ExportChoices::listFormats() {
     const TensorDesc desc = document_->descAt(stage()).value_or(TensorDesc());
-    formats_ = formatsFor(options().asShown ? pictureOf(Mosaic(desc, document_->view())) : desc);
+    formats_ = formatsFor(isAsShown() ? pictureOf(Mosaic(desc, document_->view())) : desc);
     QStringList titles;
     for (const WritableFormat& format : formats_) {
-        titles.append(
-            textOf(format.name + " (." + format.extensions.front() + (format.isLossy ? "), lossy" : ")")));
+        titles.append(textOf(format.name + " (." + format.extensions.front() +
+                             (format.fidelity == Fidelity::Lossy ? "), lossy" : ")")));
     }
     format_->offer(titles, 0);
     if (!chooseFormatOf("a.png")) {
@@ -101,8 +108,22 @@ void ExportChoices::listFormats() {
     onChange();
 }
 
+bool ExportChoices::isAsShown() const {
+    return values_->currentIndex() == 1;
+}
+
+Fidelity ExportChoices::fidelity() const {
+    return formats_.at(format_->currentIndex()).fidelity;
+}
+
+bool ExportChoices::isLossy() const {
+    return fidelity() == Fidelity::Lossy ||
+           (fidelity() == Fidelity::LossyOnRequest && !lossless_->isChecked());
+}
+
 void ExportChoices::showQuality() {
-    form_->setRowVisible(quality_, formats_.at(format_->currentIndex()).isLossy);
+    form_->setRowVisible(lossless_, fidelity() == Fidelity::LossyOnRequest);
+    form_->setRowVisible(quality_, isLossy());
 }
 
 }  // namespace tl::ui

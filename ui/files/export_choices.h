@@ -5,6 +5,7 @@
 
 #include "core/engine/export.h"
 
+class QCheckBox;
 class QFormLayout;
 class QSpinBox;
 
@@ -31,6 +32,9 @@ public:
 
 private:
     int stage() const;
+    bool isAsShown() const;
+    Fidelity fidelity() const;
+    bool isLossy() const;
     void listFormats();
     void showQuality();
 
@@ -40,6 +44,7 @@ private:
     Chooser* stage_;
     Chooser* values_;
     Chooser* format_;
+    QCheckBox* lossless_;
     QSpinBox* quality_;
 };
 

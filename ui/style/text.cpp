@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/tensor/number_text.h"
+
 namespace tl::ui {
 QString textOf(std::string_view utf8) {
     return QString::fromUtf8(QByteArrayView(utf8));
@@ -111,9 +113,8 @@ std::optional<double> parseNumber(QString text) {
     if (QLocale().decimalPoint() == ",") {
         text.replace(',', '.');
     }
-    bool isNumber = false;
-    const double value = text.replace(u'−', '-').toDouble(&isNumber);
-    return isNumber && std::isfinite(value) ? std::optional(value) : std::nullopt;
+    const std::optional<double> value = numberFrom<double>(text.replace(u'−', '-').trimmed().toStdString());
+    return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 std::vector<double> ticksIn(const Interval& range, int count) {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/io/arrays/array_formats.h"
+#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {
@@ -36,11 +37,11 @@ Shape parseShape(QString lengths) {
     Shape shape;
     // Python 2 wrote long integers as "3L".
     for (const QString& length : lengths.remove('L').remove(' ').split(',', Qt::SkipEmptyParts)) {
-        bool isNumber = false;
-        shape.push_back(length.toLongLong(&isNumber));
-        if (!isNumber) {
+        const std::optional<std::int64_t> number = numberFrom<std::int64_t>(length.toStdString());
+        if (!number) {
             throw UserError(fmt::format("its header is damaged: {} is not a length", length.toStdString()));
         }
+        shape.push_back(*number);
     }
     return shape;
 }

@@ -19,7 +19,7 @@ struct Format {
     std::vector<std::string> extensions;
     /// Its files start with one of these, in which '?' is any byte.
     std::vector<std::string_view> signatures;
-    bool isLossy = false;
+    Fidelity fidelity = Fidelity::Lossless;
 
     std::function<StoredArray(const FileRef&, const InputOptions&)> read;
     std::function<std::vector<FileEntry>(const std::filesystem::path&)> list;

@@ -5,34 +5,35 @@
 #include <fmt/format.h>
 
 #include "core/tensor/errors.h"
+#include "core/tensor/number_text.h"
+#include "core/tensor/settings_text.h"
 
 namespace tl {
 namespace {
 
-std::int64_t parseCount(const QString& key, const QString& text, std::int64_t least) {
-    bool isNumber = false;
-    const std::int64_t count =
-        text.startsWith("0x") ? text.toLongLong(&isNumber, 16) : text.toLongLong(&isNumber);
-    if (!isNumber || count < least) {
-        throw UserError(fmt::format("the raw option {} takes whole numbers from {}, not '{}'",
-                                    key.toStdString(), least, text.toStdString()));
+std::int64_t parseCount(std::string_view key, std::string_view text, std::int64_t least) {
+    const std::optional<std::int64_t> count = text.starts_with("0x")
+                                                  ? numberFrom<std::int64_t>(text.substr(2), 16)
+                                                  : numberFrom<std::int64_t>(text);
+    if (!count || *count < least) {
+        throw UserError(
+            fmt::format("the raw option {} takes whole numbers from {}, not '{}'", key, least, text));
     }
-    return count;
+    return *count;
 }
 
-Shape parseShape(QString text) {
+Shape parseShape(const std::string& text) {
+    const QString lengths = QString::fromStdString(text).remove(QRegularExpression(R"(^[[(]|,?[\])]$)"));
     Shape shape;
-    for (const QString& length :
-         text.remove(QRegularExpression(R"(^[[(]|,?[\])]$)")).split(QRegularExpression("[,x×]"))) {
-        shape.push_back(parseCount("shape", length, 1));
+    for (const QString& length : lengths.split(QRegularExpression("[,x×]"))) {
+        shape.push_back(parseCount("shape", length.trimmed().toStdString(), 1));
     }
     return shape;
 }
 
-std::endian parseByteOrder(const QString& text) {
+std::endian parseByteOrder(std::string_view text) {
     if (text != "little" && text != "big") {
-        throw UserError(
-            fmt::format("the raw option byte_order is little or big, not '{}'", text.toStdString()));
+        throw UserError(fmt::format("the raw option byte_order is little or big, not '{}'", text));
     }
     return text == "big" ? std::endian::big : std::endian::little;
 }
@@ -41,12 +42,9 @@ std::endian parseByteOrder(const QString& text) {
 
 RawOptions RawOptions::parse(std::string_view text) {
     RawOptions options;
-    const QString settings = QString::fromUtf8(text).simplified().replace(", ", ",");
-    for (const QString& setting : settings.split(' ', Qt::SkipEmptyParts)) {
-        const QString key = setting.section('=', 0, 0);
-        const QString value = setting.section('=', 1);
+    for (const auto& [key, value] : parseSettings(splitWords(text))) {
         if (key == "dtype") {
-            options.dtype = parseDType(value.toStdString());
+            options.dtype = parseDType(value);
         } else if (key == "shape") {
             options.shape = parseShape(value);
         } else if (key == "offset") {
@@ -56,9 +54,8 @@ RawOptions RawOptions::parse(std::string_view text) {
         } else if (key == "byte_order") {
             options.byteOrder = parseByteOrder(value);
         } else {
-            throw UserError(
-                fmt::format("'{}' is not a raw option; use dtype, shape, offset, row_stride or byte_order",
-                            key.toStdString()));
+            throw UserError(fmt::format(
+                "'{}' is not a raw option; use dtype, shape, offset, row_stride or byte_order", key));
         }
     }
     if (options.shape.empty()) {

@@ -34,6 +34,8 @@ struct InputOptions {
     std::optional<RawOptions> raw;
     /// Ignores the EXIF orientation.
     bool storedOrientation = false;
+    /// Loads the indices of a palette image, such as class labels, in place of their colours.
+    bool paletteIndices = false;
 
     bool operator==(const InputOptions&) const = default;
 };

@@ -1,8 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 namespace tl {
+
+enum class Fidelity : std::uint8_t {
+    Lossless,
+    /// The format is lossless unless a quality is given.
+    LossyOnRequest,
+    Lossy,
+};
 
 struct SaveOptions {
     /// For JPEG and WebP, 1 to 100. Without it, JPEG takes 95 and WebP is lossless.

@@ -114,7 +114,7 @@ struct Capacity {
     std::vector<std::int64_t> channels;
     std::int64_t maxSide = 0;
     bool hasPages = false;
-    bool isLossy = false;
+    Fidelity fidelity = Fidelity::Lossless;
 
     static constexpr std::int64_t kMaxChannels = 1024;
 
@@ -153,13 +153,11 @@ Format readable(const std::string& name, const std::vector<std::string>& extensi
 Format writable(const std::string& name, const std::vector<std::string>& extensions,
                 const std::vector<std::string_view>& signatures, const Capacity& capacity) {
     Format format = readable(name, extensions, signatures, extensions.front());
-    format.isLossy = capacity.isLossy;
+    format.fidelity = capacity.fidelity;
     format.obstacle = [capacity](const TensorDesc& desc) { return capacity.obstacle(desc); };
     format.write = [codecFormat = extensions.front()](const Tensor& tensor, const std::filesystem::path& path,
                                                       const SaveOptions& options) {
-        tensor.desc().requireKnownLayout("an image file");
-        const std::vector<unsigned char> file =
-            codec().encode(tensor.withLayout(Layout::parse("nhwc")), codecFormat, options);
+        const std::vector<unsigned char> file = encodeImage(tensor, codecFormat, options);
         writeAtomically(path, {std::as_bytes(std::span(file))});
     };
     format.reloadNote = [](const TensorDesc& desc) {
@@ -169,6 +167,12 @@ Format writable(const std::string& name, const std::vector<std::string>& extensi
 }
 
 }  // namespace
+
+std::vector<unsigned char> encodeImage(const Tensor& tensor, const std::string& format,
+                                       const SaveOptions& options) {
+    tensor.desc().requireKnownLayout("an image file");
+    return codec().encode(tensor.withLayout(Layout::parse("nhwc")), format, options);
+}
 
 std::vector<Format> imageFormats() {
     using enum DType;
@@ -182,9 +186,9 @@ std::vector<Format> imageFormats() {
         // Few programs read the alpha of a BMP.
         writable("BMP", {"bmp"}, {"BM"}, {{U8}, {1, 3}, 32767}),
         writable("JPEG", {"jpg", "jpeg", "jpe", "jfif"}, {"\xFF\xD8\xFF"},
-                 {.types = {U8}, .channels = {1, 3}, .maxSide = 65500, .isLossy = true}),
+                 {.types = {U8}, .channels = {1, 3}, .maxSide = 65500, .fidelity = Fidelity::Lossy}),
         writable("WebP", {"webp"}, {"RIFF????WEBP"},
-                 {.types = {U8}, .channels = {3, 4}, .maxSide = 16383, .isLossy = true}),
+                 {.types = {U8}, .channels = {3, 4}, .maxSide = 16383, .fidelity = Fidelity::LossyOnRequest}),
         readable("PNM", {"pnm", "pbm", "pgm", "ppm", "pfm"}, {"P1", "P2", "P3", "P4", "P5", "P6", "PF", "Pf"},
                  "pnm"),
         readable("Radiance HDR", {"hdr"}, {"#?RADIANCE", "#?RGBE"}, "hdr"),

@@ -1,13 +1,13 @@
 #include "core/io/tables/cube_file.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <span>
 
 #include <fmt/core.h>
 
 #include "core/tensor/errors.h"
+#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {
@@ -30,9 +30,8 @@ std::vector<double> numbersOf(std::span<const std::string_view> words, std::size
     }
     std::vector<double> numbers(count);
     for (std::size_t i = 0; i < count; ++i) {
-        const std::string_view digits = words[i].substr(words[i].starts_with('+') ? 1 : 0);
-        const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), numbers[i]);
-        if (error != std::errc() || end != digits.data() + digits.size() || !std::isfinite(numbers[i])) {
+        numbers[i] = numberFrom<double>(words[i]).value_or(NAN);
+        if (!std::isfinite(numbers[i])) {
             throw UserError(fmt::format("'{}' is not a number", words[i].substr(0, 40)));
         }
     }

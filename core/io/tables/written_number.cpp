@@ -1,8 +1,9 @@
 #include "core/io/tables/written_number.h"
 
 #include <algorithm>
-#include <charconv>
 #include <string>
+
+#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {
@@ -32,14 +33,13 @@ std::optional<double> parseDecimal(std::string_view text, char decimalMark) {
         text.remove_prefix(1);
     }
     std::string plain = withoutGroups(text, decimalMark);
-    if (plain.starts_with('-') || (decimalMark == ',' && plain.find('.') != std::string::npos)) {
+    if (plain.starts_with('-') || plain.starts_with('+') ||
+        (decimalMark == ',' && plain.find('.') != std::string::npos)) {
         return std::nullopt;
     }
     std::ranges::replace(plain, decimalMark, '.');
-    double value = 0;
-    const char* end = plain.data() + plain.size();
-    const std::from_chars_result result = std::from_chars(plain.data(), end, value);
-    return result.ec == std::errc() && result.ptr == end ? std::optional(sign * value) : std::nullopt;
+    const std::optional<double> value = numberFrom<double>(plain);
+    return value ? std::optional(sign * *value) : std::nullopt;
 }
 
 std::optional<double> parseFraction(std::string_view text, char decimalMark) {

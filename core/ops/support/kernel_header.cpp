@@ -1,7 +1,6 @@
 #include "core/ops/support/kernel_header.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <iterator>
 #include <sstream>
@@ -9,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "core/tensor/errors.h"
+#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {
@@ -16,12 +16,11 @@ namespace {
 using Words = std::vector<std::string>;
 
 double numberOf(std::string_view word) {
-    double number = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-    if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(number)) {
+    const std::optional<double> number = numberFrom<double>(word);
+    if (!number || !std::isfinite(*number)) {
         throw UserError(fmt::format("'{}' is not a number", word));
     }
-    return number;
+    return *number;
 }
 
 /// Terms joined by + - * /, taken from left to right and rounded down. A term is a number or an axis's

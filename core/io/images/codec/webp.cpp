@@ -115,7 +115,13 @@ std::vector<unsigned char> encodeWebp(const Tensor& image, const SaveOptions& op
     WebPConfig config;
     WebPPicture picture;
     require(WebPConfigInit(&config) != 0 && WebPPictureInit(&picture) != 0);
-    config.quality = static_cast<float>(options.quality.value_or(95));
+    if (options.quality) {
+        config.quality = static_cast<float>(*options.quality);
+    } else {
+        // Higher levels take several times as long, for a file that is a few percent smaller.
+        require(WebPConfigLosslessPreset(&config, 1) != 0);
+        picture.use_argb = 1;
+    }
     config.exact = 1;  // Keeps the colour under transparent pixels.
 
     WebPMemoryWriter memory;
