@@ -1,6 +1,6 @@
 #include "core/engine/report.h"
 
-#include <QByteArray>
+#include <QString>
 
 #include <fmt/format.h>
 
