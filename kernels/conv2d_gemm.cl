@@ -1,8 +1,15 @@
-// For GPUs: the layer as a product of a matrix of pixels and one of weights, in tiles through local memory.
-// A work-item gathers one pixel's taps, and sums eight pixels for eight output channels.
+// Implicit GEMM for GPUs without tensor cores, tiled through local memory and blocked in registers. Each
+// work-item gathers the taps of one pixel, and then sums eight pixels by eight output channels.
 //
-// GROUP    work-items in a group, and pixels in a tile; a tile has BLOCK output channels
-// VECTORS  whether eight input channels can be read as one aligned vector
+//                        ┌──── BLOCK ────┐
+//                        │    weights    │
+//           ┌─ taps ─┐   ├───┬───────────┤
+//     GROUP │ pixels │   │8×8│           │
+//           │        │   ├───┘           │
+//           └────────┘   └───────────────┘
+//
+// GROUP    The work-items in a group, which is also the number of pixels in its tile.
+// VECTORS  1 where eight input channels can be read as one aligned vector.
 
 #define DEPTH 16
 

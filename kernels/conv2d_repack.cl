@@ -1,8 +1,8 @@
-// Brings a tile's channels innermost, and pads them with zeros to PITCH. Pixels keep their order.
-// A work-item turns a block of RUN pixels by 8 channels.
+// Transposes a tile so that its channels are innermost, and pads them with zeros to PITCH. The pixels keep
+// their order. A work-item transposes a block of RUN pixels by 8 channels in its registers.
 //
-// TOGETHER  how many neighbouring work-items take the same pixels, so that they write whole sectors
-// RUN       8 where that many pixels are one aligned vector of the input, else 1
+// TOGETHER  How many neighbouring work-items take the same pixels, so that they write whole cache sectors.
+// RUN       8 where that many pixels are one aligned vector of the input, and otherwise 1.
 
 __kernel void conv2d_repack(const __global IN* restrict in, __global IN* restrict out, Tile source,
                             Pixels pixels) {

@@ -1,7 +1,8 @@
-// What the tensor-core kernels share. A warp sums ROW_TILES × 16 pixels for COLUMN_TILES × 8 channels.
+// What the mma.sync kernels share. A warp sums 16 × ROW_TILES pixels by 8 × COLUMN_TILES output channels.
 //
-// The host stores the weights as multiply_add takes them, two tiles to a uint4. It also deals the channels
-// out so that a work-item ends with RUN neighbouring ones, which it stores without an exchange.
+// The host stores the weights in the order of multiply_add's operands, with two tiles in a uint4. It also
+// permutes the output channels so that a work-item ends with runs of RUN neighbouring ones, which it can
+// store as vectors without exchanging any with other work-items.
 
 #define TILE_PAIRS ((COLUMN_TILES + 1) / 2)
 #define RUN (COLUMN_TILES % 4 == 0 ? 8 : COLUMN_TILES % 2 == 0 ? 4 : 2)
@@ -23,7 +24,7 @@ INLINE int start_of_run(int run) {
     return (4 * run + get_local_id(0) % 4) * RUN;
 }
 
-// Read once, or each pixel's store would wait for them.
+// The biases are loaded ahead of the stores, or each pixel's store would wait for its own load.
 INLINE void load_biases(float8 biases[RUNS], const __global float4* bias, int first_channel) {
 #pragma unroll
     for (int run = 0; run < RUNS; ++run) {
@@ -33,7 +34,7 @@ INLINE void load_biases(float8 biases[RUNS], const __global float4* bias, int fi
     }
 }
 
-// A run of one pixel: the upper or the lower of this work-item's two rows in a tile.
+// Finishes one run of one pixel. A work-item holds two pixels of a tile, an upper and a lower one.
 INLINE VECTOR(OUT) finish_run(const float4 sums[COLUMN_TILES], bool is_lower, int run, const float8* biases,
                               Convolution conv) {
     float values[8] = {0.0f};
@@ -45,7 +46,7 @@ INLINE VECTOR(OUT) finish_run(const float4 sums[COLUMN_TILES], bool is_lower, in
     return finish(vload8(0, values), biases[run], conv);
 }
 
-// Stores this work-item's share of that pixel.
+// Stores this work-item's runs of one pixel.
 INLINE void store_pixel(const float4 sums[COLUMN_TILES], bool is_lower, __global OUT* pixel,
                         int first_channel, Tile target, const float8* biases, Convolution conv) {
 #pragma unroll

@@ -1,12 +1,21 @@
-// Up to four input channels on tensor cores, in any layout. A group copies its patch of the input to local
-// memory with four channels to a pixel. One read of a pixel is then a work-item's part of four taps' matrix.
-// Each warp takes ROW_TILES rows of 16 pixels.
+// Direct convolution on mma.sync for up to four input channels, in any layout. A work-group copies its patch
+// of the input to local memory, padded to four channels. A product then takes four taps, and each work-item
+// gets its part of that operand by reading one pixel.
 //
-// IMAGES  1 where those 16 lie side by side, and 16 where they are one place in as many images
-// SLOTS   the pixels from one column of the patch to the next; spare ones spread the taps over the banks
+//     ┌ patch ────────────────────────┐
+//     │  ┌──── 16 ────┬────────────┐  │
+//     │  │    warp    │    warp    │  │ ROW_TILES rows of output pixels
+//     │  ├────────────┼────────────┤  │
+//     │  │    warp    │    warp    │  │
+//     │  └────────────┴────────────┘  │
+//     └───────────────────────────────┘
+//
+// IMAGES  1 where a warp's 16 pixels lie side by side, or 16 where they are one place in 16 images.
+// SLOTS   The pixels from one column of the patch to the next. Spare ones avoid bank conflicts.
 
 #define TAPS (HEIGHT * WIDTH)
 #define STEPS ((TAPS + 3) / 4)
+// A work-item has this many loads in flight before it stores the first.
 #define BURST 4
 #define WARP_COLUMNS (16 / IMAGES)
 

@@ -1,8 +1,16 @@
-// Narrow layers without stride or dilation, on tensor cores. A group copies its window of the input to local
-// memory once, and reads every tap from there. The weights are few enough to stay in the first-level cache.
-// Each warp takes ROW_TILES rows of 16 pixels.
+// Direct convolution on mma.sync for layers with few channels, and strides and dilations of 1. A work-group
+// copies its window of the input, halo included, to local memory once, and reads every tap from there. The
+// weights are few enough to stay in the L1 cache.
 //
-// The input's channels are innermost, and make whole pieces of eight.
+//     ┌──────── WINDOW_WIDTH ─────────┐
+//     │  ┌──── 16 ────┬────────────┐  │
+//     │  │    warp    │    warp    │  │ ROW_TILES rows of output pixels
+//     │  ├────────────┼────────────┤  │
+//     │  │    warp    │    warp    │  │
+//     │  └────────────┴────────────┘  │
+//     └ halo ─────────────────────────┘
+//
+// The input's channels are innermost and a multiple of 8. A piece is 8 of them, and a step multiplies two.
 
 #define GROUP (32 * WARPS_ACROSS * WARPS_DOWN)
 #define PIECES (INPUTS / 8)
@@ -17,7 +25,7 @@ INLINE uint place_in_window(uint y, uint x, uint piece) {
     return (y * WINDOW_WIDTH + x) * PIXEL_BYTES + 16 * piece;
 }
 
-// Where a pixel's pieces lie, in the order of the weights, from its first one.
+// The offset of a piece from a pixel's first tap. Pieces are numbered in the order of the weights.
 INLINE uint place_of_taps(uint piece) {
     return place_in_window(piece / PIECES / WIDTH, piece / PIECES % WIDTH, piece % PIECES);
 }
@@ -46,12 +54,12 @@ INLINE void load_pixels(uint4* pixels, uint pixel, int step) {
 #pragma unroll
     for (int i = 0; i < ROW_TILES; ++i) {
         pixels[i] = load_matrix(pixel + place_of_taps(2 * step) + place_in_window(i, 0, 0));
-        // A spare weight of 0 must not meet an infinity.
+        // An odd last piece is paired with zeros, since a padding weight of 0 times infinity is NaN.
         pixels[i].hi = has_second ? pixels[i].hi : (uint2)0;
     }
 }
 
-// Groups along the first dimension share their window, so that it is fetched from memory once.
+// Consecutive groups take the same window for different channels, so the window comes from the L2 cache.
 __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1))) void conv2d_tensor_window(
     const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
     const __global uint4* restrict weights, const __global float4* restrict bias, Convolution conv) {
