@@ -1,26 +1,31 @@
-// The layer as a matrix product on tensor cores. A group streams its pixels' taps and its weights, 64 taps at
-// a time, through a ring of STAGES tiles in local memory, while each warp multiplies the tiles that have
-// come.
+// Implicit GEMM on mma.sync, as a multi-stage pipeline. A work-group sums PIXELS pixels by BLOCK output
+// channels. It streams their operands through a ring of STAGES tiles in local memory, TILE_DEPTH taps at a
+// time, and its warps multiply the tiles that have arrived while later ones are being copied.
 //
-// PITCH      a pixel's channels in the input, where they are innermost: a multiple of 4, zeros past INPUTS
-// PLANAR     instead, the layer has one tap, and each eight pixels of a channel are an aligned vector
-// PIXEL_RUN  8 or 4 where that many pixels of an output channel are an aligned vector of halves, else 0
+//                                ┌───────── BLOCK ─────────┐
+//                     TILE_DEPTH │         weights         │
+//            ┌─ TILE_DEPTH ─┐    ├────────────┬────────────┤
+//     PIXELS │   pixels'    │    │    warp    │    warp    │ 16 × ROW_TILES
+//            │    taps      │    ├────────────┼────────────┤
+//            │              │    │    warp    │    warp    │
+//            └──────────────┘    └────────────┴────────────┘
+//                                8 × COLUMN_TILES
+//
+// PITCH      The channels of an input pixel, which are innermost: a multiple of 4, with zeros past INPUTS.
+// PLANAR     1 for a 1×1 convolution on planar input (such as NCHW) whose planes are 16-byte aligned.
+// PIXEL_RUN  8 or 4 for planar output in which that many pixels make an aligned vector, and otherwise 0.
 
+#define TILE_DEPTH 64
 #define GROUP (32 * WARPS_ACROSS * WARPS_DOWN)
 #define PIXELS (16 * ROW_TILES * WARPS_DOWN)
-#define DEPTH_TILES ((HEIGHT * WIDTH * PITCH + 63) / 64)
+#define DEPTH_TILES ((HEIGHT * WIDTH * PITCH + TILE_DEPTH - 1) / TILE_DEPTH)
 
-// A tile has a line of 128 bytes for each pixel, and then as much for each output channel.
-#define STAGE_BYTES (128 * (PIXELS + BLOCK))
+// A tile has a swizzled line for each pixel, and after those a line's worth of weights for each channel.
+#define STAGE_BYTES (LINE_BYTES * (PIXELS + BLOCK))
 #define COPY_BYTES (PITCH % 8 == 0 ? 16 : 8)
-#define COPIES_IN_LINE (128 / COPY_BYTES)
+#define COPIES_IN_LINE (LINE_BYTES / COPY_BYTES)
 #define LINES_APART (GROUP / COPIES_IN_LINE)
 #define LINES_EACH (PIXELS / LINES_APART)
-
-// Shuffles the 16-byte pieces of each line, so that the same piece of eight lines lies in different banks.
-INLINE uint place_in_tile(uint line, uint byte) {
-    return line * 128 + (byte ^ line % 8 * 16);
-}
 
 // Where a pixel's first tap is, and a bit for each row and each column of taps that is inside the image.
 typedef struct {
@@ -46,7 +51,7 @@ INLINE Corner corner_of(Pixel pixel, Tile source, Convolution conv) {
 }
 
 #if PLANAR
-// A tile then has a line of pixels for each channel, with its pieces of eight shuffled for the same reason.
+// A planar tile has a line of pixels for each channel. Its pieces are swizzled to avoid bank conflicts.
 INLINE uint place_of_piece(uint eight, uint channel) {
     return channel * 2 * PIXELS + (eight ^ (PIXELS % 64 == 0 ? channel % 8 : channel / 2 % 4)) * 16;
 }
@@ -61,11 +66,11 @@ INLINE void copy_taps(uint stage, uint tile, uint item, const __global IN* in, c
 #pragma unroll
     for (int i = 0; i < LINES_EACH; ++i) {
         const uint own = (item + i * GROUP) / (PIXELS / 8);
-        const int channel = tile * 64 + own;
-        // Past the last pixel, the corner is that pixel's.
+        const int channel = tile * TILE_DEPTH + own;
+        // Copies past the last pixel have that pixel's corner, which is rounded down to its vector.
         start_copy(stage + place_of_piece(copied_pixel(item, i) / 8, own),
                    in + ((corners[i].offset & ~7) + channel * (int)source.stride.c), 16,
-                   INPUTS % 64 == 0 || channel < INPUTS);
+                   INPUTS % TILE_DEPTH == 0 || channel < INPUTS);
     }
 }
 
@@ -83,8 +88,9 @@ INLINE uint copied_pixel(uint item, int i) {
 INLINE void copy_taps(uint stage, uint tile, uint item, const __global IN* in, const Corner* corners,
                       Tile source, Convolution conv) {
     const uint byte = item % COPIES_IN_LINE * COPY_BYTES;
-    const uint tap = PITCH % 64 == 0 ? tile / (PITCH / 64) : (tile * 64 + byte / 2) / PITCH;
-    const int channel = tile * 64 + byte / 2 - tap * PITCH;
+    const uint tap =
+        PITCH % TILE_DEPTH == 0 ? tile / (PITCH / TILE_DEPTH) : (tile * TILE_DEPTH + byte / 2) / PITCH;
+    const int channel = tile * TILE_DEPTH + byte / 2 - tap * PITCH;
     const int ky = tap / WIDTH;
     const int kx = tap % WIDTH;
     const uint bits = TAP_BITS(min(ky, HEIGHT), kx);
@@ -92,7 +98,7 @@ INLINE void copy_taps(uint stage, uint tile, uint item, const __global IN* in, c
         ky * conv.dilation_y * (int)source.stride.h + kx * conv.dilation_x * (int)source.stride.w + channel;
 #pragma unroll
     for (int i = 0; i < LINES_EACH; ++i) {
-        start_copy(stage + place_in_tile(copied_pixel(item, i), byte), in + (corners[i].offset + offset),
+        start_copy(stage + place_in_lines(copied_pixel(item, i), byte), in + (corners[i].offset + offset),
                    COPY_BYTES, (corners[i].inside & bits) == bits);
     }
 }
@@ -100,8 +106,8 @@ INLINE void copy_taps(uint stage, uint tile, uint item, const __global IN* in, c
 INLINE uint4 load_pixels(const __local uint4* stage, int row_tile, int step) {
     const uint lane = get_local_id(0) % 32;
     const uint first =
-        place_in_tile(get_local_id(1) * 16 * ROW_TILES + lane % 16, step * 32 + lane / 16 * 16);
-    return load_matrix(local_address(stage) + first + row_tile * 16 * 128);
+        place_in_lines(get_local_id(1) * 16 * ROW_TILES + lane % 16, step * 32 + lane / 16 * 16);
+    return load_matrix(local_address(stage) + first + row_tile * 16 * LINE_BYTES);
 }
 #endif
 
@@ -109,13 +115,13 @@ INLINE void copy_weights(uint stage, uint tile, uint item, const __global uint4*
 #pragma unroll
     for (int i = 0; i < 8 * BLOCK; i += GROUP) {
         if (8 * BLOCK % GROUP == 0 || i + item < 8 * BLOCK) {
-            start_copy(stage + 128 * PIXELS + 16 * (i + item), weights + tile * 8 * BLOCK + item + i, 16,
-                       true);
+            start_copy(stage + LINE_BYTES * PIXELS + 16 * (i + item), weights + tile * 8 * BLOCK + item + i,
+                       16, true);
         }
     }
 }
 
-// This warp's operands for 16 of the tile's 64 taps.
+// Loads this warp's operands for one step, which takes 16 of the tile's taps.
 INLINE void load_operands(uint4* pixels, uint4* weights, const __local uint4* stage, int step) {
     const uint lane = get_local_id(0) % 32;
 #pragma unroll
@@ -129,18 +135,18 @@ INLINE void load_operands(uint4* pixels, uint4* weights, const __local uint4* st
     }
 }
 
-// The pixel of the group that this work-item's row number `i` is.
+// Which of the group's pixels this work-item's row of sums number `i` belongs to.
 INLINE int pixel_of_row(int i) {
     return get_local_id(1) * 16 * ROW_TILES + i * 8 + get_local_id(0) % 32 / 4;
 }
 
 #if PIXEL_RUN
-// Neighbouring work-items have runs of other channels, which this puts into different banks.
+// Neighbouring work-items hold runs of different channels, so the swizzle puts those into different banks.
 INLINE uint place_of_result(uint channel, uint pixel) {
     return channel * PIXELS + (pixel ^ channel / RUN % 4 * 8);
 }
 
-// Turns the group's results in local memory, so that they leave as vectors of one channel.
+// Transposes the group's results in local memory, so that they leave as vectors of one channel.
 INLINE void store_planes(const float4 sums[ROW_TILES][COLUMN_TILES], __local OUT* turned,
                          const __local int* places, __global OUT* out, int block, uint item, Tile target,
                          const float8* biases, Convolution conv) {
@@ -174,7 +180,7 @@ INLINE void store_planes(const float4 sums[ROW_TILES][COLUMN_TILES], __local OUT
 }
 #endif
 
-// Groups along the first dimension share their pixels, so that those are fetched from memory once.
+// Consecutive groups take the same pixels for different channels, so the pixels come from the L2 cache.
 __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1))) void conv2d_tensor_gemm(
     const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
     const __global uint4* restrict weights, const __global float4* restrict bias, Convolution conv,
@@ -187,7 +193,7 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
     weights += block * DEPTH_TILES * 8 * BLOCK;
     copy_weights(local_address(ring[0]), 0, item, weights);
 
-    // Until the first tile is done, the last stage is free to pass the corners round.
+    // Each corner is computed once and shared through the last stage, which no tile uses yet.
     __local Corner* all_corners = (__local Corner*)ring[STAGES - 1];
     for (int i = item; i < PIXELS; i += GROUP) {
         const Pixel pixel = pixel_at(min(first_pixel + i, pixels.count - 1), pixels, target);

@@ -5,6 +5,15 @@ INLINE uint local_address(const __local void* pointer) {
     return (uint)(size_t)pointer;
 }
 
+// Matrices lie in local memory as lines of 64 halves, in pieces of 16 bytes.
+#define LINE_BYTES 128
+
+// An XOR swizzle: the pieces of each line are permuted so that the same piece of eight lines lies in
+// different banks.
+INLINE uint place_in_lines(uint line, uint byte) {
+    return line * LINE_BYTES + (byte ^ line % 8 * 16);
+}
+
 // sums (16×8) += a (16×16) · b (16×8), on halves with f32 sums.
 INLINE float4 multiply_add(uint4 a, uint2 b, float4 sums) {
     float s0 = sums.s0, s1 = sums.s1, s2 = sums.s2, s3 = sums.s3;

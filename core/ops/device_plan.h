@@ -26,6 +26,8 @@ struct DeviceTraits {
     std::int64_t tensorCoreLocalBytes = 0;
     bool hasSubGroups = false;
     bool hasHalf = false;
+    /// Whether Hopper's warpgroup matrix product builds.
+    bool hasWgmma = false;
 };
 
 /// A kernel variant with its sizes.
@@ -39,6 +41,8 @@ struct Schedule {
     int stages = 0;
     bool usesSubGroups = false;
     bool usesHalf = false;
+    /// The most groups to launch, for kernels whose groups take one tile after another.
+    int persistentGroups = 0;
 
     /// "tables 64×4, 4×8 each".
     std::string name() const;

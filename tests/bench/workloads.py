@@ -160,6 +160,17 @@ def layout_workloads(is_gpu):
     return found + [conv2d("f32", *layer) for layer in layers if is_gpu]
 
 
+def network_layer_workloads(is_gpu):
+    """ResNet-50's layers without stride and the 3×3 ones with it, at two batch sizes, and an upscaler's."""
+    layers = []
+    for narrow, side in ((64, 56), (128, 28), (256, 14), (512, 7)):
+        wide = 4 * narrow
+        layers += [(narrow, narrow, side, 3, 1), (narrow, wide, side, 1, 1), (wide, narrow, side, 1, 1)]
+        layers += [(narrow, narrow, 2 * side, 3, 2)] if narrow > 64 else []
+    batches = [(batch, *layer) for batch in (1, 32) for layer in layers] + [(1, 64, 64, 720, 3, 1)]
+    return [conv2d("f16" if is_gpu else "f32", *layer) for layer in batches]
+
+
 def odd_workloads(is_gpu):
     """Awkward sizes, each after the nearest round one."""
     found = []
@@ -270,6 +281,7 @@ def preprocessing_workloads(is_gpu):
 SETS = {
     "main": main_workloads,
     "layouts": layout_workloads,
+    "layers": network_layer_workloads,
     "odd": odd_workloads,
     "preprocessing": preprocessing_workloads,
 }

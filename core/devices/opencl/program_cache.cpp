@@ -11,14 +11,37 @@ namespace {
 // Drivers print warnings about their own headers on the terminal unless told not to.
 constexpr const char* kOptions = "-cl-std=CL1.2 -w";
 
+// warpgroups.cl puts this before each instruction that only sm_90a has.
+constexpr std::string_view kSm90aPrefix = "//sm_90a ";
+
 /// Drivers may crash on a damaged binary, so each file starts with the checksum of the rest.
 std::string checksumOf(std::string_view binary) {
     return Digest().then(binary).hex();
 }
 
-void store(const cl::Program& program, const std::filesystem::path& file) {
+std::string binaryOf(const cl::Program& program) {
     const std::vector<unsigned char> bytes = program.getInfo<CL_PROGRAM_BINARIES>().front();
-    const std::string binary(bytes.begin(), bytes.end());
+    return {bytes.begin(), bytes.end()};
+}
+
+/// NVIDIA's binaries are PTX, for a target that lacks wgmma. This changes the target to sm_90a, and
+/// uncomments the instructions that were kept for it.
+std::string retargetedToSm90a(std::string ptx) {
+    constexpr std::string_view kTarget = "\n.target sm_90";
+    const std::size_t target = ptx.find(kTarget);
+    if (target == std::string::npos) {
+        throw DeviceError("this program needs a GPU of compute capability 9.0");
+    }
+    if (const std::size_t end = target + kTarget.size(); ptx[end] != 'a') {
+        ptx.insert(end, "a");
+    }
+    for (std::size_t at = ptx.find(kSm90aPrefix); at != std::string::npos; at = ptx.find(kSm90aPrefix, at)) {
+        ptx.replace(at, kSm90aPrefix.size(), kSm90aPrefix.size(), ' ');
+    }
+    return ptx;
+}
+
+void store(const std::string& binary, const std::filesystem::path& file) {
     try {
         writeFile(file, checksumOf(binary) + binary);
     } catch (const UserError&) {  // NOLINT(bugprone-empty-catch)
@@ -53,17 +76,34 @@ cl::Kernel ProgramCache::build(const std::string& source, const std::string& ker
     if (cl::Kernel cached = folder_.empty() ? cl::Kernel() : load(file, kernelName); cached()) {
         return cached;
     }
-    const cl::Program program(context_, source);
+    cl::Program program = built(cl::Program(context_, source), kernelName);
+    std::string retargeted;
+    if (source.find(kSm90aPrefix) != std::string::npos) {
+        retargeted = retargetedToSm90a(binaryOf(program));
+        program = builtFromBinary(retargeted, kernelName);
+    }
+    if (!folder_.empty()) {
+        store(retargeted.empty() ? binaryOf(program) : retargeted, file);
+    }
+    return {program, kernelName.c_str()};
+}
+
+cl::Program ProgramCache::built(cl::Program program, const std::string& kernelName) const {
     try {
         program.build(device_, kOptions);
     } catch (const cl::Error& error) {
         throw DeviceError("building " + kernelName + " failed with " + errorName(error.err()) + ":\n" +
                           program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
     }
-    if (!folder_.empty()) {
-        store(program, file);
+    return program;
+}
+
+cl::Program ProgramCache::builtFromBinary(std::string_view binary, const std::string& kernelName) const {
+    try {
+        return built(cl::Program(context_, {device_}, {{binary.begin(), binary.end()}}), kernelName);
+    } catch (const cl::Error& error) {
+        throw DeviceError("loading " + kernelName + " failed with " + errorName(error.err()));
     }
-    return {program, kernelName.c_str()};
 }
 
 cl::Kernel ProgramCache::load(const std::filesystem::path& file, const std::string& kernelName) const {
@@ -75,9 +115,9 @@ cl::Kernel ProgramCache::load(const std::filesystem::path& file, const std::stri
         return {};
     }
     try {
-        const cl::Program program(context_, {device_}, {{binary.begin(), binary.end()}});
-        program.build(device_, kOptions);
-        return {program, kernelName.c_str()};
+        return {builtFromBinary(binary, kernelName), kernelName.c_str()};
+    } catch (const DeviceError&) {
+        return {};
     } catch (const cl::Error&) {
         return {};
     }

@@ -27,6 +27,9 @@ public:
 
 private:
     cl::Kernel build(const std::string& source, const std::string& kernelName, const Digest& key) const;
+    /// These two throw DeviceError.
+    cl::Program built(cl::Program program, const std::string& kernelName) const;
+    cl::Program builtFromBinary(std::string_view binary, const std::string& kernelName) const;
     /// A null kernel where the file is missing or damaged.
     cl::Kernel load(const std::filesystem::path& file, const std::string& kernelName) const;
 

@@ -3,9 +3,12 @@
 namespace tl::opencl {
 namespace {
 
+/// The local memory that a kernel can have on an H100.
+constexpr int kHopperKibibytes = 226;
+
 /// The driver reports 48 KiB and no tensor cores, whatever the GPU has.
 std::int64_t probeTensorCores(ProgramCache& programs) {
-    for (const std::int64_t kibibytes : {226, 162, 98, 47}) {
+    for (const int kibibytes : {kHopperKibibytes, 162, 98, 47}) {
         try {
             programs.get(
                 ProgramSource(1).define("PROBED_BYTES", kibibytes << 10).include("tensor_cores.cl").text(),
@@ -19,6 +22,20 @@ std::int64_t probeTensorCores(ProgramCache& programs) {
     return 0;
 }
 
+bool probeWgmma(ProgramCache& programs) {
+    try {
+        programs.get(ProgramSource(1)
+                         .define("PROBES_WGMMA", 1)
+                         .include("tensor_cores.cl")
+                         .include("warpgroups.cl")
+                         .text(),
+                     "probe");
+        return true;
+    } catch (const DeviceError&) {
+        return false;
+    }
+}
+
 }  // namespace
 
 DeviceTraits traitsOf(const cl::Device& device, bool asCpu, ProgramCache& programs) {
@@ -27,13 +44,16 @@ DeviceTraits traitsOf(const cl::Device& device, bool asCpu, ProgramCache& progra
         return extensions.find(" " + name + " ") != std::string::npos;
     };
     constexpr cl_device_fp_config kExactHalf = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+    const std::int64_t tensorCoreBytes =
+        offers("cl_nv_device_attribute_query") ? probeTensorCores(programs) : 0;
     return {asCpu,
             static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
             static_cast<int>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
             static_cast<std::int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
-            offers("cl_nv_device_attribute_query") ? probeTensorCores(programs) : 0,
+            tensorCoreBytes,
             offers("cl_intel_subgroups") && offers("cl_intel_required_subgroup_size"),
-            offers("cl_khr_fp16") && (device.getInfo<CL_DEVICE_HALF_FP_CONFIG>() & kExactHalf) == kExactHalf};
+            offers("cl_khr_fp16") && (device.getInfo<CL_DEVICE_HALF_FP_CONFIG>() & kExactHalf) == kExactHalf,
+            tensorCoreBytes == kHopperKibibytes << 10 && probeWgmma(programs)};
 }
 
 }  // namespace tl::opencl

@@ -159,6 +159,9 @@ std::vector<Schedule> Convolution::variations(const DeviceTraits& device) const 
 }
 
 DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
+    if (usesWgmma(schedule)) {
+        return wgmmaPlan(*this, schedule, in, out);
+    }
     if (usesTensorCores(schedule)) {
         return tensorCorePlan(*this, schedule, in, out);
     }

@@ -1,4 +1,4 @@
-// How a Convolution runs on NVIDIA's tensor cores.
+// Which of NVIDIA's tensor-core kernels suit a Convolution, and how it runs on those that use mma.sync.
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -25,10 +25,6 @@ int blockOf(const Schedule& schedule) {
     return schedule.item[0] * (schedule.variant == kGemm ? warpsAcross(schedule) : 1);
 }
 
-bool hasBatchInnermost(const TensorDesc& desc) {
-    return desc.strides().n == 1 && desc.size.n > 1;
-}
-
 /// What a group of the patch or the window kernel computes, and what it reads for that.
 struct Patch {
     int images;
@@ -52,15 +48,6 @@ struct Patch {
 
     std::int64_t bytes() const { return height * width * slots * 8; }
 };
-
-bool needsRepacking(const TensorDesc& input) {
-    return !input.hasChannelsInnermost() || input.size.c % 4 != 0;
-}
-
-/// A pixel's channels in what the product reads.
-std::int64_t pitchOf(const TensorDesc& input) {
-    return roundUp(input.size.c, needsRepacking(input) && input.size.c > 4 ? 8 : 4);
-}
 
 std::int64_t depthTiles(const Convolution& layer) {
     const ConvolutionWeights& weights = layer.settings().weights;
@@ -192,22 +179,6 @@ KernelArgument fragmentsOf(const ConvolutionWeights& weights, const Schedule& sc
     return KernelArgument::constants(halves);
 }
 
-/// The tile with its channels innermost and padded, and its pixels in the same order.
-Tile repacked(const Tile& tile) {
-    std::string letters = tile.whole.layout.name();
-    std::erase(letters, 'c');
-    Tile result = tile;
-    result.whole.layout = Layout::parse(letters + 'c');
-    result.whole.size.c = result.region.size.c = pitchOf(tile.whole);
-    return result;
-}
-
-/// How many neighbouring pixels of a channel make an aligned vector: 8, 4, or else 0.
-int pixelRunOf(const Tile& tile) {
-    const std::int64_t run = tile.desc().strides().c;
-    return run == 0 || run % 4 != 0 ? 0 : static_cast<int>(std::gcd(run, 8));
-}
-
 /// Whether each output pixel reads the input's at its own place, and the product can take those as they lie.
 bool readsPlanes(const Convolution& layer, const Tile& in) {
     const ConvolutionSettings& settings = layer.settings();
@@ -215,6 +186,18 @@ bool readsPlanes(const Convolution& layer, const Tile& in) {
     return settings.weights.height * settings.weights.width == 1 && settings.strides.y == 1 &&
            settings.strides.x == 1 && size.h == layer.output().size.h && size.w == layer.output().size.w &&
            size.c > 4 && pixelRunOf(in) == 8;
+}
+
+bool prefersWgmma(const Convolution& layer, const DeviceTraits& device, bool hasWindowSchedules) {
+    const ConvolutionWeights& weights = layer.settings().weights;
+    // wgmma sums 64 output channels whether or not the layer has them.
+    const bool isNarrow = weights.outputs <= 32;
+    if (needsRepacking(layer.input())) {
+        // conv2d_tensor_gemm.cl reads the planes of a 1×1 layer as they lie.
+        return !isNarrow && !readsPlanes(layer, Tile::of(layer.input()));
+    }
+    const bool isBoundByLatency = layer.output().elementCount() <= std::int64_t{4096} * device.computeUnits;
+    return !isNarrow || !hasWindowSchedules || isBoundByLatency;
 }
 
 }  // namespace
@@ -244,7 +227,23 @@ std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const Device
     const bool hasManyWeights = settings.weights.values.size() > 16384;
     const bool isSmall = layer.output().elementCount() < std::int64_t{32768} * device.computeUnits;
     all.insert(hasManyWeights && isSmall ? all.end() : all.begin(), windows.begin(), windows.end());
+    const std::vector<Schedule> wgmma = wgmmaSchedules(layer, device);
+    all.insert(prefersWgmma(layer, device, !windows.empty()) ? all.begin() : all.end(), wgmma.begin(),
+               wgmma.end());
     return all;
+}
+
+ProgramSource tensorCoreSource(const Convolution& layer, const Schedule& schedule, std::int64_t block) {
+    return convolutionSource(layer, schedule, block)
+        .define("HEIGHT", layer.settings().weights.height)
+        .define("WIDTH", layer.settings().weights.width)
+        .include("tensor_cores.cl");
+}
+
+KernelArgument paddedBias(const Convolution& layer, std::int64_t block) {
+    std::vector<float> bias = layer.settings().bias;
+    bias.resize(roundUp(std::ssize(bias), block));
+    return KernelArgument::constants(bias);
 }
 
 bool usesTensorCores(const Schedule& schedule) {
@@ -256,17 +255,13 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
     const ConvolutionWeights& weights = layer.settings().weights;
     const int block = blockOf(schedule);
     const Dims& size = out.region.size;
-    std::vector<float> bias = layer.settings().bias;
-    bias.resize(roundUp(weights.outputs, block));
+    const KernelArgument bias = paddedBias(layer, block);
 
-    ProgramSource source = convolutionSource(layer, schedule, block);
-    source.define("HEIGHT", weights.height)
-        .define("WIDTH", weights.width)
-        .define("WARPS_ACROSS", warpsAcross(schedule))
+    ProgramSource source = tensorCoreSource(layer, schedule, block);
+    source.define("WARPS_ACROSS", warpsAcross(schedule))
         .define("WARPS_DOWN", schedule.group[1])
         .define("COLUMN_TILES", schedule.item[0] / 8)
         .define("ROW_TILES", schedule.item[1] / 16)
-        .include("tensor_cores.cl")
         .include("conv2d_tensor_common.cl");
 
     if (schedule.variant == kPatch) {
@@ -274,8 +269,8 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
         source.define("IMAGES", patch.images).define("SLOTS", patch.slots);
         Launch launch = rowLaunch(
             source.include("conv2d_tensor_patch.cl"), "conv2d_tensor_patch", schedule, in, out,
-            {fragmentsOf(weights, schedule, 4, divideUp(weights.taps() / weights.inputs, 4)),
-             KernelArgument::constants(bias), geometryOf(layer),
+            {fragmentsOf(weights, schedule, 4, divideUp(weights.taps() / weights.inputs, 4)), bias,
+             geometryOf(layer),
              KernelArgument::value(std::array{static_cast<int>(patch.width), static_cast<int>(patch.height)}),
              KernelArgument::localMemory(patch.bytes())});
         launch.items = {divideUp(size.w, patch.outputs.x) * schedule.group[0],
@@ -286,10 +281,9 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
 
     if (schedule.variant == kWindow) {
         const Pair outputs = Patch(layer, schedule).outputs;
-        Launch launch =
-            rowLaunch(source.include("conv2d_tensor_window.cl"), "conv2d_tensor_window", schedule, in, out,
-                      {fragmentsOf(weights, schedule, weights.inputs, windowSteps(weights)),
-                       KernelArgument::constants(bias), geometryOf(layer)});
+        Launch launch = rowLaunch(
+            source.include("conv2d_tensor_window.cl"), "conv2d_tensor_window", schedule, in, out,
+            {fragmentsOf(weights, schedule, weights.inputs, windowSteps(weights)), bias, geometryOf(layer)});
         launch.items = {divideUp(size.w, outputs.x) * divideUp(size.c, block) * schedule.group[0],
                         divideUp(size.h, outputs.y) * schedule.group[1], size.n};
         return {{std::move(launch)}};
@@ -306,34 +300,13 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
         .include("conv2d_tensor_gemm.cl");
     Launch product = rowLaunch(
         source, "conv2d_tensor_gemm", schedule, packed, out,
-        {fragmentsOf(weights, schedule, pitchOf(layer.input()), depthTiles(layer) * kTileDepth / 16),
-         KernelArgument::constants(bias), geometryOf(layer), pixelsOf(out)});
+        {fragmentsOf(weights, schedule, pitchOf(layer.input()), depthTiles(layer) * kTileDepth / 16), bias,
+         geometryOf(layer), pixelsOf(out)});
     const std::int64_t groups =
         divideUp(size.n * size.h * size.w, std::int64_t{schedule.item[1]} * schedule.group[1]) *
         divideUp(size.c, block);
     product.items = {groups * schedule.group[0], schedule.group[1], 1};
-    if (!repacks) {
-        return {{std::move(product)}};
-    }
-
-    product.arguments[0] = KernelArgument::scratch(0);
-    ProgramSource repacking(packed.whole, packed.whole);
-    const std::int64_t run = pixelRunOf(in) == 8 ? 8 : 1;
-    const std::int64_t vectors = divideUp(packed.whole.size.c, 8);
-    const std::int64_t together = vectors % 4 == 0 ? 4 : 1;
-    repacking.define("RUN", run)
-        .define("TOGETHER", together)
-        .define("INPUTS", weights.inputs)
-        .define("PITCH", packed.whole.size.c)
-        .include("conv2d_pixels.cl")
-        .include("conv2d_repack.cl");
-    const Launch repack{
-        repacking.text(),
-        "conv2d_repack",
-        {KernelArgument::input(), KernelArgument::scratch(0), KernelArgument::tile(in), pixelsOf(in)},
-        {in.region.size.product() / weights.inputs / run * together, 1, vectors / together},
-        {128, 1}};
-    return {{repack, std::move(product)}, {packed.desc().byteCount()}};
+    return repacks ? afterRepacking(in, std::move(product)) : DevicePlan{{std::move(product)}};
 }
 
 }  // namespace tl

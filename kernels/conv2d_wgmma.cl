@@ -1,0 +1,339 @@
+// Implicit GEMM on Hopper's wgmma, as a persistent, warp-specialised pipeline. A work-group takes one tile of
+// BLOCK output channels by TILE_PIXELS pixels after another. Its last warpgroup only loads: three warps fill
+// a ring with pixels, and one fills a ring with weights. Each other warpgroup, a consumer, sums 64 channels
+// by PRODUCT_WIDTH pixels. Pixels are the product's columns because wgmma offers those in many widths.
+//
+//                           pixel ring: a line of SLICE input channels for each pixel
+//                           ┌─────────────── TILE_PIXELS ───────────────┬─ halo ─┐
+//     weight ring           └───────────────────────────────────────────┴────────┘
+//     ┌─── SLICE ───┐       ┌─── PRODUCT_WIDTH ───┬─────────────────────┐
+//     │ of one tap  │ BLOCK │     consumer 0      │     consumer 1      │   or one above the other
+//     └─────────────┘       └─────────────────────┴─────────────────────┘
+//
+// HAS_HALO       1 where one stage of pixels serves every tap: each tap reads the same lines from a later
+//                start. That needs strides and dilations of 1. With 0, each tap gathers a stage of its own.
+// SLICE          The input channels in a line: a multiple of 16, up to 64.
+// STAGE_LINES    The lines in a stage of pixels: the tile's and the halo's.
+// PIXEL_STAGES, WEIGHT_STAGES  The lengths of the two rings.
+//
+// The input's channels are innermost, with zeros up to a multiple of 8. A step multiplies one slice of one
+// tap. With a halo the taps change fastest, and otherwise the slices do. The host stores each block's weights
+// in the order of the steps, already swizzled.
+
+#define CONSUMERS_DOWN (BLOCK / 64)
+#define CONSUMERS (CONSUMERS_DOWN * TILE_PIXELS / PRODUCT_WIDTH)
+#define PIXEL_LOADERS 96
+
+#define TAPS (HEIGHT * WIDTH)
+#define TAPS_PER_STAGE (HAS_HALO ? TAPS : 1)
+#define SLICES ((INPUTS + SLICE - 1) / SLICE)
+#define STEPS (SLICES * TAPS)
+
+#define PIXEL_STAGE_BYTES (STAGE_LINES * LINE_BYTES)
+#define WEIGHT_STAGE_BYTES (BLOCK * LINE_BYTES)
+// A consumer transposes its results in turns of this many pixels, in two buffers that it uses alternately.
+#define TURNED_PIXELS 32
+#define TURNING_BYTES (2 * TURNED_PIXELS * LINE_BYTES)
+
+// Division by a multiplication and a shift, for numbers below 2^31.
+typedef struct {
+    uint value, multiplier, shift;
+} Divisor;
+
+// Divides `number` and returns the remainder.
+INLINE uint take_remainder(uint* number, Divisor divisor) {
+    const uint whole = *number;
+    *number = (mul_hi(whole, divisor.multiplier) + whole) >> divisor.shift;
+    return whole - *number * divisor.value;
+}
+
+// The order in which tiles take the pixels: image after image, in upright strips, row after row. With a halo,
+// a strip has spare columns and rows, so that a tap is the same number of positions away from every pixel.
+// The sums at spare positions are thrown away.
+//
+//      0  1  2  3  ·        With `columns` = 5, position p reads tap (ky, kx) from line p + 5·ky + kx.
+//      5  6  7  8  ·
+//      ·  ·  ·  ·  ·
+typedef struct {
+    Divisor columns, rows, strips;
+    int strip_width;
+    int tiles;
+} Raster;
+
+typedef struct {
+    int n, y, x;
+    bool is_spare;
+} Position;
+
+INLINE Position position_at(uint index, Raster raster, Tile target) {
+    const int column = take_remainder(&index, raster.columns);
+    const int row = take_remainder(&index, raster.rows);
+    const int x = take_remainder(&index, raster.strips) * raster.strip_width + column;
+    const Position position = {
+        target.origin.n + index, target.origin.h + row, x,
+        column >= raster.strip_width || x >= target.size.w || row >= target.size.h || index >= target.size.n};
+    return position;
+}
+
+#define FOR_EACH_TILE(tile, raster) \
+    for (uint tile = get_group_id(0); tile < (raster).tiles; tile += get_num_groups(0))
+
+INLINE uint first_position_of(uint tile) {
+    return tile / BLOCKS_PER_GROUP * TILE_PIXELS;
+}
+
+// Eight neighbouring work-items move a line, so `items` of them move items / 8 lines in a pass. Those eight
+// share the address arithmetic too: each does it for one pass in eight, and tells the others.
+INLINE uint line_in_pass(uint item, uint items, uint pass) {
+    return item / 8 + pass * (items / 8);
+}
+
+#define LOADING_PASSES ((8 * STAGE_LINES + PIXEL_LOADERS - 1) / PIXEL_LOADERS)
+#define LOADING_ROUNDS ((LOADING_PASSES + 7) / 8)
+
+// Where in the input a tap of a position is, or -1 for a zero of the padding.
+INLINE int source_of(Position position, int tap, Tile source, Convolution conv) {
+    const int y = position.y * conv.stride_y - conv.top + tap / WIDTH * conv.dilation_y;
+    const int x = position.x * conv.stride_x - conv.left + tap % WIDTH * conv.dilation_x;
+    const bool is_inside = (uint)(position.n - source.origin.n) < source.size.n &
+                           (uint)(y - source.origin.h) < source.size.h & (uint)x < source.size.w;
+    return is_inside ? index_in(source, position.n, 0, y, x) : -1;
+}
+
+INLINE void copy_lines(uint buffer, uint item, const __global IN* in, const int* sources, uint slice) {
+    const uint channel = slice * SLICE + item % 8 * 8;
+    const bool has_channel =
+        (SLICE == 64 || item % 8 * 8 < SLICE) && (INPUTS % SLICE == 0 || channel < INPUTS);
+#pragma unroll
+    for (int pass = 0; pass < LOADING_PASSES; ++pass) {
+        // The swizzle repeats every two passes, which leaves most of the address a constant.
+        const uint place = place_in_lines(line_in_pass(item, PIXEL_LOADERS, pass % 2), item % 8 * 16);
+        if (pass + 1 < LOADING_PASSES || line_in_pass(item, PIXEL_LOADERS, pass) < STAGE_LINES) {
+            start_indexed_copy(buffer + place + pass / 2 * 2 * PIXEL_LOADERS * 16, in + channel,
+                               has_channel ? sources[pass] : -1);
+        }
+    }
+}
+
+INLINE void load_pixels(Ring ring, uint item, const __global IN* in, Tile source, Tile target,
+                        Convolution conv, Raster raster) {
+    FOR_EACH_TILE(tile, raster) {
+        Position positions[LOADING_ROUNDS];
+#pragma unroll
+        for (int round = 0; round < LOADING_ROUNDS; ++round) {
+            const uint line = line_in_pass(item, PIXEL_LOADERS, 8 * round + item % 8);
+            positions[round] = position_at(first_position_of(tile) + line, raster, target);
+        }
+#pragma unroll 1
+        for (uint tap = 0; tap < TAPS; tap += TAPS_PER_STAGE) {
+            int sources[LOADING_PASSES];
+#pragma unroll
+            for (int pass = 0; pass < LOADING_PASSES; ++pass) {
+                sources[pass] =
+                    share_among_eight(source_of(positions[pass / 8], tap, source, conv), pass % 8);
+            }
+#pragma unroll 1
+            for (uint slice = 0; slice < SLICES; ++slice) {
+                await_free(ring);
+                copy_lines(buffer_of(ring), item, in, sources, slice);
+                arrive_after_copies(full_mbarrier(ring));
+                advance(&ring);
+            }
+        }
+    }
+    close_batch_of_copies();
+    AWAIT_ALL_BATCHES_BUT(0);
+}
+
+INLINE void load_weights(Ring ring, const __global uchar* weights, Raster raster) {
+    FOR_EACH_TILE(tile, raster) {
+        const __global uchar* from = weights + (size_t)(tile % BLOCKS_PER_GROUP) * STEPS * WEIGHT_STAGE_BYTES;
+#pragma unroll 1
+        for (int step = 0; step < STEPS; ++step, from += WEIGHT_STAGE_BYTES) {
+            await_free(ring);
+            start_bulk_copy(buffer_of(ring), from, WEIGHT_STAGE_BYTES, full_mbarrier(ring));
+            advance(&ring);
+        }
+    }
+}
+
+// Each consuming warp arrives once.
+INLINE void release(uint mbarrier) {
+    if (get_local_id(0) % 32 == 0) {
+        arrive(mbarrier);
+    }
+}
+
+// Sums a consumer's part of one tile. A step's products are queued before the last step's are awaited, so the
+// tensor cores never idle, and a stage is released one step after its use.
+INLINE void multiply(float* sums, Ring* pixels, Ring* weights, uint first_pixel, uint first_channel,
+                     Raster raster) {
+    uint used_pixels = 0;
+    uint used_weights = 0;
+#pragma unroll 1
+    for (int step = 0; step < STEPS; step += TAPS_PER_STAGE) {
+        await_full(*pixels);
+        show_copies_to_products();
+#pragma unroll 9
+        for (int tap = 0; tap < TAPS_PER_STAGE; ++tap) {
+            const uint line = first_pixel + tap / WIDTH * raster.columns.value + tap % WIDTH;
+            const ulong a = matrix_at(buffer_of(*weights) + first_channel * LINE_BYTES);
+            const ulong b = matrix_at(buffer_of(*pixels) + line * LINE_BYTES);
+            await_full(*weights);
+            open_batch_of_products();
+            // A matrix's description counts in pieces of 8 halves, and a product takes two.
+#pragma unroll
+            for (int piece = 0; piece < SLICE / 8; piece += 2) {
+                start_product(sums, a + piece, b + piece, tap + piece > 0 || step > 0);
+            }
+            close_batch_of_products();
+            await_earlier_products();
+            if (tap > 0 || step > 0) {
+                release(used_weights);
+            }
+            if (tap == 0 && step > 0) {
+                release(used_pixels);
+            }
+            used_weights = free_mbarrier(*weights);
+            advance(weights);
+        }
+        used_pixels = free_mbarrier(*pixels);
+        advance(pixels);
+    }
+    await_all_products(sums);
+    release(used_weights);
+    release(used_pixels);
+}
+
+#define TURNS ((PRODUCT_WIDTH + TURNED_PIXELS - 1) / TURNED_PIXELS)
+
+#if CHANNELS_INNERMOST
+#define PLACES ((PRODUCT_WIDTH + WARPGROUP - 1) / WARPGROUP)
+
+// The pixel whose place in the output this work-item keeps as its number `i`.
+INLINE uint pixel_of_place(uint item, int i) {
+    return line_in_pass(item, WARPGROUP, 8 * i + item % 8);
+}
+
+// Pixels leave as whole lines, 16 in a pass. `out` is at the consumer's first channel.
+INLINE void store_turned(const __local uchar* turned, int turn, const int* places, __global OUT* out,
+                         int channels, Tile target) {
+    const uint item = get_local_id(0);
+    const int channel = item % 8 * 8;
+#pragma unroll
+    for (int pass = 2 * turn; pass < 2 * turn + 2; ++pass) {
+        const uint4 piece = *(const __local uint4*)(turned + place_in_lines(item / 8, 2 * channel) +
+                                                    pass % 2 * 16 * LINE_BYTES);
+        const int place = share_among_eight(places[pass / 8], pass % 8);
+        if (16 * pass < PRODUCT_WIDTH && place >= 0 && channel < channels) {
+            store_channels(as_ushort8(piece), out + channel + place, target,
+                           OUTPUTS % 8 == 0 ? 8 : min(8, channels - channel));
+        }
+    }
+}
+#else
+#define PLACES TURNS
+
+INLINE uint pixel_of_place(uint item, int i) {
+    return i * TURNED_PIXELS + item % 32;
+}
+
+// A warp stores neighbouring pixels of one channel after another.
+INLINE void store_turned(const __local uchar* turned, int turn, const int* places, __global OUT* out,
+                         int channels, Tile target) {
+    const uint item = get_local_id(0);
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+        const int channel = item / 32 * 16 + 8 * i;
+        const uint4 piece = *(const __local uint4*)(turned + place_in_lines(item % 32, 2 * channel));
+        if (pixel_of_place(item, turn) < PRODUCT_WIDTH && places[turn] >= 0) {
+            scatter(as_ushort8(piece), out + (places[turn] + channel * (int)target.stride.c), target.stride.c,
+                    OUTPUTS % BLOCK == 0 ? 8 : channels - channel);
+        }
+    }
+}
+#endif
+
+// Finishes the sums, transposes them in local memory to a line for each pixel, and stores those.
+INLINE void store_results(const float* sums, float2 biases, __local uchar* turning, const int* places,
+                          __global OUT* out, int channels, Tile target, Convolution conv) {
+    const uint item = get_local_id(0);
+    const uint own = place_in_lines(item % 32 / 16 * 8 + item % 8, item / 32 * 32 + item / 8 % 2 * 16);
+    // Another warp may still be reading the last tile's results.
+    warpgroup_barrier(get_local_id(1));
+#pragma unroll
+    for (int turn = 0; turn < TURNS; ++turn) {
+        __local uchar* turned = turning + turn % 2 * TURNED_PIXELS * LINE_BYTES;
+#pragma unroll
+        for (int pixel = 0; pixel < TURNED_PIXELS; pixel += 16) {
+            const int first_sum = (turn * TURNED_PIXELS + pixel) / 2;
+            if (first_sum < SUMS) {
+                store_transposed_matrix(
+                    local_address(turned) + pixel * LINE_BYTES + own,
+                    as_uint4(finish(vload8(0, sums + first_sum), biases.s00110011, conv)));
+            }
+        }
+        warpgroup_barrier(get_local_id(1));
+        store_turned(turned, turn, places, out, channels, target);
+    }
+}
+
+INLINE void consume(uint consumer, Ring pixels, Ring weights, __local uchar* turning, __global OUT* out,
+                    Tile target, const __global float* bias, Convolution conv, Raster raster) {
+    const uint item = get_local_id(0);
+    const uint first_pixel = consumer / CONSUMERS_DOWN * PRODUCT_WIDTH;
+    const uint first_channel = consumer % CONSUMERS_DOWN * 64;
+    float sums[SUMS] = {0.0f};
+    FOR_EACH_TILE(tile, raster) {
+        // The biases and the places come first, while the consumer would only wait for its pixels.
+        const int channel = tile % BLOCKS_PER_GROUP * BLOCK + first_channel;
+        const uint own_row = channel + item / 32 * 16 + item % 32 / 4;
+        const float2 biases = (float2)(bias[own_row], bias[own_row + 8]);
+        int places[PLACES];
+#pragma unroll
+        for (int i = 0; i < PLACES; ++i) {
+            const Position at =
+                position_at(first_position_of(tile) + first_pixel + pixel_of_place(item, i), raster, target);
+            places[i] = at.is_spare ? -1 : index_in(target, at.n, 0, at.y, at.x);
+        }
+        multiply(sums, &pixels, &weights, first_pixel, first_channel, raster);
+        store_results(sums, biases, turning, places,
+                      out + channel * (CHANNELS_INNERMOST ? 1 : (index_t)target.stride.c),
+                      OUTPUTS % BLOCK == 0 ? 64 : OUTPUTS - channel, target, conv);
+    }
+}
+
+typedef struct {
+    uchar pixels[PIXEL_STAGES][PIXEL_STAGE_BYTES];
+    uchar weights[WEIGHT_STAGES][WEIGHT_STAGE_BYTES];
+    uchar turning[CONSUMERS][TURNING_BYTES];
+    ulong2 pixel_mbarriers[PIXEL_STAGES];
+    ulong2 weight_mbarriers[WEIGHT_STAGES];
+} Buffers;
+
+__kernel __attribute__((reqd_work_group_size(WARPGROUP, CONSUMERS + 1, 1))) void conv2d_wgmma(
+    const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
+    const __global uchar* restrict all_weights, const __global float* restrict bias, Convolution conv,
+    Raster raster) {
+    __local Buffers buffers __attribute__((aligned(1024)));
+    const Ring pixels = {local_address(buffers.pixels), local_address(buffers.pixel_mbarriers), PIXEL_STAGES,
+                         PIXEL_STAGE_BYTES};
+    const Ring weights = {local_address(buffers.weights), local_address(buffers.weight_mbarriers),
+                          WEIGHT_STAGES, WEIGHT_STAGE_BYTES};
+    const uint item = get_local_id(0);
+    const uint warpgroup = uniform_in_warp(get_local_id(1));
+    if (warpgroup == 0 && item == 0) {
+        init_ring(pixels, PIXEL_LOADERS, 4 * CONSUMERS);
+    } else if (warpgroup == 0 && item == 32) {
+        init_ring(weights, 1, 4 * CONSUMERS);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    if (warpgroup < CONSUMERS) {
+        consume(warpgroup, pixels, weights, buffers.turning[warpgroup], out, target, bias, conv, raster);
+    } else if (item < PIXEL_LOADERS) {
+        load_pixels(pixels, item, in, source, target, conv, raster);
+    } else if (item == PIXEL_LOADERS) {
+        load_weights(weights, all_weights, raster);
+    }
+}
