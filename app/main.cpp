@@ -15,6 +15,8 @@ void addInputFlags(CLI::App& command, Options& options) {
         "--raw", options.raw,
         "Read a headerless file: 'dtype=f16 shape=1,3,224,224' (also offset, row_stride, byte_order)");
     command.add_flag("--stored-orientation", options.storedOrientation, "Ignore the EXIF orientation");
+    command.add_flag("--palette-indices", options.paletteIndices,
+                     "Load a palette image's indices, not their colours");
 }
 
 CLI::Option* addChainFlags(CLI::App& command, Options& options) {

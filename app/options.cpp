@@ -28,11 +28,14 @@ Pipeline Options::pipeline() const {
         result.input.raw = RawOptions::parse(raw);
     }
     result.input.storedOrientation = result.input.storedOrientation || storedOrientation;
+    result.input.paletteIndices = result.input.paletteIndices || paletteIndices;
     return result;
 }
 
 InputOptions Options::againstOptions() const {
-    return Options{.layout = againstLayout, .raw = againstRaw}.pipeline().input;
+    return Options{.layout = againstLayout, .raw = againstRaw, .paletteIndices = paletteIndices}
+        .pipeline()
+        .input;
 }
 
 void Options::checkSideOutput(const std::string& path) const {

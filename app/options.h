@@ -27,6 +27,7 @@ struct Options {
     std::string layout;
     std::string raw;
     bool storedOrientation = false;
+    bool paletteIndices = false;
 
     std::string output;
     bool asShown = false;

@@ -1,11 +1,11 @@
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 
-add_subdirectory(images/codec)
+add_subdirectory(images)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp arrays/*.cpp common/*.cpp images/*.cpp tables/*.cpp)
 add_library(tl_io STATIC ${sources})
 target_link_libraries(tl_io
     PUBLIC tl_tensor
     PRIVATE nlohmann_json::nlohmann_json PkgConfig::LIBZIP Qt6::Core ${CMAKE_DL_LIBS})
-target_compile_definitions(tl_io PRIVATE TL_IMAGE_CODEC="../lib/tensorloupe/$<TARGET_FILE_NAME:tensorloupe_images>")
-add_dependencies(tl_io tensorloupe_images)
+target_compile_definitions(tl_io PRIVATE TL_MODULE_FOLDER="../lib/tensorloupe")
+add_dependencies(tl_io tensorloupe_images tensorloupe_images_oiio tensorloupe_images_extra)

@@ -6,12 +6,13 @@
 
 #include "core/io/arrays/array_formats.h"
 #include "core/io/images/image_formats.h"
+#include "core/io/refused_formats.h"
 #include "core/io/tables/csv.h"
 
 namespace tl {
 namespace {
 
-constexpr std::int64_t kLongestSignature = 12;
+constexpr std::int64_t kLongestSignature = 132;
 
 bool hasSignature(const Format& format, std::string_view head) {
     return std::ranges::any_of(format.signatures, [head](std::string_view signature) {
@@ -32,6 +33,7 @@ const std::vector<Format>& allFormats() {
     static const std::vector<Format> formats = [] {
         std::vector<Format> all = imageFormats();
         all.insert(all.end(), {npyFormat(), npzFormat(), safetensorsFormat(), rawFormat(), csvFormat()});
+        std::ranges::move(refusedFormats(), std::back_inserter(all));
         return all;
     }();
     return formats;
@@ -50,22 +52,22 @@ const Format& formatOfFile(const std::filesystem::path& path) {
     }
     const std::string head = file.readString(std::min(file.remaining(), kLongestSignature));
     const Format* named = formatNamedBy(path);
-    const Format* actual = findFormat([&head](const Format& format) { return hasSignature(format, head); });
-    if (named == nullptr) {
-        static const Format other = otherImageFormat();
-        return actual ? *actual : other;
+    if (named && (named->kind == FormatKind::Raw || hasSignature(*named, head))) {
+        return *named;
     }
-    // A format without a signature can start with anything. In a table, so can a header such as "P1" or
-    // "BMI".
-    const bool mayBeText =
-        named->kind == FormatKind::Table && actual != nullptr && actual->signatures.front().size() <= 2;
-    const bool isUnopposed = named->kind == FormatKind::Raw || actual == nullptr || mayBeText;
-    if (named->signatures.empty() ? isUnopposed : hasSignature(*named, head)) {
+    const Format* actual = findFormat([&head](const Format& format) { return hasSignature(format, head); });
+    // A table's header can look like a short signature, as "P1" and "BMI" do.
+    if (named && named->kind == FormatKind::Table && actual && actual->signatures.front().size() <= 2) {
         return *named;
     }
     if (actual) {
-        throw UserError(fmt::format("it is named as {} but holds {} data; rename it to .{}", named->name,
-                                    actual->name, actual->extensions.front()));
+        return *actual;
+    }
+    if (named == nullptr) {
+        throw UserError("its format is unknown; if it has no header, describe it with --raw");
+    }
+    if (named->signatures.empty() || named->mayLackSignature) {
+        return *named;
     }
     throw UserError(fmt::format("it is named as {} but does not start as such a file does", named->name));
 }

@@ -7,7 +7,8 @@ namespace tl {
 const std::vector<Format>& allFormats();
 /// Null for an unknown extension.
 const Format* formatNamedBy(const std::filesystem::path& path);
-/// Throws where the file's first bytes contradict its extension.
+/// The file's first bytes decide. Its extension counts where they fit several formats, or a format has no
+/// signature.
 const Format& formatOfFile(const std::filesystem::path& path);
 
 }  // namespace tl

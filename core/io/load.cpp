@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "core/io/arrays/array_formats.h"
 #include "core/io/format_list.h"
 #include "core/io/tables/csv.h"
@@ -12,15 +14,20 @@ namespace {
 
 StoredArray readStored(const FileRef& file, const InputOptions& options) {
     const Format format = options.raw ? rawFormat() : formatOfFile(file.path);
-    if (!file.entry.empty() && !format.list) {
+    if (!file.entry.empty() && !format.list && format.kind != FormatKind::Refused) {
         throw UserError("it holds one unnamed array; leave out #" + file.entry);
     }
-    return format.read(file, options);
+    StoredArray array = format.read(file, options);
+    if (const Format* named = formatNamedBy(file.path); named && named->name != format.name && !options.raw) {
+        array.notes.push_back(fmt::format("it is named as {} but holds {} data, and is loaded as that",
+                                          named->name, format.name));
+    }
+    return array;
 }
 
 bool isImageOrTensor(const std::filesystem::path& path) {
     const Format* format = formatNamedBy(path);
-    return format != nullptr && format->kind != FormatKind::Table;
+    return format != nullptr && format->kind != FormatKind::Table && format->kind != FormatKind::Refused;
 }
 
 std::vector<std::filesystem::path> visibleFiles(const std::filesystem::path& folder) {
@@ -62,7 +69,7 @@ NumberArray loadArray(const FileRef& file) {
         }
         // A table that is read as a tensor is rounded to f32.
         const bool isTable = formatOfFile(file.path).kind == FormatKind::Table && file.entry.empty();
-        return isTable ? readTable(file.path) : toNumbers(readStored(file, {}));
+        return isTable ? readTable(file.path).numbers : toNumbers(readStored(file, {}));
     });
 }
 
@@ -76,7 +83,9 @@ std::vector<FileEntry> listEntries(const std::filesystem::path& path) {
 std::vector<std::string> readableExtensions() {
     std::vector<std::string> extensions;
     for (const Format& format : allFormats()) {
-        extensions.insert(extensions.end(), format.extensions.begin(), format.extensions.end());
+        if (format.kind != FormatKind::Refused) {
+            extensions.insert(extensions.end(), format.extensions.begin(), format.extensions.end());
+        }
     }
     return extensions;
 }

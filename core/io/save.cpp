@@ -43,6 +43,9 @@ const Format& outputFormat(const std::filesystem::path& path) {
 }
 
 void requireFit(const Format& format, const TensorDesc& desc) {
+    if (format.dependsOnLayout()) {
+        desc.requireKnownLayout(fmt::format("a {} file", format.name));
+    }
     const std::string obstacle = format.obstacle(desc);
     if (obstacle.empty()) {
         return;
@@ -102,7 +105,7 @@ SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path, c
         namingFile(targets[i], [&] { format.write(tensor.cropped(regionOf(i)), targets[i], options); });
         saved.paths.push_back(targets[i]);
     }
-    if (std::string note = format.reloadNote(desc); !note.empty()) {
+    for (std::string& note : format.writeNotes(desc)) {
         saved.notes.push_back({NoteKind::Output, std::move(note)});
     }
     return saved;
@@ -110,7 +113,7 @@ SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path, c
 
 std::string encodeAsPng(const Tensor& picture) {
     requireFit(outputFormat("picture.png"), picture.desc());
-    const std::vector<unsigned char> file = encodeImage(picture, "png", {});
+    const std::vector<unsigned char> file = encodePngFile(picture);
     return {file.begin(), file.end()};
 }
 
@@ -129,7 +132,8 @@ std::vector<std::filesystem::path> outputPaths(const TensorDesc& desc, const std
 std::vector<WritableFormat> formatsFor(const TensorDesc& desc) {
     std::vector<WritableFormat> formats;
     for (const Format& format : allFormats()) {
-        if (format.write && format.obstacle(desc).empty()) {
+        if (format.write && format.obstacle(desc).empty() &&
+            !(desc.isLayoutAmbiguous && format.dependsOnLayout())) {
             formats.push_back({format.name, format.extensions, format.fidelity});
         }
     }

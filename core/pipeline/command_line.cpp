@@ -36,6 +36,7 @@ std::string commandLineFor(const FileRef& input, const Pipeline& pipeline, std::
     add("--layout", pipeline.input.layout ? pipeline.input.layout->name() : "");
     add("--raw", pipeline.input.raw ? pipeline.input.raw->text() : "");
     command += pipeline.input.storedOrientation ? " --stored-orientation" : "";
+    command += pipeline.input.paletteIndices ? " --palette-indices" : "";
     for (const Step& step : pipeline.steps) {
         add("--step", formatStep(step));
     }

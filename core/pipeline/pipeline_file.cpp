@@ -54,7 +54,7 @@ void requireKnownVersion(const Json& root) {
 }
 
 InputOptions inputFromJson(const Json& object) {
-    requireKnownKeys(object, "input", {"layout", "raw", "stored_orientation"});
+    requireKnownKeys(object, "input", {"layout", "raw", "stored_orientation", "palette_indices"});
     InputOptions input;
     if (object.contains("layout")) {
         input.layout = Layout::parse(stringAt(object, "layout"));
@@ -62,10 +62,13 @@ InputOptions inputFromJson(const Json& object) {
     if (object.contains("raw")) {
         input.raw = RawOptions::parse(stringAt(object, "raw"));
     }
-    if (const auto flag = object.find("stored_orientation"); flag != object.end()) {
-        requireType(*flag, Json::value_t::boolean, flag.key());
-        input.storedOrientation = *flag;
-    }
+    const auto isSet = [&object](const char* key) {
+        const Json flag = object.value(key, Json(false));
+        requireType(flag, Json::value_t::boolean, key);
+        return flag.get<bool>();
+    };
+    input.storedOrientation = isSet("stored_orientation");
+    input.paletteIndices = isSet("palette_indices");
     return input;
 }
 
@@ -79,6 +82,9 @@ Json inputToJson(const InputOptions& input) {
     }
     if (input.storedOrientation) {
         object["stored_orientation"] = true;
+    }
+    if (input.paletteIndices) {
+        object["palette_indices"] = true;
     }
     return object;
 }

@@ -8,10 +8,12 @@ import sys
 import tempfile
 
 import numpy as np
+from PIL import Image
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 WORDS = """dtype shape offset row_stride byte_order big descr fortran_order True data_offsets __metadata__
     BF16 I64 BOOL F64 LUT_1D_SIZE LUT_3D_SIZE DOMAIN_MIN DOMAIN_MAX LUT_3D_INPUT_RANGE enabled true null nan
+    LUT_IN_VIDEO_RANGE LUT_OUT_VIDEO_RANGE F8_E4M3 F8_E8M0
     inf 1e308 1e-320 2147483647 4294967296 9223372036854775807 -9223372036854775808 @param @output""".split()
 
 
@@ -44,6 +46,7 @@ def seeds_by_target(program):
     grid = np.arange(24).reshape(2, 3, 4)
     arrays = [grid.astype(name) for name in ("u1", ">i2", "f2", "f8", "i8", "?")] + [grid.T, np.float32(1)]
     pipeline = json.loads((ROOT / "tests/app/fixtures/pipeline_v1.json").read_text())
+    frames = [Image.new("RGBA", (2, 2), (level,) * 4) for level in (1, 2)]
     corners = "".join(f"{i & 1} {i >> 1 & 1} {i >> 2}\n" for i in range(8))
     return {
         "npy": [saved(np.save, array) for array in arrays],
@@ -51,7 +54,10 @@ def seeds_by_target(program):
         "safetensors": [safetensors],
         "raw": ["dtype=f16 shape=1,3,4,4", "dtype=u16 shape=4,8 offset=4 row_stride=20 byte_order=big"],
         "cube": ['TITLE "a"\nLUT_3D_SIZE 2\nDOMAIN_MAX 2 2 2\n' + corners, "LUT_1D_SIZE 8\n" + corners],
-        "table": ["1,2\n3,4\n", "a;b\r\n1,5;2\r\n", "[[1, 2], [3, 4]]", '"1/9"\t-2e3\n# note\n'],
+        "image": [saved(frames[0].save, "PNG", save_all=True, append_images=frames[1:]),
+                  b"Pf\n1 1\n-2.0\n\0\0\0\0"],
+        "table": [",0,1\n0,2,3\n", "1,2\n3,4\n",
+                  "a;b\r\n1,5;2\r\n", "[[1, 2], [3, 4]]", '"1/9"\t-2e3\n# note\n'],
         "pipeline": [json.dumps({**pipeline, "steps": [step]}) for step in pipeline["steps"]],
         "step": [step_text(step) for step in pipeline["steps"]],
         "record": [manifest],

@@ -69,6 +69,13 @@ void raw(std::string_view input) {
     loadTensor({file}, {.raw = options});
 }
 
+/// The chunks of an APNG and the header of a PFM are ours to parse. The contents pick the format.
+void image(std::string_view input) {
+    if (input.starts_with("\x89PNG") || input.starts_with("PF") || input.starts_with("Pf")) {
+        loadTensor({written("image", input)});
+    }
+}
+
 void pipeline(std::string_view input) {
     const Pipeline parsed = parsePipeline(input, scratch(""));
 
@@ -119,6 +126,7 @@ constexpr std::array kTargets = std::to_array<FuzzTarget>({
     {"safetensors", [](std::string_view input) { loadEveryEntry(written("a.safetensors", input)); }},
     {"raw", raw},
     {"cube", [](std::string_view input) { parseCube(input).toArray(); }},
+    {"image", image},
     {"table", [](std::string_view input) { parseTable(input); }},
     {"pipeline", pipeline},
     {"step", step},

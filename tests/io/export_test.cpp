@@ -99,8 +99,8 @@ TEST(Export, EveryTypeSurvivesEveryLosslessFormatBitForBit) {
         rc::detail::printResultMessage(result, report);
         EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << report.str();
     }
-    // Six formats hold all eight types; PNG and OpenEXR hold two, and BMP one.
-    EXPECT_EQ(covered.size(), 6 * 8 + 2 + 2 + 1);
+    // Six formats hold all eight types; PNG and OpenEXR hold two, and BMP and WebP one.
+    EXPECT_EQ(covered.size(), 6 * 8 + 2 + 2 + 1 + 1);
 }
 
 TEST(Export, NumPyPillowAndTifffileReadTheSameValues) {
@@ -130,7 +130,9 @@ TEST(Export, LossyFormatsFollowTheQualityAndKeepAlpha) {
     const ScratchDir scratch;
     const Tensor ramp = loadFixture("Öl 画像/ä.PNG").tensor;
     for (const std::string extension : {".jpg", ".webp"}) {
-        EXPECT_LE(difference(reload(saveTensor(ramp, scratch / ("ramp" + extension))), ramp).maxAbs, 4)
+        EXPECT_LE(difference(reload(saveTensor(ramp, scratch / ("ramp" + extension), {.quality = 95})), ramp)
+                      .maxAbs,
+                  4)
             << extension;
         const auto sizeAt = [&](int quality) {
             const std::filesystem::path path = scratch / (std::to_string(quality) + extension);
@@ -141,7 +143,73 @@ TEST(Export, LossyFormatsFollowTheQualityAndKeepAlpha) {
         EXPECT_THAT(refusalOf([&] { sizeAt(101); }), HasSubstr("from 1 to 100"));
     }
     const Tensor translucent = loadFixture("translucent.png").tensor;
-    EXPECT_LE(difference(reload(saveTensor(translucent, scratch / "alpha.webp")), translucent).maxAbs, 4);
+    EXPECT_LE(
+        difference(reload(saveTensor(translucent, scratch / "alpha.webp", {.quality = 95})), translucent)
+            .maxAbs,
+        4);
+}
+
+Tensor withAlpha(const Tensor& tensor, Alpha alpha) {
+    TensorDesc desc = tensor.desc();
+    desc.alpha = alpha;
+    return tensor.reinterpreted(desc);
+}
+
+TEST(Export, TiffAndExrSayWhatTheLastChannelIs) {
+    const ScratchDir scratch;
+    for (const char* name : {"a.tif", "a.exr"}) {
+        for (const std::int64_t channels : {2, 3, 4, 6}) {
+            for (const Alpha alpha :
+                 {Alpha::Unstated, Alpha::Absent, Alpha::Straight, Alpha::Premultiplied}) {
+                const Tensor tensor = withAlpha(noise(DType::F32, "hwc", {5, 7, channels}), alpha);
+                SCOPED_TRACE(fmt::format("{}, {} channels, {}", name, channels, nameOf(alpha)));
+                const SavedFiles saved = saveTensor(tensor, scratch / name, {.replaceExisting = true});
+                const Tensor loaded = reload(saved);
+                const Alpha noAlpha = channels == 3 ? Alpha::Unstated : Alpha::Absent;
+                EXPECT_EQ(loaded.desc().alpha, tensor.desc().hasAlpha() ? alpha : noAlpha);
+                EXPECT_EQ(loaded.values(), tensor.values());
+                EXPECT_EQ(saved.notes.size(),
+                          alpha == Alpha::Straight && name == std::string("a.exr") ? 1 : 0);
+            }
+        }
+    }
+    EXPECT_EQ(loadFixture("rgba.exr").tensor.desc().alpha, Alpha::Premultiplied);
+    EXPECT_EQ(loadFixture("depth.exr").tensor.desc().alpha, Alpha::Absent);
+}
+
+TEST(Export, PngAndWebpTakeOnlyStraightAlpha) {
+    const ScratchDir scratch;
+    const Tensor pixels = tensorOf(DType::U8, "hwc", {1, 2, 4}, {51, 10, 1, 51, 0, 0, 0, 0});
+    for (const char* name : {"a.png", "a.webp"}) {
+        const auto save = [&](Alpha alpha) {
+            return saveTensor(withAlpha(pixels, alpha), scratch / name, {.replaceExisting = true});
+        };
+        const SavedFiles divided = save(Alpha::Premultiplied);
+        EXPECT_THAT(reload(divided).values(), ElementsAre(255, 50, 5, 51, 0, 0, 0, 0));
+        EXPECT_THAT(linesOf(divided.notes), ElementsAre(HasSubstr("divided by alpha")));
+        EXPECT_THAT(linesOf(save(Alpha::Unstated).notes),
+                    ElementsAre("the last channel is written as alpha"));
+        EXPECT_THAT(save(Alpha::Straight).notes, IsEmpty());
+        EXPECT_THAT(refusalOf([&] { save(Alpha::Absent); }),
+                    AllOf(HasSubstr("is not alpha"), HasSubstr("channels step"), HasSubstr(".tif")));
+    }
+}
+
+TEST(Export, OnlyFormatsThatNeedTheLayoutRefuseAnAmbiguousOne) {
+    const ScratchDir scratch;
+    const Tensor unsettled = loadFixture("unsettled.npy").tensor;
+    for (const char* name : {"a.png", "a.tif", "{n}.tif", "a.csv"}) {
+        EXPECT_THAT(refusalOf([&] { saveTensor(unsettled, scratch / name); }),
+                    AllOf(HasSubstr("hwc"), HasSubstr("chw"), HasSubstr("--layout")))
+            << name;
+    }
+    EXPECT_THAT(namesIn(scratch), IsEmpty());
+    EXPECT_THAT(losslessExtensions(unsettled.desc()), ElementsAre("npy", "npz", "safetensors", "raw"));
+    for (const std::string& extension : losslessExtensions(unsettled.desc())) {
+        const Tensor loaded = reload(saveTensor(unsettled, scratch / ("a." + extension)));
+        EXPECT_EQ(loaded.desc(), unsettled.desc());
+        EXPECT_EQ(loaded.values(), countTo(24));
+    }
 }
 
 TEST(Export, RawRowsHaveNoPaddingUnderAnyName) {
@@ -149,14 +217,15 @@ TEST(Export, RawRowsHaveNoPaddingUnderAnyName) {
     const Tensor image = loadFixture("Öl 画像/ä.PNG").tensor;
     const SavedFiles saved = saveTensor(image, scratch / "Öl 画像/neu/ä.RAW");
     EXPECT_EQ(std::filesystem::file_size(saved.paths.at(0)), 45);
-    EXPECT_THAT(linesOf(saved.notes), ElementsAre("read it back with --raw 'dtype=u8 shape=3,5,3'"));
+    EXPECT_THAT(linesOf(saved.notes),
+                ElementsAre("read it back with --raw 'dtype=u8 shape=3,5,3' --layout hwc"));
     EXPECT_EQ(reload(saved).values(), countTo(45));
     EXPECT_EQ(reload(saveTensor(image, scratch / "Öl 画像/ä.PNG")).values(), countTo(45));
 }
 
 TEST(Export, NotesOnlyALayoutThatWouldBeGuessedWrongly) {
     const ScratchDir scratch;
-    const Tensor wide = noise(DType::F32, "hwc", {2, 2, 12});
+    const Tensor wide = noise(DType::F32, "hwc", {2, 7, 12});
     EXPECT_THAT(linesOf(saveTensor(wide, scratch / "a.npy").notes),
                 ElementsAre("read it back with --layout hwc"));
     EXPECT_THAT(linesOf(saveTensor(wide, scratch / "a.safetensors").notes), IsEmpty());

@@ -2,10 +2,9 @@
 
 Usage: make_fixtures.py FOLDER
 
-The right values stand in the C++ tests.
+The right values stand in the C++ tests, or for the files in FOLDER/cases in the listing beside them.
 """
 
-import json
 import shutil
 import struct
 import sys
@@ -16,6 +15,9 @@ from typing import Any
 import numpy as np
 import tifffile
 from PIL import Image, ImageCms, ImageOps
+
+from cases import write_cases
+from cases.arrays import write_safetensors
 
 ORIENTATION_TAG = 0x0112
 ONE_TO_SIX = np.array([[1, 2, 3], [4, 5, 6]])
@@ -141,6 +143,8 @@ def write_numpy_files(folder: Path) -> None:
         "empty": np.zeros((0, 3), "f4"),
         "bool": np.array([[True, False]]),
         "f64": np.array([[0.1, 1e300]]),
+        "f64_small": np.array([[0.1, 1e-300]]),
+        "unsettled": ramp("u1", 2, 3, 4),
         "s64": np.array([[-2**31, 2**31 - 1]]),
         "s64_unsigned": np.array([[0, 2**32 - 1]]),
         "s64_wide": np.array([[-1, 2**31]]),
@@ -154,16 +158,6 @@ def write_numpy_files(folder: Path) -> None:
         with open(folder / f"version{version}.npy", "wb") as file:
             np.lib.format.write_array(file, ONE_TO_SIX.astype("f2"), (version, 0))
     np.savez_compressed(folder / "two.npz", first=ONE_TO_SIX.astype("u1"), second=np.array([[0.5]]))
-
-
-def write_safetensors(path: Path, tensors: dict[str, tuple[str, np.ndarray]]) -> None:
-    header, values = {}, b""
-    for name, (dtype, array) in tensors.items():
-        offsets = [len(values), len(values) + array.nbytes]
-        header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": offsets}
-        values += array.tobytes()
-    text = json.dumps(header).encode()
-    path.write_bytes(struct.pack("<Q", len(text)) + text + values)
 
 
 def write_files_to_cut(folder: Path) -> None:
@@ -207,14 +201,17 @@ def main(folder: Path) -> None:
     write_tiffs(folder)
     write_netpbm(folder)
     write_exr(folder / "mixed.exr", {"Y": np.array([0.5, 2], "f2"), "id": np.array([7, 70000], "u4")})
+    write_exr(folder / "depth.exr", {name: np.array([value], "f4") for value, name in enumerate("RGBZ")})
+    write_exr(folder / "rgba.exr", {name: np.array([value], "f4") for value, name in enumerate("RGBA")})
     write_numpy_files(folder)
     write_safetensors(folder / "model.safetensors", {
         "conv1.weight": ("BF16", np.array([[0x3F80, 0xC0C9, 0x7F7F, 0x0001]], "<u2")),
         "conv1.bias": ("F32", np.array([0.25, -1], "<f4")),
-        "packed": ("F8_E4M3", ramp("u1", 2)),
+        "packed": ("F4", ramp("u1", 2)),
     })
     write_files_to_cut(folder / "whole")
     write_oversized_files(folder)
+    write_cases(folder / "cases")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 #include "core/io/tables/table.h"
 
+#include "core/io/tables/cube_file.h"
 #include "tests/io/support.h"
 
 namespace tl::test {
@@ -54,7 +55,7 @@ TEST(Tables, AmbiguousMarksAreRefusedWithTheirLine) {
                 HasSubstr("line 2: '1.024' could be a fraction or thousands"));
     EXPECT_THAT(refusalToParse("1\t2\n3\t1,024\n"), HasSubstr("line 2: '1,024' could be"));
     EXPECT_THAT(refusalToParse("0.5;2\n3;0,5\n"), HasSubstr("line 2: '0,5' has a decimal comma"));
-    EXPECT_THAT(parseTable("1.024,2").values, ElementsAre(1.024, 2));
+    EXPECT_THAT(parseTable("1.024,2").numbers.values, ElementsAre(1.024, 2));
 }
 
 TEST(Tables, ABadCellIsNeverSkipped) {
@@ -67,6 +68,29 @@ TEST(Tables, ABadCellIsNeverSkipped) {
     for (const std::string cell : {"n/a", "#N/A", "#DIV/0!", "1.2.3", "(1)", "50%", "１", "1/0"}) {
         EXPECT_THAT(refusalToParse(cell + "\n1\n2\n"), HasSubstr("line 1: '" + cell + "' is not a number"));
     }
+}
+
+TEST(Tables, AFirstRowWithOneMistypedNumberIsNoTitle) {
+    for (const char* text :
+         {"1O\n2\n", "O.5\n2\n", "0.5x\n2\n", "l0\n2\n", "1,2x,3\n4,5,6\n", "1 x 3\n4 5 6\n",
+          "top,1x,2\nlow,3,4\n", "top,x,2\nlow,3,4\n", "-l,0,1\n-2,0,2\n-1,0,1\n", ",2,3\n4,5,6\n"}) {
+        EXPECT_THAT(refusalToParse(text), HasSubstr("line 1: ")) << text;
+    }
+    EXPECT_THAT(refusalToParse("a,b\n,0\n3,4\n"), HasSubstr("line 2: a cell is empty"));
+    expectTables({{2, 1}, {1, 2}}, {"x1\n1\n2\n", "gain\n1\n2\n"});
+    expectTables({{2, 2}, {1, 2, 3, 4}}, {"3x3\n1,2\n3,4\n", "1x,2x\n1,2\n3,4\n"});
+}
+
+TEST(Cubes, VideoRangeMovesTheDomainAndTheEntries) {
+    const std::string table = "LUT_1D_SIZE 2\n0 0 0\n1 1 1\n";
+    const Cube::Table taking = parseCube("LUT_IN_VIDEO_RANGE\n" + table).shaper;
+    EXPECT_DOUBLE_EQ((64 + 876 * taking.low[1]) / 1023, 0);
+    EXPECT_DOUBLE_EQ((64 + 876 * taking.high[1]) / 1023, 1);
+    EXPECT_THAT(taking.entries, ElementsAre(0, 0, 0, 1, 1, 1));
+    const Cube::Table giving = parseCube("LUT_OUT_VIDEO_RANGE\n" + table).shaper;
+    EXPECT_THAT(giving.low, ElementsAre(0, 0, 0));
+    EXPECT_DOUBLE_EQ(giving.entries.front(), -64.0 / 876);
+    EXPECT_DOUBLE_EQ(giving.entries.back(), 959.0 / 876);
 }
 
 TEST(Tables, LoadAsTensorsInATypeThatKeepsTheirValues) {

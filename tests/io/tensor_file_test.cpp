@@ -1,5 +1,6 @@
-#include <limits>
-
+#include "core/io/common/stored_array.h"
+#include "core/io/file_stamp.h"
+#include "core/tensor/element.h"
 #include "tests/io/support.h"
 
 namespace tl::test {
@@ -26,7 +27,7 @@ TEST(Npy, LoadsEveryVersionOrderAndRank) {
 TEST(Npy, LoadsOtherTypesWithANote) {
     expectFixtures({
         {"bool.npy", "1×2 u8 hw", {1, 0}, "bool"},
-        {"f64.npy", "1×2 f32 hw", {0.1F, std::numeric_limits<double>::infinity()}, "became infinite: 1"},
+        {"f64_small.npy", "1×2 f32 hw", {0.1F, 0}, "became 0: 1"},
         {"s64.npy", "1×2 s32 hw", {-2147483648.0, 2147483647}, "s64"},
         {"s64_unsigned.npy", "1×2 u32 hw", {0, 4294967295.0}, "s64"},
     });
@@ -39,6 +40,38 @@ TEST(Npy, SaysWhyAnArrayCannotBeATensor) {
     EXPECT_THAT(refusalToLoad(fixture("structured.npy")), HasSubstr("a structured array"));
     EXPECT_THAT(refusalToLoad(fixture("complex.npy")), HasSubstr("complex numbers"));
     EXPECT_THAT(refusalToLoad(fixture("vector.npy#x")), HasSubstr("leave out #x"));
+}
+
+TEST(Npy, ValuesThatWouldOverflowAreRefusedButCanBeCompared) {
+    EXPECT_THAT(refusalToLoad(fixture("f64.npy")), HasSubstr("to 1e+300, which does not fit in f32"));
+    const StoredForm reals = loadTensor({fixture("f64.npy")}, {}, LoadPurpose::Comparing).storedForm.value();
+    EXPECT_EQ(reals.typeName, "f64");
+    EXPECT_EQ(loadAs<double>(reals.wideValues->data(), 1), 1e300);
+    const StoredForm whole =
+        loadTensor({fixture("s64_wide.npy")}, {}, LoadPurpose::Comparing).storedForm.value();
+    EXPECT_EQ(loadAs<std::int64_t>(whole.wideValues->data(), 1), std::int64_t{1} << 31);
+    EXPECT_EQ(loadFixture("s64.npy").storedForm.value().wideValues, nullptr);
+}
+
+TEST(Layouts, AreGuessedOnlyWhereTheShapeSettlesThem) {
+    const std::vector<std::pair<Shape, std::string>> guesses{{{5, 7}, "hw"},
+                                                             {{480, 640, 3}, "hwc"},
+                                                             {{3, 480, 640}, "chw"},
+                                                             {{32, 32, 8}, "hwc"},
+                                                             {{8, 32, 32}, "chw"},
+                                                             {{2, 56, 56, 64}, "nhwc"},
+                                                             {{2, 64, 56, 56}, "nchw"},
+                                                             {{64, 64, 3, 3}, "none"},
+                                                             {{16, 20, 30}, "none"},
+                                                             {{3, 5, 3}, "none"},
+                                                             {{8, 8, 8}, "none"}};
+    for (const auto& [shape, name] : guesses) {
+        const std::optional<Layout> guess = guessLayout(shape);
+        EXPECT_EQ(guess ? guess->name() : "none", name) << formatShape(shape);
+    }
+    const LoadedTensor unsettled = loadFixture("unsettled.npy");
+    EXPECT_TRUE(unsettled.tensor.desc().isLayoutAmbiguous);
+    EXPECT_THAT(linesOf(unsettled.notes), Contains(HasSubstr("hwc or chw")));
 }
 
 TEST(Layouts, AreGuessedUnlessChosenOrStored) {
@@ -60,10 +93,10 @@ TEST(Archives, GiveEachOfTheirArrays) {
     });
     EXPECT_THAT(entriesOf(fixture("two.npz")), ElementsAre("first 2×3 u8", "second 1×1 f64"));
     EXPECT_THAT(entriesOf(fixture("model.safetensors")),
-                ElementsAre("conv1.bias 2 f32", "conv1.weight 1×4 bf16", "packed 2 F8_E4M3"));
+                ElementsAre("conv1.bias 2 f32", "conv1.weight 1×4 bf16", "packed 2 F4"));
     EXPECT_THAT(refusalToLoad(fixture("two.npz")), HasSubstr("first, second"));
     EXPECT_THAT(refusalToLoad(fixture("two.npz#third")), HasSubstr("'third' is not among"));
-    EXPECT_THAT(refusalToLoad(fixture("model.safetensors#packed")), HasSubstr("F8_E4M3 cannot be read"));
+    EXPECT_THAT(refusalToLoad(fixture("model.safetensors#packed")), HasSubstr("F4 cannot be read"));
 }
 
 TEST(Archives, AFlippedBitFailsTheChecksum) {
@@ -89,7 +122,9 @@ TEST(Raw, TakesAnOffsetPaddedRowsAndByteOrder) {
     };
     EXPECT_THAT(valuesOf(raw("dtype=u16 shape=2,2")), ElementsAre(0x201, 0x403, 0x605, 0x807));
     EXPECT_THAT(valuesOf(raw("dtype=u16 shape=2 offset=4 byte_order=big")), ElementsAre(0x506, 0x708));
-    EXPECT_THAT(valuesOf(raw("shape=2,1,3 row_stride=4")), ElementsAre(1, 2, 3, 5, 6, 7));
+    EXPECT_THAT(refusalToLoad(path, raw("shape=2,1,3 row_stride=4")), HasSubstr("--layout"));
+    EXPECT_THAT(valuesOf({Layout::parse("hwc"), RawOptions::parse("shape=2,1,3 row_stride=4")}),
+                ElementsAre(1, 2, 3, 5, 6, 7));
     EXPECT_THAT(valuesOf(raw("shape=2,3 row_stride=5")), ElementsAre(1, 2, 3, 6, 7, 8));
     EXPECT_THAT(valuesOf({Layout::parse("chw"), RawOptions::parse("shape=2,2,1 row_stride=2")}),
                 ElementsAre(1, 3, 5, 7));
@@ -144,17 +179,19 @@ TEST(BadFiles, ATruncatedFileOfAnyFormatIsRefused) {
     }
 }
 
-TEST(BadFiles, AMislabelledFileIsRefusedWithItsRealFormat) {
+TEST(BadFiles, AMislabelledFileLoadsByItsContents) {
     const ScratchDir scratch;
     const auto refusal = [&](const char* name, const std::string& contents) {
         writeFile(scratch / name, contents);
         return refusalToLoad(scratch / name);
     };
     const std::string png = contentsOf(fixture("sixteen.png"));
-    EXPECT_THAT(refusal("a.jpg", png), HasSubstr("a.jpg: it is named as JPEG but holds PNG data"));
-    EXPECT_THAT(refusal("a.npy", png), HasSubstr("rename it to .png"));
-    EXPECT_THAT(refusal("a.csv", png), HasSubstr("rename it to .png"));
-    EXPECT_THAT(refusal("a.tga", png), HasSubstr("rename it to .png"));
+    for (const char* name : {"a.jpg", "a.npy", "a.csv", "a.tga", "a.mat"}) {
+        writeFile(scratch / name, png);
+        const LoadedTensor loaded = loadTensor({scratch / name});
+        EXPECT_THAT(loaded.tensor.values(), ElementsAre(0, 255, 256, 32768, 65535));
+        EXPECT_THAT(linesOf(loaded.notes), ElementsAre(HasSubstr("but holds PNG data")));
+    }
     EXPECT_THAT(refusal("a.png", "<html>Not found</html>"), HasSubstr("a.png: it is named as PNG but"));
     EXPECT_THAT(refusal("a.safetensors", "version 1 of a pointer"), HasSubstr("named as safetensors but"));
     EXPECT_THAT(refusal("a.xyz", "abc"), HasSubstr("a.xyz: its format is unknown"));
@@ -175,6 +212,18 @@ TEST(BadFiles, ADeclaredSizeIsCheckedBeforeAnythingIsAllocated) {
     EXPECT_THAT(refusalOf([] { readText(fixture("huge.jpg"), 1 << 20); }), HasSubstr("the limit is 1 MiB"));
 }
 
+TEST(FileStamps, ChangeWhenAFileIsReplacedByOneOfTheSameSizeAndTime) {
+    const ScratchDir scratch;
+    const std::filesystem::path path = scratch / "a.csv";
+    writeFile(path, "1");
+    const std::filesystem::file_time_type written = std::filesystem::last_write_time(path);
+    const FileStamp before = FileStamp::of(path);
+    EXPECT_TRUE(FileStamp::of(path) == before);
+    writeFile(path, "2");
+    std::filesystem::last_write_time(path, written);
+    EXPECT_FALSE(FileStamp::of(path) == before);
+}
+
 TEST(Names, AHashPicksAnEntryUnlessAFileHasThatName) {
     const ScratchDir scratch;
     for (const char* name : {"a.npz", "a.npz#whole", "run#2/b.npz"}) {
@@ -192,11 +241,13 @@ TEST(Names, AHashPicksAnEntryUnlessAFileHasThatName) {
 TEST(Names, AFolderMeansItsVisibleImagesAndTensorsSortedBytewise) {
     const ScratchDir scratch;
     for (const char* name :
-         {"ä.png", "b.npy", "Z.JPG", "a.raw", ".hidden.png", "t.csv", "x.md", "sub.png/c.png"}) {
+         {"ä.png", "b.npy", "Z.JPG", "a.raw", ".hidden.png", "t.csv", "x.md", "w.pt", "sub.png/c.png"}) {
         writeFile(scratch / name, "");
     }
     EXPECT_THAT(listFolder(scratch.path()),
                 ElementsAre(scratch / "Z.JPG", scratch / "a.raw", scratch / "b.npy", scratch / "ä.png"));
+    EXPECT_THAT(listPassedOver(scratch.path()),
+                ElementsAre(scratch / "t.csv", scratch / "w.pt", scratch / "x.md"));
     EXPECT_THAT(refusalOf([&] { listFolder(scratch / "absent"); }), HasSubstr("absent: cannot be listed"));
     EXPECT_TRUE(isRawFile("dump.BIN"));
     EXPECT_FALSE(isRawFile("dump.npy"));

@@ -246,7 +246,7 @@ void ArrayField::listArraysIn(const std::filesystem::path& path) {
 
 void ArrayField::paste() {
     try {
-        binding().set(ArrayValue::of(parseTable(QApplication::clipboard()->text().toStdString())));
+        binding().set(ArrayValue::of(parseTable(QApplication::clipboard()->text().toStdString()).numbers));
     } catch (const UserError& error) {
         binding().report(QString("The clipboard was not pasted: %1").arg(error.what()));
     }

@@ -74,6 +74,10 @@ std::string describeUnreadable(const std::string& typeCode) {
     if (typeCode.starts_with('O')) {
         return "an object array, which only Python can unpickle; save an array of numbers";
     }
+    if (typeCode == "V1") {
+        return "an array of 1-byte voids, as NumPy saves the float8 types of ml_dtypes without saying which; "
+               "save it as float32, or in a safetensors file";
+    }
     if (typeCode.starts_with('c')) {
         return "an array of complex numbers; save its real and imaginary parts";
     }
@@ -104,6 +108,9 @@ StoredArray readNpy(ByteSource& source) {
     }
     if (header.isFortranOrder && array.shape.size() > 1 && array.bytes.size() > 0) {
         toRowMajor(array);
+    }
+    if (array.type == StoredType::BF16) {
+        array.notes.emplace_back("its 2-byte voids are taken for bfloat16, which NumPy saves so");
     }
     if (source.remaining() > 0) {
         array.notes.push_back(fmt::format("{} bytes after the array are ignored", source.remaining()));
@@ -144,7 +151,7 @@ Format npyFormat() {
                         path, {bytesOf(npyHeader(storedTypeOf(tensor.desc().dtype), tensor.desc().shape())),
                                tensor.bytes()});
                 },
-            .reloadNote = layoutNote};
+            .writeNotes = layoutNotes};
 }
 
 }  // namespace tl

@@ -84,7 +84,12 @@ std::vector<std::string> arrayNames(zip_t* archive) {
         if (member == nullptr) {
             throw damaged(zip_strerror(archive));
         }
-        if (const std::string_view name = member; name.ends_with(kSuffix)) {
+        const std::string_view name = member;
+        if (name.ends_with("/data.pkl")) {
+            throw UserError(
+                "it is a PyTorch archive, which cannot be read; save its tensors with numpy.savez");
+        }
+        if (name.ends_with(kSuffix)) {
             names.emplace_back(name.substr(0, name.size() - kSuffix.size()));
         }
     }
@@ -169,7 +174,7 @@ Format npzFormat() {
             .read = readNpz,
             .list = listNpz,
             .write = writeNpz,
-            .reloadNote = layoutNote};
+            .writeNotes = layoutNotes};
 }
 
 }  // namespace tl

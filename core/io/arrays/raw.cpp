@@ -69,10 +69,10 @@ void writeRaw(const Tensor& tensor, const std::filesystem::path& path, const Sav
     writeAtomically(path, {tensor.bytes()});
 }
 
-std::string rawNote(const TensorDesc& desc) {
+std::vector<std::string> rawNotes(const TensorDesc& desc) {
     const bool isGuessable = desc.isLayoutAmbiguous || guessLayout(desc.shape()) == desc.layout;
-    return fmt::format("read it back with --raw '{}'{}", RawOptions{desc.dtype, desc.shape()}.text(),
-                       isGuessable ? "" : " --layout " + desc.layout.name());
+    return {fmt::format("read it back with --raw '{}'{}", RawOptions{desc.dtype, desc.shape()}.text(),
+                        isGuessable ? "" : " --layout " + desc.layout.name())};
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ Format rawFormat() {
             .extensions = {"raw", "bin"},
             .read = readRaw,
             .write = writeRaw,
-            .reloadNote = rawNote};
+            .writeNotes = rawNotes};
 }
 
 }  // namespace tl

@@ -10,10 +10,11 @@ std::string extensionOf(const std::filesystem::path& path) {
     return extension;
 }
 
-std::string layoutNote(const TensorDesc& desc) {
-    return desc.isLayoutAmbiguous || guessLayout(desc.shape()) == desc.layout
-               ? ""
-               : "read it back with --layout " + desc.layout.name();
+std::vector<std::string> layoutNotes(const TensorDesc& desc) {
+    if (desc.isLayoutAmbiguous || guessLayout(desc.shape()) == desc.layout) {
+        return {};
+    }
+    return {"read it back with --layout " + desc.layout.name()};
 }
 
 }  // namespace tl

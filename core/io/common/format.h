@@ -9,7 +9,11 @@
 
 namespace tl {
 
-enum class FormatKind : std::uint8_t { Image, Tensor, Raw, Table };
+enum class FormatKind : std::uint8_t { Image, Tensor, Raw, Table, Refused };
+
+/// Camera raw files start with these too.
+inline constexpr std::array<std::string_view, 4> kTiffSignatures{
+    {{"II*\0", 4}, {"MM\0*", 4}, {"II+\0", 4}, {"MM\0+", 4}}};
 
 /// All that loading and saving know about one file format. What it cannot do is left empty.
 struct Format {
@@ -19,6 +23,7 @@ struct Format {
     std::vector<std::string> extensions;
     /// Its files start with one of these, in which '?' is any byte.
     std::vector<std::string_view> signatures;
+    bool mayLackSignature = false;
     Fidelity fidelity = Fidelity::Lossless;
 
     std::function<StoredArray(const FileRef&, const InputOptions&)> read;
@@ -27,14 +32,19 @@ struct Format {
     /// What keeps such a tensor out of one file, as in "f32 values". Empty where it fits.
     std::function<std::string(const TensorDesc&)> obstacle = [](const TensorDesc&) { return ""; };
     std::function<void(const Tensor&, const std::filesystem::path&, const SaveOptions&)> write;
-    /// What the user must know to read such a tensor back. Empty where it simply loads.
-    std::function<std::string(const TensorDesc&)> reloadNote = [](const TensorDesc&) { return ""; };
+    /// What writing such a tensor converts, and what the user must know to read it back.
+    std::function<std::vector<std::string>(const TensorDesc&)> writeNotes = [](const TensorDesc&) {
+        return std::vector<std::string>();
+    };
+
+    /// Pictures and tables are written by rows and columns. The others hold a tensor's bytes in any layout.
+    bool dependsOnLayout() const { return kind == FormatKind::Image || kind == FormatKind::Table; }
 };
 
 /// Lower-case and without the dot.
 std::string extensionOf(const std::filesystem::path& path);
 
-/// A `reloadNote` for formats that store a shape but no layout.
-std::string layoutNote(const TensorDesc& desc);
+/// The `writeNotes` of formats that store a shape but no layout.
+std::vector<std::string> layoutNotes(const TensorDesc& desc);
 
 }  // namespace tl

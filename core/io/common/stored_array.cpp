@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/io/common/float8.h"
 #include "core/tensor/element.h"
 
 namespace tl {
@@ -31,7 +32,9 @@ double valueAt(const StoredArray& array, std::int64_t index) {
     case StoredType::S64: return static_cast<double>(loadAs<std::int64_t>(data, index));
     case StoredType::BF16: return loadBrainFloat(data, index);
     case StoredType::F64: return loadAs<double>(data, index);
-    default: return loadElement(static_cast<DType>(array.type), data, index);
+    default:
+        return isTensorType(array.type) ? loadElement(static_cast<DType>(array.type), data, index)
+                                        : decodeFloat8(array.type, loadAs<std::uint8_t>(data, index));
     }
 }
 
@@ -229,7 +232,7 @@ LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayo
     }
     if (desc.layout == array.layout) {
         desc.alpha = desc.size.c > 1 ? array.alpha : Alpha::Unstated;
-        desc.profile = ColorProfile(array.iccProfile);
+        desc.profile = array.profile;
     }
     LoadedTensor loaded{Tensor(desc, std::move(array.bytes)), {}, isGuessed, form};
     for (std::string& text : array.notes) {

@@ -16,7 +16,7 @@ struct StoredArray {
     std::optional<Layout> layout;
     Alpha alpha = Alpha::Unstated;
     std::vector<std::string> notes;
-    std::vector<std::byte> iccProfile;
+    ColorProfile profile;
 };
 
 /// Checks the shape against the limits and the size of `source` before it allocates.

@@ -7,7 +7,26 @@
 namespace tl {
 
 /// The element types that files hold: those of a tensor, in the same order, then those that load as another.
-enum class StoredType : std::uint8_t { U8, S8, U16, S16, U32, S32, F16, F32, Bool, U64, S64, BF16, F64 };
+enum class StoredType : std::uint8_t {
+    U8,
+    S8,
+    U16,
+    S16,
+    U32,
+    S32,
+    F16,
+    F32,
+    Bool,
+    U64,
+    S64,
+    BF16,
+    F64,
+    F8E4M3,
+    F8E4M3Fnuz,
+    F8E5M2,
+    F8E5M2Fnuz,
+    F8E8M0
+};
 
 struct StoredTraits {
     StoredType type;
@@ -15,7 +34,7 @@ struct StoredTraits {
     int size;
     /// The bits of a float's significand; 0 for integers.
     int significantBits;
-    /// Empty where NumPy has no such type.
+    /// Empty where the type has no code of its own in NumPy or ml_dtypes.
     std::string_view npyCode;
     std::string_view safetensorsCode;
 };
@@ -32,8 +51,13 @@ inline constexpr auto kStoredTypes = std::to_array<StoredTraits>({
     {StoredType::Bool, "bool", 1, 0, "b1", "BOOL"},
     {StoredType::U64, "u64", 8, 0, "u8", "U64"},
     {StoredType::S64, "s64", 8, 0, "i8", "I64"},
-    {StoredType::BF16, "bf16", 2, 8, "", "BF16"},
+    {StoredType::BF16, "bf16", 2, 8, "V2", "BF16"},
     {StoredType::F64, "f64", 8, 53, "f8", "F64"},
+    {StoredType::F8E4M3, "f8_e4m3", 1, 4, "", "F8_E4M3"},
+    {StoredType::F8E4M3Fnuz, "f8_e4m3fnuz", 1, 4, "", "F8_E4M3FNUZ"},
+    {StoredType::F8E5M2, "f8_e5m2", 1, 3, "f1", "F8_E5M2"},
+    {StoredType::F8E5M2Fnuz, "f8_e5m2fnuz", 1, 3, "", "F8_E5M2FNUZ"},
+    {StoredType::F8E8M0, "f8_e8m0", 1, 1, "", "F8_E8M0"},
 });
 
 constexpr const StoredTraits& traitsOf(StoredType type) {

@@ -4,10 +4,8 @@
 
 namespace tl {
 
-std::vector<unsigned char> encodeImage(const Tensor& tensor, const std::string& format,
-                                       const SaveOptions& options);
 std::vector<Format> imageFormats();
-/// Any extension that no other format claims: the image codec may know it.
-Format otherImageFormat();
+/// The file's bytes, for a tensor that PNG can hold.
+std::vector<unsigned char> encodePngFile(const Tensor& picture);
 
 }  // namespace tl

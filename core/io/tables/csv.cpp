@@ -5,8 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "core/io/tables/table.h"
-
 namespace tl {
 namespace {
 
@@ -29,10 +27,11 @@ StoredType exactTypeOf(const std::vector<double>& values) {
 }
 
 StoredArray readCsv(const FileRef& file, const InputOptions& /*options*/) {
-    const NumberArray table = readTable(file.path);
+    const Table parsed = readTable(file.path);
+    const NumberArray& table = parsed.numbers;
     const StoredType type = exactTypeOf(table.values);
-    const auto store = [&table](StoredType as, std::span<const std::byte> bytes) {
-        return StoredArray{as, table.shape, Bytes::copyOf(bytes), Layout()};
+    const auto store = [&](StoredType as, std::span<const std::byte> bytes) {
+        return StoredArray{as, table.shape, Bytes::copyOf(bytes), Layout(), Alpha::Unstated, parsed.notes};
     };
     if (type == StoredType::F64) {
         return store(type, std::as_bytes(std::span(table.values)));
@@ -70,7 +69,7 @@ void writeCsv(const Tensor& tensor, const std::filesystem::path& path, const Sav
 
 }  // namespace
 
-NumberArray readTable(const std::filesystem::path& path) {
+Table readTable(const std::filesystem::path& path) {
     return parseTable(readAllText(path, kMaxTableBytes));
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "core/io/common/format.h"
+#include "core/io/tables/table.h"
 
 namespace tl {
 
-NumberArray readTable(const std::filesystem::path& path);
+Table readTable(const std::filesystem::path& path);
 Format csvFormat();
 
 }  // namespace tl

@@ -38,6 +38,14 @@ std::vector<double> numbersOf(std::span<const std::string_view> words, std::size
     return numbers;
 }
 
+/// Video range has black at 64 and white at 940, of 1023. A table whose domain and entries are expanded from
+/// it maps full range to full range.
+void expandVideoRange(std::span<double> values) {
+    for (double& value : values) {
+        value = (1023 * value - 64) / 876;
+    }
+}
+
 class CubeReader {
 public:
     void take(const Words& words) {
@@ -52,7 +60,8 @@ public:
         } else if (key == "DOMAIN_MIN" || key == "DOMAIN_MAX") {
             (key == "DOMAIN_MIN" ? low_ : high_) = numbersOf(rest, 3);
         } else if (key == "LUT_IN_VIDEO_RANGE" || key == "LUT_OUT_VIDEO_RANGE") {
-            throw UserError(fmt::format("{} is not supported; export the table for full range", key));
+            (key == "LUT_IN_VIDEO_RANGE" ? takesVideoRange_ : givesVideoRange_) = true;
+            numbersOf(rest, 0);
         } else if (key.front() < 'A' || key.front() > 'Z') {
             std::ranges::copy(numbersOf(words, 3), std::back_inserter(entries_));
         } else if (key != "TITLE") {
@@ -80,6 +89,13 @@ public:
         }
         cube_.shaper.entries.assign(entries_.begin(), entries_.begin() + 3 * cube_.shaper.size);
         cube_.grid.entries.assign(entries_.begin() + 3 * cube_.shaper.size, entries_.end());
+        if (takesVideoRange_) {
+            expandVideoRange(first.low);
+            expandVideoRange(first.high);
+        }
+        if (givesVideoRange_) {
+            expandVideoRange((cube_.grid.size > 0 ? cube_.grid : cube_.shaper).entries);
+        }
         return cube_;
     }
 
@@ -94,6 +110,8 @@ private:
     }
 
     Cube cube_;
+    bool takesVideoRange_ = false;
+    bool givesVideoRange_ = false;
     std::vector<double> low_;
     std::vector<double> high_;
     std::vector<double> entries_;

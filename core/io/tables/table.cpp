@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/io/tables/table_labels.h"
 #include "core/io/tables/written_number.h"
 #include "core/tensor/errors.h"
 
@@ -23,18 +24,9 @@ struct Line {
     std::string_view text;
 };
 
-struct Row {
-    std::int64_t line;
-    std::vector<std::string_view> cells;
-};
-
 std::string_view trimmed(std::string_view text, std::string_view padding) {
     text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));
     return text.substr(0, text.find_last_not_of(padding) + 1);
-}
-
-bool isNumber(std::string_view cell) {
-    return WrittenNumber::parse(cell).isNumber();
 }
 
 /// Evens out line ends and typography, and drops comments and the brackets of a printed array.
@@ -108,53 +100,22 @@ char findSeparator(std::span<const Line> lines) {
     return best;
 }
 
-/// Mistyped numbers and the marks of missing values are not words, so they are never skipped as labels.
-bool isWord(std::string_view cell) {
-    static const QRegularExpression kWouldBeNumber(R"(^(#.*|n/?a|null|none|-|\?|\PL*\pN\PL*)$)",
-                                                   QRegularExpression::CaseInsensitiveOption);
-    return !cell.empty() && !isNumber(cell) && !kWouldBeNumber.match(QString::fromUtf8(cell)).hasMatch();
-}
-
-bool isHeading(const Row& row) {
-    return std::ranges::count_if(row.cells, isWord) > std::ranges::count_if(row.cells, isNumber);
-}
-
-/// The rows of numbers, without the titles and headers above them or the margin and labels beside them.
-std::vector<Row> splitRows(const std::vector<Line>& lines, char separator) {
+TableBody splitRows(const std::vector<Line>& lines, char separator) {
     std::vector<Row> rows;
     for (const Line& line : lines) {
-        Row row{line.number, splitCells(line.text, separator)};
-        if (!row.cells.empty() && !(rows.empty() && isHeading(row))) {
+        if (Row row{line.number, splitCells(line.text, separator)}; !row.cells.empty()) {
             rows.push_back(std::move(row));
         }
     }
-    if (rows.empty()) {
-        throw UserError("the table has no rows of numbers");
-    }
-    const auto startsBlank = [](const Row& row) { return row.cells.front().empty(); };
-    const auto startsLabelled = [](const Row& row) {
-        return row.cells.size() > 1 && isWord(row.cells.front());
-    };
-    while (std::ranges::all_of(rows, startsBlank) ||
-           (rows.size() > 1 && std::ranges::all_of(rows, startsLabelled))) {
-        for (Row& row : rows) {
-            row.cells.erase(row.cells.begin());
-        }
-    }
-    const auto endsInRemark = [](const Row& row) { return row.cells.size() > 1 && isWord(row.cells.back()); };
-    while (rows.size() > 1 && std::ranges::all_of(rows, endsInRemark)) {
-        for (Row& row : rows) {
-            row.cells.pop_back();
-        }
-    }
-    return rows;
+    return withoutLabels(std::move(rows));
 }
 
 /// Lines such as "0,25" are either two columns, or one that a spreadsheet wrote with decimal commas.
 bool isOneColumnWithCommas(const std::vector<Line>& lines, const std::vector<Row>& rows) {
     const auto first = std::ranges::find(lines, rows.front().line, &Line::number);
-    const bool hasColumnNames = first != lines.begin() && splitCells(first[-1].text, ',').size() == 2;
-    if (hasColumnNames || !std::all_of(first, lines.end(), [](const Line& line) {
+    const bool hasColumnNames = first != lines.begin() && splitCells(first[-1].text, ',').size() >= 2;
+    if (hasColumnNames || rows.front().cells.size() < splitCells(first->text, ',').size() ||
+        !std::all_of(first, lines.end(), [](const Line& line) {
             return WrittenNumber::parse(trimmed(line.text, " \t")).withComma.has_value();
         })) {
         return false;
@@ -243,14 +204,15 @@ bool usesDecimalComma(const std::vector<Row>& rows, char separator) {
 
 }  // namespace
 
-NumberArray parseTable(std::string_view text) {
+Table parseTable(std::string_view text) {
     const std::string plain = plainText(text);
     const std::vector<Line> lines = splitLines(plain);
     const char separator = findSeparator(lines);
-    std::vector<Row> rows = splitRows(lines, separator);
-    if (separator == ',' && isOneColumnWithCommas(lines, rows)) {
-        rows = splitRows(lines, kOneColumn);
+    TableBody body = splitRows(lines, separator);
+    if (separator == ',' && isOneColumnWithCommas(lines, body.rows)) {
+        body = splitRows(lines, kOneColumn);
     }
+    const std::vector<Row>& rows = body.rows;
     requireRectangleOfNumbers(rows);
 
     const auto reading =
@@ -261,7 +223,7 @@ NumberArray parseTable(std::string_view text) {
             table.values.push_back(*(WrittenNumber::parse(cell).*reading));
         }
     }
-    return table;
+    return {std::move(table), body.notes};
 }
 
 }  // namespace tl

@@ -16,4 +16,8 @@ struct WrittenNumber {
     bool isNumber() const { return withPoint || withComma; }
 };
 
+inline bool isNumber(std::string_view cell) {
+    return WrittenNumber::parse(cell).isNumber();
+}
+
 }  // namespace tl

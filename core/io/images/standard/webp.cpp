@@ -1,19 +1,14 @@
 #include <algorithm>
-#include <fstream>
 
-#include <OpenImageIO/imageio.h>
-#include <OpenImageIO/tiffutils.h>
 #include <webp/demux.h>
 #include <webp/encode.h>
 #include <webp/mux.h>
 
-#include "core/io/images/codec/codecs.h"
+#include "core/io/images/codec/exif.h"
+#include "core/io/images/standard/codecs.h"
 
 namespace tl {
 namespace {
-
-template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
 
 std::span<const std::uint8_t> findChunk(const WebPDemuxer* demuxer, const char* name) {
     WebPChunkIterator iterator;
@@ -25,25 +20,9 @@ std::span<const std::uint8_t> findChunk(const WebPDemuxer* demuxer, const char* 
     return {chunk.bytes, chunk.size};
 }
 
-int orientationOf(std::span<const std::uint8_t> exif) {
-    constexpr std::size_t kTiffHeaderBytes = 8;
-    // Some writers keep the prefix that JPEG has.
-    constexpr std::string_view kPrefix("Exif\0\0", 6);
-    if (exif.size() >= kPrefix.size() && std::ranges::equal(exif.first(kPrefix.size()), kPrefix)) {
-        exif = exif.subspan(kPrefix.size());
-    }
-    OIIO::ImageSpec tags;
-    if (exif.size() >= kTiffHeaderBytes) {
-        OIIO::decode_exif(OIIO::cspan<std::uint8_t>(exif.data(), std::ssize(exif)), tags);
-    }
-    return tags.get_int_attribute("Orientation", 1);
-}
-
 class WebpReader : public PageReader {
 public:
-    explicit WebpReader(const std::filesystem::path& path) {
-        std::ifstream stream(path, std::ios::binary);
-        file_.assign(std::istreambuf_iterator<char>(stream), {});
+    explicit WebpReader(const std::filesystem::path& path) : file_(readWholeFile(path)) {
         const WebPData data{file_.data(), file_.size()};
         decoder_.reset(WebPAnimDecoderNew(&data, nullptr));
         if (!decoder_ || WebPGetFeatures(data.bytes, data.size, &features_) != VP8_STATUS_OK) {
@@ -55,13 +34,9 @@ public:
         const WebPDemuxer* demuxer = WebPAnimDecoderGetDemuxer(decoder_.get());
         Page page{.shape = {features_.height, features_.width, channels()},
                   .alpha = channels() == 4 ? Alpha::Straight : Alpha::Unstated,
-                  .orientation = orientationOf(findChunk(demuxer, "EXIF")),
-                  .iccProfile = fittingProfile(std::as_bytes(findChunk(demuxer, "ICCP")), channels())};
-        std::vector<Page> pages(WebPDemuxGetI(demuxer, WEBP_FF_FRAME_COUNT), page);
-        for (std::size_t i = 0; i < pages.size(); ++i) {
-            pages[i].name = std::to_string(i);
-        }
-        return pages;
+                  .orientation = exifOrientation(asText(findChunk(demuxer, "EXIF"))),
+                  .profile = fittingProfile(std::as_bytes(findChunk(demuxer, "ICCP")), 3)};
+        return repeatPage(page, WebPDemuxGetI(demuxer, WEBP_FF_FRAME_COUNT));
     }
 
     /// A still image is an animation of one frame. Each frame is painted over the one before.
@@ -75,7 +50,7 @@ public:
         if (channels() == 4) {
             std::memcpy(target.data(), rgba, target.size());
         } else {
-            dropAlpha(reinterpret_cast<const std::byte*>(rgba), target);
+            dropLastChannels(reinterpret_cast<const std::byte*>(rgba), 4, target, 3);
         }
     }
 
@@ -137,8 +112,8 @@ std::vector<unsigned char> encodeWebp(const Tensor& image, const SaveOptions& op
     const auto* pixels = reinterpret_cast<const std::uint8_t*>(image.bytes().data());
     require(importPixels(&picture, pixels, static_cast<int>(size.w * size.c)) != 0 &&
             WebPEncode(&config, &picture) != 0);
-    if (const auto profile = fittingProfile(image.desc().profile.bytes(), size.c); !profile.empty()) {
-        return withProfile({memory.mem, memory.size}, profile);
+    if (const auto profile = fittingProfile(image.desc().profile.bytes(), 3); !profile.isEmpty()) {
+        return withProfile({memory.mem, memory.size}, profile.bytes());
     }
     return {memory.mem, memory.mem + memory.size};
 }

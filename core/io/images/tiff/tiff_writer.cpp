@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/io/images/codec/codecs.h"
-#include "core/io/images/codec/tiff_errors.h"
+#include "core/io/images/tiff/tiff.h"
+#include "core/io/images/tiff/tiff_errors.h"
 
 namespace tl {
 namespace {
@@ -51,12 +51,26 @@ int sampleFormatOf(DType type) {
     return isSigned(type) ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
 }
 
+/// Where there is a profile, it says what the first channels are.
+bool isWrittenAsRgb(const TensorDesc& desc) {
+    const bool hasRgbProfile = !fittingProfile(desc.profile.bytes(), 3).isEmpty();
+    return desc.colorChannels() >= 3 && (desc.profile.isEmpty() ? desc.size.c <= 4 : hasRgbProfile);
+}
+
+std::uint16_t extraSampleOf(Alpha alpha) {
+    switch (alpha) {
+    case Alpha::Straight: return EXTRASAMPLE_UNASSALPHA;
+    case Alpha::Premultiplied: return EXTRASAMPLE_ASSOCALPHA;
+    default: return EXTRASAMPLE_UNSPECIFIED;
+    }
+}
+
 /// Uncompressed: it is the fastest, and the one form that every reader takes for every type.
-void describePage(TIFF* tiff, const TensorDesc& desc, const std::vector<std::byte>& profile) {
+void describePage(TIFF* tiff, const TensorDesc& desc, std::span<const std::byte> profile) {
     const auto set = [tiff](ttag_t tag, std::int64_t value) {
         TIFFSetField(tiff, tag, static_cast<std::uint32_t>(value));
     };
-    const bool isRgb = desc.size.c == 3 || desc.size.c == 4;
+    const bool isRgb = isWrittenAsRgb(desc);
     set(TIFFTAG_IMAGELENGTH, desc.size.h);
     set(TIFFTAG_IMAGEWIDTH, desc.size.w);
     set(TIFFTAG_SAMPLESPERPIXEL, desc.size.c);
@@ -68,7 +82,7 @@ void describePage(TIFF* tiff, const TensorDesc& desc, const std::vector<std::byt
 
     std::vector<std::uint16_t> extras(desc.size.c - (isRgb ? 3 : 1), EXTRASAMPLE_UNSPECIFIED);
     if (!extras.empty()) {
-        extras.back() = isWrittenWithAlpha(desc) ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED;
+        extras.back() = extraSampleOf(desc.alpha);
         TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, static_cast<int>(extras.size()), extras.data());
     }
     if (!profile.empty()) {
@@ -90,9 +104,10 @@ bool writePage(TIFF* tiff, std::span<const std::byte> pixels) {
 
 }  // namespace
 
-std::vector<unsigned char> encodeTiff(const Tensor& images, const SaveOptions& /*options*/) {
+std::vector<unsigned char> encodeTiff(const Tensor& images) {
     const TensorDesc& desc = images.desc();
-    const std::vector<std::byte> profile = fittingProfile(desc.profile.bytes(), desc.size.c);
+    const ColorProfile fitting = fittingProfile(desc.profile.bytes(), isWrittenAsRgb(desc) ? 3 : 1);
+    const std::span<const std::byte> profile = fitting.bytes();
     // Generous for the tags and strip tables: growing inside a callback of C code must not throw.
     const std::size_t pageBytes = desc.byteCount() / desc.size.n;
     const std::size_t mostBytes =
