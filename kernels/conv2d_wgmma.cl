@@ -12,13 +12,15 @@
 //
 // HAS_HALO       1 where one stage of pixels serves every tap: each tap reads the same lines from a later
 //                start. That needs strides and dilations of 1. With 0, each tap gathers a stage of its own.
+// PITCH          The input's channels, which are innermost: a multiple of 4, with zeros past INPUTS.
 // SLICE          The input channels in a line: a multiple of 16, up to 64.
-// STAGE_LINES    The lines in a stage of pixels: the tile's and the halo's.
+// SLICE_LINES    The lines in a slice of pixels: the tile's and the halo's.
+// STAGE_SLICES   The slices in a stage of either ring; 1 with a halo. The products of a small tile take less
+//                time than a wait for a stage does, so it takes several slices after each wait.
 // PIXEL_STAGES, WEIGHT_STAGES  The lengths of the two rings.
 //
-// The input's channels are innermost, with zeros up to a multiple of 8. A step multiplies one slice of one
-// tap. With a halo the taps change fastest, and otherwise the slices do. The host stores each block's weights
-// in the order of the steps, already swizzled.
+// A step multiplies one slice of one tap. With a halo the taps change fastest, and otherwise the slices do.
+// The host stores each block's weights in the order of the steps, already swizzled.
 
 #define CONSUMERS_DOWN (BLOCK / 64)
 #define CONSUMERS (CONSUMERS_DOWN * TILE_PIXELS / PRODUCT_WIDTH)
@@ -29,8 +31,8 @@
 #define SLICES ((INPUTS + SLICE - 1) / SLICE)
 #define STEPS (SLICES * TAPS)
 
-#define PIXEL_STAGE_BYTES (STAGE_LINES * LINE_BYTES)
-#define WEIGHT_STAGE_BYTES (BLOCK * LINE_BYTES)
+#define PIXEL_STAGE_BYTES (STAGE_SLICES * SLICE_LINES * LINE_BYTES)
+#define WEIGHT_STAGE_BYTES (STAGE_SLICES * BLOCK * LINE_BYTES)
 // A consumer transposes its results in turns of this many pixels, in two buffers that it uses alternately.
 #define TURNED_PIXELS 32
 #define TURNING_BYTES (2 * TURNED_PIXELS * LINE_BYTES)
@@ -88,7 +90,7 @@ INLINE uint line_in_pass(uint item, uint items, uint pass) {
     return item / 8 + pass * (items / 8);
 }
 
-#define LOADING_PASSES ((8 * STAGE_LINES + PIXEL_LOADERS - 1) / PIXEL_LOADERS)
+#define LOADING_PASSES ((8 * SLICE_LINES + PIXEL_LOADERS - 1) / PIXEL_LOADERS)
 #define LOADING_ROUNDS ((LOADING_PASSES + 7) / 8)
 
 // Where in the input a tap of a position is, or -1 for a zero of the padding.
@@ -100,17 +102,25 @@ INLINE int source_of(Position position, int tap, Tile source, Convolution conv) 
     return is_inside ? index_in(source, position.n, 0, y, x) : -1;
 }
 
+// A work-item moves its piece of a line in two copies where pixels are aligned to only 8 bytes.
+#define COPY_BYTES (PITCH % 8 == 0 ? 16 : 8)
+
 INLINE void copy_lines(uint buffer, uint item, const __global IN* in, const int* sources, uint slice) {
-    const uint channel = slice * SLICE + item % 8 * 8;
-    const bool has_channel =
-        (SLICE == 64 || item % 8 * 8 < SLICE) && (INPUTS % SLICE == 0 || channel < INPUTS);
 #pragma unroll
-    for (int pass = 0; pass < LOADING_PASSES; ++pass) {
-        // The swizzle repeats every two passes, which leaves most of the address a constant.
-        const uint place = place_in_lines(line_in_pass(item, PIXEL_LOADERS, pass % 2), item % 8 * 16);
-        if (pass + 1 < LOADING_PASSES || line_in_pass(item, PIXEL_LOADERS, pass) < STAGE_LINES) {
-            start_indexed_copy(buffer + place + pass / 2 * 2 * PIXEL_LOADERS * 16, in + channel,
-                               has_channel ? sources[pass] : -1);
+    for (int part = 0; part < 16; part += COPY_BYTES) {
+        const uint byte = item % 8 * 16 + part;
+        const uint channel = slice * SLICE + byte / 2;
+        const bool has_channel =
+            (SLICE == 64 || byte / 2 < SLICE) && (INPUTS % SLICE == 0 || channel < INPUTS);
+#pragma unroll
+        for (int pass = 0; pass < LOADING_PASSES; ++pass) {
+            // The swizzle repeats every two passes, which leaves most of the address a constant.
+            const uint place = place_in_lines(line_in_pass(item, PIXEL_LOADERS, pass % 2), byte) +
+                               line_in_pass(0, PIXEL_LOADERS, pass - pass % 2) * LINE_BYTES;
+            if (pass + 1 < LOADING_PASSES || line_in_pass(item, PIXEL_LOADERS, pass) < SLICE_LINES) {
+                start_indexed_copy(buffer + place, in + channel, has_channel ? sources[pass] : -1,
+                                   COPY_BYTES);
+            }
         }
     }
 }
@@ -133,9 +143,12 @@ INLINE void load_pixels(Ring ring, uint item, const __global IN* in, Tile source
                     share_among_eight(source_of(positions[pass / 8], tap, source, conv), pass % 8);
             }
 #pragma unroll 1
-            for (uint slice = 0; slice < SLICES; ++slice) {
+            for (uint slice = 0; slice < SLICES; slice += STAGE_SLICES) {
                 await_free(ring);
-                copy_lines(buffer_of(ring), item, in, sources, slice);
+#pragma unroll
+                for (int i = 0; i < STAGE_SLICES; ++i) {
+                    copy_lines(buffer_of(ring) + i * SLICE_LINES * LINE_BYTES, item, in, sources, slice + i);
+                }
                 arrive_after_copies(full_mbarrier(ring));
                 advance(&ring);
             }
@@ -147,9 +160,9 @@ INLINE void load_pixels(Ring ring, uint item, const __global IN* in, Tile source
 
 INLINE void load_weights(Ring ring, const __global uchar* weights, Raster raster) {
     FOR_EACH_TILE(tile, raster) {
-        const __global uchar* from = weights + (size_t)(tile % BLOCKS_PER_GROUP) * STEPS * WEIGHT_STAGE_BYTES;
+        const __global uchar* from = weights + (size_t)(tile % BLOCKS_PER_GROUP) * STEPS * BLOCK * LINE_BYTES;
 #pragma unroll 1
-        for (int step = 0; step < STEPS; ++step, from += WEIGHT_STAGE_BYTES) {
+        for (int step = 0; step < STEPS; step += STAGE_SLICES, from += WEIGHT_STAGE_BYTES) {
             await_free(ring);
             start_bulk_copy(buffer_of(ring), from, WEIGHT_STAGE_BYTES, full_mbarrier(ring));
             advance(&ring);
@@ -164,14 +177,29 @@ INLINE void release(uint mbarrier) {
     }
 }
 
-// Sums a consumer's part of one tile. A step's products are queued before the last step's are awaited, so the
-// tensor cores never idle, and a stage is released one step after its use.
+// Starts the products of one stage of weights, `a`, with the pixels `b`. A matrix's description counts in
+// pieces of 16 bytes, and a product takes two from each line.
+INLINE void start_products(float* sums, ulong a, ulong b, bool adds) {
+    open_batch_of_products();
+#pragma unroll
+    for (int slice = 0; slice < STAGE_SLICES; ++slice) {
+#pragma unroll
+        for (int piece = 0; piece < SLICE / 8; piece += 2) {
+            start_product(sums, a + slice * BLOCK * 8 + piece, b + slice * SLICE_LINES * 8 + piece,
+                          slice + piece > 0 || adds);
+        }
+    }
+    close_batch_of_products();
+}
+
+// Sums a consumer's part of one tile. Each batch of products is queued before the one ahead of it is awaited,
+// so that the tensor cores never idle. A stage is therefore released one batch after its use.
 INLINE void multiply(float* sums, Ring* pixels, Ring* weights, uint first_pixel, uint first_channel,
                      Raster raster) {
     uint used_pixels = 0;
     uint used_weights = 0;
 #pragma unroll 1
-    for (int step = 0; step < STEPS; step += TAPS_PER_STAGE) {
+    for (int step = 0; step < STEPS; step += TAPS_PER_STAGE * STAGE_SLICES) {
         await_full(*pixels);
         show_copies_to_products();
 #pragma unroll 9
@@ -180,13 +208,7 @@ INLINE void multiply(float* sums, Ring* pixels, Ring* weights, uint first_pixel,
             const ulong a = matrix_at(buffer_of(*weights) + first_channel * LINE_BYTES);
             const ulong b = matrix_at(buffer_of(*pixels) + line * LINE_BYTES);
             await_full(*weights);
-            open_batch_of_products();
-            // A matrix's description counts in pieces of 8 halves, and a product takes two.
-#pragma unroll
-            for (int piece = 0; piece < SLICE / 8; piece += 2) {
-                start_product(sums, a + piece, b + piece, tap + piece > 0 || step > 0);
-            }
-            close_batch_of_products();
+            start_products(sums, a, b, tap > 0 || step > 0);
             await_earlier_products();
             if (tap > 0 || step > 0) {
                 release(used_weights);

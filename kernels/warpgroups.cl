@@ -98,15 +98,21 @@ INLINE void arrive_after_copies(uint mbarrier) {
     asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(mbarrier) : "memory");
 }
 
-// Starts to copy the eight halves from `halves[index]` on, or zeros where the index is negative. The compiler
-// would spend three times the instructions on that, and a loading warp is limited by their number.
-INLINE void start_indexed_copy(uint to, const __global ushort* halves, int index) {
-    asm volatile(
-        "{ .reg .pred is_zero; .reg .b64 from;\n"
-        "setp.lt.s32 is_zero, %2, 0; mad.wide.s32 from, %2, 2, %1;\n"
-        "cp.async.cg.shared.global [%0], [from], 16, is_zero; }" ::"r"(to),
-        "l"((ulong)halves), "r"(index)
-        : "memory");
+// Starts to copy 16 or 8 bytes from `halves[index]` on, or zeros where the index is negative. start_copy
+// takes far more instructions for that, and a loading warp is limited by their number.
+INLINE void start_indexed_copy(uint to, const __global ushort* halves, int index, int bytes) {
+#define INDEXED_COPY(cache, size)                                                          \
+    asm volatile(                                                                          \
+        "{ .reg .pred is_zero; .reg .b64 from;\n"                                          \
+        "setp.lt.s32 is_zero, %2, 0; mad.wide.s32 from, %2, 2, %1;\n"                      \
+        "cp.async." #cache ".shared.global [%0], [from], " #size ", is_zero; }" ::"r"(to), \
+        "l"((ulong)halves), "r"(index)                                                     \
+        : "memory")
+    if (bytes == 16) {
+        INDEXED_COPY(cg, 16);
+    } else {
+        INDEXED_COPY(ca, 8);
+    }
 }
 
 // Has the copy engine bring `bytes` to local memory. That counts as one arrival, once they have come.

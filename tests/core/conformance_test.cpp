@@ -236,6 +236,8 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::F16, "nhwc", {2, 8, 150, 131}, "conv2d", {136, 8, 1, 1}},
         Workload{DType::F16, "hwnc", {3, 16, 6, 9}, "conv2d pads=5,1,2,6", {40, 16, 4, 5}},
         Workload{DType::F16, "nchw", {2, 21, 9, 75}, "conv2d activation=relu", {128, 21, 3, 3}},
+        Workload{DType::F16, "nhwc", {1, 500, 9, 7}, "conv2d strides=2", {72, 500, 1, 2}},
+        Workload{DType::F16, "nhwc", {2, 44, 9, 21}, "conv2d", {44, 44, 3, 3}},
         Workload{DType::F16, "nhwc", {1, 16, 11, 21}, "conv2d", {100, 16, 3, 3}},
         Workload{DType::F16, "hwnc", {3, 8, 19, 35}, "conv2d pads=3,0,1,4", {10, 8, 2, 5}},
         Workload{DType::F16, "nhwc", {2, 100, 15, 14}, "conv2d strides=1,2", {24, 100, 3, 2}},

@@ -84,7 +84,8 @@ struct Tiling {
     std::int64_t slices;
     /// The input channels in a line. Slices are as even as they can be, so that few products sum only zeros.
     std::int64_t slice;
-    std::int64_t stageLines;
+    std::int64_t sliceLines;
+    int stageSlices = 1;
     int pixelStages;
     int weightStages;
 
@@ -97,13 +98,22 @@ struct Tiling {
           taps(layer.settings().weights.height * layer.settings().weights.width),
           slices(divideUp(layer.input().size.c, kLineHalves)),
           slice(roundUp(divideUp(layer.input().size.c, slices), 16)),
-          stageLines(pixels),
+          sliceLines(pixels),
           pixelStages(hasHalo ? 2 : schedule.stages),
           weightStages(schedule.stages) {
         if (hasHalo) {
             const ConvolutionWeights& weights = layer.settings().weights;
             const std::int64_t columns = Raster(layer, layer.output().size, true).columns;
-            stageLines += roundUp((weights.height - 1) * columns + weights.width - 1, 8);
+            sliceLines += roundUp((weights.height - 1) * columns + weights.width - 1, 8);
+            return;
+        }
+        // Four stages of this many lines fit in local memory. A layer's only stage would overlap with
+        // nothing.
+        constexpr int kMostStageLines = 384;
+        for (const int count : {2, 4}) {
+            if (slices % count == 0 && slices * taps > count && count * (pixels + block) <= kMostStageLines) {
+                stageSlices = count;
+            }
         }
     }
 
@@ -116,7 +126,8 @@ struct Tiling {
         constexpr std::int64_t kTurningLines = 64;
         constexpr std::int64_t kMbarrierPairBytes = 16;
         const std::int64_t lines =
-            pixelStages * stageLines + std::int64_t{weightStages} * block + consumers * kTurningLines;
+            stageSlices * (pixelStages * sliceLines + std::int64_t{weightStages} * block) +
+            consumers * kTurningLines;
         return lines * 2 * kLineHalves + (pixelStages + weightStages) * kMbarrierPairBytes;
     }
 };
@@ -125,7 +136,7 @@ struct Tiling {
 /// times measured on an H200.
 double estimatedCycles(const Convolution& layer, const Schedule& schedule) {
     const Tiling tiling(layer, schedule);
-    const auto lines = static_cast<double>(tiling.stageLines);
+    const auto lines = static_cast<double>(tiling.sliceLines);
     const double columns = tiling.consumers * tiling.productWidth;
     const double multiplying = columns * static_cast<double>(tiling.slice) / 32;
     const double fetching = 1.5 * tiling.block + 2.5 * lines / (tiling.hasHalo ? tiling.taps : 1);
@@ -190,7 +201,7 @@ std::vector<Schedule> wgmmaSchedules(const Convolution& layer, const DeviceTrait
     // The output channels and the consumers of a group.
     constexpr std::array<std::array<int, 2>, 3> kArrangements{{{64, 1}, {64, 2}, {128, 2}}};
     // Tiles run along the rows of an image, so their stores would be scattered with the batch innermost.
-    if (!device.hasWgmma || pitchOf(layer.input()) % kPieceHalves != 0 || hasBatchInnermost(layer.output())) {
+    if (!device.hasWgmma || pitchOf(layer.input()) < kPieceHalves || hasBatchInnermost(layer.output())) {
         return {};
     }
     std::multimap<double, Schedule> byTime;
@@ -226,9 +237,11 @@ DevicePlan wgmmaPlan(const Convolution& layer, const Schedule& schedule, const T
     ProgramSource source = tensorCoreSource(layer, schedule, tiling.block);
     defineProduct(source, tiling.productWidth);
     source.define("TILE_PIXELS", tiling.pixels)
+        .define("PITCH", pitchOf(layer.input()))
         .define("SLICE", tiling.slice)
         .define("HAS_HALO", tiling.hasHalo ? 1 : 0)
-        .define("STAGE_LINES", tiling.stageLines)
+        .define("SLICE_LINES", tiling.sliceLines)
+        .define("STAGE_SLICES", tiling.stageSlices)
         .define("PIXEL_STAGES", tiling.pixelStages)
         .define("WEIGHT_STAGES", tiling.weightStages)
         .include("warpgroups.cl")
