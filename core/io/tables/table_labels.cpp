@@ -73,6 +73,8 @@ struct Frame {
     std::size_t headingRows = 0;
     /// The columns under the header's corner, with any empty margin before them.
     std::size_t indexColumns = 0;
+    /// The cells of the header that has the corner.
+    std::size_t width = 0;
     bool hasColumnNames = false;
 };
 
@@ -122,8 +124,10 @@ Frame findFrame(std::span<const Row> rows) {
         if (hasCorner &&
             (isHeading(row, model) || ((isFirstHeader || isNextLevel) && isNumberedHeader(row, below)))) {
             frame.indexColumns = marginOf(row);
+            frame.width = row.cells.size();
         } else if (const std::size_t corner = isFirstHeader ? namedCornerOf(row, below) : 0; corner > 0) {
             frame.indexColumns = corner;
+            frame.width = row.cells.size();
         } else if (!isHeading(row, model)) {
             break;
         }
@@ -134,9 +138,6 @@ Frame findFrame(std::span<const Row> rows) {
 
 void dropFirstColumns(std::vector<Row>& rows, std::size_t count) {
     for (Row& row : rows) {
-        if (row.cells.size() <= count) {
-            throw UserError(fmt::format("line {}: a cell is empty", row.line));
-        }
         row.cells.erase(row.cells.begin(), row.cells.begin() + static_cast<std::ptrdiff_t>(count));
     }
 }
@@ -169,6 +170,12 @@ TableBody withoutLabels(std::vector<Row> rows) {
     TableBody body;
     rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(frame.headingRows));
     if (frame.indexColumns > 0) {
+        // pandas writes NaN as an empty cell, which leaves no trace at the end of a row.
+        for (const Row& row : rows) {
+            if (row.cells.size() < frame.width) {
+                throw UserError(fmt::format("line {}: a cell is empty", row.line));
+            }
+        }
         dropFirstColumns(rows, frame.indexColumns);
         body.notes.emplace_back(
             "its header and its index, the labels under the header's corner, are left out");
@@ -178,6 +185,10 @@ TableBody withoutLabels(std::vector<Row> rows) {
         frame.headingRows > 0 && frame.indexColumns == 0 && rows.size() > 1 && rows.front().cells.size() > 1;
     if (mayHaveIndex && (countsFrom(0, columnOf(rows, 0)) || countsFrom(1, columnOf(rows, 0)))) {
         body.notes.emplace_back("its first column counts the rows, as an index does, and is loaded as data");
+    }
+    if (frame.headingRows == 0 && rows.size() > 1 && rows.front().cells.size() > 1 &&
+        countsFrom(0, rows.front().cells)) {
+        body.notes.emplace_back("its first row counts the columns, as a header does, and is loaded as data");
     }
     body.rows = std::move(rows);
     return body;

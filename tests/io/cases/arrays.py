@@ -76,7 +76,11 @@ def write_pandas_tables(cases: Cases) -> None:
     pd.DataFrame(values, pd.RangeIndex(4, name="id"), names).to_csv(cases / "all_named.csv")
     cases.loads("all_named.csv", np.column_stack([range(4), values]).astype("f4"), "counts the rows")
     pd.DataFrame(np.where(values > 0, values, np.nan)).to_csv(cases / "gaps.csv")
-    cases.is_refused("gaps.csv", "line")
+    cases.is_refused("gaps.csv", "a cell is empty")
+    pd.DataFrame(values).assign(last=np.nan).to_csv(cases / "no_last.csv")
+    cases.is_refused("no_last.csv", "line 2: a cell is empty")
+    pd.DataFrame(values).to_csv(cases / "no_index.csv", index=False)
+    cases.loads("no_index.csv", np.vstack([range(3), values]).astype("f4"), "counts the columns")
 
 
 def write_refused(cases: Cases) -> None:

@@ -49,6 +49,10 @@ def write_heif(cases: Cases) -> None:
             "--matrix_coefficients=0", cases / "source.png", "-o", cases / name)
         # heif-enc rounds colour on its way to YCbCr.
         cases.loads(name, image, alpha="straight" if channels == 4 else "unstated", tolerance=int(channels > 1))
+    flat = np.full((65, 81, 4), [800, 400, 200, 1023], "u2")
+    write_png(cases / "source.png", flat << 6)
+    run("heif-enc", "--quality", 100, "-b", 10, cases / "source.png", "-o", cases / "subsampled.heic")
+    cases.loads("subsampled.heic", flat, "10-bit", tolerance=3)
     # With its brand changed, a lossless AVIF goes through libheif.
     (cases / "exact.heif").write_bytes((cases / "still12.avif").read_bytes().replace(b"ftypavif", b"ftypmif1"))
     cases.loads("exact.heif", noise("u2", 16, 20, 3, bits=12), "12-bit")

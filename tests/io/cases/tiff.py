@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from PIL import Image
 
 from .listing import Cases, noise
 
@@ -66,6 +67,9 @@ def write_colours(cases: Cases) -> None:
     for kind, alpha in enumerate(["absent", "premultiplied", "straight"]):
         tifffile.imwrite(cases / f"{alpha}.tif", noise("u2", 5, 7, 4), photometric="rgb", extrasamples=[kind])
         cases.loads(f"{alpha}.tif", noise("u2", 5, 7, 4), alpha=alpha)
+    flat = Image.new("RGB", (40, 20), (200, 100, 50))
+    flat.convert("YCbCr").save(cases / "jpeg.tif", compression="jpeg")
+    cases.loads("jpeg.tif", np.asarray(flat), tolerance=2)
     tifffile.imwrite(cases / "lab.tif", np.array([[[0, 0, 0]]], "u1"), photometric="cielab")
     cases.loads("lab.tif", np.zeros(3, "u1"), "lab")
     tifffile.imwrite(cases / "lab16.tif", noise("u2", 5, 7, 3), photometric="cielab")

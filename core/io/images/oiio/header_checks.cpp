@@ -16,10 +16,12 @@ std::size_t fieldAt(std::span<const std::uint8_t> file, std::size_t offset, std:
     return loadSample(std::as_bytes(file.subspan(offset)), 0, size);
 }
 
-std::string headOf(const std::filesystem::path& path) {
+std::vector<std::uint8_t> headOf(const std::filesystem::path& path) {
     constexpr std::size_t kHeadBytes = 4096;
-    std::string head(kHeadBytes, '\0');
-    std::ifstream(path, std::ios::binary).read(head.data(), kHeadBytes);
+    std::vector<std::uint8_t> head(kHeadBytes);
+    head.resize(std::ifstream(path, std::ios::binary)
+                    .read(reinterpret_cast<char*>(head.data()), kHeadBytes)
+                    .gcount());
     return head;
 }
 
@@ -47,11 +49,11 @@ void handlePalette(CheckedFile& file, const PaletteTable& table, bool loadsIndic
     file.channels = 1;
 }
 
-void checkBmpMasks(CheckedFile& file, std::size_t bits, bool hasAlphaMask) {
+void checkBmpMasks(CheckedFile& file, std::span<const std::uint8_t> head, std::size_t bits,
+                   bool hasAlphaMask) {
     using Masks = std::array<std::size_t, 3>;
-    const Masks masks{fieldAt(file.contents, 54, 4), fieldAt(file.contents, 58, 4),
-                      fieldAt(file.contents, 62, 4)};
-    const std::size_t alpha = hasAlphaMask ? fieldAt(file.contents, 66, 4) : 0;
+    const Masks masks{fieldAt(head, 54, 4), fieldAt(head, 58, 4), fieldAt(head, 62, 4)};
+    const std::size_t alpha = hasAlphaMask ? fieldAt(head, 66, 4) : 0;
     const bool isUsual =
         bits == 16
             ? alpha == 0 && (masks == Masks{0xF800, 0x7E0, 0x1F} || masks == Masks{0x7C00, 0x3E0, 0x1F})
@@ -67,21 +69,23 @@ void checkBmpMasks(CheckedFile& file, std::size_t bits, bool hasAlphaMask) {
 CheckedFile checkBmp(const std::filesystem::path& path, bool loadsIndices) {
     enum Compression : std::uint8_t { Plain, Rle8, Rle4, Masked };
     constexpr std::size_t kFileHeaderBytes = 14;
-    CheckedFile file{readWholeFile(path)};
-    const std::size_t headerBytes = fieldAt(file.contents, kFileHeaderBytes, 4);
+    const std::vector<std::uint8_t> head = headOf(path);
+    CheckedFile file;
+    const std::size_t headerBytes = fieldAt(head, kFileHeaderBytes, 4);
     const bool isOs2 = headerBytes == 12;
-    const std::size_t bits = fieldAt(file.contents, isOs2 ? 24 : 28, 2);
-    const std::size_t compression = isOs2 ? 0 : fieldAt(file.contents, 30, 4);
+    const std::size_t bits = fieldAt(head, isOs2 ? 24 : 28, 2);
+    const std::size_t compression = isOs2 ? 0 : fieldAt(head, 30, 4);
     if (compression > Masked) {
         throw UserError("BMP with this compression cannot be read; convert it to PNG");
     }
     if (compression == Masked) {
-        checkBmpMasks(file, bits, headerBytes >= 56);
+        checkBmpMasks(file, head, bits, headerBytes >= 56);
     } else if (bits == 32) {
         file.channels = 3;
         file.notes.emplace_back("each pixel's fourth byte is left out, as its header declares no alpha");
     } else if (bits <= 8) {
-        const std::size_t declared = isOs2 ? 0 : fieldAt(file.contents, 46, 4);
+        const std::size_t declared = isOs2 ? 0 : fieldAt(head, 46, 4);
+        file.contents = readWholeFile(path);
         handlePalette(file,
                       {kFileHeaderBytes + headerBytes, declared > 0 ? declared : 1U << bits, isOs2 ? 3U : 4U},
                       loadsIndices);
@@ -100,12 +104,14 @@ CheckedFile checkBmp(const std::filesystem::path& path, bool loadsIndices) {
 
 CheckedFile checkTarga(const std::filesystem::path& path, bool loadsIndices) {
     constexpr std::size_t kHeaderBytes = 18;
-    CheckedFile file{readWholeFile(path)};
-    const auto field = [&file](std::size_t offset, std::size_t size = 1) {
-        return fieldAt(file.contents, offset, size);
+    const std::vector<std::uint8_t> head = headOf(path);
+    CheckedFile file;
+    const auto field = [&head](std::size_t offset, std::size_t size = 1) {
+        return fieldAt(head, offset, size);
     };
     const bool hasPalette = field(2) % 8 == 1;
     if (hasPalette) {
+        file.contents = readWholeFile(path);
         handlePalette(file, {kHeaderBytes + field(0), field(5, 2), (field(7) + 7) / 8, field(3, 2)},
                       loadsIndices);
     }
@@ -117,9 +123,9 @@ CheckedFile checkTarga(const std::filesystem::path& path, bool loadsIndices) {
 
 CheckedFile checkPhotoshop(const std::filesystem::path& path) {
     enum Mode : std::uint8_t { Gray = 1, Rgb = 3, Cmyk = 4 };
-    const std::string head = headOf(path);
-    const char depth = head[23];
-    const char mode = head[25];
+    const std::vector<std::uint8_t> head = headOf(path);
+    const std::size_t depth = fieldAt(head, 23, 1);
+    const std::size_t mode = fieldAt(head, 25, 1);
     if ((mode != Gray && mode != Rgb && mode != Cmyk) || (depth != 8 && depth != 16)) {
         throw UserError(
             "Photoshop files in other modes than 8-bit and 16-bit Grayscale, RGB and CMYK cannot be read; "
@@ -136,7 +142,7 @@ CheckedFile checkHeader(const std::filesystem::path& path, ImageFormat format, b
     case ImageFormat::Targa: return checkTarga(path, loadsIndices);
     case ImageFormat::Photoshop: return checkPhotoshop(path);
     case ImageFormat::Radiance:
-        if (headOf(path).find("FORMAT=32-bit_rle_xyze") != std::string::npos) {
+        if (asText(headOf(path)).find("FORMAT=32-bit_rle_xyze") != std::string::npos) {
             throw UserError("Radiance files in XYZ cannot be read; convert it with ra_xyze -r");
         }
         return {};

@@ -166,7 +166,8 @@ private:
 
     bool isAuxiliary() const {
         const auto kind = fieldOf<std::uint32_t>(tiff(), TIFFTAG_SUBFILETYPE);
-        return isDng_ ? kind != 0 : (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
+        const bool isMask = fieldOf<std::uint16_t>(tiff(), TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MASK;
+        return isDng_ ? kind != 0 : isMask || (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
     }
 
     /// DNG and TIFF/EP start with a preview, and keep the main image in one of its SubIFDs.
