@@ -46,7 +46,8 @@ class Install(ProgramTest):
         self.run_the_manuals("cpack")
         (package,) = self.folder.glob("*.deb")
         depends = self.call("--field", package, "Depends", program="dpkg-deb").stdout
-        for name in ("libopenimageio", "libqt6svg6", "libqt6widgets6", "opencl-icd", "qt6-qpa-plugins"):
+        codecs = ("libopenimageio", "libtiff", "libnetpbm", "libcfitsio", "libdcmtk", "libavif", "libjxl")
+        for name in (*codecs, "libqt6svg6", "libqt6widgets6", "opencl-icd", "qt6-qpa-plugins"):
             self.assertIn(name, depends)
         self.call("--extract", package, "root", program="dpkg-deb")
         self.assertWorksFrom(self.folder / "root/usr")

@@ -39,7 +39,8 @@ def write_apng(path: Path, frames: list[tuple], still: np.ndarray | None = None)
     sequence = iter(range(2 * len(frames)))
     for number, (pixels, left, top, disposal, is_blended) in enumerate(frames):
         area = (pixels.shape[1], pixels.shape[0], left, top)
-        parts.append(chunk(b"fcTL", struct.pack(">5IHHBB", next(sequence), *area, 1, 10, disposal, is_blended)))
+        parts.append(chunk(b"fcTL",
+                           struct.pack(">5IHHBB", next(sequence), *area, 1, 10, disposal, is_blended)))
         if number == 0 and still is None:
             parts.append(chunk(b"IDAT", png_rows(pixels)))
         else:
@@ -56,8 +57,8 @@ def write_apngs(cases: Cases) -> None:
     write_apng(cases / "modes.png", [
         (row(red, red, red), 0, 0, KEEP, False), (row(veil), 1, 0, RESTORE, True),
         (row(veil), 2, 0, CLEAR, False), (row(green, none), 0, 0, KEEP, True), (row(veil), 2, 0, KEEP, True)])
-    frames = [row(red, red, red), row(red, [160, 0, 20, 255], red), row(red, red, veil), row(green, red, none),
-              row(green, red, veil)]
+    frames = [row(red, red, red), row(red, [160, 0, 20, 255], red), row(red, red, veil),
+              row(green, red, none), row(green, red, veil)]
     cases.loads("modes.png", np.stack(frames), alpha="straight")
     cases.loads("modes.png#3", frames[3])
 
@@ -98,7 +99,8 @@ def write_gif_disposals(cases: Cases) -> None:
     frames = [frame(0, 0, 1), frame(0, 1, 3), frame(1, 2, 2), frame(0, 3, 1)]
     (cases / "disposals.gif").write_bytes(start + b"".join(frames) + b";")
     first, second, third, none = [1, 2, 3, 255], [4, 5, 6, 255], [7, 8, 9, 255], [0, 0, 0, 0]
-    cases.loads("disposals.gif", np.array([[first, none], [second, none], [first, third], [first, none]], "u1"))
+    cases.loads("disposals.gif",
+                np.array([[first, none], [second, none], [first, third], [first, none]], "u1"))
     cases.loads("disposals.gif#2", np.array([first, third], "u1"))
 
 

@@ -24,7 +24,8 @@ def write_safetensors(path: Path, tensors: dict[str, tuple[str, np.ndarray]]) ->
 
 def write_npy(path: Path, descr: str, codes: np.ndarray) -> None:
     with open(path, "wb") as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": descr, "fortran_order": False, "shape": codes.shape})
+        np.lib.format.write_array_header_1_0(file,
+                                             {"descr": descr, "fortran_order": False, "shape": codes.shape})
         file.write(codes.tobytes())
 
 

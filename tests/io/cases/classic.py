@@ -13,7 +13,8 @@ def write_netpbm(cases: Cases) -> None:
     bits, rgba = np.array([[255, 0, 0], [0, 255, 0]], "u1"), noise("u1", 5, 7, 4)
     pam = b"P7\nWIDTH 7\nHEIGHT 5\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
     files = {
-        "frames.ppm": (b"".join(b"P6 7 5 65535\n" + frame.astype(">u2").tobytes() for frame in frames), frames, ""),
+        "frames.ppm": (b"".join(b"P6 7 5 65535\n" + frame.astype(">u2").tobytes() for frame in frames),
+                       frames, ""),
         "labels.pgm": (b"P5 7 5 20# a late comment\n" + labels.tobytes(), labels, "white as 20"),
         "two.pgm": (b"P2 2 1 1 0 1\nP2 2 1 1 # second\n1 0", np.eye(2, dtype="u1")[::-1], ""),
         "dense.pbm": (b"P1\n3 2\n011101", bits, ""),
@@ -35,7 +36,8 @@ def write_floats(cases: Cases) -> None:
     cases.loads("big.pfm", reals, "scale of 0.5")
     cases.is_refused_when_cut("big.pfm")
     pixels = b"\x80\x40\x20\x83\x80\x80\x80\x81"
-    for name, header in {"rows": "rgbe\n\n-Y 2 +X 1", "upwards": "rgbe\n\n+Y 2 +X 1", "xyz": "xyze\n\n-Y 2 +X 1"}.items():
+    headers = {"rows": "rgbe\n\n-Y 2 +X 1", "upwards": "rgbe\n\n+Y 2 +X 1", "xyz": "xyze\n\n-Y 2 +X 1"}
+    for name, header in headers.items():
         (cases / f"{name}.hdr").write_bytes(f"#?RADIANCE\nFORMAT=32-bit_rle_{header}\n".encode() + pixels)
     cases.loads("rows.hdr", np.array([[4, 2, 1], [1, 1, 1]], "f4"))
     cases.loads("upwards.hdr", np.array([[1, 1, 1], [4, 2, 1]], "f4"))
@@ -71,14 +73,16 @@ def write_bmp(cases: Cases) -> None:
     def write_file(name: str, height: int, bits: int, compression: int, tables: bytes, pixels: bytes,
                    header_bytes: int = 40) -> None:
         colours = len(tables) // 4 if bits <= 8 else 0
-        header = struct.pack("<IiiHHII8xI4x", header_bytes, 2, height, 1, bits, compression, len(pixels), colours)
+        header = struct.pack("<IiiHHII8xI4x", header_bytes, 2, height, 1, bits, compression, len(pixels),
+                             colours)
         header = (header + tables).ljust(header_bytes, b"\0")
         start = 14 + len(header)
         (cases / name).write_bytes(b"BM" + struct.pack("<I4xI", start + len(pixels), start) + header + pixels)
 
     red_blue, palette = np.array([[255, 0, 0], [0, 0, 255]], "u1"), b"\0\0\xff\0\xff\0\0\0"
     write_file("555.bmp", 1, 16, 0, b"", struct.pack("<2H", 0x7C00, 0x001F))
-    write_file("565.bmp", 1, 16, 3, struct.pack("<3I", 0xF800, 0x07E0, 0x1F), struct.pack("<2H", 0xF800, 0x1F))
+    write_file("565.bmp", 1, 16, 3, struct.pack("<3I", 0xF800, 0x07E0, 0x1F),
+               struct.pack("<2H", 0xF800, 0x1F))
     write_file("four.bmp", 1, 4, 0, palette, b"\1\0\0\0")
     write_file("rle.bmp", 1, 8, 1, palette, b"\1\0\1\1\0\0\0\1")
     write_file("padded.bmp", 1, 32, 0, b"", b"\0\0\xff\0\xff\0\0\0")
@@ -86,23 +90,28 @@ def write_bmp(cases: Cases) -> None:
         cases.loads(f"{name}.bmp", red_blue)
     write_file("downwards.bmp", -2, 4, 0, palette, b"\1\0\0\0\x10\0\0\0")
     cases.loads("downwards.bmp", np.stack([red_blue, red_blue[::-1]]))
-    write_file("bgra.bmp", 1, 32, 3, struct.pack("<4I", 0xFF0000, 0xFF00, 0xFF, 0xFF << 24), bytes(range(8)), 108)
+    write_file("bgra.bmp", 1, 32, 3, struct.pack("<4I", 0xFF0000, 0xFF00, 0xFF, 0xFF << 24), bytes(range(8)),
+               108)
     cases.loads("bgra.bmp", np.array([[2, 1, 0, 3], [6, 5, 4, 7]], "u1"), alpha="straight")
-    write_file("abgr.bmp", 1, 32, 3, struct.pack("<4I", 0xFF << 24, 0xFF0000, 0xFF00, 0xFF), bytes(range(8)), 108)
+    write_file("abgr.bmp", 1, 32, 3, struct.pack("<4I", 0xFF << 24, 0xFF0000, 0xFF00, 0xFF), bytes(range(8)),
+               108)
     cases.is_refused("abgr.bmp", "masks")
 
 
 def write_dpx(cases: Cases) -> None:
-    def write_file(name: str, order: str, descriptor: int, bits: int, samples: np.ndarray, turn: int = 0) -> None:
-        start = struct.pack(f"{order}II8sI", 0x53445058, 2048, b"V2.0", 2048 + samples.nbytes).ljust(768, b"\0")
-        image = struct.pack(f"{order}HHII20x4BHHI", turn, 1, 8, 20, descriptor, 2, 2, bits, bits % 8 > 0, 0, 2048)
+    def write_file(name: str, order: str, descriptor: int, bits: int, samples: np.ndarray,
+                   turn: int = 0) -> None:
+        start = struct.pack(f"{order}II8sI748x", 0x53445058, 2048, b"V2.0", 2048 + samples.nbytes)
+        image = struct.pack(f"{order}HHII20x4BHHI", turn, 1, 8, 20, descriptor, 2, 2, bits, bits % 8 > 0, 0,
+                            2048)
         stored = samples.astype(samples.dtype.newbyteorder(order)).tobytes()
         (cases / name).write_bytes((start + image).ljust(2048, b"\0") + stored)
 
     for order, ending in {">": "big", "<": "little"}.items():
         for bits in [8, 10, 12, 16]:
             rgb = noise("u1" if bits == 8 else "u2", 20, 8, 3, bits=bits)
-            words = (rgb.astype("u4") << [22, 12, 2]).sum(axis=2).astype("u4") if bits == 10 else rgb << -bits % 8
+            tens = (rgb.astype("u4") << [22, 12, 2]).sum(axis=2).astype("u4")
+            words = tens if bits == 10 else rgb << -bits % 8
             write_file(f"{ending}{bits}.dpx", order, 50, bits, words)
             cases.loads(f"{ending}{bits}.dpx", rgb)
     for descriptor, channels in {6: 1, 51: 4}.items():

@@ -55,7 +55,8 @@ def write_colour(cases: Cases) -> None:
     cases.loads("rgb.dcm", rgb)
     cases.loads("planar.dcm", rgb)
     pair = np.array([[[[254, 0, 0], [255, 24, 24]]]], "u1")
-    write_dicom(cases, "ybr.dcm", pair, PhotometricInterpretation="YBR_FULL_422", PixelData=bytes([76, 100, 85, 255]))
+    write_dicom(cases, "ybr.dcm", pair, PhotometricInterpretation="YBR_FULL_422",
+                PixelData=bytes([76, 100, 85, 255]))
     cases.loads("ybr.dcm", pair, "ycbcr")
 
     indices, palette = noise("u1", 1, 6, 8, 1), noise("u2", 256, 3)

@@ -21,7 +21,8 @@ def write_types(cases: Cases) -> None:
         unit = fits.PrimaryHDU(stored.copy())
         unit.header.update(keys, BLANK=int(stored[0, 0]))
         unit.writeto(cases / f"{name}.fits")
-    cases.loads("scaled.fits", np.where(stored == stored[0, 0], np.nan, stored / 4 + 10).astype("f4"), "bscale")
+    cases.loads("scaled.fits", np.where(stored == stored[0, 0], np.nan, stored / 4 + 10).astype("f4"),
+                "bscale")
     cases.loads("blank.fits", stored, "blank")
 
 

@@ -36,25 +36,29 @@ def write_avif(cases: Cases) -> None:
     write_png(cases / "source.png", rgba)
     for turns, mirror in [(0, None), (1, None), (1, 0), (1, 1), (2, 0), (3, 0), (3, 1)]:
         name, turned = f"turned{turns}{mirror}.avif", np.rot90(rgba, turns)
-        encode("source.png", name, "--lossless", "--irot", turns, *([] if mirror is None else ["--imir", mirror]))
+        encode("source.png", name, "--lossless", "--irot", turns,
+               *([] if mirror is None else ["--imir", mirror]))
         cases.loads(name, turned if mirror is None else np.flip(turned, mirror), alpha="straight")
     cases.is_refused_when_cut("turned0None.avif")
 
 
 def write_heif(cases: Cases) -> None:
     for bits, channels in [(8, 3), (8, 4), (8, 1), (10, 3), (12, 3), (10, 1)]:
-        name, image = f"bits{bits}_{channels}.heic", noise("u1" if bits == 8 else "u2", 64, 80, channels, bits=bits)
+        name = f"bits{bits}_{channels}.heic"
+        image = noise("u1" if bits == 8 else "u2", 64, 80, channels, bits=bits)
         write_png(cases / "source.png", image if bits == 8 else image << 16 - bits)
         run("heif-enc", "--lossless", "-b", bits, "-p", "chroma=444", "-p", "preset=ultrafast",
             "--matrix_coefficients=0", cases / "source.png", "-o", cases / name)
         # heif-enc rounds colour on its way to YCbCr.
-        cases.loads(name, image, alpha="straight" if channels == 4 else "unstated", tolerance=int(channels > 1))
+        cases.loads(name, image, alpha="straight" if channels == 4 else "unstated",
+                    tolerance=int(channels > 1))
     flat = np.full((65, 81, 4), [800, 400, 200, 1023], "u2")
     write_png(cases / "source.png", flat << 6)
     run("heif-enc", "--quality", 100, "-b", 10, cases / "source.png", "-o", cases / "subsampled.heic")
     cases.loads("subsampled.heic", flat, "10-bit", tolerance=3)
     # With its brand changed, a lossless AVIF goes through libheif.
-    (cases / "exact.heif").write_bytes((cases / "still12.avif").read_bytes().replace(b"ftypavif", b"ftypmif1"))
+    still = (cases / "still12.avif").read_bytes()
+    (cases / "exact.heif").write_bytes(still.replace(b"ftypavif", b"ftypmif1"))
     cases.loads("exact.heif", noise("u2", 16, 20, 3, bits=12), "12-bit")
     cases.is_refused_when_cut("bits8_3.heic")
     (cases / "sequence.heic").write_bytes(b"\0\0\0\x18ftypmsf1\0\0\0\0msf1hevc")

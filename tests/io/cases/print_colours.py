@@ -11,7 +11,8 @@ from .listing import CMYK_PROFILE, Cases, noise
 GRAY, RGB, CMYK, LAB = 1, 3, 4, 9
 
 
-def write_psd(cases: Cases, name: str, mode: int, image: np.ndarray, profile: bytes = b"", layers: bytes = b"") -> None:
+def write_psd(cases: Cases, name: str, mode: int, image: np.ndarray, profile: bytes = b"",
+              layers: bytes = b"") -> None:
     height, width, channels = image.shape
     header = struct.pack(">4sH6xHIIHHI", b"8BPS", 1, channels, height, width, 8 * image.itemsize, mode, 0)
     resources = struct.pack(">4sH2xI", b"8BIM", 1039, len(profile)) + profile if profile else b""
@@ -37,9 +38,11 @@ def write_cmyk(cases: Cases) -> None:
     cases.loads("inks.psd", np.asarray(image.convert("RGB")), "no icc profile")
 
     alpha = noise("u1", 16, 24, 1, seed=1)
-    tifffile.imwrite(cases / "press16.tif", np.dstack([inks, alpha]).astype("u2") * 257, photometric="separated",
-                     extrasamples=[2], extratags=[(34675, 7, len(profile), profile)])
-    cases.loads("press16.tif", np.dstack([in_srgb(image), alpha]).astype("u2") * 257, alpha="straight", tolerance=257)
+    tifffile.imwrite(cases / "press16.tif", np.dstack([inks, alpha]).astype("u2") * 257,
+                     photometric="separated", extrasamples=[2],
+                     extratags=[(34675, 7, len(profile), profile)])
+    cases.loads("press16.tif", np.dstack([in_srgb(image), alpha]).astype("u2") * 257, alpha="straight",
+                tolerance=257)
     image.save(cases / "flawed.jpg", icc_profile=profile[:200])
     cases.is_refused("flawed.jpg", "profile is damaged")
 
@@ -55,7 +58,11 @@ def write(cases: Cases) -> None:
     layer = struct.pack(">h18x8sB3xI12x", -1, b"8BIMnorm", 255, 12)
     layers = struct.pack(">I", len(layer)) + layer + bytes(4)
     write_psd(cases, "clear.psd", RGB, np.array([[[9, 8, 7, 255], [255, 204, 224, 51]]], "u1"), layers=layers)
-    cases.loads("clear.psd", np.array([[9, 8, 7, 255], [255, 0, 100, 51]], "u1"), alpha="straight", tolerance=1)
+    cases.loads("clear.psd", np.array([[9, 8, 7, 255], [255, 0, 100, 51]], "u1"), alpha="straight",
+                tolerance=1)
+    large = (cases / "u1_3.psd").read_bytes()
+    (cases / "large.psb").write_bytes(large[:5] + b"\2" + large[6:34] + bytes(4) + large[34:])
+    cases.loads("large.psb", noise("u1", 16, 24, 3))
     cases.is_refused_when_cut("u2_3.psd")
     write_psd(cases, "lab.psd", LAB, noise("u1", 16, 24, 3))
     cases.is_refused("lab.psd", "other modes")

@@ -33,7 +33,8 @@ def write_gdal(cases: Cases) -> None:
     cases.loads("scaled.tif", values, "scale of 0.5")
     with tifffile.TiffWriter(cases / "pyramid.tif") as tiff:
         for page, kind in [(values[::4, ::4], 1), (values, 0), (values > 0, 4), (values[::2, ::2], 1)]:
-            tiff.write(page, subfiletype=kind, photometric="mask" if kind == 4 else "minisblack", metadata=None)
+            tiff.write(page, subfiletype=kind, photometric="mask" if kind == 4 else "minisblack",
+                       metadata=None)
     cases.loads("pyramid.tif", values, "overviews")
     cases.loads("pyramid.tif#3", values[::2, ::2])
 
@@ -41,7 +42,8 @@ def write_gdal(cases: Cases) -> None:
 def write_stacks(cases: Cases) -> None:
     for dtype, order in [("u1", "<"), ("u2", ">"), ("f4", ">")]:
         name, stack = f"imagej_{dtype}.tif", noise(dtype, 2, 3, 2, 20, 30)
-        tifffile.imwrite(cases / name, stack, imagej=True, truncate=True, byteorder=order, metadata={"axes": "TZCYX"})
+        tifffile.imwrite(cases / name, stack, imagej=True, truncate=True, byteorder=order,
+                         metadata={"axes": "TZCYX"})
         cases.loads(name, stack.reshape(12, 20, 30), "2 time points × 3 slices × 2 channels")
     cases.loads("imagej_f4.tif#7", stack[1, 0, 1])
     cases.is_refused_when_cut("imagej_u2.tif")
@@ -51,6 +53,10 @@ def write_stacks(cases: Cases) -> None:
     tifffile.imwrite(cases / "imagej_packed.tif", rgb[0], compression="zlib", metadata=None,
                      description="ImageJ=1.53\nimages=5\n")
     cases.is_refused("imagej_packed.tif", "stack of 5")
+    planes = noise("u2", 3, 5, 7)
+    tifffile.imwrite(cases / "metamorph.stk", planes[0], metadata=None, extratags=[(33629, "2I", 3, [1] * 6)])
+    (cases / "metamorph.stk").write_bytes((cases / "metamorph.stk").read_bytes() + planes[1:].tobytes())
+    cases.loads("metamorph.stk", planes)
     tifffile.imwrite(cases / "shaped.tif", stack, photometric="minisblack", truncate=True)
     cases.loads("shaped.tif", stack.reshape(12, 20, 30), "2×3×2×20×30")
     tifffile.imwrite(cases / "stack.ome.tif", stack, photometric="minisblack", metadata={"axes": "CZTYX"})
@@ -67,6 +73,10 @@ def write_colours(cases: Cases) -> None:
     for kind, alpha in enumerate(["absent", "premultiplied", "straight"]):
         tifffile.imwrite(cases / f"{alpha}.tif", noise("u2", 5, 7, 4), photometric="rgb", extrasamples=[kind])
         cases.loads(f"{alpha}.tif", noise("u2", 5, 7, 4), alpha=alpha)
+    Image.fromarray(noise("u1", 5, 7, 4)).save(cases / "untagged.tif")
+    untagged = (cases / "untagged.tif").read_bytes().replace(struct.pack("<2H", 338, 3), b"\xe8\xfd\3\0")
+    (cases / "untagged.tif").write_bytes(untagged)
+    cases.loads("untagged.tif", noise("u1", 5, 7, 4), alpha="unstated")
     flat = Image.new("RGB", (40, 20), (200, 100, 50))
     flat.convert("YCbCr").save(cases / "jpeg.tif", compression="jpeg")
     cases.loads("jpeg.tif", np.asarray(flat), tolerance=2)
@@ -92,8 +102,10 @@ def lossless_jpeg(tile: np.ndarray) -> bytes:
     bits += "1" * (-len(bits) % 8)
     segments = {0xC3: struct.pack(">BHHB", 12, *pixels.shape) + b"\0\x11\0\1\x11\0",
                 0xC4: bytes([0, 0, 0, 0, 0, 13] + [0] * 11 + list(range(13))), 0xDA: b"\2\0\0\1\0\1\0\0"}
-    header = b"".join(struct.pack(">BBH", 0xFF, code, len(data) + 2) + data for code, data in segments.items())
-    return b"\xff\xd8" + header + int(bits, 2).to_bytes(len(bits) // 8, "big").replace(b"\xff", b"\xff\0") + b"\xff\xd9"
+    header = b"".join(struct.pack(">BBH", 0xFF, code, len(data) + 2) + data
+                      for code, data in segments.items())
+    scan = int(bits, 2).to_bytes(len(bits) // 8, "big").replace(b"\xff", b"\xff\0")
+    return b"\xff\xd8" + header + scan + b"\xff\xd9"
 
 
 def write_dng(cases: Cases) -> None:

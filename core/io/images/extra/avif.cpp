@@ -57,7 +57,7 @@ public:
     void read(int index, std::span<std::byte> target) override {
         require(avifDecoderNthImage(decoder_.get(), index));
         const avifImage& image = *decoder_->image;
-        if (image.height != page_.shape[0] || image.width != page_.shape[1] || image.depth != depth_) {
+        if (Shape{image.height, image.width, page_.shape[2]} != page_.shape || image.depth != depth_) {
             throw damagedImage("a frame disagrees with its header");
         }
         avifRGBImage rgba;

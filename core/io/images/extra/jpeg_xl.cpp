@@ -75,7 +75,7 @@ private:
 
     Page describe() const {
         const int bits = static_cast<int>(info_.bits_per_sample);
-        if (info_.num_extra_channels > (hasAlpha() ? 1 : 0)) {
+        if (info_.num_extra_channels > (hasAlpha() ? 1U : 0U)) {
             throw unreadable("CMYK, or other extra channels than alpha,");
         }
         if (!isFloat() && bits > 16) {
@@ -132,7 +132,7 @@ private:
         JxlThreadParallelRunnerCreate(nullptr, JxlThreadParallelRunnerDefaultNumWorkerThreads()),
         JxlThreadParallelRunnerDestroy};
     Owned<JxlDecoder> decoder_{JxlDecoderCreate(nullptr), JxlDecoderDestroy};
-    JxlBasicInfo info_{};
+    JxlBasicInfo info_{.orientation = JXL_ORIENT_IDENTITY};
     StoredType type_ = StoredType::U8;
     int nextFrame_ = 0;
 };

@@ -84,12 +84,16 @@ void restoreDepth(std::span<std::uint16_t> samples, int bits) {
     }
 }
 
-/// Other kinds of DPX are converted from YCbCr, or unpacked wrongly.
+/// Writers disagree on how the other kinds of DPX are packed, and nothing in a file tells them apart.
 void addDpxDetails(const ImageSpec& spec, Page& page) {
     const std::string kind = spec.get_string_attribute("dpx:ImageDescriptor");
     const int bits = spec.get_int_attribute("oiio:BitsPerSample", 8 * traitsOf(page.type).size);
-    if (kind != "RGB" && kind != "RGBA" && (kind != "Luma" || bits % 8 != 0)) {
-        throw UserError(fmt::format("DPX of {}-bit {} cannot be read; convert it to RGB", bits, kind));
+    const std::string packing = spec.get_string_attribute("dpx:Packing");
+    const bool isUsual = bits % 8 == 0 ? kind == "RGB" || kind == "RGBA" || kind == "Luma"
+                                       : kind == "RGB" && packing == "Filled, method A";
+    if (!isUsual) {
+        throw UserError(fmt::format("DPX of {}-bit {} ({}) cannot be read; convert it to 16-bit RGB", bits,
+                                    kind, packing));
     }
     noteDepth(page, bits);
 }

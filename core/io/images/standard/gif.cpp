@@ -86,12 +86,12 @@ private:
         const ColorMapObject& palette = paletteOf(index);
         const auto drawRow = [&](std::int64_t row, std::span<std::byte> pixels) {
             for (std::int64_t x = 0; x < place.Width; ++x) {
-                const GifByteType entry = frame.RasterBits[row * place.Width + x];
+                const int entry = frame.RasterBits[row * place.Width + x];
                 if (entry == control.TransparentColor) {
                     continue;
                 }
                 if (loadsIndices_) {
-                    pixels[x] = std::byte{entry};
+                    pixels[x] = static_cast<std::byte>(entry);
                 } else if (entry < palette.ColorCount) {
                     std::memcpy(&pixels[4 * x], &palette.Colors[entry], 3);
                     pixels[4 * x + 3] = std::byte{255};

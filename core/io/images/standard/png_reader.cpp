@@ -175,7 +175,7 @@ private:
             return;
         }
         // Only a load of indices leaves a file with transparency without alpha.
-        if (find("tRNS") && frames_.size() > 1 &&
+        if (find("tRNS") != nullptr && frames_.size() > 1 &&
             std::ranges::any_of(std::span(frames_).subspan(1), &Frame::isBlended)) {
             throw UserError("its frames are blended, so their pixels have no palette indices");
         }

@@ -14,7 +14,9 @@ namespace {
 Alpha alphaOf(TIFF* tiff) {
     std::uint16_t extras = 0;
     const std::uint16_t* kinds = nullptr;
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
+    // The defaulted field would call a fourth channel unspecified where the tag is missing, as in OpenCV's
+    // RGBA.
+    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
     if (extras == 0) {
         return Alpha::Unstated;
     }
@@ -42,7 +44,6 @@ std::string_view photometricNote(const TiffStorage& storage) {
     case PHOTOMETRIC_SEPARATED:
         return storage.colorModel == ColorModel::Cmyk ? "" : "its channels are inks, and are kept as stored";
     case PHOTOMETRIC_CIELAB: return "Lab is converted to RGB";
-    case PHOTOMETRIC_LOGLUV: return "LogLuv is loaded as CIE XYZ";
     default:
         return storage.isCameraRaw() ? "the camera's raw values are kept as stored: not linearized, scaled, "
                                        "cropped, turned or demosaiced"

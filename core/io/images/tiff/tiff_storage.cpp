@@ -32,20 +32,8 @@ ColorModel colorModelOf(TIFF* tiff, const TiffStorage& storage) {
     case PHOTOMETRIC_MINISWHITE:
     case PHOTOMETRIC_MINISBLACK:
     case PHOTOMETRIC_RGB:
-    case PHOTOMETRIC_MASK:
-    case PHOTOMETRIC_LOGL:
-    case PHOTOMETRIC_LOGLUV: return ColorModel::Stored;
+    case PHOTOMETRIC_MASK: return ColorModel::Stored;
     default: return storage.isCameraRaw() ? ColorModel::Stored : ColorModel::Unreadable;
-    }
-}
-
-/// Two codecs convert as they decode, if they are asked before any size is.
-void configureCodec(TIFF* tiff) {
-    const int compression = fieldOf<std::uint16_t>(tiff, TIFFTAG_COMPRESSION);
-    if (compression == COMPRESSION_SGILOG || compression == COMPRESSION_SGILOG24) {
-        TIFFSetField(tiff, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT);
-    } else if (compression == COMPRESSION_JPEG) {
-        TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     }
 }
 
@@ -137,7 +125,6 @@ void fillSparsePiece(const TiffStorage& storage, double nodata, std::span<std::b
 }  // namespace
 
 TiffStorage::TiffStorage(TIFF* tiff) {
-    configureCodec(tiff);
     height = fieldOf<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH);
     width = fieldOf<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH);
     channels = fieldOf<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL);
@@ -151,6 +138,10 @@ TiffStorage::TiffStorage(TIFF* tiff) {
     pieceChannels =
         fieldOf<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? 1 : channels;
     colorModel = colorModelOf(tiff, *this);
+    if (compression == COMPRESSION_JPEG) {
+        // libjpeg then converts YCbCr, and libtiff gives the sizes of RGB.
+        TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    }
     if (isLosslessJpeg()) {
         // Its decoder gives unpacked samples of this size, whatever their depth.
         bits = 16;
