@@ -85,14 +85,14 @@ class Commands(ProgramTest):
         Image.fromarray(picture(shape=(64, 64, 3))).save(self.folder / "whole.png")
         whole = (self.folder / "whole.png").read_bytes()
         (self.folder / "cut.png").write_bytes(whole[: len(whole) // 2])
-        (self.folder / "mislabelled.npy").write_bytes(whole)
+        (self.folder / "mislabelled.npy").write_bytes(b"\x89HDF\r\n\x1a\n")
         with open(self.folder / "huge.npy", "wb") as file:
             np.lib.format.write_array_header_1_0(
                 file, {"descr": "<f4", "fortran_order": False, "shape": (1 << 20, 1 << 20)}
             )
         for name, cause in (
             ("cut.png", ""),
-            ("mislabelled.npy", "PNG"),
+            ("mislabelled.npy", "HDF5"),
             ("huge.npy", "limit"),
             ("no.npy", ""),
         ):
