@@ -19,18 +19,6 @@
 #define BURST 4
 #define WARP_COLUMNS (16 / IMAGES)
 
-INLINE uint2 load_pixel(const __global IN* in, Tile source, int n, int y, int x) {
-    ushort4 pixel = 0;
-    if ((uint)(y - source.origin.h) < source.size.h && (uint)x < source.whole.w &&
-        (IMAGES == 1 || n < source.origin.n + source.size.n)) {
-        const __global IN* from = in + index_in(source, n, 0, y, x);
-        const int stride = source.stride.c;
-        pixel = (ushort4)(from[0], INPUTS > 1 ? from[stride] : 0, INPUTS > 2 ? from[2 * stride] : 0,
-                          INPUTS > 3 ? from[3 * stride] : 0);
-    }
-    return as_uint2(pixel);
-}
-
 __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1))) void conv2d_tensor_patch(
     const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
     const __global uint4* restrict weights, const __global float4* restrict bias, Convolution conv,

@@ -33,9 +33,6 @@
 
 #define PIXEL_STAGE_BYTES (STAGE_SLICES * SLICE_LINES * LINE_BYTES)
 #define WEIGHT_STAGE_BYTES (STAGE_SLICES * BLOCK * LINE_BYTES)
-// A consumer transposes its results in turns of this many pixels, in two buffers that it uses alternately.
-#define TURNED_PIXELS 32
-#define TURNING_BYTES (2 * TURNED_PIXELS * LINE_BYTES)
 
 // Division by a multiplication and a shift, for numbers below 2^31.
 typedef struct {
@@ -82,12 +79,6 @@ INLINE Position position_at(uint index, Raster raster, Tile target) {
 
 INLINE uint first_position_of(uint tile) {
     return tile / BLOCKS_PER_GROUP * TILE_PIXELS;
-}
-
-// Eight neighbouring work-items move a line, so `items` of them move items / 8 lines in a pass. Those eight
-// share the address arithmetic too: each does it for one pass in eight, and tells the others.
-INLINE uint line_in_pass(uint item, uint items, uint pass) {
-    return item / 8 + pass * (items / 8);
 }
 
 #define LOADING_PASSES ((8 * SLICE_LINES + PIXEL_LOADERS - 1) / PIXEL_LOADERS)
@@ -227,79 +218,6 @@ INLINE void multiply(float* sums, Ring* pixels, Ring* weights, uint first_pixel,
     release(used_pixels);
 }
 
-#define TURNS ((PRODUCT_WIDTH + TURNED_PIXELS - 1) / TURNED_PIXELS)
-
-#if CHANNELS_INNERMOST
-#define PLACES ((PRODUCT_WIDTH + WARPGROUP - 1) / WARPGROUP)
-
-// The pixel whose place in the output this work-item keeps as its number `i`.
-INLINE uint pixel_of_place(uint item, int i) {
-    return line_in_pass(item, WARPGROUP, 8 * i + item % 8);
-}
-
-// Pixels leave as whole lines, 16 in a pass. `out` is at the consumer's first channel.
-INLINE void store_turned(const __local uchar* turned, int turn, const int* places, __global OUT* out,
-                         int channels, Tile target) {
-    const uint item = get_local_id(0);
-    const int channel = item % 8 * 8;
-#pragma unroll
-    for (int pass = 2 * turn; pass < 2 * turn + 2; ++pass) {
-        const uint4 piece = *(const __local uint4*)(turned + place_in_lines(item / 8, 2 * channel) +
-                                                    pass % 2 * 16 * LINE_BYTES);
-        const int place = share_among_eight(places[pass / 8], pass % 8);
-        if (16 * pass < PRODUCT_WIDTH && place >= 0 && channel < channels) {
-            store_channels(as_ushort8(piece), out + channel + place, target,
-                           OUTPUTS % 8 == 0 ? 8 : min(8, channels - channel));
-        }
-    }
-}
-#else
-#define PLACES TURNS
-
-INLINE uint pixel_of_place(uint item, int i) {
-    return i * TURNED_PIXELS + item % 32;
-}
-
-// A warp stores neighbouring pixels of one channel after another.
-INLINE void store_turned(const __local uchar* turned, int turn, const int* places, __global OUT* out,
-                         int channels, Tile target) {
-    const uint item = get_local_id(0);
-#pragma unroll
-    for (int i = 0; i < 2; ++i) {
-        const int channel = item / 32 * 16 + 8 * i;
-        const uint4 piece = *(const __local uint4*)(turned + place_in_lines(item % 32, 2 * channel));
-        if (pixel_of_place(item, turn) < PRODUCT_WIDTH && places[turn] >= 0) {
-            scatter(as_ushort8(piece), out + (places[turn] + channel * (int)target.stride.c), target.stride.c,
-                    OUTPUTS % BLOCK == 0 ? 8 : channels - channel);
-        }
-    }
-}
-#endif
-
-// Finishes the sums, transposes them in local memory to a line for each pixel, and stores those.
-INLINE void store_results(const float* sums, float2 biases, __local uchar* turning, const int* places,
-                          __global OUT* out, int channels, Tile target, Convolution conv) {
-    const uint item = get_local_id(0);
-    const uint own = place_in_lines(item % 32 / 16 * 8 + item % 8, item / 32 * 32 + item / 8 % 2 * 16);
-    // Another warp may still be reading the last tile's results.
-    warpgroup_barrier(get_local_id(1));
-#pragma unroll
-    for (int turn = 0; turn < TURNS; ++turn) {
-        __local uchar* turned = turning + turn % 2 * TURNED_PIXELS * LINE_BYTES;
-#pragma unroll
-        for (int pixel = 0; pixel < TURNED_PIXELS; pixel += 16) {
-            const int first_sum = (turn * TURNED_PIXELS + pixel) / 2;
-            if (first_sum < SUMS) {
-                store_transposed_matrix(
-                    local_address(turned) + pixel * LINE_BYTES + own,
-                    as_uint4(finish(vload8(0, sums + first_sum), biases.s00110011, conv)));
-            }
-        }
-        warpgroup_barrier(get_local_id(1));
-        store_turned(turned, turn, places, out, channels, target);
-    }
-}
-
 INLINE void consume(uint consumer, Ring pixels, Ring weights, __local uchar* turning, __global OUT* out,
                     Tile target, const __global float* bias, Convolution conv, Raster raster) {
     const uint item = get_local_id(0);
@@ -309,8 +227,7 @@ INLINE void consume(uint consumer, Ring pixels, Ring weights, __local uchar* tur
     FOR_EACH_TILE(tile, raster) {
         // The biases and the places come first, while the consumer would only wait for its pixels.
         const int channel = tile % BLOCKS_PER_GROUP * BLOCK + first_channel;
-        const uint own_row = channel + item / 32 * 16 + item % 32 / 4;
-        const float2 biases = (float2)(bias[own_row], bias[own_row + 8]);
+        const float2 biases = own_biases(bias + channel);
         int places[PLACES];
 #pragma unroll
         for (int i = 0; i < PLACES; ++i) {

@@ -29,6 +29,12 @@ INLINE ulong matrix_at(uint address) {
     return swizzle_128_bytes | eight_rows_apart | address / 16;
 }
 
+// Describes a matrix without a swizzle, in which each eight rows have a piece of 8 halves side by side.
+// Distances are in bytes, and pieces may overlap.
+INLINE ulong plain_matrix_at(uint address, uint to_second_piece, uint to_next_eight_rows) {
+    return (ulong)(to_next_eight_rows / 16) << 32 | to_second_piece / 16 << 16 | address / 16;
+}
+
 // Starts sums (64 × PRODUCT_WIDTH) += a (64 × 16) · bᵀ, on halves. Without `adds`, it overwrites the sums.
 // Each warp has 16 rows, and holds each 8 columns of them in four sums, as multiply_add does.
 INLINE void start_product(float* sums, ulong a, ulong b, uint adds) {

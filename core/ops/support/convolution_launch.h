@@ -36,9 +36,4 @@ ProgramSource tensorCoreSource(const Convolution& layer, const Schedule& schedul
 /// The bias, with zeros up to a whole number of blocks.
 KernelArgument paddedBias(const Convolution& layer, std::int64_t block);
 
-/// The part of tensorCoreSchedules that runs on wgmma, best first; none where it cannot.
-std::vector<Schedule> wgmmaSchedules(const Convolution& layer, const DeviceTraits& device);
-bool usesWgmma(const Schedule& schedule);
-DevicePlan wgmmaPlan(const Convolution& layer, const Schedule& schedule, const Tile& in, const Tile& out);
-
 }  // namespace tl

@@ -1,5 +1,6 @@
 // How a Convolution runs on an OpenCL device, tensor cores aside.
 #include "core/ops/support/convolution_launch.h"
+#include "core/ops/support/convolution_wgmma.h"
 
 namespace tl {
 namespace {
@@ -161,6 +162,9 @@ std::vector<Schedule> Convolution::variations(const DeviceTraits& device) const 
 DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
     if (usesWgmma(schedule)) {
         return wgmmaPlan(*this, schedule, in, out);
+    }
+    if (usesWgmmaPatch(schedule)) {
+        return wgmmaPatchPlan(*this, schedule, in, out);
     }
     if (usesTensorCores(schedule)) {
         return tensorCorePlan(*this, schedule, in, out);

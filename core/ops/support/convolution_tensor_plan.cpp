@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/ops/support/convolution_launch.h"
+#include "core/ops/support/convolution_wgmma.h"
 #include "core/tensor/half.h"
 
 namespace tl {
@@ -219,6 +220,8 @@ std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const Device
                                         ? patchSchedules(layer, device)
                                         : std::vector<Schedule>();
     if (!patches.empty()) {
+        const std::vector<Schedule> wgmma = wgmmaPatchSchedules(layer, device);
+        patches.insert(patches.begin(), wgmma.begin(), wgmma.end());
         return patches;
     }
     std::vector<Schedule> all = gemmSchedules(layer, device);
@@ -266,7 +269,7 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
 
     if (schedule.variant == kPatch) {
         const Patch patch(layer, schedule);
-        source.define("IMAGES", patch.images).define("SLOTS", patch.slots);
+        source.define("IMAGES", patch.images).define("SLOTS", patch.slots).include("conv2d_four_channels.cl");
         Launch launch = rowLaunch(
             source.include("conv2d_tensor_patch.cl"), "conv2d_tensor_patch", schedule, in, out,
             {fragmentsOf(weights, schedule, 4, divideUp(weights.taps() / weights.inputs, 4)), bias,

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "core/ops/support/convolution_launch.h"
+#include "core/ops/support/convolution_wgmma.h"
 #include "core/tensor/half.h"
 
 namespace tl {
@@ -15,10 +15,6 @@ namespace {
 // channels and one consumer's pixels. The stages are those of the weights.
 constexpr std::string_view kHalo = "wgmma_halo";
 constexpr std::string_view kGather = "wgmma_gather";
-constexpr int kWarpgroup = 128;
-constexpr int kProductHeight = 64;
-constexpr int kLineHalves = 64;
-constexpr int kPieceHalves = 8;
 
 struct Divisor {
     std::uint32_t value;
@@ -169,7 +165,7 @@ KernelArgument weightLines(const ConvolutionWeights& weights, const Tiling& tili
             const std::int64_t line =
                 (output / tiling.block * steps + step) * tiling.block + output % tiling.block;
             for (std::int64_t i = 0; i < std::min(tiling.slice, weights.inputs - first); ++i) {
-                halves[line * kLineHalves + (i ^ (line % 8 * kPieceHalves))] =
+                halves[placeInLines(line, i)] =
                     toHalf(weights.values[(output * tiling.taps + tap) * weights.inputs + first + i]);
             }
         }
@@ -177,22 +173,26 @@ KernelArgument weightLines(const ConvolutionWeights& weights, const Tiling& tili
     return KernelArgument::constants(halves);
 }
 
-/// Inline PTX lists a product's sums one by one, which the preprocessor cannot do for any width.
-void defineProduct(ProgramSource& source, int width) {
+}  // namespace
+
+ProgramSource wgmmaSource(const Convolution& layer, const Schedule& schedule) {
+    // Inline PTX lists a product's sums one by one, which the preprocessor cannot do for any width.
     constexpr int kOtherOperands = 3;
+    const auto [block, productWidth] = schedule.item;
     std::string places;
     std::string operands;
-    for (int i = 0; i < width * kProductHeight / kWarpgroup; ++i) {
+    for (int i = 0; i < productWidth * kProductHeight / kWarpgroup; ++i) {
         const std::string_view comma = i > 0 ? ", " : "";
         places += fmt::format("{}%{}", comma, kOtherOperands + i);
         operands += fmt::format("{}\"+f\"(sums[{}])", comma, i);
     }
-    source.define("PRODUCT_WIDTH", width)
+    return tensorCoreSource(layer, schedule, block)
+        .define("PRODUCT_WIDTH", productWidth)
         .define("SUM_PLACES", '"' + places + '"')
-        .define("SUM_OPERANDS", operands);
+        .define("SUM_OPERANDS", operands)
+        .include("warpgroups.cl")
+        .include("conv2d_wgmma_store.cl");
 }
-
-}  // namespace
 
 std::vector<Schedule> wgmmaSchedules(const Convolution& layer, const DeviceTraits& device) {
     constexpr std::size_t kMostSchedules = 10;
@@ -201,7 +201,7 @@ std::vector<Schedule> wgmmaSchedules(const Convolution& layer, const DeviceTrait
     // The output channels and the consumers of a group.
     constexpr std::array<std::array<int, 2>, 3> kArrangements{{{64, 1}, {64, 2}, {128, 2}}};
     // Tiles run along the rows of an image, so their stores would be scattered with the batch innermost.
-    if (!device.hasWgmma || pitchOf(layer.input()) < kPieceHalves || hasBatchInnermost(layer.output())) {
+    if (!device.hasWgmma || layer.input().size.c <= 4 || hasBatchInnermost(layer.output())) {
         return {};
     }
     std::multimap<double, Schedule> byTime;
@@ -234,8 +234,7 @@ bool usesWgmma(const Schedule& schedule) {
 DevicePlan wgmmaPlan(const Convolution& layer, const Schedule& schedule, const Tile& in, const Tile& out) {
     const ConvolutionWeights& weights = layer.settings().weights;
     const Tiling tiling(layer, schedule);
-    ProgramSource source = tensorCoreSource(layer, schedule, tiling.block);
-    defineProduct(source, tiling.productWidth);
+    ProgramSource source = wgmmaSource(layer, schedule);
     source.define("TILE_PIXELS", tiling.pixels)
         .define("PITCH", pitchOf(layer.input()))
         .define("SLICE", tiling.slice)
@@ -244,7 +243,6 @@ DevicePlan wgmmaPlan(const Convolution& layer, const Schedule& schedule, const T
         .define("STAGE_SLICES", tiling.stageSlices)
         .define("PIXEL_STAGES", tiling.pixelStages)
         .define("WEIGHT_STAGES", tiling.weightStages)
-        .include("warpgroups.cl")
         .include("conv2d_wgmma.cl");
 
     struct KernelRaster {
