@@ -15,8 +15,9 @@
 namespace tl {
 namespace {
 
-Json toleranceJson(const Tolerance& tolerance) {
-    return {{"atol", tolerance.absolute}, {"rtol", tolerance.relative}};
+Json toleranceJson(const ToleranceSummary& tolerance) {
+    return {
+        {"atol", tolerance.absolute}, {"rtol", tolerance.relative}, {"per_element", tolerance.isPerElement}};
 }
 
 Json stepJson(const Comparison& comparison, const ChainStep& step) {
@@ -59,6 +60,7 @@ Json comparisonJson(const Comparison& comparison) {
     const Dims& at = found.worst;
     return {
         {"match", comparison.matches()},
+        {"verdict", comparison.verdictWords()},
         {"first_divergent_step", first ? Json(*first) : Json()},
         {"a", comparison.a.device.name},
         {"b", comparison.nameOfB},
@@ -71,6 +73,7 @@ Json comparisonJson(const Comparison& comparison) {
         {"psnr", valueToJson(psnr)},
         {"ssim", ssim ? Json(*ssim) : Json()},
         {"tolerance", toleranceJson(comparison.tolerance)},
+        {"notes", jsonOf(comparison.notes)},
         {"steps", steps}};
 }
 
@@ -89,20 +92,25 @@ Comparison compare(const Options& options) {
         }
     }
 
-    const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input);
-    sayNotes(input.notes);
+    // Two files with no step between them are compared as they are stored, even in 64 bits.
+    const bool comparesFiles =
+        other == nullptr && !b && std::ranges::none_of(pipeline.steps, &Step::isEnabled);
+    const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input,
+                                         comparesFiles ? LoadPurpose::Comparing : LoadPurpose::Computing);
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
     const Record a = recordRun(engine, Source(input.tensor), pipeline);
-    sayNotes(a.chain.notes());
     if (other != nullptr) {
         Engine otherEngine(openDevice(options.limited(*other)));
         b = recordRun(otherEngine, a.input, pipeline);
     }
-    if (b) {
-        return compareSteps(engine, a, *b, chosen);
-    }
-    const LoadedTensor loaded = options.loadAgainst();
-    return compareResult(a, options.against, likenedTo(loaded, a.chain.output()), chosen);
+    const auto withFile = [&](const LoadedTensor& loaded) {
+        return compareResult(
+            a, options.against, loaded,
+            {chosen, options.orderOf(loaded), comparesFiles ? input.storedForm : std::nullopt});
+    };
+    Comparison comparison = b ? compareSteps(engine, a, *b, chosen) : withFile(options.loadAgainst());
+    comparison.notes.insert(comparison.notes.begin(), input.notes.begin(), input.notes.end());
+    return comparison;
 }
 
 }  // namespace
@@ -112,6 +120,7 @@ ExitCode compareCommand(const Options& options) {
         options.checkSideOutput(options.report);
     }
     const Comparison comparison = compare(options);
+    sayNotes(comparison.notes);
     if (!options.report.empty()) {
         writeFile(options.report, reportPage(comparison, options.operands.front()));
         say("wrote " + options.report);

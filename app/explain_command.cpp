@@ -55,10 +55,13 @@ void printExplanation(const Explanation& explanation) {
 
 ExitCode explainCommand(const Options& options) {
     const Interruption interruption;
+    const LoadedTensor against = options.loadAgainst();
+    sayNotes(against.notes, options.against);
     const Mystery mystery{FileRef::parse(options.operands.front()),
                           options.pipeline(),
-                          options.loadAgainst(),
-                          {options.absoluteTolerance, options.relativeTolerance}};
+                          against,
+                          {options.absoluteTolerance, options.relativeTolerance},
+                          options.orderOf(against)};
     const DeviceList devices = DeviceList::discover();
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
     const Explanation explanation = explain(engine, mystery, interruption.token());
@@ -71,6 +74,7 @@ ExitCode explainCommand(const Options& options) {
     printJson({{"conclusion", explanation.conclusion()},
                {"given", errorJson(explanation.given)},
                {"tried", explanation.tried},
+               {"notes", jsonOf(against.notes)},
                {"candidates", candidates}});
     return ExitCode::Done;
 }

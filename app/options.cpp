@@ -3,8 +3,8 @@
 #include <QString>
 #include <algorithm>
 
-#include "app/console.h"
 #include "core/devices/device_info.h"
+#include "core/engine/expected_file.h"
 #include "core/engine/export.h"
 #include "core/engine/input.h"
 #include "core/pipeline/pipeline_file.h"
@@ -49,15 +49,17 @@ void Options::checkSideOutput(const std::string& path) const {
 
 LoadedTensor Options::loadAgainst() const {
     try {
-        LoadedTensor loaded = loadInput(FileRef::parse(against), againstOptions());
-        sayNotes(loaded.notes, against);
-        return loaded;
+        return loadExpected(FileRef::parse(against), againstOptions());
     } catch (const UserError& error) {
         throw UserError(QString(error.what())
                             .replace("--raw", "--against-raw")
                             .replace("--layout", "--against-layout")
                             .toStdString());
     }
+}
+
+std::optional<Layout> Options::orderOf(const LoadedTensor& loaded) const {
+    return isFlat(loaded.tensor.desc()) ? againstOptions().layout : std::nullopt;
 }
 
 void Options::checkConsent(const Pipeline& stored, const std::string& file) const {

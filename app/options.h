@@ -9,6 +9,7 @@ namespace tl {
 struct Pipeline;
 struct InputOptions;
 
+class Layout;
 struct DeviceInfo;
 struct LoadedTensor;
 
@@ -55,8 +56,10 @@ struct Options {
     DeviceInfo limited(DeviceInfo device) const;
     /// How to read the file that is compared against.
     InputOptions againstOptions() const;
-    /// Loads that file and says its notes. Throws UserError.
+    /// Throws UserError.
     LoadedTensor loadAgainst() const;
+    /// What `--against-layout` says of that file where it is flat, and so could not take it when it loaded.
+    std::optional<Layout> orderOf(const LoadedTensor& loaded) const;
     /// Throws UserError unless a further output, such as a record, may be written there.
     void checkSideOutput(const std::string& path) const;
     /// Empty for the default.

@@ -88,11 +88,12 @@ void checkOutputs(const Options& options) {
 
 void writeRecord(Engine& engine, const Options& options, const Pipeline& pipeline,
                  const std::stop_token& stop) {
-    const Source input(loadInput(FileRef::parse(options.operands.front()), pipeline.input).tensor);
-    const Record record = recordRun(engine, input, pipeline, stop);
+    const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input);
+    const Record record = recordRun(engine, Source(input.tensor), pipeline, stop);
     // With an output, the batch says them.
     if (options.output.empty()) {
-        sayNotes(record.chain.notes());
+        sayNotes(input.notes);
+        sayNotes(record.notes());
     }
     saveRecord(record, options.record);
     say("wrote the record " + options.record);

@@ -18,6 +18,11 @@
 #define FROM_FLOAT8(type) PASTE(type, _from_float8)
 // The low bits of each integer.
 #define WRAP8(type) PASTE(type, _wrap8)
+// Eight words as the 32-bit type that they hold.
+#define FROM_BITS8(type) PASTE(type, _from_bits8)
+#define u32_from_bits8 as_uint8
+#define s32_from_bits8 as_int8
+#define f32_from_bits8 as_float8
 // These take a pointer that is aligned to the whole vector.
 #define LOAD_ALIGNED8(type) PASTE(type, _load_aligned8)
 #define STORE_ALIGNED8(type) PASTE(type, _store_aligned8)
@@ -219,6 +224,14 @@ DEFINE_SCALAR_FROM_FLOAT(u32)
 DEFINE_SCALAR_FROM_FLOAT(s32)
 DEFINE_SCALAR_FROM_FLOAT(f16)
 DEFINE_SCALAR_FROM_FLOAT(f32)
+
+// sum * scale + offset, for a sum that was scaled down so that it could not overflow. A result that only
+// rounding errors take past the largest float stays there: that is a usual value for missing data.
+INLINE float8 scale_up(float8 sum, float scale, float offset) {
+    const float8 result = fma(sum, (float8)scale, (float8)offset);
+    const int8 is_barely_past = (fabs(result) == INFINITY) & (fabs(sum * (scale * 0x1.fffep-1f)) < INFINITY);
+    return is_barely_past ? (result < 0.0f ? (float8)-FLT_MAX : (float8)FLT_MAX) : result;
+}
 
 INLINE float8 round_to_half(float8 x) {
     return f16_to_float8(f16_from_float8(x));

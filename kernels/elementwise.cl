@@ -1,7 +1,8 @@
 // Runs one or more per-element steps over a flat buffer, eight elements at a time.
 //
 // IN, OUT             the element types at the two ends
-// APPLY_STEPS         an expression that takes `value` through the steps, given `channels` and `constants`
+// APPLY_STEPS         an expression that takes `value` through the steps, given `channels`, `constants` and,
+//                     for checks, `tallies` and the `wanted` lanes
 // CHANNELS            how many channels differ; 1 where the steps treat them all alike
 // CHANNELS_INNERMOST  whether neighbouring elements belong to different channels
 // SPREAD              where not 1, each input element feeds this many output channels
@@ -61,8 +62,9 @@ INLINE void store_singly(VECTOR(OUT) value, __global OUT* out, index_t first, in
 
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void elementwise(
     const __global IN* restrict in, __global OUT* restrict out, const __global uint* restrict all_constants,
-    long element_count, long channel_run) {
+    long element_count, long channel_run COUNTERS_PARAMETER) {
     STAGE_CONSTANTS(constants, all_constants);
+    DECLARE_TALLIES;
     const index_t count = element_count;
     const index_t run = channel_run;
     const index_t first = (index_t)get_group_id(0) * (STRIDE * VECTORS) + (index_t)get_local_id(0) * 8;
@@ -71,13 +73,16 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void elementwise(
         for (index_t at = first; at < min(count, first + VECTORS * STRIDE); at += STRIDE) {
             const VECTOR(IN) value = load_singly(in, at, count, run);
             const Channels channels = channels_at(at, run);
+            const int8 wanted = LANES < (int)min(count - at, (index_t)8);
             store_singly(APPLY_STEPS, out, at, count);
         }
+        SUBMIT_TALLIES;
         return;
     }
 
     // Where all of this work-item's vectors start at one channel, per-channel values are read only once.
     const bool is_in_phase = CHANNELS_INNERMOST && STRIDE % CHANNELS == 0;
+    const int8 wanted = -1;
     for (int burst = 0; burst < VECTORS; burst += BURST) {
         VECTOR(IN) values[BURST];
 #pragma unroll
@@ -92,4 +97,5 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void elementwise(
             STORE_ALIGNED8(OUT)(APPLY_STEPS, out + at);
         }
     }
+    SUBMIT_TALLIES;
 }

@@ -2,6 +2,9 @@
 //
 // None of them knows the border rules. The host passes two tables: for each row and each column of the padded
 // output, the row of the input buffer or the column that it reads, or OUTSIDE for the fill value.
+//
+// HAS_HEADROOM         whether the host scaled the weights down, so that sums of large floats stay finite
+// CHANNELS_WITH_ALPHA  where not 0, the last of that many channels is replaced later, and is not tallied
 
 #define OUTSIDE -1
 
@@ -10,7 +13,7 @@ typedef struct {
     float fill;
     // The result is sum * scale + offset.
     float scale, offset;
-    // The weight of the input element itself, which is 0 unless scale is 1.
+    // The weight of the input element itself.
     float center;
 } Filter;
 
@@ -20,7 +23,27 @@ typedef struct {
     int row_length;
     int in_rows, out_rows;
     int rows_per_item;
+    // How many planes lie between one channel and the next; 0 where a row holds them all.
+    int planes_per_channel;
+    // The elements between one channel and the next, where a row holds them all.
+    int channel_step;
 } Planes;
+
+INLINE float8 finish(float8 sums, Filter filter) {
+    return HAS_HEADROOM ? scale_up(sums, filter.scale, filter.offset)
+                        : fma(sums, (float8)filter.scale, (float8)filter.offset);
+}
+
+// The lanes to tally, of `count` elements from `first` on in a row of this work-item's plane.
+INLINE int8 tallied_lanes(int first, int count, Planes planes) {
+#if CHANNELS_WITH_ALPHA > 0
+    const int8 channel = planes.planes_per_channel > 0 ? (int8)(get_global_id(2) / planes.planes_per_channel)
+                                                       : (first + LANES) / planes.channel_step;
+    return (LANES < count) & (channel % CHANNELS_WITH_ALPHA != CHANNELS_WITH_ALPHA - 1);
+#else
+    return LANES < count;
+#endif
+}
 
 // Element `index` of the padded row, counted from the start of the padding.
 INLINE float padded_element(const __global IN* row, const __global int* columns, int index, int step,
@@ -52,7 +75,7 @@ INLINE void store_lanes(VECTOR(OUT) value, __global OUT* to, int count) {
 // Scales eight sums and stores the first `count`. ALIGNED says whether rows start on whole vectors.
 #ifdef ALIGNED
 INLINE void store_results(float8 sums, __global OUT* to, int count, Filter filter) {
-    const VECTOR(OUT) results = FROM_FLOAT8(OUT)(fma(sums, (float8)filter.scale, (float8)filter.offset));
+    const VECTOR(OUT) results = FROM_FLOAT8(OUT)(finish(sums, filter));
     if (count < 8) {
         store_lanes(results, to, ALIGNED ? 0 : count);
     } else if (ALIGNED) {

@@ -1,13 +1,16 @@
 // Any layout and any kernel size, one pixel at a time.
+//
+// CENTER  the type of `centers`, the step's own input, which lies as `in` does but differs in a second pass
 
-__kernel void filter_portable(const __global IN* restrict in, __global OUT* restrict out, Tile source,
-                              Tile target, const __global int* restrict rows,
-                              const __global int* restrict columns, const __global float* restrict weights,
-                              Filter filter) {
+__kernel void filter_portable(const __global IN* in, __global OUT* restrict out, Tile source, Tile target,
+                              const __global int* restrict rows, const __global int* restrict columns,
+                              const __global float* restrict weights, Filter filter,
+                              const __global CENTER* centers COUNTERS_PARAMETER) {
     Row row;
     if (!find_row(target, &row)) {
         return;
     }
+    DECLARE_TALLIES;
     FOR_EACH_COLUMN(x, target) {
         for (int c = 0; c < target.size.c; ++c) {
             const __global IN* plane = in + index_in(source, row.n, c, source.origin.h, 0);
@@ -24,10 +27,13 @@ __kernel void filter_portable(const __global IN* restrict in, __global OUT* rest
                 }
             }
             if (filter.center != 0.0f) {
-                sum = fma(TO_FLOAT(IN)(in[index_in(source, row.n, c, row.y, x)]), filter.center, sum);
+                sum =
+                    fma(TO_FLOAT(CENTER)(centers[index_in(source, row.n, c, row.y, x)]), filter.center, sum);
             }
-            out[index_in(target, row.n, c, row.y, x)] =
-                FROM_FLOAT(OUT)(fma(sum, filter.scale, filter.offset));
+            const float8 result = finish(sum, filter);
+            TALLY_RESULTS(result, LANES < (c == CHANNELS_WITH_ALPHA - 1 ? 0 : 1));
+            out[index_in(target, row.n, c, row.y, x)] = FROM_FLOAT(OUT)(result.s0);
         }
     }
+    SUBMIT_TALLIES;
 }

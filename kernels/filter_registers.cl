@@ -63,7 +63,7 @@ INLINE void add_row(float sums[HEIGHT][8], const float* line, const Weights* wei
 // Does the elements inner.x to inner.y of each row, whose reads stay inside it. The host pads `rows`.
 __kernel void filter_registers(const __global IN* restrict in, __global OUT* restrict out,
                                const __global int* restrict rows, Weights weights, Filter filter,
-                               Planes planes, int2 inner) {
+                               Planes planes, int2 inner COUNTERS_PARAMETER) {
     const int first = get_global_id(0) * 8;
     const int top = get_global_id(1) * planes.rows_per_item;
     if (first < inner.x || first >= inner.y || top >= planes.out_rows) {
@@ -74,6 +74,7 @@ __kernel void filter_registers(const __global IN* restrict in, __global OUT* res
     out += ((index_t)get_global_id(2) * planes.out_rows + top - (HEIGHT - 1)) * planes.row_length + first;
     rows += top;
 
+    DECLARE_TALLIES;
     float sums[HEIGHT][8] = {{0.0f}};
     Fetched ahead[AHEAD];
 #pragma unroll
@@ -93,16 +94,18 @@ __kernel void filter_registers(const __global IN* restrict in, __global OUT* res
             fetch(ahead + i, in, rows[y + i + AHEAD], planes);
             add_row(sums, line, &weights);
             if (y + i >= HEIGHT - 1 && y + i < count) {
+                TALLY_RESULTS(finish(vload8(0, sums[HEIGHT - 1]), filter), tallied_lanes(first, 8, planes));
                 store_results(vload8(0, sums[HEIGHT - 1]), out, 8, filter);
             }
         }
     }
+    SUBMIT_TALLIES;
 }
 
 // Does the rest, one element to a work-item, with the same sums. In the walk above they would hold up a warp.
 __kernel void filter_margins(const __global IN* restrict in, __global OUT* restrict out,
                              const __global int* restrict rows, Weights weights, Filter filter, Planes planes,
-                             int2 inner, const __global int* restrict columns) {
+                             int2 inner, const __global int* restrict columns COUNTERS_PARAMETER) {
     const int index = get_global_id(0) + (get_global_id(0) < inner.x ? 0 : inner.y - inner.x);
     const int y = get_global_id(1);
     if (index >= planes.row_length || y >= planes.out_rows) {
@@ -119,6 +122,9 @@ __kernel void filter_margins(const __global IN* restrict in, __global OUT* restr
         sum = fma(FILLS && (row == OUTSIDE || column == OUTSIDE) ? filter.fill : value,
                   weights.at[tap / WIDTH][tap % WIDTH], sum);
     }
-    out[((index_t)get_global_id(2) * planes.out_rows + y) * planes.row_length + index] =
-        FROM_FLOAT(OUT)(fma(sum, filter.scale, filter.offset));
+    DECLARE_TALLIES;
+    const float8 result = finish(sum, filter);
+    TALLY_RESULTS(result, tallied_lanes(index, 1, planes));
+    SUBMIT_TALLIES;
+    out[((index_t)get_global_id(2) * planes.out_rows + y) * planes.row_length + index] = FROM_FLOAT(OUT)(result.s0);
 }

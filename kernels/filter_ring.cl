@@ -62,7 +62,7 @@ INLINE void accumulate(float8* sums, const __local float* line, const __global f
 // The processor's own instructions saturate and pack four vectors at once, in a third of the time.
 INLINE int8 rounded(float8 sum, Filter filter) {
     return __builtin_ia32_cvtps2dq256(
-        __builtin_ia32_minps256((float8)255.0f, fma(sum, (float8)filter.scale, (float8)filter.offset)));
+        __builtin_ia32_minps256((float8)255.0f, finish(sum, filter)));
 }
 
 INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
@@ -81,7 +81,7 @@ INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
 #pragma unroll
     for (int i = 0; i < SUMS; ++i) {
         const VECTOR(OUT) results =
-            FROM_FLOAT8(OUT)(fma(sums[i], (float8)filter.scale, (float8)filter.offset));
+            FROM_FLOAT8(OUT)(finish(sums[i], filter));
         STORE_ANYWHERE(8, results, to + 8 * i);
     }
 }
@@ -94,7 +94,7 @@ INLINE void store_sums(const float8* sums, __global OUT* to, int count, Filter f
     }
 #pragma unroll
     for (int i = 0; i < SUMS; ++i) {
-        store_lanes(FROM_FLOAT8(OUT)(fma(sums[i], (float8)filter.scale, (float8)filter.offset)), to + i * 8,
+        store_lanes(FROM_FLOAT8(OUT)(finish(sums[i], filter)), to + i * 8,
                     count - i * 8);
     }
 }
@@ -103,7 +103,7 @@ INLINE void store_sums(const float8* sums, __global OUT* to, int count, Filter f
 __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
     const __global IN* restrict in, __global OUT* restrict out, const __global int* restrict rows,
     const __global int* restrict columns, const __global float* restrict weights, Filter filter,
-    Planes planes, int strip, int pitch, __local float* ring) {
+    Planes planes, int strip, int pitch, __local float* ring COUNTERS_PARAMETER) {
     const int first = get_global_id(0) * strip;
     const int length = min(strip, planes.row_length - first);
     const int padding = filter.width / 2 * planes.step;
@@ -113,6 +113,7 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
     in += (index_t)get_global_id(2) * planes.in_rows * planes.row_length;
     out += (index_t)get_global_id(2) * planes.out_rows * planes.row_length + first;
 
+    DECLARE_TALLIES;
     float8 sums[SUMS];
     int slot = 0;
     for (int y = top; y < bottom + filter.height - 1; ++y) {
@@ -165,7 +166,12 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
                 sums[i] = add_center(sums[i], center + 8 * i, length - x - 8 * i, filter);
             }
 #endif
+#pragma unroll
+            for (int i = 0; i < SUMS; ++i) {
+                TALLY_RESULTS(finish(sums[i], filter), tallied_lanes(first + x + 8 * i, length - x - 8 * i, planes));
+            }
             store_sums(sums, out + (index_t)out_y * planes.row_length + x, length - x, filter);
         }
     }
+    SUBMIT_TALLIES;
 }

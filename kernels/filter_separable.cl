@@ -97,7 +97,7 @@ __kernel void filter_separable(const __global IN* restrict in, __global OUT* res
                                const __global int* restrict rows, const __global int* restrict columns,
                                const __global float8* restrict column_taps,
                                const __global float8* restrict row_taps, Filter filter, Planes planes,
-                               int strip, int pitch, __local float4* lines) {
+                               int strip, int pitch, __local float4* lines COUNTERS_PARAMETER) {
     const int first = get_group_id(0) * strip;
     const int length = min(strip, planes.row_length - first);
     const int padded_length = length + (filter.width - 1) * STEP;
@@ -124,6 +124,7 @@ __kernel void filter_separable(const __global IN* restrict in, __global OUT* res
 
     // Neighbouring work-items take different rows, which the pitch puts into different banks.
     const int y = get_local_id(0) % ROWS;
+    DECLARE_TALLIES;
     for (int x = get_local_id(0) / ROWS * RUN; x < length && top + y < planes.out_rows;
          x += get_local_size(0) / ROWS * RUN) {
         float sums[RUN] = {0.0f};
@@ -134,8 +135,10 @@ __kernel void filter_separable(const __global IN* restrict in, __global OUT* res
                 in + (index_t)rows[top + y + filter.height / 2] * planes.row_length + first + x + 8 * i;
             const float8 eight = ADDS_CENTER ? add_center(vload8(i, sums), center, length - x - 8 * i, filter)
                                              : vload8(i, sums);
+            TALLY_RESULTS(finish(eight, filter), tallied_lanes(first + x + 8 * i, length - x - 8 * i, planes));
             store_results(eight, out + (index_t)y * planes.row_length + x + 8 * i, length - x - 8 * i,
                           filter);
         }
     }
+    SUBMIT_TALLIES;
 }

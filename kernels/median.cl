@@ -46,7 +46,7 @@ INLINE void order(Keys* low, Keys* high) {
 // and the next value joins, until three are left.
 #define KEPT (SIDE * SIDE / 2 + 2)
 
-INLINE Results of_window(const Values* values) {
+INLINE Results of_window(const Values* values, int8* tallies, int8 wanted) {
     Keys kept[KEPT];
 #pragma unroll
     for (int i = 1; i < KEPT; ++i) {

@@ -18,7 +18,7 @@ INLINE index_t place_of(index_t pixel, int channel, int channels, index_t run) {
 
 // Both sides hold eight pixels as memory does: interleaved where CHANNELS_INNERMOST, else a channel a vector.
 INLINE void convert_pixels(VECTOR(OUT) * outputs, const VECTOR(IN) * inputs, const __global float* data,
-                           float white) {
+                           float white, int8* tallies, int8 wanted) {
     const float unit = TAKES_LEVELS ? 1.0f : white;
     float8 colors[3];
 #pragma unroll
@@ -30,6 +30,7 @@ INLINE void convert_pixels(VECTOR(OUT) * outputs, const VECTOR(IN) * inputs, con
     VECTOR(OUT) channels[OUTPUTS];
 #pragma unroll
     for (int c = 0; c < COLORS; ++c) {
+        TALLY_RESULTS(colors[c] * unit, wanted);
         channels[c] = FROM_FLOAT8(OUT)(colors[c] * unit);
     }
 #if ALPHA
@@ -46,14 +47,14 @@ INLINE void convert_pixels(VECTOR(OUT) * outputs, const VECTOR(IN) * inputs, con
 // For the eight pixels that the end of the buffer, or of a run, cuts through.
 static __attribute__((noinline)) void convert_singly(const __global IN* in, __global OUT* out, index_t first,
                                                      index_t count, index_t run, const __global float* data,
-                                                     float white) {
+                                                     float white, int8* tallies) {
     VECTOR(IN) inputs[INPUTS];
     VECTOR(OUT) outputs[OUTPUTS];
     for (int i = 0; i < 8 * INPUTS; ++i) {
         const index_t pixel = min(first + (CHANNELS_INNERMOST ? i / INPUTS : i % 8), count - 1);
         ((IN*)inputs)[i] = in[place_of(pixel, CHANNELS_INNERMOST ? i % INPUTS : i / 8, INPUTS, run)];
     }
-    convert_pixels(outputs, inputs, data, white);
+    convert_pixels(outputs, inputs, data, white, tallies, LANES < (int)min(count - first, (index_t)8));
     for (int i = 0; i < 8 * OUTPUTS; ++i) {
         const index_t pixel = first + (CHANNELS_INNERMOST ? i / OUTPUTS : i % 8);
         if (pixel < count) {
@@ -64,7 +65,8 @@ static __attribute__((noinline)) void convert_singly(const __global IN* in, __gl
 
 __kernel void per_pixel(const __global IN* restrict in, __global OUT* restrict out,
                         const __global float* restrict data, long pixel_count, long channel_run,
-                        float white) {
+                        float white COUNTERS_PARAMETER) {
+    DECLARE_TALLIES;
     const index_t count = pixel_count;
     const index_t run = channel_run;
     const index_t start = (index_t)get_global_id(0) * (8 * VECTORS);
@@ -72,7 +74,7 @@ __kernel void per_pixel(const __global IN* restrict in, __global OUT* restrict o
     index_t first = start;
     for (; first + 8 <= end; first += 8) {
         if (!CHANNELS_INNERMOST && first % run + 8 > run) {
-            convert_singly(in, out, first, count, run, data, white);
+            convert_singly(in, out, first, count, run, data, white, tallies);
             continue;
         }
         VECTOR(IN) inputs[INPUTS];
@@ -82,7 +84,7 @@ __kernel void per_pixel(const __global IN* restrict in, __global OUT* restrict o
             inputs[i] = CHANNELS_INNERMOST ? LOAD_ALIGNED8(IN)(in + first * INPUTS + 8 * i)
                                            : LOAD_ANYWHERE(8, in + place_of(first, i, INPUTS, run));
         }
-        convert_pixels(outputs, inputs, data, white);
+        convert_pixels(outputs, inputs, data, white, tallies, -1);
 #pragma unroll
         for (int i = 0; i < OUTPUTS; ++i) {
             CHANNELS_INNERMOST ? STORE_ALIGNED8(OUT)(outputs[i], out + first * OUTPUTS + 8 * i)
@@ -90,6 +92,7 @@ __kernel void per_pixel(const __global IN* restrict in, __global OUT* restrict o
         }
     }
     if (first < end) {
-        convert_singly(in, out, first, count, run, data, white);
+        convert_singly(in, out, first, count, run, data, white, tallies);
     }
+    SUBMIT_TALLIES;
 }

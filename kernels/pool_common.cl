@@ -18,11 +18,37 @@ typedef struct {
     int height, width;
     int stride_y, stride_x;
     int top, left;
-    int counts_padding;
+    // The rows and columns that count in an average: the input's, and perhaps the padding.
+    int first_counted_y, first_counted_x;
+    int end_counted_y, end_counted_x;
+    // A power of two that keeps the sum of large floats finite.
+    float shrink;
 } Pool;
+
+#define HAS_HEADROOM (KIND == AVERAGE && IS_FLOAT && BYTES(IN) == 4)
+
+INLINE int counted_rows(Pool pool, int top) {
+    return min(top + pool.height, pool.end_counted_y) - max(top, pool.first_counted_y);
+}
+
+INLINE int counted_columns(Pool pool, int left) {
+    return min(left + pool.width, pool.end_counted_x) - max(left, pool.first_counted_x);
+}
+
+INLINE Value term_of(VECTOR(IN) element, float shrink) {
+#if HAS_HEADROOM
+    return element * shrink;
+#else
+    return WIDEN(element);
+#endif
+}
 
 INLINE Value combine(Value pooled, Value value) {
     return KIND == AVERAGE                                                     ? pooled + value
            : (KIND == MAX ? value > pooled : value < pooled) || value != value ? value
                                                                                : pooled;
+}
+
+INLINE float8 average_of(float8 sum, float count, float shrink) {
+    return HAS_HEADROOM ? scale_up(sum / count, 1.0f / shrink, 0.0f) : sum / count;
 }

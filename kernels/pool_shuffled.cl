@@ -3,26 +3,26 @@
 // The sums of up to 128 bytes fit into shorts, which are quicker than floats and as exact.
 #if KIND == AVERAGE && BYTES(IN) == 1
 typedef short8 Pooled;
-#define POOLED convert_short8
+#define POOLED(element) convert_short8(element)
 #define COMBINE(pooled, value) (pooled + value)
 #define VALUE convert_float8
 #else
 typedef Value Pooled;
-#define POOLED WIDEN
+#define POOLED(element) term_of(element, shrink)
 #define COMBINE combine
 #define VALUE
 #endif
 
-INLINE VECTOR(OUT) result_of(Pooled pooled, float count) {
+INLINE VECTOR(OUT) result_of(Pooled pooled, float count, float shrink) {
 #if KIND == AVERAGE
-    return NARROW(VALUE(pooled) / count);
+    return NARROW(average_of(VALUE(pooled), count, shrink));
 #else
     return NARROW(pooled);
 #endif
 }
 
 INLINE void pool_row(const __global IN* in, __global OUT* out, Tile source, int start, int length,
-                     index_t top, int height, int width, float count, const __global Term* terms,
+                     index_t top, int height, int width, float count, float shrink, const __global Term* terms,
                      Shuffles shuffles) {
     for (int first = start; first < length; first += 16) {
         Pooled pooled[2] = {(Pooled)0, (Pooled)0};
@@ -38,7 +38,7 @@ INLINE void pool_row(const __global IN* in, __global OUT* out, Tile source, int 
                 }
             }
         }
-        store_unit(result_of(pooled[0], count), result_of(pooled[1], count), out + first, length - first);
+        store_unit(result_of(pooled[0], count, shrink), result_of(pooled[1], count, shrink), out + first, length - first);
     }
 }
 
@@ -65,7 +65,7 @@ __kernel void pool_shuffled(const __global IN* restrict in, __global OUT* restri
     const int start = output_y(target) * pool.stride_y - pool.top;
     const int height = min(start + pool.height, source.whole.h) - max(start, 0);
     const index_t top = input_row(source, target, max(start, 0));
-    const float count = (pool.counts_padding ? pool.height : height) * pool.width;
+    const float count = counted_rows(pool, start) * pool.width;
     out += (index_t)get_global_id(1) * target.stride.h;
     const long last_row = (top + (height - 1) * source.stride.h) * BYTES(IN);
     int done = 0;
@@ -79,5 +79,5 @@ __kernel void pool_shuffled(const __global IN* restrict in, __global OUT* restri
 #endif
     WITH_KNOWN(
         shuffles, last_row,
-        pool_row(in, out, source, done, target.stride.h, top, height, pool.width, count, terms, known));
+        pool_row(in, out, source, done, target.stride.h, top, height, pool.width, count, pool.shrink, terms, known));
 }

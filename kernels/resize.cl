@@ -24,13 +24,14 @@ INLINE Sum sum_taps(const __global IN* image, int c, Tile source, const __global
 
 __kernel void resize(const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
                      const __global Tap* restrict rows, const __global Tap* restrict columns, int taps_down,
-                     int taps_across) {
+                     int taps_across COUNTERS_PARAMETER) {
     Row row;
     if (!find_row(target, &row)) {
         return;
     }
     in += index_in(source, row.n, 0, 0, 0);
     rows += (index_t)row.y * TAPS_DOWN;
+    DECLARE_TALLIES;
     const int apart = get_global_size(0);
     for (int first = get_global_id(0); first < target.size.w; first += BURST * apart) {
         FOR_EACH_FOUR(c) {
@@ -43,8 +44,10 @@ __kernel void resize(const __global IN* restrict in, __global OUT* restrict out,
 #pragma unroll
             for (int i = 0; i < BURST; ++i) {
                 const int x = min(first + i * apart, target.size.w - 1);
+                TALLY_RESULTS(UNCLIPPED(sums[i]), LANES < (x == first + i * apart ? min(CHANNELS - c, 4) : 0));
                 store_four(FINISH(sums[i]), out + index_in(target, row.n, 0, row.y, x), c, target);
             }
         }
     }
+    SUBMIT_TALLIES;
 }

@@ -3,6 +3,7 @@
 //
 // TAPS_DOWN, TAPS_ACROSS  how many there are: a number, or the argument where a slider can change it
 // ARITHMETIC              FLOATS, or the fixed point of Pillow (one axis at a time) or OpenCV's linear, on u8
+// HEADROOM                what the host divided the weights by, so that sums of large floats stay finite
 
 #define FLOATS 0
 #define PILLOW 1
@@ -16,7 +17,8 @@ typedef float8 Sum;
 #define ADD_TAP(sum, value, weight) \
     (IS_FLOAT ? ((Sum)weight == 0.0f ? sum : fma(value, (Sum)weight, sum)) : fma(value, (Sum)weight, sum))
 #define ADD_ROW ADD_TAP
-#define FINISH FROM_FLOAT8(OUT)
+#define UNCLIPPED(sum) (HEADROOM > 1 ? scale_up(sum, HEADROOM, 0.0f) : sum)
+#define FINISH(sum) FROM_FLOAT8(OUT)(UNCLIPPED(sum))
 #else
 typedef int Weight;
 typedef int8 Sum;
@@ -25,6 +27,7 @@ typedef int8 Sum;
 #define SHIFT (ARITHMETIC == PILLOW ? 22 : 2)
 #define ADD_ROW(sum, row, weight) (sum + (ARITHMETIC == PILLOW ? row * weight : (row >> 4) * weight >> 16))
 #define ROUNDED(sum) ((sum + (1 << (SHIFT - 1))) >> SHIFT)
+#define UNCLIPPED(sum) convert_float8(ROUNDED(sum))
 // OpenCV's two weights are never negative, so their sum stays in range.
 #define FINISH(sum) convert_uchar8(ARITHMETIC == PILLOW ? clamp(ROUNDED(sum), 0, 255) : ROUNDED(sum))
 #endif

@@ -2,7 +2,7 @@
 
 INLINE void resize_row(const __global IN* in, __global OUT* out, int length, index_t top, index_t pitch,
                        const __global Tap* rows, const __global Sum* weights, int taps_down, int taps_across,
-                       const __global Term* terms, Shuffles shuffles) {
+                       const __global Term* terms, Shuffles shuffles, int8* tallies) {
     for (int first = 0; first < length; first += 16) {
         Sum sums[2] = {(Sum)0, (Sum)0};
 #pragma unroll 2
@@ -19,6 +19,8 @@ INLINE void resize_row(const __global IN* in, __global OUT* out, int length, ind
             sums[0] = ADD_ROW(sums[0], lines[0], rows[i].weight);
             sums[1] = ADD_ROW(sums[1], lines[1], rows[i].weight);
         }
+        TALLY_RESULTS(UNCLIPPED(sums[0]), LANES < length - first);
+        TALLY_RESULTS(UNCLIPPED(sums[1]), LANES < length - first - 8);
         store_unit(FINISH(sums[0]), FINISH(sums[1]), out + first, length - first);
     }
 }
@@ -26,7 +28,7 @@ INLINE void resize_row(const __global IN* in, __global OUT* out, int length, ind
 __kernel void resize_shuffled(const __global IN* restrict in, __global OUT* restrict out, Tile source,
                               Tile target, const __global Tap* restrict rows,
                               const __global Sum* restrict weights, int taps_down, int taps_across,
-                              const __global Term* restrict terms, Shuffles shuffles) {
+                              const __global Term* restrict terms, Shuffles shuffles COUNTERS_PARAMETER) {
     const index_t top = input_row(source, target, 0);
     const index_t pitch = source.stride.h;
     rows += (index_t)output_y(target) * TAPS_DOWN;
@@ -35,7 +37,9 @@ __kernel void resize_shuffled(const __global IN* restrict in, __global OUT* rest
     for (int i = 0; i < TAPS_DOWN; ++i) {
         lowest = max(lowest, rows[i].index);
     }
+    DECLARE_TALLIES;
     WITH_KNOWN(shuffles, (long)(top + lowest * pitch) * BYTES(IN),
                resize_row(in, out, target.stride.h, top, pitch, rows, weights, taps_down, taps_across, terms,
-                          known));
+                          known, tallies));
+    SUBMIT_TALLIES;
 }

@@ -33,11 +33,15 @@ INLINE float8 load_samples(const __global IN* samples, Tile source, int x, int c
 }
 
 INLINE void convert_pixels(__global OUT* out, Tile target, const __global IN* const* planes, Tile source,
-                           int x, int count, const __global float* matrix) {
+                           int x, int count, const __global float* matrix, int8* tallies) {
     float8 colors[3] = {load_samples(planes[0], source, x, count, 1, 1),
                         load_samples(planes[1], source, x, count, 2, PAIR_PITCH),
                         load_samples(planes[2], source, x, count, 2, PAIR_PITCH)};
     apply_matrix(colors, matrix);
+#pragma unroll
+    for (int c = 0; c < 3; ++c) {
+        TALLY_RESULTS(colors[c], LANES < count);
+    }
     const VECTOR(OUT)
         channels[3] = {FROM_FLOAT8(OUT)(colors[0]), FROM_FLOAT8(OUT)(colors[1]), FROM_FLOAT8(OUT)(colors[2])};
     if (IS_DENSE && count >= 8) {
@@ -58,7 +62,7 @@ INLINE void convert_pixels(__global OUT* out, Tile target, const __global IN* co
 }
 
 __kernel void video_frame(const __global IN* restrict in, __global OUT* restrict out, Tile source,
-                          Tile target, const __global float* restrict matrix, Chroma chroma) {
+                          Tile target, const __global float* restrict matrix, Chroma chroma COUNTERS_PARAMETER) {
     Row row;
     if (!find_row(target, &row)) {
         return;
@@ -69,12 +73,14 @@ __kernel void video_frame(const __global IN* restrict in, __global OUT* restrict
     const __global IN* planes[3] = {samples_at(in, source, row.y, 0),
                                     samples_at(in, source, target.whole.h, chroma_row + chroma.blue),
                                     samples_at(in, source, target.whole.h, chroma_row + chroma.red)};
+    DECLARE_TALLIES;
     int x = get_global_id(0) * 8;
     // A constant count leaves the usual case without any test.
     for (; x + 16 <= target.size.w; x += get_global_size(0) * 8) {
-        convert_pixels(out, target, planes, source, x, 16, matrix);
+        convert_pixels(out, target, planes, source, x, 16, matrix, tallies);
     }
     for (; x < target.size.w; x += get_global_size(0) * 8) {
-        convert_pixels(out, target, planes, source, x, target.size.w - x, matrix);
+        convert_pixels(out, target, planes, source, x, target.size.w - x, matrix, tallies);
     }
+    SUBMIT_TALLIES;
 }

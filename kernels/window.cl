@@ -1,11 +1,11 @@
 // Runs `of_window` on the SIDE × SIDE neighbourhoods of WIDE elements at a time. The file before this one
-// defines that function, from `Values` to `Results`.
+// defines that function, from `Values` to `Results`, and tallies the lanes that are wanted.
 //
 // The output is rows of `length` elements. Tables give the row and the column that stand for each padded one.
 
 __kernel void window(const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
                      const __global int* restrict rows, const __global int* restrict columns, int length,
-                     int row_count) {
+                     int row_count COUNTERS_PARAMETER) {
     if (get_global_id(1) >= row_count) {
         return;
     }
@@ -15,6 +15,7 @@ __kernel void window(const __global IN* restrict in, __global OUT* restrict out,
     in += (index_t)((uint)get_global_id(1) / target.size.h) * source.size.h * length;
     rows += (uint)get_global_id(1) % target.size.h;
     out += start;
+    DECLARE_TALLIES;
 
     for (int first = get_global_id(0) * WIDE; first < length; first += get_global_size(0) * WIDE) {
         Values values[SIDE * SIDE];
@@ -24,7 +25,7 @@ __kernel void window(const __global IN* restrict in, __global OUT* restrict out,
                 values[i] = LOAD_ANYWHERE(
                     WIDE, in + (index_t)rows[i / SIDE] * length + first + (i % SIDE - SIDE / 2) * step);
             }
-            const Results results = of_window(values);
+            const Results results = of_window(values, tallies, -1);
             STORE_ANYWHERE(WIDE, results, out + first);
             continue;
         }
@@ -34,7 +35,8 @@ __kernel void window(const __global IN* restrict in, __global OUT* restrict out,
             for (int i = 0; i < SIDE * SIDE; ++i) {
                 values[i] = in[(index_t)rows[i / SIDE] * length + at + (columns[x + i % SIDE] - x) * step];
             }
-            out[at] = of_window(values).s0;
+            out[at] = of_window(values, tallies, LANES < 1).s0;
         }
     }
+    SUBMIT_TALLIES;
 }

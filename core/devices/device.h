@@ -3,6 +3,7 @@
 #include <stop_token>
 
 #include "core/devices/device_info.h"
+#include "core/ops/range_fault.h"
 #include "core/tensor/summary.h"
 
 namespace tl {
@@ -49,6 +50,8 @@ struct Execution {
     std::string fallback;
     /// A likely mistake that showed while it ran.
     std::string warning;
+    /// For each step of the stage, where the job counts them.
+    std::vector<FaultCounts> faults;
 };
 
 /// Used by one thread at a time. Calls return when the work is done, and throw DeviceError.
@@ -75,6 +78,8 @@ public:
     Tensor valuesOf(const DeviceTensor& tensor) { return read(tensor, tensor.desc().whole()).tensor; }
 
     virtual Tensor render(const DeviceTensor& tensor, const View& view) = 0;
+    /// Of a float tensor.
+    virtual Extent extentOf(const DeviceTensor& tensor) = 0;
     virtual Summary summarize(const DeviceTensor& tensor, const Region& region) = 0;
     virtual Histogram histogram(const DeviceTensor& tensor, const Region& region, const Interval& range) = 0;
 

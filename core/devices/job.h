@@ -16,6 +16,8 @@ struct Job {
     int launches = 1;
     /// Fills the output with a pattern first, so that an element which a kernel skips cannot pass a check.
     bool poisonsOutput = false;
+    /// For per-element steps, and for others whose output is integers.
+    bool countsFaults = false;
 
     static Job whole(const Stage& stage) {
         return {stage, Tile::of(stage.computation->input()), Tile::of(stage.computation->output())};

@@ -1,19 +1,10 @@
 #pragma once
 
+#include "core/engine/expected_file.h"
 #include "core/engine/record.h"
-#include "core/tensor/difference.h"
+#include "core/engine/tolerance.h"
 
 namespace tl {
-
-/// What the user sets in place of the tolerance that applies.
-struct ToleranceOverride {
-    std::optional<double> absolute;
-    std::optional<double> relative;
-
-    Tolerance over(const Tolerance& usual) const {
-        return {absolute.value_or(usual.absolute), relative.value_or(usual.relative)};
-    }
-};
 
 /// A's values against B's.
 struct Measures {
@@ -22,7 +13,7 @@ struct Measures {
     std::optional<double> ssim;
 
     /// Throws UserError where the sizes differ.
-    static Measures of(const Tensor& a, const Tensor& b, const Tolerance& tolerance);
+    static Measures of(const Operand& a, const Operand& b, const Tolerance& tolerance);
 };
 
 /// One step on two devices.
@@ -31,11 +22,16 @@ struct StepJudgement {
     Difference chained;
     /// Of the step alone, on B's input. This decides the verdict.
     Difference own;
-    Tolerance tolerance;
+    ToleranceSummary tolerance;
 };
 
-/// The tolerance of a step on this input, doubled where neither device is the reference.
-Tolerance stepTolerance(const ChainStep& step, const Tensor& input, DeviceType a, DeviceType b);
+/// The tolerance of a step that took `input` and gave `output` on B, doubled where neither device is the
+/// reference.
+Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step, const Tensor& input,
+                           const Tensor& output, const ToleranceOverride& chosen = {});
+/// `alone` is A's output for B's input, where that is not A's own input too.
+StepJudgement judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const Tensor& b,
+                        const Tolerance& tolerance);
 /// Throws DeviceError.
 Tensor runAlone(Engine& engine, const ChainStep& step, const Tensor& input);
 
@@ -43,30 +39,42 @@ struct Comparison {
     Record a;
     /// Absent where B is a plain file.
     std::optional<Record> b;
-    /// B's device or file, and its last tensor.
+    /// B's device or file.
     std::string nameOfB;
-    Tensor resultOfB;
+    Operand resultOfA;
+    Operand resultOfB;
     /// One for each step, where B has steps.
     std::vector<StepJudgement> steps;
     /// Of the two results, with the last step's tolerance or the file's.
     Measures result;
-    Tolerance tolerance;
+    ToleranceSummary tolerance;
+    FormDifference form;
+    /// Of the input, A's steps and B.
+    std::vector<Note> notes;
 
     /// Counted from 1.
     std::optional<int> firstDivergentStep() const;
     bool matches() const;
+    /// Such as "identical", or "same values, other layout".
+    std::string_view verdictWords() const;
 };
 
-/// Both throw UserError where the two sides cannot be compared. `engine` is the one that made `a`.
+/// `engine` is the one that made `a`. Throws UserError where the two sides cannot be compared.
 Comparison compareSteps(Engine& engine, const Record& a, const Record& b,
                         const ToleranceOverride& chosen = {});
-Comparison compareResult(const Record& a, const std::string& fileName, const Tensor& file,
-                         const ToleranceOverride& chosen = {});
 
-/// A file's tensor. Where its layout was only guessed and its shape is that of `other`, it takes that layout.
-Tensor likenedTo(const LoadedTensor& file, const TensorDesc& other);
-/// "exact", or "1e-05 + 1e-05·|B|".
-std::string formatTolerance(const Tolerance& tolerance);
+struct FileComparisonOptions {
+    ToleranceOverride tolerance;
+    /// The layout of a flat file, where it is not the result's.
+    std::optional<Layout> order;
+    /// How the input's file stores its values, where no step stands between them and the result.
+    std::optional<StoredForm> inputForm;
+};
+
+/// Throws UserError where the sizes differ.
+Comparison compareResult(const Record& a, const std::string& fileName, const LoadedTensor& file,
+                         const FileComparisonOptions& options = {});
+
 /// One sentence with the verdict.
 std::string conclusionOf(const Comparison& comparison);
 

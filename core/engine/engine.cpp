@@ -7,8 +7,10 @@
 #include "core/devices/job.h"
 #include "core/devices/reference/reference_device.h"
 #include "core/devices/stop.h"
+#include "core/engine/faults.h"
 #include "core/engine/input.h"
 #include "core/engine/result_cache.h"
+#include "core/ops/fault_count.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
@@ -22,22 +24,28 @@ std::int64_t cacheBudgetFor(const DeviceInfo& info) {
 
 /// Takes regions.front() of `input` through the stages, and adds to `times`.
 Tensor runTile(Device& device, const Tensor& input, const std::vector<Stage>& stages,
-               const std::vector<Region>& regions, RunTimes& times, const std::stop_token& stop) {
+               const std::vector<Region>& regions, bool countsFaults, RunTimes& times,
+               const std::stop_token& stop) {
     auto [current, uploadMs] = device.upload(input.cropped(regions.front()));
     times.uploadMs += uploadMs;
     const std::span stageTimes = std::span(times.stages).last(stages.size());
+    Interval range = limitsOf(input.desc().dtype);
     for (std::size_t i = 0; i < stages.size(); ++i) {
         throwIfStopped(stop);
         const Computation& computation = *stages[i].computation;
         const Job job{stages[i], {computation.input(), regions[i]}, {computation.output(), regions[i + 1]}};
         try {
-            const Execution execution = device.run(job, *current, stop);
+            const Execution execution = countsFaults ? runCountingFaults(device, job, *current, range, stop)
+                                                     : device.run(job, *current, stop);
             current = execution.output;
             times.compileMs += execution.compileMs;
             stageTimes[i].kernelMs += execution.kernelMs;
             stageTimes[i].schedule = execution.schedule;
             stageTimes[i].fallback = execution.fallback;
             stageTimes[i].warning = execution.warning;
+            for (std::size_t step = 0; step < execution.faults.size(); ++step) {
+                stageTimes[i].faults[step] += execution.faults[step];
+            }
         } catch (const DeviceError& error) {
             throw DeviceError(
                 fmt::format("{} on {}: {}", stages[i].label(), device.info().name, error.what()));
@@ -49,9 +57,9 @@ Tensor runTile(Device& device, const Tensor& input, const std::vector<Stage>& st
 }
 
 Tensor runInTiles(Device& device, const Tensor& input, const std::vector<Stage>& stages, const TileSize& size,
-                  RunTimes& times, const std::stop_token& stop) {
+                  bool countsFaults, RunTimes& times, const std::stop_token& stop) {
     for (const Stage& stage : stages) {
-        times.stages.emplace_back();
+        times.stages.emplace_back().faults.resize(stage.steps.size());
         std::ranges::transform(stage.steps, std::back_inserter(times.stages.back().steps),
                                &ChainStep::number);
     }
@@ -59,11 +67,12 @@ Tensor runInTiles(Device& device, const Tensor& input, const std::vector<Stage>&
     const std::vector<Region> bands = bandsOf(output, size.images, size.rows);
     times.tiles = std::max(times.tiles, std::ssize(bands));
     if (bands.size() == 1) {
-        return runTile(device, input, stages, regionsFor(stages, bands.front()), times, stop);
+        return runTile(device, input, stages, regionsFor(stages, bands.front()), countsFaults, times, stop);
     }
     Bytes joined(output.byteCount());
     for (const Region& band : bands) {
-        const Tensor tile = runTile(device, input, stages, regionsFor(stages, band), times, stop);
+        const Tensor tile =
+            runTile(device, input, stages, regionsFor(stages, band), countsFaults, times, stop);
         copyRegion(tile, tile.desc().whole(), output, joined.data(), band.origin);
     }
     return {output, std::move(joined)};
@@ -84,7 +93,7 @@ Result runStep(Device& device, const Stage& stage, const DeviceTensor& input, co
     const Dims& size = stage.computation->output().size;
     if (tile->images < size.n || tile->rows < size.h) {
         RunTimes times;
-        const Tensor output = runInTiles(device, device.valuesOf(input), {stage}, *tile, times, stop);
+        const Tensor output = runInTiles(device, device.valuesOf(input), {stage}, *tile, false, times, stop);
         const StageTime& time = times.stages.front();
         return {std::make_shared<HostTensor>(output),
                 {},
@@ -98,6 +107,54 @@ Result runStep(Device& device, const Stage& stage, const DeviceTensor& input, co
     const Execution done = device.run(Job::whole(stage), uploaded ? *uploaded : input, stop);
     return {done.output,   {}, done.kernelMs, done.compileMs, false, done.schedule,
             done.fallback, {}, done.warning};
+}
+
+struct StageGroup {
+    std::vector<Stage> stages;
+    TileSize tile;
+};
+
+/// As many of `stages`, from the first on, as can share their tiles.
+StageGroup firstGroup(std::vector<Stage> stages, const MemoryLimits& limits, const RunOptions& options) {
+    for (;; stages.pop_back()) {
+        std::optional<TileSize> tile = largestTile(stages, limits);
+        if (!tile && stages.size() == 1) {
+            throw DeviceError(whyNoTile(stages.front(), limits));
+        }
+        if (!tile) {
+            continue;
+        }
+        tile = {options.tileImages > 0 ? options.tileImages : tile->images,
+                options.tileRows > 0 ? options.tileRows : tile->rows};
+        // Only the last stage's tiles cover each element exactly once, as a count needs.
+        const Dims& size = stages.back().computation->output().size;
+        const bool miscounts = options.countsFaults && (tile->images < size.n || tile->rows < size.h) &&
+                               std::any_of(stages.begin(), stages.end() - 1, [](const Stage& stage) {
+                                   return mayHaveFaults(*stage.computation);
+                               });
+        if (!miscounts) {
+            return {std::move(stages), *tile};
+        }
+    }
+}
+
+std::vector<Note> notesOf(const std::vector<Stage>& stages, const RunTimes& times) {
+    std::vector<Note> notes;
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+        const StageTime& run = times.stages[i];
+        for (std::size_t place = 0; place < stages[i].steps.size(); ++place) {
+            const ChainStep& step = *stages[i].steps[place];
+            std::ranges::copy(step.notes, std::back_inserter(notes));
+            if (!run.fallback.empty()) {
+                notes.push_back(step.note(NoteKind::Fallback, run.fallback));
+            }
+            if (!run.warning.empty()) {
+                notes.push_back(step.note(NoteKind::Range, run.warning));
+            }
+            std::ranges::move(faultNotes(step, run.faults[place]), std::back_inserter(notes));
+        }
+    }
+    return notes;
 }
 
 }  // namespace
@@ -168,29 +225,20 @@ Result Engine::cachedOr(const Digest& key, const std::function<Result()>& comput
 
 RunResult Engine::run(const Tensor& input, const Chain& chain, const RunOptions& options,
                       const std::stop_token& stop) {
-    const std::vector<Stage> stages = stagesOf(chain, options.fusion.value_or(fusionFor(device_->info())));
+    const std::vector<Stage> stages =
+        stagesOf(chain, options.fusion.value_or(fusionFor(device_->info())), options.countsFaults);
     if (stages.empty()) {
         return {input};
     }
     RunTimes times;
     Tensor current = input;
     for (auto first = stages.begin(); first != stages.end();) {
-        // As many stages as can share their tiles; the rest start from the host again.
-        std::vector<Stage> together(first, stages.end());
-        std::optional<TileSize> tile = largestTile(together, memoryLimitsOf(device_->info()));
-        for (; !tile && together.size() > 1; tile = largestTile(together, memoryLimitsOf(device_->info()))) {
-            together.pop_back();
-        }
-        if (!tile) {
-            throw DeviceError(whyNoTile(*first, memoryLimitsOf(device_->info())));
-        }
-        current = runInTiles(*device_, current, together,
-                             {options.tileImages > 0 ? options.tileImages : tile->images,
-                              options.tileRows > 0 ? options.tileRows : tile->rows},
-                             times, stop);
-        first += std::ssize(together);
+        // The stages after a group start from the host again.
+        const StageGroup group = firstGroup({first, stages.end()}, memoryLimitsOf(device_->info()), options);
+        current = runInTiles(*device_, current, group.stages, group.tile, options.countsFaults, times, stop);
+        first += std::ssize(group.stages);
     }
-    return {std::move(current), std::move(times)};
+    return {std::move(current), times, notesOf(stages, times)};
 }
 
 Result Engine::place(const Tensor& tensor) {

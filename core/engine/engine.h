@@ -40,6 +40,8 @@ struct RunOptions {
     /// The most images and rows in one tile of the output; 0 for as many as fit.
     std::int64_t tileImages = 0;
     std::int64_t tileRows = 0;
+    /// Adds a note for each step that clips or overflows values, with their count.
+    bool countsFaults = false;
 };
 
 struct StageTime {
@@ -49,6 +51,8 @@ struct StageTime {
     std::string schedule;
     std::string fallback;
     std::string warning;
+    /// For each of its steps, where they were counted.
+    std::vector<FaultCounts> faults;
 };
 
 struct RunTimes {
@@ -62,6 +66,8 @@ struct RunTimes {
 struct RunResult {
     Tensor output;
     RunTimes times;
+    /// Of every step, in order.
+    std::vector<Note> notes;
 };
 
 /// Runs chains on one device. Used by one thread at a time; a requested stop throws Cancelled.

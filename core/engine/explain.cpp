@@ -45,19 +45,30 @@ public:
             suspect->apply(candidate);
             candidate.changes.push_back(suspect->change);
         }
-        const Result result =
-            engine_->evaluate(sourceFor(candidate.pipeline.input), chainOf(candidate.pipeline), stop_).back();
+        const Chain chain = chainOf(candidate.pipeline);
+        const std::vector<Result> results =
+            engine_->evaluate(sourceFor(candidate.pipeline.input), chain, stop_);
+        const Result& result = results.back();
         if (!result.tensor ||
             !seen_.insert(result.key.then(candidate.againstLayout.value_or(Layout()).name())).second) {
             return std::nullopt;
         }
         const TensorDesc& desc = result.tensor->desc();
-        const Tensor& against = againstFor(desc, candidate.againstLayout);
-        if (against.desc().size == desc.size) {
-            const Tolerance tolerance =
-                mystery_->tolerance.over(toleranceBetween(desc.dtype, against.desc().dtype));
-            candidate.difference = difference(engine_->device().valuesOf(*result.tensor), against, tolerance);
+        const Reading& against =
+            againstFor(desc, candidate.againstLayout ? candidate.againstLayout : mystery_->order);
+        if (against.values.tensor.desc().size != desc.size) {
+            return finding;
         }
+        if (against.otherLayout) {
+            candidate.againstLayout = against.otherLayout;
+            candidate.changes.push_back(layoutChange(*against.otherLayout));
+        }
+        const auto valuesAt = [&](int number) { return engine_->device().valuesOf(*results[number].tensor); };
+        const Operand values = engine_->device().valuesOf(*result.tensor);
+        const Tolerance tolerance =
+            fileTolerance(values, against.values, derivationOf(chain.steps, valuesAt), mystery_->tolerance);
+        candidate.difference = difference(values, against.values, tolerance, Counting::VerdictOnly);
+        candidate.form.hasOtherType = values.typeName() != against.values.typeName();
         return finding;
     }
 
@@ -67,16 +78,21 @@ private:
         return source ? *source : source.emplace(loadInput(mystery_->input, options).tensor);
     }
 
-    /// The file's values, in the result's layout where their sizes allow.
-    const Tensor& againstFor(const TensorDesc& result, const std::optional<Layout>& layout) {
+    struct Reading {
+        /// In the result's layout, where their sizes allow.
+        Operand values;
+        /// Set where the file's shape shows a layout that is not the result's.
+        std::optional<Layout> otherLayout;
+    };
+
+    const Reading& againstFor(const TensorDesc& result, const std::optional<Layout>& layout) {
         const std::string key = result.text() + (layout ? layout->name() : "");
         if (!against_.contains(key)) {
-            Tensor values = likenedTo(mystery_->against, result);
-            if (layout && values.desc().elementCount() == result.elementCount()) {
-                values = values.reinterpreted({values.desc().dtype, *layout, result.size});
-            }
+            const auto [values, hasOtherLayout] = readAgainst(mystery_->against, result, layout);
+            const TensorDesc& desc = values.tensor.desc();
             against_.emplace(key,
-                             values.desc().size == result.size ? values.withLayout(result.layout) : values);
+                             Reading{desc.size == result.size ? values.withLayout(result.layout) : values,
+                                     hasOtherLayout ? std::optional(desc.layout) : std::nullopt});
         }
         return against_.at(key);
     }
@@ -86,7 +102,7 @@ private:
     std::stop_token stop_;
     ArrayStore arrays_;
     std::array<std::optional<Source>, 2> sources_;
-    std::map<std::string, Tensor> against_;
+    std::map<std::string, Reading> against_;
     std::set<Digest> seen_;
 };
 
@@ -136,9 +152,9 @@ double Candidate::rmse() const {
 
 std::string Candidate::errorText() const {
     if (!difference || difference->mismatches == 0) {
-        return difference ? "identical" : "the shapes differ";
+        return std::string(difference ? form.wordsFor(*difference) : "the shapes differ");
     }
-    return fmt::format("{}, largest difference {:.3g}, RMSE {:.3g}", nameOf(difference->verdict()),
+    return fmt::format("{}, largest difference {:.3g}, RMSE {:.3g}", form.wordsFor(*difference),
                        difference->maxAbs, rmse());
 }
 
@@ -150,8 +166,8 @@ std::string Explanation::conclusion() const {
         return fmt::format("Nothing fits: none of {} usual causes and pairs of them comes close.", tried);
     }
     if (given.matches()) {
-        return "The chain matches the file within tolerance, and the first change below makes the two "
-               "identical.";
+        return "The chain matches the file within tolerance, and the first change below gives the very "
+               "same values.";
     }
     return candidates.front().matches() ? "The first change below reproduces the file."
                                         : "Nothing reproduces the file, but these changes come closer.";
@@ -168,7 +184,15 @@ Explanation explain(Engine& engine, const Mystery& mystery, const std::stop_toke
         engine.run(loadInput(mystery.input, mystery.pipeline.input).tensor, chain);
     }
     Explanation explanation{given.value().candidate};
-    if (isIdentical(explanation.given)) {
+    if (!explanation.given.changes.empty()) {
+        // The file's shape shows another layout, which is a change of its own in every candidate.
+        if (explanation.given.matches()) {
+            explanation.candidates.push_back(explanation.given);
+        }
+        explanation.given.changes.clear();
+        explanation.given.form.hasOtherLayout = true;
+    }
+    if (isIdentical(explanation.given) || !explanation.candidates.empty()) {
         return explanation;
     }
 

@@ -19,12 +19,13 @@ struct Candidate {
     std::optional<Layout> againstLayout;
     /// What remains, under the file's tolerance. Nothing where the shapes differ.
     std::optional<Difference> difference;
+    FormDifference form;
 
     /// Infinite where the shapes differ.
     double rmse() const;
     /// Such as "identical", or the error that remains.
     std::string errorText() const;
-    bool matches() const { return difference && difference->verdict() != Verdict::Different; }
+    bool matches() const { return difference && form.verdictOn(*difference) != Verdict::Different; }
 };
 
 struct Explanation {
@@ -44,6 +45,8 @@ struct Mystery {
     /// The values that the pipeline should have made.
     LoadedTensor against;
     ToleranceOverride tolerance;
+    /// The layout of a flat file, where it is not the result's.
+    std::optional<Layout> order;
 };
 
 /// Tries the usual causes that operations declare, alone and then in pairs, and prefers fewer changes.

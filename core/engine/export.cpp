@@ -13,17 +13,10 @@ namespace tl {
 Product produce(Engine& engine, const LoadedTensor& input, const Pipeline& pipeline, ArrayStore& arrays,
                 const ExportOptions& options, const std::stop_token& stop) {
     const Chain chain = Chain::prepare(pipeline, input.tensor.desc(), arrays);
-    Product product{
-        engine.run(input.tensor, chain, {}, stop), {options.quality, options.replaceExisting}, input.notes};
-    std::ranges::move(chain.notes(), std::back_inserter(product.notes));
-    for (const StageTime& stage : product.result.times.stages) {
-        for (const auto& [kind, text] :
-             {std::pair(NoteKind::Fallback, stage.fallback), std::pair(NoteKind::Range, stage.warning)}) {
-            if (!text.empty()) {
-                product.notes.push_back(chain.steps[stage.steps[0] - 1].note(kind, text));
-            }
-        }
-    }
+    Product product{engine.run(input.tensor, chain, {.countsFaults = true}, stop),
+                    {options.quality, options.replaceExisting},
+                    input.notes};
+    std::ranges::copy(product.result.notes, std::back_inserter(product.notes));
     if (options.asShown) {
         const Result shown = engine.place(product.result.output);
         product.result.output = Inspector(engine.device()).asShown(shown, pipeline.view);

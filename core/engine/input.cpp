@@ -9,14 +9,14 @@ namespace {
 
 Tensor inLayout(const Tensor& tensor, const std::optional<Layout>& layout) {
     const TensorDesc& desc = tensor.desc();
-    return layout && *layout != desc.layout
+    return layout && (*layout != desc.layout || desc.isLayoutAmbiguous)
                ? tensor.reinterpreted(TensorDesc::fromShape(desc.dtype, *layout, desc.shape()))
                : tensor;
 }
 
 }  // namespace
 
-LoadedTensor loadInput(const FileRef& file, const InputOptions& options) {
+LoadedTensor loadInput(const FileRef& file, const InputOptions& options, LoadPurpose purpose) {
     if (isSample(file.text())) {
         static const Tensor sample = drawSample();
         return {inLayout(file.path == kSampleFrameName ? sampleAsNv12(sample) : sample, options.layout)};
@@ -24,19 +24,23 @@ LoadedTensor loadInput(const FileRef& file, const InputOptions& options) {
     if (!options.raw && isRecord(file.path)) {
         return {inLayout(loadRecorded(file), options.layout)};
     }
-    return loadTensor(file, options);
+    return loadTensor(file, options, purpose);
 }
 
 Source::Source(Tensor values)
     : tensor(std::move(values)),
-      key(Digest()
-              .then(tensor.desc().text())
-              .then(tensor.desc().hasAlpha() ? "alpha" : "")
-              .then(tensor.bytes())) {}
+      valuesKey(Digest()
+                    .then(tensor.desc().text())
+                    .then(tensor.desc().hasAlpha() ? "alpha" : "")
+                    .then(tensor.bytes())),
+      key(valuesKey.then(nameOf(tensor.desc().alpha))
+              .then(tensor.desc().profile.bytes())
+              .then(tensor.desc().isLayoutAmbiguous ? "ambiguous" : "")) {}
 
 Source Source::derived(Tensor values, std::string_view how) const {
     Source result = *this;
     result.tensor = std::move(values);
+    result.valuesKey = valuesKey.then(how);
     result.key = key.then(how);
     return result;
 }

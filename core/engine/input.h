@@ -15,7 +15,8 @@ inline bool isSample(const std::filesystem::path& path) {
 }
 
 /// `loadTensor`, or a sample, or a tensor of a record.
-LoadedTensor loadInput(const FileRef& file, const InputOptions& options);
+LoadedTensor loadInput(const FileRef& file, const InputOptions& options,
+                       LoadPurpose purpose = LoadPurpose::Computing);
 
 /// An input with the key that its cached results go by.
 struct Source {
@@ -25,6 +26,9 @@ struct Source {
     Source derived(Tensor values, std::string_view how) const;
 
     Tensor tensor;
+    /// Of the type, shape, layout and values. A record is of this input if it has the same.
+    Digest valuesKey;
+    /// Also of the rest of the description, which results inherit.
     Digest key;
 };
 

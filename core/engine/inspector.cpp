@@ -6,6 +6,9 @@
 
 #include <fmt/core.h>
 
+#include "core/engine/faults.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/fault_count.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
@@ -37,9 +40,19 @@ Statistics colorTotal(Summary summary, const TensorDesc& desc) {
     return summary.total();
 }
 
-double shareAtLimits(const Statistics& values) {
-    return static_cast<double>(values.atLimits) /
-           static_cast<double>(std::max<std::int64_t>(1, values.count));
+/// Whether some of a per-element step's inputs fail one of its checks.
+bool failsChecks(const ElementwiseComputation& step, const Summary& input) {
+    return std::ranges::any_of(step.checks(), [&](const InputCheck& check) {
+        for (std::int64_t c = 0; c < step.output().size.c; ++c) {
+            const Statistics& values = input.channels[c % input.channels.size()];
+            if ((values.count > 0 && (check.isFaulty(values.min, c) || check.isFaulty(values.max, c))) ||
+                (values.nans > 0 && check.isFaulty(NAN, c)) ||
+                (values.infinities > 0 && check.isFaulty(HUGE_VAL, c))) {
+                return true;
+            }
+        }
+        return false;
+    });
 }
 
 /// The bin in which the count of values, from the lowest up, reaches `wanted`.
@@ -59,6 +72,18 @@ Interval binAt(const Histogram& histogram, std::int64_t channels, double wanted)
 }
 
 }  // namespace
+
+TensorDesc shownDesc(const TensorDesc& desc, const ViewSettings& settings) {
+    const Mosaic mosaic(desc, settings);
+    const bool keepsProfile = !desc.profile.isEmpty() && mosaic.colorChannels() == desc.colorChannels() &&
+                              (desc.colorChannels() == 3 || settings.colormap == Colormap::Gray);
+    const std::int64_t colors = keepsProfile ? desc.colorChannels() : 3;
+    return {DType::U8,
+            Layout::parse("hwc"),
+            {1, colors + (mosaic.showsAlpha() ? 1 : 0), mosaic.height(), mosaic.width()},
+            mosaic.showsAlpha() ? desc.alpha : Alpha::Unstated,
+            keepsProfile ? desc.profile : ColorProfile()};
+}
 
 Summary Inspector::summary(const Result& result) {
     return remembered(summaries_, result.key,
@@ -119,6 +144,7 @@ View Inspector::view(const Result& result, const ViewSettings& settings, const V
 }
 
 Tensor Inspector::asShown(const Result& result, const ViewSettings& settings) {
+    result.tensor->desc().requireKnownLayout("the picture");
     const Mosaic mosaic(result.tensor->desc(), settings);
     if (std::max(mosaic.width(), mosaic.height()) > std::numeric_limits<int>::max()) {
         throw UserError(
@@ -127,38 +153,46 @@ Tensor Inspector::asShown(const Result& result, const ViewSettings& settings) {
     const Tensor picture = device_->render(
         *result.tensor,
         view(result, settings, {static_cast<int>(mosaic.width()), static_cast<int>(mosaic.height())}));
-    Region kept = picture.desc().whole();
-    kept.size.c = mosaic.showsAlpha() ? 4 : 3;
-    return picture.cropped(kept);
+    // Of red, green, blue and alpha, a gray picture needs only the last two.
+    const TensorDesc shown = shownDesc(result.tensor->desc(), settings);
+    return picture.cropped({{.c = 3 - shown.colorChannels()}, shown.size}).reinterpreted(shown);
 }
 
-std::vector<std::string> Inspector::warnings(const ChainStep& step, const Result& input,
-                                             const Result& output) {
-    constexpr double kNoticeableShare = 0.02;
-    std::vector<std::string> all;
-    std::ranges::transform(step.notes, std::back_inserter(all), &Note::text);
+std::vector<Note> Inspector::notes(Engine& engine, const ChainStep& step, const Result& input,
+                                   const Result& output) {
+    std::vector<Note> all = step.notes;
     if (step.state != StepState::Ready || !input.tensor || !output.tensor) {
         return all;
     }
     if (!output.warning.empty()) {
-        all.push_back(output.warning);
+        all.push_back(step.note(NoteKind::Range, output.warning));
     }
-    std::ranges::move(step.computation->warningsFor(summary(input)), std::back_inserter(all));
-    const TensorDesc& desc = output.tensor->desc();
-    const double before = shareAtLimits(colorTotal(summary(input), input.tensor->desc()));
-    const double after = shareAtLimits(colorTotal(summary(output), desc));
-    if (after - before > kNoticeableShare) {
-        all.push_back(fmt::format("{:.0f}% of the values are at the limits of {}, and may be clipped",
-                                  100 * after, nameOf(desc.dtype)));
-    }
-    const auto nonFinite = [this](const Result& result) {
-        const Statistics total = summary(result).total();
-        return total.nans + total.infinities;
-    };
-    if (nonFinite(input) == 0 && nonFinite(output) > 0) {
-        all.push_back(fmt::format("{} values overflowed {}", nonFinite(output), nameOf(desc.dtype)));
-    }
+    const FaultCounts faults =
+        remembered(faults_, output.key, [&] { return faultsOf(engine, step, input, output); });
+    std::ranges::move(faultNotes(step, faults), std::back_inserter(all));
     return all;
+}
+
+FaultCounts Inspector::faultsOf(Engine& engine, const ChainStep& step, const Result& input,
+                                const Result& output) {
+    const Computation& computation = *step.computation;
+    const Statistics made = summary(output).total();
+    if (!countsInKernel(computation)) {
+        return overflowsOf(*device_, Job::whole(Stage::of(step)), *input.tensor, *output.tensor,
+                           made.nans + made.infinities);
+    }
+    const auto* perElement = dynamic_cast<const ElementwiseComputation*>(&computation);
+    const Statistics given = summary(input).total();
+    const bool isSuspect =
+        perElement ? failsChecks(*perElement, summary(input))
+                   : made.atLimits + given.nans + given.infinities > 0 && mayHaveFaults(computation);
+    if (!isSuspect) {
+        return {};
+    }
+    const Chain alone{computation.input(), {step}};
+    return engine.run(device_->valuesOf(*input.tensor), alone, {.countsFaults = true})
+        .times.stages.front()
+        .faults.front();
 }
 
 std::optional<Dims> Inspector::nextNonFinite(const Result& result, const std::optional<Dims>& after) {

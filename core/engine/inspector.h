@@ -7,6 +7,10 @@
 
 namespace tl {
 
+/// u8 RGB, with alpha where the tensor shows it. It keeps the profile of colours that are shown as they are,
+/// and stays gray for a gray one.
+TensorDesc shownDesc(const TensorDesc& desc, const ViewSettings& settings);
+
 /// Looks at results on their device, and remembers the statistics of recent ones by their keys.
 class Inspector {
 public:
@@ -17,20 +21,23 @@ public:
     std::vector<Interval> displayRanges(const Result& result, const ViewSettings& settings);
     /// What to pass to Device::render.
     View view(const Result& result, const ViewSettings& settings, const Viewport& viewport);
-    /// The viewer's rendering of the whole tensor at 1:1: u8 RGB, with alpha where the tensor shows it.
+    /// The viewer's rendering of the whole tensor at 1:1, as `shownDesc` describes it. Throws UserError.
     Tensor asShown(const Result& result, const ViewSettings& settings);
 
-    /// Likely mistakes of a step that has run: its own warnings, and those that the values suggest.
-    std::vector<std::string> warnings(const ChainStep& step, const Result& input, const Result& output);
+    /// The notes that `run` gives for a step. Where its values suggest faults, the engine runs it again to
+    /// count them, so that the time on show is that of the plain kernel.
+    std::vector<Note> notes(Engine& engine, const ChainStep& step, const Result& input, const Result& output);
     /// The first NaN or infinity after `after` in memory order, starting over at the end.
     std::optional<Dims> nextNonFinite(const Result& result, const std::optional<Dims>& after);
 
 private:
     Interval percentileRange(const Result& result);
+    FaultCounts faultsOf(Engine& engine, const ChainStep& step, const Result& input, const Result& output);
 
     Device* device_;
     std::map<Digest, Summary> summaries_;
     std::map<Digest, Interval> percentiles_;
+    std::map<Digest, FaultCounts> faults_;
 };
 
 }  // namespace tl

@@ -4,16 +4,29 @@
 
 #include <fmt/core.h>
 
+#include "core/engine/faults.h"
 #include "core/pipeline/array_store.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
 
 std::size_t Record::stepsSharedWith(const Chain& other) const {
-    const auto isSame = [](const ChainStep& a, const ChainStep& b) {
-        return a.state == b.state && a.digest == b.digest;
-    };
-    return std::ranges::mismatch(chain.steps, other.steps, isSame).in1 - chain.steps.begin();
+    return std::ranges::mismatch(chain.steps, other.steps, &ChainStep::doesSameAs).in1 - chain.steps.begin();
+}
+
+std::vector<Note> Record::notes() const {
+    std::vector<Note> all;
+    for (const ChainStep& step : chain.steps) {
+        std::ranges::copy(step.notes, std::back_inserter(all));
+        if (const std::string& fallback = steps[step.number - 1].fallback; !fallback.empty()) {
+            all.push_back(step.note(NoteKind::Fallback, fallback));
+        }
+        if (step.state == StepState::Ready) {
+            std::ranges::move(faultNotes(step, faultsOnHost(step, at(step.number - 1), at(step.number))),
+                              std::back_inserter(all));
+        }
+    }
+    return all;
 }
 
 Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline, const std::stop_token& stop) {

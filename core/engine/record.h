@@ -29,6 +29,8 @@ struct Record {
     }
     /// How many steps of another chain, from the first on, do just what these did.
     std::size_t stepsSharedWith(const Chain& other) const;
+    /// Of every step. It looks through their values, so keep it off the GUI thread.
+    std::vector<Note> notes() const;
 };
 
 /// Runs each step alone. Throws UserError, DeviceError and Cancelled.

@@ -17,8 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 constexpr const char* kManifest = "manifest";
+constexpr const char* kProfile = "profile";
 constexpr const char* kFormat = "tensorloupe record";
 
 std::string entryOf(std::size_t stage) {
@@ -33,11 +34,16 @@ std::string checksumOf(const Tensor& tensor) {
     return Digest().then(tensor.bytes()).hex();
 }
 
-Json manifestOf(const Record& record, const fs::path& folder) {
+Json manifestOf(const Record& record) {
+    Pipeline pipeline{.view = record.pipeline.view};
+    std::ranges::transform(record.pipeline.steps, std::back_inserter(pipeline.steps), &Step::withoutFolders);
     Json tensors = Json::object();
     for (std::size_t stage = 0; stage <= record.steps.size(); ++stage) {
         const TensorDesc& desc = record.at(stage).desc();
-        Json& entry = tensors[entryOf(stage)] = {{"layout", desc.layout.name()}, {"alpha", desc.hasAlpha()}};
+        Json& entry = tensors[entryOf(stage)] = {{"layout", desc.layout.name()},
+                                                 {"alpha", nameOf(desc.alpha)},
+                                                 {"has_profile", !desc.profile.isEmpty()},
+                                                 {"layout_ambiguous", desc.isLayoutAmbiguous}};
         if (stage > 0) {
             const RecordedStep& step = record.steps[stage - 1];
             entry.update({{"kernel_ms", step.ms}, {"schedule", step.schedule}, {"fallback", step.fallback}});
@@ -53,8 +59,7 @@ Json manifestOf(const Record& record, const fs::path& folder) {
               {"driver", device.driver}}},
             {"input_checksum", checksumOf(record.input.tensor)},
             {"upload_ms", record.uploadMs},
-            {"pipeline", parseJson(formatPipeline(
-                             {.steps = record.pipeline.steps, .view = record.pipeline.view}, folder))},
+            {"pipeline", parseJson(formatPipeline(pipeline, {}))},
             {"tensors", tensors}};
 }
 
@@ -74,15 +79,36 @@ Json readManifest(const fs::path& path) {
                : Json();
 }
 
+/// Version 1 knew only whether there was alpha, and no step weighed by it.
+void migrateFromVersion1(Json& manifest) {
+    Json& tensors = manifest.at("tensors");
+    Json& steps = manifest.at("pipeline").at("steps");
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        const Json& name = steps[i].at("op");
+        if (tensors.at(entryOf(i)).at("alpha").get<bool>() &&
+            (name == "gaussian_blur" || name == "unsharp_mask" || name == "resize")) {
+            steps[i]["weigh_alpha"] = false;
+        }
+    }
+    for (Json& tensor : tensors) {
+        tensor.update({{"alpha", nameOf(tensor.at("alpha").get<bool>() ? Alpha::Straight : Alpha::Unstated)},
+                       {"has_profile", false},
+                       {"layout_ambiguous", false}});
+    }
+}
+
 /// Returns what `work` makes of the manifest.
 template <class Work>
 auto withManifest(const fs::path& path, Work work) {
-    const Json manifest = readManifest(path);
+    Json manifest = readManifest(path);
     try {
         if (manifest.at("version").get<double>() > kVersion) {
             throw UserError(
                 fmt::format("{}: the record has version {}, and this program reads up to {}; update it",
                             path.string(), manifest.at("version").dump(), kVersion));
+        }
+        if (manifest.at("version") < 2) {
+            migrateFromVersion1(manifest);
         }
         return work(manifest);
     } catch (const Json::exception& error) {
@@ -94,7 +120,11 @@ Tensor tensorIn(const Json& manifest, const FileRef& file) {
     const Json& entry = manifest.at("tensors").at(file.entry);
     const Tensor tensor = loadTensor(file, {Layout::parse(entry.at("layout").get<std::string>())}).tensor;
     TensorDesc desc = tensor.desc();
-    desc.alpha = entry.at("alpha").get<bool>() && desc.size.c > 1 ? Alpha::Straight : Alpha::Unstated;
+    desc.alpha = desc.size.c > 1 ? parseAlpha(entry.at("alpha").get<std::string>()) : Alpha::Unstated;
+    desc.isLayoutAmbiguous = entry.at("layout_ambiguous").get<bool>() && desc.layout.rank() > 2;
+    if (entry.at("has_profile").get<bool>()) {
+        desc.profile = ColorProfile(loadTensor({file.path, kProfile}).tensor.bytes());
+    }
     return tensor.reinterpreted(desc);
 }
 
@@ -152,8 +182,7 @@ void saveRecord(const Record& record, const fs::path& path) {
     if (extensionOf(path) != "npz") {
         throw UserError(path.string() + ": a record is an npz file, so its name must end in .npz");
     }
-    const std::string manifest = manifestOf(record, fs::absolute(path).parent_path())
-                                     .dump(1, ' ', false, Json::error_handler_t::replace);
+    const std::string manifest = manifestOf(record).dump(1, ' ', false, Json::error_handler_t::replace);
     NpzWriter writer;
     writer.add(entryOf(0), record.input.tensor);
     for (const ChainStep& step : record.chain.steps) {
@@ -164,6 +193,9 @@ void saveRecord(const Record& record, const fs::path& path) {
                 writer.add(entryOf(step.number, key), *array->numbers);
             }
         }
+    }
+    if (const std::span profile = record.input.tensor.desc().profile.bytes(); !profile.empty()) {
+        writer.add(kProfile, std::string_view(reinterpret_cast<const char*>(profile.data()), profile.size()));
     }
     writer.add(kManifest, manifest);
     namingFile(path, [&] { writer.write(path); });

@@ -4,7 +4,8 @@
 
 namespace tl {
 
-// A record is an npz of `input`, `step1`, `step2`..., the arrays that its steps name, and a JSON `manifest`.
+// A record is an npz of `input`, `step1`, `step2`..., the arrays that its steps name, the input's colour
+// `profile`, and a JSON `manifest`. It names files without their folders.
 // These throw UserError with the file's name and the cause.
 
 /// Replaces an existing file.

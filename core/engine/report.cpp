@@ -54,22 +54,38 @@ std::string figureOf(const Tensor& picture, const std::string& caption) {
         png.toBase64().toStdString(), escaped(caption));
 }
 
-std::string picturesOf(const std::string& title, const Tensor& a, const Tensor& b,
+std::string picturesOf(const std::string& title, const Operand& first, const Operand& second,
                        const ViewSettings& settings) {
+    const Tensor& a = first.tensor;
+    const Tensor& b = second.tensor;
     ReferenceDevice host{DeviceInfo()};
     const Mosaic mosaic(a.desc(), settings);
     View view = Inspector(host).view({host.upload(a).tensor}, settings, Viewport::fitting(mosaic, 440, 300));
-    const Tensor signedValues = signedDifference(a, b);
+    const Tensor signedValues = signedDifference(first, second);
     const double scale = largestDifference(signedValues);
     const std::string map =
         figureOf(renderDifference(signedValues, view, scale),
                  fmt::format("A − B: blue above 0 and orange below, brightest at {:.3g}", scale));
-    const std::string first = figureOf(render(a, view), "A: " + a.desc().text());
+    const std::string figureOfA = figureOf(render(a, view), "A: " + a.desc().text());
     if (nominalRange(a.desc().dtype) != nominalRange(b.desc().dtype)) {
         view = Inspector(host).view({host.upload(b).tensor}, settings, view.viewport);
     }
-    return fmt::format("<h2>{}</h2>\n<div class=\"pictures\">\n{}{}{}</div>\n", escaped(title), first,
+    return fmt::format("<h2>{}</h2>\n<div class=\"pictures\">\n{}{}{}</div>\n", escaped(title), figureOfA,
                        figureOf(render(b, view), "B: " + b.desc().text()), map);
+}
+
+/// With all the digits of its type.
+std::string valueAt(const Operand& values, const Dims& at) {
+    const long double value = values.at(at.dot(values.tensor.desc().strides()));
+    const int digits = values.significantBits() > significantBitsOf(DType::F32) ? 17 : 9;
+    return fmt::format("{:.{}g}", value, values.significantBits() == 0 ? 20 : digits);
+}
+
+/// A report is made to be sent to others, who have no business with the user's folders.
+std::string baseName(const std::string& file) {
+    FileRef named = FileRef::parse(file);
+    named.path = named.path.filename();
+    return named.text();
 }
 
 std::string describe(const DeviceInfo& device) {
@@ -100,7 +116,7 @@ Table stepTable(const Comparison& comparison) {
         const StepJudgement& found = comparison.steps[step.number - 1];
         table.push_back(
             {name, std::string(step.state == StepState::Disabled ? "disabled" : nameOf(found.own.verdict())),
-             fmt::format("{:.4g}", found.own.maxAbs), formatTolerance(found.tolerance),
+             fmt::format("{:.4g}", found.own.maxAbs), found.tolerance.text(),
              fmt::format("{:.4g}", found.chained.maxAbs), std::to_string(found.chained.mismatches),
              timeOf(comparison.a, step), timeOf(*comparison.b, step)});
     }
@@ -113,12 +129,12 @@ Table resultTable(const Comparison& comparison) {
     const std::string where =
         found.mismatches == 0
             ? ""
-            : fmt::format(" at n {}, c {}, y {}, x {}: A {:.9g}, B {:.9g}", at.n, at.c, at.h, at.w,
-                          comparison.a.at(comparison.a.steps.size()).at(at), comparison.resultOfB.at(at));
+            : fmt::format(" at n {}, c {}, y {}, x {}: A {}, B {}", at.n, at.c, at.h, at.w,
+                          valueAt(comparison.resultOfA, at), valueAt(comparison.resultOfB, at));
     return {{"Largest difference", fmt::format("{:.6g}{}", found.maxAbs, where)},
             {"ULPs", fmt::format("{:.10g}", found.maxUlps)},
             {"Mismatches", fmt::format("{} of {}", found.mismatches, found.count)},
-            {"Tolerance", formatTolerance(comparison.tolerance)},
+            {"Tolerance", comparison.tolerance.text()},
             {"RMSE", fmt::format("{:.6g}", found.rmse())},
             {"PSNR", fmt::format("{:.2f} dB", psnr)},
             {"SSIM", ssim ? fmt::format("{:.6f}", *ssim) : "undefined"}};
@@ -128,9 +144,12 @@ std::string reportPage(const Comparison& comparison, const std::string& inputNam
     const Record& a = comparison.a;
     std::string page(kHead);
     page += fmt::format("<h1>{}</h1>\n", escaped(conclusionOf(comparison)));
-    page += htmlOf({{"Input", fmt::format("{}: {}", inputName, a.input.tensor.desc().text())},
+    page += htmlOf({{"Input", fmt::format("{}: {}", baseName(inputName), a.input.tensor.desc().text())},
                     {"A", describe(a.device)},
-                    {"B", comparison.b ? describe(comparison.b->device) : comparison.nameOfB}});
+                    {"B", comparison.b ? describe(comparison.b->device) : baseName(comparison.nameOfB)}});
+    for (const Note& note : comparison.notes) {
+        page += fmt::format("<p>Note: {}</p>\n", escaped(note.line()));
+    }
     page += htmlOf(stepTable(comparison), "headed");
     if (comparison.b) {
         page +=
@@ -143,10 +162,10 @@ std::string reportPage(const Comparison& comparison, const std::string& inputNam
                                comparison.b->at(stage), a.pipeline.view);
         }
     }
-    page += picturesOf("The result", a.at(a.steps.size()), comparison.resultOfB, a.pipeline.view);
+    page += picturesOf("The result", comparison.resultOfA, comparison.resultOfB, a.pipeline.view);
     page += htmlOf(resultTable(comparison)) + "<h2>The chain</h2>\n<pre>";
     for (const Step& step : a.pipeline.steps) {
-        page += escaped(formatStep(step)) + "\n";
+        page += escaped(formatStep(step.withoutFolders())) + "\n";
     }
     return page + "</pre>\n</html>\n";
 }

@@ -92,6 +92,10 @@ void addInsertionsAt(int stage, const Chain& chain, std::vector<Suspect>& all) {
 
 }  // namespace
 
+Change layoutChange(const Layout& layout) {
+    return {Change::Kind::Against, fmt::format("Read the file's values in the layout {}.", layout.name())};
+}
+
 std::vector<Suspect> suspectsOf(const Mystery& mystery, const Chain& chain) {
     const bool ignoresExif = mystery.pipeline.input.storedOrientation;
     std::vector<Suspect> all{
@@ -101,9 +105,7 @@ std::vector<Suspect> suspectsOf(const Mystery& mystery, const Chain& chain) {
          kValueOrder,
          [=](Candidate& candidate) { candidate.pipeline.input.storedOrientation = !ignoresExif; }}};
     for (const char* name : {"nhwc", "nchw", "hwcn", "nwhc", "ncwh"}) {
-        all.push_back({{Change::Kind::Against, fmt::format("Read the file's values in the layout {}.", name)},
-                       "layout",
-                       kValueOrder,
+        all.push_back({layoutChange(Layout::parse(name)), "layout", kValueOrder,
                        [name](Candidate& candidate) { candidate.againstLayout = Layout::parse(name); }});
     }
     for (const ChainStep& step : chain.steps) {

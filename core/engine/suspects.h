@@ -14,6 +14,9 @@ struct Suspect {
     std::function<void(Candidate&)> apply;
 };
 
+/// Reads the file in that layout.
+Change layoutChange(const Layout& layout);
+
 /// What the chain's operations declare, the steps worth inserting, and the other ways to read the two files.
 std::vector<Suspect> suspectsOf(const Mystery& mystery, const Chain& chain);
 

@@ -6,6 +6,7 @@
 
 #include "core/devices/stop.h"
 #include "core/engine/benchmark.h"
+#include "core/engine/tolerance.h"
 #include "core/ops/computation.h"
 #include "core/pipeline/array_store.h"
 #include "core/pipeline/step_text.h"
@@ -32,9 +33,7 @@ public:
         Resident output = device_->run(job, input, stop_).output;
         const Tensor expected = device_->valuesOf(*output);
         // Each of the two may be as far from the reference as one is allowed.
-        const Tolerance one =
-            stage.computation->tolerance(device_->summarize(input, input.desc().whole()).total().magnitude());
-        const Tolerance tolerance{2 * one.absolute, 2 * one.relative};
+        const Tolerance tolerance = stepTolerance(stage.computation, device_->valuesOf(input), 2);
 
         double best = HUGE_VAL;
         for (const Schedule& candidate : candidates) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
-#include "core/tensor/difference.h"
-#include "core/tensor/summary.h"
+#include "core/tensor/tensor_desc.h"
 
 namespace tl {
 
@@ -41,8 +41,16 @@ public:
 
     /// One output element, before it is rounded to the output type. This defines the operation.
     virtual double reference(const TileReader& in, const Dims& at) const = 0;
-    /// How far a device may be from the reference where no finite input exceeds `inputMagnitude`.
-    virtual Tolerance tolerance(double /*inputMagnitude*/) const { return {}; }
+
+    // Before it is rounded to the output type, a device's element may be off by the sum of these two.
+
+    /// As a share of the element. Nothing for an exact step, which gives the same bits on every device.
+    virtual std::optional<double> relativeError() const { return std::nullopt; }
+    /// From the element's own terms. It is infinite where they are too large for f32 to give any answer. An
+    /// exact step gives what another order of its arithmetic could change.
+    virtual double absoluteError(const TileReader& /*in*/, const Dims& /*at*/) const { return 0; }
+    /// Holds every element, before it is rounded, that finite inputs within `input` can give.
+    virtual Interval outputRange(const Interval& input) const { return input; }
 
     /// Those that the device can run, best first. They depend on the whole step, never on a tile.
     virtual std::vector<Schedule> schedules(const DeviceTraits& device) const = 0;
@@ -54,10 +62,8 @@ public:
     virtual bool dependsOnLayout() const { return true; }
     /// Arithmetic operations, counting a multiply-add as two; 0 where moving bytes is all the work.
     virtual double flops() const { return 0; }
-    /// Likely mistakes that show in the values alone.
+    /// Likely mistakes that show in the parameters alone.
     virtual std::vector<std::string> warnings() const { return {}; }
-    /// Likely mistakes that show in the input's statistics.
-    virtual std::vector<std::string> warningsFor(const Summary& /*input*/) const { return {}; }
     virtual std::optional<CurvePlot> curve() const { return std::nullopt; }
 
     /// Those that the step's file adds to the operation's table. They live as long as this does.

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/ops/range_fault.h"
 #include "core/tensor/errors.h"
 #include "kernels/kernel_files.h"
 
@@ -58,6 +59,10 @@ ProgramSource& ProgramSource::include(std::string_view file) {
     return *this;
 }
 
+ProgramSource& ProgramSource::includeTally(std::int64_t steps) {
+    return define("COUNTERS", steps * std::ssize(kAllRangeFaults)).define("COUNTER_COPIES", kCounterCopies).include("tally.cl");
+}
+
 KernelArgument ProgramSource::indices(const std::vector<std::int64_t>& values) const {
     return hasWideIndices_
                ? KernelArgument::constants(values)
@@ -79,9 +84,28 @@ KernelArgument KernelArgument::count(std::int64_t number) {
     return value(static_cast<std::int32_t>(number));
 }
 
+DevicePlan inSequence(std::vector<DevicePlan> plans, const std::vector<std::int64_t>& bytesBetween) {
+    DevicePlan whole{.scratchBytes = bytesBetween};
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+        for (Launch& launch : plans[i].launches) {
+            for (KernelArgument& argument : launch.arguments) {
+                if (argument.kind == KernelArgument::Kind::Scratch) {
+                    argument.number += whole.scratchBytes.size();
+                } else if (argument.kind == KernelArgument::Kind::Input && i > 0) {
+                    argument = KernelArgument::scratch(i - 1);
+                } else if (argument.kind == KernelArgument::Kind::Output && i + 1 < plans.size()) {
+                    argument = KernelArgument::scratch(i);
+                }
+            }
+            whole.launches.push_back(std::move(launch));
+        }
+        std::ranges::copy(plans[i].scratchBytes, std::back_inserter(whole.scratchBytes));
+    }
+    return whole;
+}
+
 DevicePlan twoPasses(Launch first, Launch second, std::int64_t scratchBytes) {
-    first.arguments[1] = second.arguments[0] = KernelArgument::scratch(0);
-    return {{std::move(first), std::move(second)}, {scratchBytes}};
+    return inSequence({{{std::move(first)}}, {{std::move(second)}}}, {scratchBytes});
 }
 
 KernelArgument KernelArgument::tile(const Tile& tile) {

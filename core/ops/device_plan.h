@@ -44,6 +44,9 @@ struct Schedule {
     /// The most groups to launch, for kernels whose groups take one tile after another.
     int persistentGroups = 0;
 
+    /// The kernels also count the values that do not get through whole. The engine sets it for one run.
+    bool countsFaults = false;
+
     /// "tables 64×4, 4×8 each".
     std::string name() const;
     bool operator==(const Schedule&) const = default;
@@ -74,6 +77,8 @@ public:
     ProgramSource& define(std::string_view name, DType type);
     ProgramSource& undefine(std::string_view name);
     ProgramSource& include(std::string_view file);
+    /// Adds tally.cl, which counts the faults of that many fused steps. With 0, it compiles to nothing.
+    ProgramSource& includeTally(std::int64_t steps);
 
     const std::string& text() const { return text_; }
     /// A read-only buffer of this program's index_t.
@@ -134,12 +139,19 @@ struct Launch {
     std::array<int, 2> group{1, 1};
 };
 
+/// As in tally.cl: work-groups spread their counts over this many copies of a step's counters.
+inline constexpr int kCounterCopies = 64;
+
+/// A kernel that counts faults has one more parameter than its launch has arguments, which gets the counters.
 struct DevicePlan {
     std::vector<Launch> launches;
     std::vector<std::int64_t> scratchBytes;
 };
 
-/// The first launch's output goes to a scratch buffer, which is the second's input.
+/// Runs the plans one after the other. Each but the last writes to a scratch buffer of the size in
+/// `bytesBetween`, which is the input of the next.
+DevicePlan inSequence(std::vector<DevicePlan> plans, const std::vector<std::int64_t>& bytesBetween);
+/// The same for two launches.
 DevicePlan twoPasses(Launch first, Launch second, std::int64_t scratchBytes);
 
 /// `base` with each of `groups` that the device allows, and each of `depths` as its item's second size.

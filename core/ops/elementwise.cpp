@@ -8,7 +8,51 @@ namespace {
 
 constexpr int kLanes = 8;
 
+/// The steps' snippets, each after those of its checks.
+std::vector<Snippet> checkedSnippets(const std::vector<const ElementwiseComputation*>& steps) {
+    std::vector<Snippet> all;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        for (const InputCheck& check : steps[i]->checks()) {
+            const std::size_t counter = i * kAllRangeFaults.size() + static_cast<std::size_t>(check.fault);
+            all.push_back(check.snippet(steps[i]->input().dtype, static_cast<int>(counter)));
+        }
+        std::ranges::move(steps[i]->snippets(), std::back_inserter(all));
+    }
+    return all;
+}
+
 }  // namespace
+
+std::vector<InputCheck> ElementwiseComputation::checks() const {
+    const DType to = output().dtype;
+    std::vector<InputCheck> all;
+    addCheck(all, isFloat(to) ? RangeFault::Overflowed : RangeFault::Saturated, [&](double value, std::int64_t channel) {
+        const double result = apply(value, channel);
+        return fitsType(result, to) ? 0 : sideOf(result, {0, 0});
+    });
+    addNanCheck(all);
+    return all;
+}
+
+void ElementwiseComputation::addNanCheck(std::vector<InputCheck>& all) const {
+    if (isFloat(input().dtype) && !isFloat(output().dtype)) {
+        all.push_back({RangeFault::NanAsZero, std::vector<Interval>(output().size.c)});
+    }
+}
+
+void ElementwiseComputation::addCheck(std::vector<InputCheck>& all, RangeFault fault,
+                                      const std::function<int(double, std::int64_t)>& side) const {
+    InputCheck check{fault};
+    for (std::int64_t channel = 0; channel < output().size.c; ++channel) {
+        const auto sideAt = [&](double value) { return side(value, channel); };
+        check.harmless.push_back(harmlessInputs(input().dtype, sideAt));
+    }
+    // An infinity is past the limits of any type.
+    const bool seesInfinities = isFloat(input().dtype) && fault == RangeFault::Saturated;
+    if (seesInfinities || std::ranges::count(check.harmless, limitsOf(input().dtype)) < output().size.c) {
+        all.push_back(std::move(check));
+    }
+}
 
 bool ElementwiseComputation::dependsOnLayout() const {
     return input().size != output().size || std::ranges::any_of(snippets(), &Snippet::differsByChannel);
@@ -36,13 +80,14 @@ std::vector<Schedule> ElementwiseComputation::variations(const DeviceTraits& dev
 }
 
 DevicePlan ElementwiseComputation::plan(const Schedule& schedule, const Tile& /*in*/, const Tile& out) const {
-    std::vector<Snippet> all = snippets();
+    std::vector<Snippet> all = schedule.countsFaults ? checkedSnippets(parts()) : snippets();
     const std::size_t stepCount = all.size();
     const SnippetSet steps(std::move(all), output().size.c);
     const std::int64_t count = out.region.size.product();
     const std::int64_t run = std::max<std::int64_t>(1, out.desc().strides().c);
 
     ProgramSource source(count);
+    source.includeTally(schedule.countsFaults ? std::ssize(parts()) : 0);
     steps.includeIn(source, schedule.group[0] > 1);
     source.define("IN", input().dtype)
         .define("OUT", output().dtype)

@@ -28,6 +28,12 @@ public:
         return all;
     }
 
+    std::vector<const ElementwiseComputation*> parts() const override {
+        std::vector<const ElementwiseComputation*> all = first_->parts();
+        std::ranges::copy(second_->parts(), std::back_inserter(all));
+        return all;
+    }
+
 private:
     Elementwise first_;
     Elementwise second_;
@@ -48,6 +54,8 @@ public:
     }
 
     Region inputRegion(const Region& outputRegion) const override { return move_->inputRegion(outputRegion); }
+
+    Interval outputRange(const Interval& /*input*/) const override { return limitsOf(output().dtype); }
 
     double reference(const TileReader& in, const Dims& at) const override {
         const Dims source = move_->sourceOf(at);

@@ -41,9 +41,9 @@ bool Operation::conditionHolds(const Parameter& row, const Values& values) const
         return true;
     }
     const auto found = values.find(row.onlyWith->key);
-    const Value& choice =
-        found != values.end() ? found->second : parameter(row.onlyWith->key).fallback.value();
-    return std::ranges::count(row.onlyWith->choices, std::get<std::string>(choice)) > 0;
+    const std::optional<Value> choice =
+        found != values.end() ? found->second : parameter(row.onlyWith->key).fallback;
+    return choice && std::ranges::count(row.onlyWith->choices, std::get<std::string>(*choice)) > 0;
 }
 
 const std::vector<const Operation*>& allOperations() {

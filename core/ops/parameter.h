@@ -46,7 +46,7 @@ enum class ParameterKind {
     Points,      ///< an array of rows x, y in 0..1
 };
 
-/// Holds where the choice parameter `key` has one of `choices`.
+/// Holds where the choice parameter `key` has one of `choices`, as its value or its constant default.
 struct Condition {
     std::string_view key;
     std::vector<std::string_view> choices;

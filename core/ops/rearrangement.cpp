@@ -56,6 +56,13 @@ Region Rearrangement::inputRegion(const Region& outputRegion) const {
     return bandOf(input(), {first.n, last.n + 1}, {first.h, last.h + 1});
 }
 
+Interval Rearrangement::outputRange(const Interval& input) const {
+    // A fill that the type cannot hold is a fault of the parameters, which `warnings` reports.
+    const Interval limits = limitsOf(output().dtype);
+    const double fill = std::clamp(fill_, limits.low, limits.high);
+    return {std::min(input.low, fill), std::max(input.high, fill)};
+}
+
 double Rearrangement::reference(const TileReader& in, const Dims& at) const {
     const Dims source = sourceOf(at);
     return input().whole().contains(source) ? in(source) : fill_;

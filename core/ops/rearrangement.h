@@ -22,6 +22,7 @@ public:
     double fill() const { return fill_; }
 
     Region inputRegion(const Region& outputRegion) const final;
+    Interval outputRange(const Interval& input) const final;
     double reference(const TileReader& in, const Dims& at) const final;
     std::vector<Schedule> schedules(const DeviceTraits& device) const override;
     std::vector<Schedule> variations(const DeviceTraits& device) const final;

@@ -42,6 +42,9 @@ SnippetSet::SnippetSet(std::vector<Snippet> snippets, std::int64_t channels)
             words_.resize(start + divideUp(std::ssize(snippet.constants), sizeof(std::uint32_t)));
             std::memcpy(&words_[start], snippet.constants.data(), snippet.constants.size());
         }
+        if (snippet.counter) {
+            arguments += fmt::format(", tallies + {}, wanted", *snippet.counter);
+        }
     }
     words_.resize(std::max<std::size_t>(words_.size(), 1));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,8 +23,11 @@ struct Snippet {
     /// Set by ElementwiseComputation.
     DType from = DType::U8;
     DType to = DType::U8;
+    /// Where set, the function also takes this one of the kernel's `tallies`, and its `wanted` lanes.
+    std::optional<int> counter;
 
     bool differsByChannel() const;
+    bool operator==(const Snippet&) const = default;
 };
 
 /// The snippets of one kernel, with all their constants in one buffer.

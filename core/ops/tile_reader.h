@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 
 #include "core/tensor/element.h"
@@ -17,7 +18,17 @@ public:
           strides_(tile.desc().strides()),
           region_(region) {}
 
+    /// A reader of values that `derive` works out from this one's. `derive` must outlive it.
+    TileReader derived(const std::function<double(const Dims&)>& derive) const {
+        TileReader reader = *this;
+        reader.derive_ = &derive;
+        return reader;
+    }
+
     double operator()(const Dims& at) const {
+        if (derive_ != nullptr) {
+            return (*derive_)(at);
+        }
         if (!region_.contains(at)) {
             throw std::logic_error("an operation read outside the input region that it asked for");
         }
@@ -29,6 +40,7 @@ private:
     DType type_;
     Dims strides_;
     Region region_;
+    const std::function<double(const Dims&)>* derive_ = nullptr;
 };
 
 }  // namespace tl

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/ops/elementwise.h"
 #include "core/pipeline/array_store.h"
 #include "core/pipeline/step_text.h"
 #include "core/tensor/errors.h"
@@ -94,6 +95,17 @@ void prepareStep(ChainStep& prepared, const Step& step, const TensorDesc& input,
 
 std::string ChainStep::label() const {
     return fmt::format("step {} ({})", number, operation->name);
+}
+
+bool ChainStep::doesSameAs(const ChainStep& other) const {
+    if (state != other.state || digest == other.digest) {
+        return state == other.state;
+    }
+    // Values that differ may still have no effect on this input, such as `outside` where nothing is outside.
+    const auto* own = dynamic_cast<const ElementwiseComputation*>(computation.get());
+    const auto* others = dynamic_cast<const ElementwiseComputation*>(other.computation.get());
+    return operation == other.operation && own != nullptr && others != nullptr &&
+           own->snippets() == others->snippets();
 }
 
 Chain Chain::prepare(const Pipeline& pipeline, const TensorDesc& input, ArrayStore& arrays) {

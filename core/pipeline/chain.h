@@ -34,6 +34,8 @@ struct ChainStep {
 
     /// "step 2 (normalize)".
     std::string label() const;
+    /// Whether it gives what another step gives on the same input.
+    bool doesSameAs(const ChainStep& other) const;
     Note note(NoteKind kind, std::string text) const {
         return {kind, std::move(text), number, operation->name};
     }

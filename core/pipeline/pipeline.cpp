@@ -1,6 +1,7 @@
 #include "core/pipeline/pipeline.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -50,6 +51,16 @@ const Preset* Step::matchingPreset() const {
         return applied == *this;
     });
     return found != operation_->presets.end() ? &*found : nullptr;
+}
+
+Step Step::withoutFolders() const {
+    Step step = *this;
+    for (auto& [key, value] : step.values_) {
+        if (auto* array = std::get_if<ArrayValue>(&value)) {
+            array->path = std::filesystem::path(array->path).filename();
+        }
+    }
+    return step;
 }
 
 void Pipeline::checkStepCount(std::size_t count) {

@@ -30,6 +30,9 @@ public:
     const Preset* matchingPreset() const;
     void setEnabled(bool isEnabled) { isEnabled_ = isEnabled; }
 
+    /// With each file under its base name, for what is sent to others.
+    Step withoutFolders() const;
+
     bool operator==(const Step&) const = default;
 
 private:

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/ops/fault_count.h"
 #include "core/ops/fusion.h"
 
 namespace tl {
@@ -31,6 +32,13 @@ bool isUsersKernel(const Stage& stage) {
     return stage.computation->timeLimit().has_value();
 }
 
+bool allowsFusing(Fusion fusion, bool countsFaults, const Computation& first, const Computation& second) {
+    if (isPerElement(first) && isPerElement(second)) {
+        return fusion != Fusion::Off;
+    }
+    return fusion == Fusion::On && (!countsFaults || (!mayHaveFaults(first) && !mayHaveFaults(second)));
+}
+
 }  // namespace
 
 std::string Stage::label() const {
@@ -41,7 +49,7 @@ std::string Stage::label() const {
     return text;
 }
 
-std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion) {
+std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion, bool countsFaults) {
     // Longer runs save little more, and take a compiler ever longer.
     constexpr std::size_t kMostFused = 8;
     chain.output();
@@ -50,10 +58,9 @@ std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion) {
         if (step.state != StepState::Ready) {
             continue;
         }
-        const bool mayFuse = fusion != Fusion::Off && !stages.empty() &&
-                             (fusion == Fusion::On || (isPerElement(*stages.back().computation) &&
-                                                       isPerElement(*step.computation))) &&
-                             stages.back().steps.size() < kMostFused;
+        const bool mayFuse =
+            !stages.empty() && stages.back().steps.size() < kMostFused &&
+            allowsFusing(fusion, countsFaults, *stages.back().computation, *step.computation);
         if (auto fused = mayFuse ? fuse(stages.back().computation, step.computation) : nullptr) {
             stages.back().computation = std::move(fused);
             stages.back().steps.push_back(&step);

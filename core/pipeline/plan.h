@@ -19,8 +19,9 @@ struct Stage {
 /// `PerElement` leaves rearrangements alone.
 enum class Fusion { Off, PerElement, On };
 
-/// The chain's enabled steps in order. Throws UserError for the first step that failed.
-std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion);
+/// The chain's enabled steps in order. Throws UserError for the first step that failed. With
+/// `countsFaults`, a step that can have any stays out of a rearrangement's kernel, which cannot count them.
+std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion, bool countsFaults = false);
 
 /// Bands of at most `rows` rows of at most `images` images that cover `output`.
 std::vector<Region> bandsOf(const TensorDesc& output, std::int64_t images, std::int64_t rows);

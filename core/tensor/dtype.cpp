@@ -56,6 +56,13 @@ bool isSigned(DType type) {
     return limitsOf(type).low < 0;
 }
 
+int significantBitsOf(DType type) {
+    if (!isFloat(type)) {
+        return 0;
+    }
+    return type == DType::F16 ? 11 : 24;
+}
+
 Interval limitsOf(DType type) {
     return traitsOf(type).limits;
 }

@@ -19,12 +19,16 @@ DType parseDType(std::string_view name);
 int sizeOf(DType type);
 bool isFloat(DType type);
 bool isSigned(DType type);
+/// Of a float's significand; 0 for integers.
+int significantBitsOf(DType type);
 
 struct Interval {
     double low = 0;
     double high = 1;
 
     double width() const { return high - low; }
+    /// The largest absolute value.
+    double magnitude() const { return -low > high ? -low : high; }
     bool operator==(const Interval&) const = default;
 };
 

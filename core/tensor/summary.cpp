@@ -96,6 +96,26 @@ Binning::Binning(const Interval& range)
                                    ? std::min(2 * Histogram::kBins / range.width(), limitsOf(DType::F32).high)
                                    : 0)) {}
 
+Extent extentOf(const Tensor& tensor) {
+    constexpr std::int64_t kChunk = 1 << 18;
+    const std::int64_t count = tensor.desc().elementCount();
+    std::vector<Extent> parts((count + kChunk - 1) / kChunk);
+    parallelFor(std::ssize(parts), [&](std::int64_t chunk) {
+        Extent part;
+        for (std::int64_t i = chunk * kChunk; i < std::min(count, (chunk + 1) * kChunk); ++i) {
+            const double size = std::abs(loadElement(tensor.desc().dtype, tensor.bytes().data(), i));
+            part.magnitude = std::max(part.magnitude, std::isfinite(size) ? size : 0);
+            part.nonFinite += std::isfinite(size) ? 0 : 1;
+        }
+        parts[chunk] = part;
+    });
+    Extent total;
+    for (const Extent& part : parts) {
+        total = {std::max(total.magnitude, part.magnitude), total.nonFinite + part.nonFinite};
+    }
+    return total;
+}
+
 Summary summarize(const Tensor& tensor, const Region& region) {
     Summary summary{std::vector<Statistics>(region.size.c)};
     parallelFor(region.size.c, [&](std::int64_t channel) {

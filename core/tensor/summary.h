@@ -47,6 +47,15 @@ struct Binning {
     float scale;
 };
 
+/// The little that must be known of a float tensor to tell whether a step overflowed.
+struct Extent {
+    /// The largest absolute value that is finite.
+    double magnitude = 0;
+    std::int64_t nonFinite = 0;
+};
+
+/// Much quicker than `summarize`.
+Extent extentOf(const Tensor& tensor);
 Summary summarize(const Tensor& tensor, const Region& region);
 Histogram histogram(const Tensor& tensor, const Region& region, const Interval& range);
 

@@ -11,6 +11,15 @@ CASES = [
     ((97, 131), (20, 33)),
 ]
 
+# On either side of the rules by which Pillow 13, and then Pillow 12.2, take the height first.
+PASS_ORDER_CASES = [
+    ((41, 20), (10, 5)),
+    ((40, 20), (10, 5)),
+    ((12, 6), (9, 11)),
+    ((301, 3), (12, 5)),
+    ((300, 3), (12, 5)),
+]
+
 
 def noise(size):
     # The legacy generator gives the same numbers in every version of NumPy.

@@ -126,15 +126,6 @@ class Commands(ProgramTest):
         )
         self.assertEqual(self.load("out.npy").item(), 50)
 
-    def test_a_cast_that_can_clip_says_so(self):
-        self.save("wide.npy", np.full((4, 4), 1000, np.uint16))
-        cases = {"u8": 1, "s16": 1, "s32": 0, "u8 shift=8": 0, "u8 rescale=true": 0, "u8 policy=wrap": 0}
-        for values, warnings in cases.items():
-            done = self.call(
-                "run", "wide.npy", *steps("depth_convert to=" + values), "-o", "o.npy", "--force"
-            )
-            self.assertEqual(done.stderr.count("are clipped"), warnings, values)
-
 
 if __name__ == "__main__":
     unittest.main()

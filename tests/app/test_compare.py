@@ -111,7 +111,8 @@ class Compare(ProgramTest):
     def test_a_files_tolerance_follows_the_types(self):
         ones = np.ones((2, 2), np.float32)
         self.assertEqual(
-            self.against_file(ones, ones + 1e-5, code=0)["tolerance"], {"atol": 1e-5, "rtol": 1e-5}
+            self.against_file(ones, ones + 1e-5, code=0)["tolerance"],
+            {"atol": 0, "rtol": 1e-5, "per_element": True},
         )
         self.against_file(ones, ones + 1e-4, code=1)
         self.assertEqual(self.against_file(np.float16(ones), ones + 1e-3, code=0)["max_ulps"], 1)
@@ -120,10 +121,11 @@ class Compare(ProgramTest):
         self.against_file(np.uint8(ones), np.uint16(ones + 1), "--atol", "1", code=0)
 
     def test_axes_align_by_letter_and_other_shapes_are_refused(self):
-        self.against_file(picture(), picture().transpose(2, 0, 1)[None], code=0)
+        self.against_file(picture(), picture().transpose(2, 0, 1)[None], "--against-layout", "nchw", code=0)
         picture().transpose(2, 0, 1).tofile(self.folder / "b.bin")
         self.assertRefused(["compare", "in.npy", "--against", "b.bin"], "--against-raw")
-        self.call("compare", "in.npy", "--against", "b.bin", "--against-raw", "dtype=u8 shape=3,12,16")
+        raw = ["--against-raw", "dtype=u8 shape=3,12,16", "--against-layout", "chw"]
+        self.call("compare", "in.npy", "--against", "b.bin", *raw)
         self.assertRefused(
             ["compare", "in.npy", "--against", self.save("c.npy", picture()[1:])], "shapes differ"
         )
@@ -149,7 +151,7 @@ class Compare(ProgramTest):
         np.testing.assert_array_equal(record["input"], picture(3, (8, 8, 4)))
         np.testing.assert_array_equal(record["step2"], self.load("out.npy"))
         manifest = json.loads(record["manifest"].tobytes())
-        self.assertEqual((manifest["version"], manifest["device"]["name"]), (1, "reference"))
+        self.assertEqual((manifest["version"], manifest["device"]["name"]), (2, "reference"))
 
         self.assertEqual(len(self.answer("compare", "in.png", *chain, "--against", "made.npz")["steps"]), 2)
         self.assertRefused(["compare", "in.npy", "--against", "made.npz"], "another input")

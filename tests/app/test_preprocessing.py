@@ -36,7 +36,8 @@ class Preprocessing(ProgramTest):
 
     def test_each_resize_preset_is_within_a_level_of_its_library(self):
         fixtures = np.load(FIXTURES / "resize.npz")
-        for preset in self.answer("ops", "resize")["presets"]:
+        # Pillow 13's have fixtures of their own.
+        for preset in (name for name in self.answer("ops", "resize")["presets"] if "pillow13" not in name):
             for index, (source, size) in enumerate(CASES):
                 resized = self.result(noise(source), f"resize preset={preset} size={size[0]},{size[1]}")
                 is_exact = preset.startswith("pillow") or preset.endswith("nearest")

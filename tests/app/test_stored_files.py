@@ -4,11 +4,13 @@ import unittest
 
 import numpy as np
 
-from program import FIXTURES, ProgramTest
+from program import FIXTURES, ProgramTest, steps
 
 PIPELINE = FIXTURES / "pipeline_v1.json"
 # From `run --record` with that pipeline on the reference, on the sample resized to 8×12.
 RECORD = FIXTURES / "record_v1.npz"
+# Likewise, of an inversion, a blur and a resize on 8×8 RGBA noise.
+ALPHA_RECORD = FIXTURES / "record_v1_alpha.npz"
 
 
 class StoredFiles(ProgramTest):
@@ -21,6 +23,13 @@ class StoredFiles(ProgramTest):
         self.call("run", f"{RECORD}#input", "--pipeline", PIPELINE, "--device", "reference", "-o", "out.npy")
         with np.load(RECORD) as record:
             np.testing.assert_array_equal(self.load("out.npy"), record[f"step{len(stored) - 1}"])
+
+    def test_a_version_1_record_of_a_picture_with_alpha_still_matches(self):
+        verdict = self.answer("compare", ALPHA_RECORD, "--against", ALPHA_RECORD, "--device", "reference")
+        self.assertEqual([step["mismatches"] for step in verdict["steps"]], [0, 0, 0])
+        # It says outside=keep, which makes no difference where nothing is outside.
+        chain = steps("lut curve=invert", "gaussian_blur weigh_alpha=false", "resize size=5 weigh_alpha=false")
+        self.call("compare", ALPHA_RECORD, *chain, "--against", ALPHA_RECORD)
 
 
 if __name__ == "__main__":

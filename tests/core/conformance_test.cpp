@@ -1,6 +1,5 @@
 // Walks the list of operations, so a new one gets all of these checks without new test code.
 #include <cmath>
-#include <cstdlib>
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -15,11 +14,6 @@
 
 namespace tl::test {
 namespace {
-
-std::mt19937 seeded() {
-    const char* seed = std::getenv("TL_TEST_SEED");
-    return std::mt19937(seed ? std::stoul(seed) : 1);
-}
 
 constexpr std::array kUsualWidths{40, 91};
 
@@ -57,15 +51,11 @@ TensorDesc affordable(TensorDesc desc, const Step& step) {
     return desc;
 }
 
-double magnitudeOf(const Tensor& tensor) {
-    return summarize(tensor, tensor.desc().whole()).total().magnitude();
-}
-
 void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, const Tensor& expected,
                     bool withVariations = false) {
     Device& device = engine.device();
     Job job = Job::whole(Stage::of(chain.steps[0]));
-    const Tolerance tolerance = job.stage.computation->tolerance(magnitudeOf(input));
+    const Tolerance tolerance = stepTolerance(job.stage.computation, input);
     const Resident uploaded = device.upload(input).tensor;
     for (const Schedule& schedule : withVariations ? device.candidates(*job.stage.computation)
                                                    : device.schedules(*job.stage.computation)) {
@@ -115,7 +105,7 @@ protected:
         }
         SCOPED_TRACE(desc.text() + (desc.hasAlpha() ? " with alpha" : ""));
         // An exact step must also get NaN, infinities and subnormals right.
-        const bool takesAnyBits = chain.steps[0].computation->tolerance(1).isExact() && random() % 2 == 0;
+        const bool takesAnyBits = !chain.steps[0].computation->relativeError() && random() % 2 == 0;
         const Tensor input = takesAnyBits ? randomBits(desc, random) : randomValues(desc, random);
         const Tensor expected = referenceEngine().run(input, chain).output;
         checkSchedules(openClEngine(), input, chain, expected);
@@ -153,6 +143,28 @@ TEST_P(Conformance, DeviceAgreesWithReference) {
     }
 }
 
+TEST_P(Conformance, DeviceAgreesAtTheEndsOfTheFloats) {
+    if (isSimulated()) {
+        GTEST_SKIP() << "the simulator checks addresses, which these values do not change";
+    }
+    for (const Case& each : floatCases(*GetParam(), random)) {
+        SCOPED_TRACE(formatStep(each.step).substr(0, 600));
+        const TensorDesc desc =
+            affordable(each.input(Layout::parse("nhwc"), 24, kUsualWidths[0]).value(), each.step);
+        const Chain chain = chainOf({.steps = {each.step}}, desc);
+        if (chain.steps[0].state != StepState::Ready) {
+            continue;
+        }
+        for (const Extreme extreme : kAllExtremes) {
+            SCOPED_TRACE(fmt::format("{}, extreme {}", desc.text(), static_cast<int>(extreme)));
+            const Tensor input = extremeValues(desc, extreme, random);
+            const Tensor expected = referenceEngine().run(input, chain).output;
+            checkSchedules(openClEngine(), input, chain, expected);
+            checkSchedules(otherSchedulesEngine(), input, chain, expected);
+        }
+    }
+}
+
 TEST_P(Conformance, TextFormsRoundTrip) {
     for (Case& each : coveringCases(*GetParam(), random)) {
         each.step.setEnabled(random() % 2 == 0);
@@ -173,13 +185,6 @@ TEST_P(Conformance, NewStepsAndPresetsTakeAPhotograph) {
             EXPECT_EQ(chainOf(pipeline, photograph).steps[0].error, "") << start.name;
         }
     }
-}
-
-/// The user's own code has no reference.
-std::vector<const Operation*> builtInOperations() {
-    std::vector<const Operation*> all = allOperations();
-    std::erase_if(all, [](const Operation* operation) { return operation->runsUsersCode; });
-    return all;
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Conformance, testing::ValuesIn(builtInOperations()),

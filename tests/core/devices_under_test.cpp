@@ -30,6 +30,17 @@ DeviceInfo openClInfo() {
     return info;
 }
 
+std::mt19937 seeded() {
+    const char* seed = std::getenv("TL_TEST_SEED");
+    return std::mt19937(seed ? std::stoul(seed) : 1);
+}
+
+std::vector<const Operation*> builtInOperations() {
+    std::vector<const Operation*> all = allOperations();
+    std::erase_if(all, [](const Operation* operation) { return operation->runsUsersCode; });
+    return all;
+}
+
 bool isSimulated() {
     return openClInfo().platform == "Oclgrind";
 }
@@ -74,11 +85,10 @@ std::string disagreement(const Tensor& actual, const Tensor& expected, const Tol
     if (found.beyondTolerance == 0) {
         return "";
     }
-    const Dims& at = found.worst;
-    return fmt::format(
-        "{} of {} are past {} + {}·|x|; the worst, at n={} c={} y={} x={}, is {} in place of {}",
-        found.beyondTolerance, actual.desc().text(), tolerance.absolute, tolerance.relative, at.n, at.c, at.h,
-        at.w, actual.at(at), expected.at(at));
+    const Dims& at = found.firstBeyond;
+    return fmt::format("{} of {} are past {}; the first, at n={} c={} y={} x={}, is {} in place of {}",
+                       found.beyondTolerance, actual.desc().text(), tolerance.summary().text(), at.n, at.c,
+                       at.h, at.w, actual.at(at), expected.at(at));
 }
 
 }  // namespace tl::test

@@ -1,12 +1,19 @@
 #pragma once
 
+#include <random>
+
 #include "core/engine/engine.h"
-#include "core/pipeline/pipeline.h"
+#include "core/engine/tolerance.h"
 
 namespace tl::test {
 
 /// The OpenCL device that TL_TEST_DEVICE names, or the default one. Throws where there is none.
 DeviceInfo openClInfo();
+/// TL_TEST_SEED varies it.
+std::mt19937 seeded();
+/// The user's own code has no reference.
+std::vector<const Operation*> builtInOperations();
+
 /// Oclgrind is thousands of times slower than hardware.
 bool isSimulated();
 

@@ -42,7 +42,7 @@ TEST(HugeTensor, EachKindOfKernelReachesEveryElement) {
                 static_cast<std::int64_t>(count - 1 - random() % (probe % 2 == 0 ? count : 1'000'000));
             const double expected =
                 roundTo(DType::U8, computation.reference(reader, output.desc().positionOf(index)));
-            ASSERT_NEAR(output.at(index), expected, computation.tolerance(255).absolute)
+            ASSERT_NEAR(output.at(index), expected, computation.relativeError() ? 1 : 0)
                 << step << " at " << index;
         }
     }

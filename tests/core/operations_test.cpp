@@ -47,6 +47,75 @@ void expectRefusal(const TensorDesc& input, const std::string& step, const std::
     EXPECT_NE(message.find(cause), std::string::npos) << step << " gave: " << message;
 }
 
+TEST(Lut, OpenEndedCurvesCarryOnForFloatResults) {
+    const Tensor input = row(F32, {-4, 0.25, 1.5, HUGE_VAL, NAN});
+    expectResult(input, "lut", input);
+    expectResult(input, "lut curve=invert", row(F32, {5, 0.75, -0.5, -HUGE_VAL, NAN}));
+    expectResult(input, "lut curve=gamma gamma=2", row(F32, {-16, 0.0625, 2.25, HUGE_VAL, NAN}), {0, 1e-6});
+    expectResult(input, "lut curve=brightness_contrast brightness=1 contrast=2",
+                 row(F32, {-7.5, 1, 3.5, HUGE_VAL, NAN}));
+    expectResult(input, "lut curve=invert to=u8", row(U8, {255, 191, 0, 0, 0}));
+    expectResult(input, "lut curve=invert outside=keep", row(F32, {-4, 0.75, 1.5, HUGE_VAL, NAN}));
+    expectResult(input, "lut curve=posterize bands=5", row(F32, {0, 0.25, 1, 1, NAN}));
+    expectResult(input, "lut curve=points", row(F32, {0, 0.25, 1, 1, NAN}));
+    expectResult(row(U16, {50, 200}), "lut curve=invert domain=0,100 to=f32", row(F32, {0.5, -1}));
+    expectResult(row(U16, {0, 200}), "lut curve=invert domain=0,100", row(U16, {65535, 0}));
+    expectRefusal(input.desc(), "lut curve=threshold outside=extend", "needs the curve");
+}
+
+TEST(Lut, LevelsAreInputValuesWhateverTheRange) {
+    const Tensor input = row(F32, {-5, 100, std::nextafter(300.0F, 0.0F), 300, 900, 1e30});
+    expectResult(input, "lut curve=threshold level=300", row(F32, {0, 0, 0, 1, 1, 1}));
+    expectResult(input, "lut curve=levels black=100 white=900", row(F32, {0, 0, 0.25, 0.25, 1, 1}),
+                 {0, 1e-6});
+    expectResult(row(F32, {0.299995, 0.3, 0.300005}), "lut curve=threshold level=0.3", row(F32, {0, 1, 1}));
+    expectResult(row(U16, {4095, 5000}), "lut curve=threshold domain=0,4095 level=4500",
+                 row(U16, {0, 65535}));
+}
+
+TEST(Alpha, HiddenColoursStayHidden) {
+    // Opaque red beside transparent green.
+    const Tensor input = withAlpha(tensorOf(U8, "hwc", {1, 2, 4}, {200, 0, 0, 254, 0, 200, 0, 0}));
+    const auto pixel = [](const std::vector<double>& values) {
+        return withAlpha(tensorOf(U8, "hwc", {1, 1, 4}, values));
+    };
+    expectResult(input, "resize size=1", pixel({200, 0, 0, 127}));
+    expectResult(input, "resize size=1 weigh_alpha=false", pixel({100, 100, 0, 127}));
+    expectResult(input, "resize size=1 preset=opencv_linear", pixel({100, 100, 0, 127}));
+    expectResult(input, "gaussian_blur sigma=10000 radius=1",
+                 withAlpha(tensorOf(U8, "hwc", {1, 2, 4}, {200, 0, 0, 85, 200, 0, 0, 169})));
+    expectResult(input, "gaussian_blur sigma=0", input);
+
+    TensorDesc premultiplied = input.desc();
+    premultiplied.alpha = Alpha::Premultiplied;
+    EXPECT_EQ(
+        runOn(openClEngine(), input.reinterpreted(premultiplied), pipelineOf({"resize size=1"})).values(),
+        (std::vector<double>{100, 100, 0, 127}));
+}
+
+TEST(NoData, StaysFiniteWhereTheTrueResultIs) {
+    const double lowest = limitsOf(F32).low;
+    const auto flat = [](std::int64_t side, double value) {
+        return tensorOf(F32, "hw", {side, side}, std::vector(side * side, value));
+    };
+    for (const char* step : {"gaussian_blur", "unsharp_mask", "filter preset=box", "filter preset=sharpen"}) {
+        expectResult(flat(12, lowest), step, flat(12, lowest), {0, 1e-6});
+    }
+    expectResult(flat(12, lowest), "resize method=cubic size=7", flat(7, lowest), {0, 1e-6});
+    expectResult(flat(12, lowest), "pool kind=average window=3 strides=3", flat(4, lowest), {0, 1e-6});
+    expectResult(flat(12, lowest), "edges", flat(12, 0));
+}
+
+TEST(Pool, CeilKeepsTheLastWindowThatStartsInside) {
+    const Tensor input = row(F32, {1, 2, 3, 4, 6});
+    expectResult(input, "pool window=1,2 ceil=true", row(F32, {2, 4, 6}));
+    // What lies past the padding never counts.
+    expectResult(input, "pool kind=average window=1,4 strides=1,2 pads=0,1,0,1 count_padding=true ceil=true",
+                 row(F32, {1.5, 3.75, 10.0 / 3}), {0, 1e-6});
+    expectResult(input, "pool window=1,2 pads=0,1,0,1 ceil=true", row(F32, {1, 3, 6}));
+    expectResult(input, "pool window=1,6 ceil=true", row(F32, {6}));
+}
+
 TEST(Lut, Curves) {
     const Tensor input = row(U8, {0, 51, 64, 128, 255});
     expectResult(input, "lut", input);
@@ -65,12 +134,12 @@ TEST(Lut, Curves) {
                  tensorOf(U8, "hwc", {1, 2, 3}, {68, 1, 84, 253, 231, 37}));
 }
 
-TEST(Lut, ValuesOutsideAreKeptUnlessAsked) {
+TEST(Lut, TablesKeepValuesOutsideUnlessAsked) {
     const Tensor input = row(S16, {-3, -2, 0, 1, 2});
     expectResult(input, "lut table=10,20,30,40", row(S16, {-3, 10, 30, 40, 2}));
     expectResult(input, "lut table=10,20,30,40 outside=clamp", row(S16, {10, 10, 30, 40, 40}));
     expectResult(input, "lut table=10,20,30,40 outside=fill fill=7 offset=0", row(S16, {7, 7, 10, 20, 30}));
-    expectResult(row(U16, {0, 4095, 5000}), "lut domain=0,4095", row(U16, {0, 65535, 5000}));
+    expectResult(row(U16, {0, 4095, 5000}), "lut domain=0,4095 outside=keep", row(U16, {0, 65535, 5000}));
     expectResult(row(F32, {-1, 0.25, 1, 9, NAN}), "lut table=0,10,30", row(F32, {-1, 5, 30, 9, NAN}));
 }
 

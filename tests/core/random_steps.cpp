@@ -187,6 +187,38 @@ std::vector<Case> coveringCases(const Operation& operation, std::mt19937& random
     return cases;
 }
 
+std::vector<Case> floatCases(const Operation& operation, std::mt19937& random) {
+    std::vector<Case> cases = coveringCases(operation, random);
+    for (Case& each : cases) {
+        each.dtype = isFloat(each.dtype) ? each.dtype : DType::F32;
+    }
+    std::erase_if(cases, [](const Case& each) { return !prepared(each); });
+    return cases;
+}
+
+Tensor extremeValues(const TensorDesc& desc, Extreme extreme, std::mt19937& random) {
+    Dice dice(random);
+    const double largest = limitsOf(desc.dtype).high;
+    const double smallestNormal = desc.dtype == DType::F16 ? 0x1p-14 : 0x1p-126;
+    std::vector<double> values(desc.elementCount());
+    for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+        const Dims at = desc.positionOf(i);
+        values[i] = dice.real({-1, 1});
+        switch (extreme) {
+        case Extreme::NonFinite:
+            values[i] =
+                dice.chance(0.01) ? dice.oneOf(std::array<double, 3>{HUGE_VAL, -HUGE_VAL, NAN}) : values[i];
+            break;
+        case Extreme::NoData:
+            values[i] = at.h < desc.size.h / 2 && at.w > desc.size.w / 3 ? -largest : values[i];
+            break;
+        case Extreme::Huge: values[i] = std::copysign(largest, values[i] + 0.5) * dice.real({0.7, 1}); break;
+        case Extreme::Tiny: values[i] *= 2 * smallestNormal; break;
+        }
+    }
+    return Tensor::fromValues(desc, values);
+}
+
 std::vector<Layout> allLayouts() {
     std::vector<Layout> layouts;
     for (std::string letters : {"hw", "chw", "hnw", "chnw"}) {

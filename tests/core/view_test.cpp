@@ -119,19 +119,5 @@ TEST(Mosaic, EachElementIsFoundWhereItIsDrawn) {
     EXPECT_FALSE(mosaic.elementAt(4.5, 0));
 }
 
-TEST(Inspector, WarnsOfClippingAndOfUnscaledInput) {
-    const auto warningsOf = [](const Tensor& input, const std::string& step) {
-        const Chain chain = chainOf(pipelineOf({step}), input.desc());
-        const std::vector<Result> results = referenceEngine().evaluate(Source(input), chain);
-        return Inspector(referenceEngine().device()).warnings(chain.steps[0], results[0], results[1]);
-    };
-    const Tensor large = tensorOf(DType::F32, "hw", {1, 2}, {100, 1000});
-    EXPECT_TRUE(warningsOf(large, "depth_convert to=u8")
-                    .at(0)
-                    .starts_with("50% of the values are at the limits of u8"));
-    EXPECT_TRUE(warningsOf(large, "normalize preset=symmetric").at(0).starts_with("the input reaches 1000"));
-    EXPECT_TRUE(warningsOf(large, "depth_convert to=u16").empty());
-}
-
 }  // namespace
 }  // namespace tl::test

@@ -40,7 +40,7 @@ void WindowTest::startsOnTheSampleAndGivesWayToAFile() {
     }
     QVERIFY(ui.side().backdrop());
 
-    ui.open(ui.save(smallPicture(), "small.npy"));
+    ui.open(ui.save(smallPicture(), "small.safetensors"));
     QCOMPARE(operationNames(ui), "");
     QCOMPARE(ui.probe(0, 1).at(1), "15");
 }

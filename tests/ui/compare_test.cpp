@@ -136,9 +136,11 @@ void WindowTest::probeAndRegionCoverBothSides() {
 void WindowTest::theFirstDivergingStepIsNamed() {
     const Fault fault("spoil rearrange_shuffled");
     const ScratchDir folder;
-    saveTensor(smallPicture(), folder / "in.npy");
-    Driver ui(
-        {.files = {{folder / "in.npy"}}, .pipeline = fiveSteps(), .device = "reference", .against = "cpu"});
+    saveTensor(smallPicture(), folder / "in.safetensors");
+    Driver ui({.files = {{folder / "in.safetensors"}},
+               .pipeline = fiveSteps(),
+               .device = "reference",
+               .against = "cpu"});
     const ui::Differ& differ = ui.window().differ();
     QCOMPARE(differ.firstDivergentStage(), 3);
     QVERIFY(ui.words("divergence", &ui.find("card 3")).startsWith("The first step that diverges"));
@@ -181,6 +183,18 @@ void WindowTest::differentShapesGetAMessage() {
     QVERIFY(ui.words("explanation").startsWith("The shapes differ: 3×5×3"));
     QCOMPARE(figure(ui, "Largest"), "–");
     QCOMPARE(ui.find<QComboBox>("counterpart").currentText(), "<b>.npy");
+}
+
+void WindowTest::aDumpInAnotherLayoutDiffersUntilItIsDescribed() {
+    const Tensor picture = flat(8, 7);
+    Driver ui(picture);
+    ui.press("Ctrl+Alt+O");
+    ui.pick(ui.save(picture.withLayout(Layout::parse("chw")), "planar.npy"));
+    ui.settle();
+    QVERIFY(ui.words("explanation").startsWith("Same values, other layout."));
+    Driver::choose(ui.find("layout of B"), "B as chw");
+    ui.settle();
+    QCOMPARE(ui.words("explanation"), "Tolerance: exact.");
 }
 
 void WindowTest::aRecordBringsItsInputAndChain() {

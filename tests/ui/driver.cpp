@@ -25,7 +25,7 @@ QPoint inWindow(QWidget& widget, QPoint at) {
 }  // namespace
 
 Driver::Driver(const Tensor& input, const std::string& device) {
-    start({.files = {{save(input, "input.npy")}}, .device = device}, Settings::Fresh);
+    start({.files = {{save(input, "input.safetensors")}}, .device = device}, Settings::Fresh);
 }
 
 Driver::Driver(const LaunchRequest& request, Settings settings) {

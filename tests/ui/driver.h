@@ -15,7 +15,7 @@ inline constexpr int kPatienceMs = 120'000;
 /// What it cannot do throws, which fails the test.
 class Driver {
 public:
-    /// An empty chain on `input`, saved as input.npy.
+    /// An empty chain on `input`, saved as input.safetensors, which keeps its layout.
     explicit Driver(const Tensor& input, const std::string& device = "reference");
     enum class Settings { Fresh, Kept };
     explicit Driver(const LaunchRequest& request, Settings settings = Settings::Fresh);

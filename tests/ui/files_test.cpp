@@ -1,5 +1,6 @@
 #include "core/io/files.h"
 
+#include <QAbstractButton>
 #include <QClipboard>
 #include <QComboBox>
 #include <QDialog>
@@ -59,7 +60,7 @@ void WindowTest::pipelinesAreSavedAndOpened() {
 void WindowTest::aBadFileIsNamedAndTheChainKept() {
     Driver ui(smallPicture());
     ui.addStep("invert");
-    writeFile(ui.file("cut <b>&.npy"), contentsOf(ui.file("input.npy")).chopped(7).toStdString());
+    writeFile(ui.file("cut <b>&.npy"), contentsOf(ui.file("input.safetensors")).chopped(7).toStdString());
     ui.open(ui.file("cut <b>&.npy"));
     QVERIFY(ui.words("error notice").contains("cut <b>&.npy"));
     QCOMPARE(ui.find<QLabel>("error notice").textFormat(), Qt::PlainText);
@@ -68,7 +69,7 @@ void WindowTest::aBadFileIsNamedAndTheChainKept() {
     ui.open(ui.file("typo.json"));
     QVERIFY(ui.words("warning notice").contains("normalise"));
     ui.settle();
-    QCOMPARE(openName(ui), "input.npy");
+    QCOMPARE(openName(ui), "input.safetensors");
     QCOMPARE(ui.probe(0, 1).at(1), "240");
 }
 
@@ -114,11 +115,11 @@ void WindowTest::changedFilesAreReloaded() {
     writeFile(ui.file("kernel.csv"), "2.0\n");
     Driver::waitUntil([&] { return ui.probe(1, 2).at(1) == "210"; }, "the new kernel");
 
-    const std::string next = contentsOf(ui.save(smallPicture(1), "next.npy")).toStdString();
-    writeFile(ui.file("input.npy"), next.substr(0, next.size() - 20));
+    const std::string next = contentsOf(ui.save(smallPicture(1), "next.safetensors")).toStdString();
+    writeFile(ui.file("input.safetensors"), next.substr(0, next.size() - 20));
     QVERIFY(ui.words("error notice").contains("earlier contents"));
     QCOMPARE(ui.probe(1, 2).at(1), "210");
-    writeFile(ui.file("input.npy"), next);
+    writeFile(ui.file("input.safetensors"), next);
     Driver::waitUntil([&] { return ui.probe(1, 2).at(1) == "212"; }, "the new input");
     QCOMPARE(ui.side().frame()->view.viewport, held);
 }
@@ -126,16 +127,16 @@ void WindowTest::changedFilesAreReloaded() {
 void WindowTest::foldersAreSteppedThrough() {
     Driver ui(smallPicture());
     ui.addStep("invert");
-    ui.save(smallPicture(3), "set/c.npy");
+    ui.save(smallPicture(3), "set/c.safetensors");
     writeFile(ui.file("set/b.npy"), "broken");
-    ui.open(ui.save(smallPicture(1), "set/a.npy"));
+    ui.open(ui.save(smallPicture(1), "set/a.safetensors"));
     for (const auto& [keys, red] :
          {std::pair("PgDown", "254"), {"PgDown", "252"}, {"PgDown", "254"}, {"PgUp", "252"}}) {
         ui.press(keys);
         ui.settle();
         QCOMPARE(ui.probe(0, 0).at(1), red);
     }
-    QCOMPARE(openName(ui), "c.npy");
+    QCOMPARE(openName(ui), "c.safetensors");
 }
 
 void WindowTest::arraysAndLayoutsAreChosen() {
@@ -170,6 +171,7 @@ void WindowTest::rawFilesArePreviewedAndOpened() {
     Driver::type(shape, "3 x 5 x 3");
     QTRY_VERIFY_WITH_TIMEOUT(!ui.find<QLabel>("preview").pixmap().isNull(), kPatienceMs);
     Driver::click(ui.find("open", shape.window()));
+    Driver::click(ui.find<QAbstractButton>("hwc"));
     ui.settle();
     QCOMPARE(ui.probe(1, 1).at(1), "92");
 }
@@ -177,13 +179,13 @@ void WindowTest::rawFilesArePreviewedAndOpened() {
 void WindowTest::filesAreDroppedAndPicturesPasted() {
     Driver ui(smallPicture());
     QMimeData files;
-    files.setUrls({QUrl::fromLocalFile(ui::pathText(ui.save(smallPicture(4), "dropped.npy")))});
+    files.setUrls({QUrl::fromLocalFile(ui::pathText(ui.save(smallPicture(4), "dropped.safetensors")))});
     QDragEnterEvent enter({600, 300}, Qt::CopyAction, &files, Qt::LeftButton, {});
     QDropEvent drop({600, 300}, Qt::CopyAction, &files, Qt::LeftButton, {});
     QApplication::sendEvent(&ui.window(), &enter);
     QApplication::sendEvent(&ui.window(), &drop);
     ui.settle();
-    QCOMPARE(openName(ui), "dropped.npy");
+    QCOMPARE(openName(ui), "dropped.safetensors");
 
     QApplication::clipboard()->clear();
     ui.press("Ctrl+C");
@@ -200,7 +202,7 @@ void WindowTest::filesAreDroppedAndPicturesPasted() {
 void WindowTest::aBatchListsItsFailures() {
     Driver ui(smallPicture());
     ui.addStep("invert");
-    ui.save(smallPicture(9), "other.npy");
+    ui.save(smallPicture(9), "other.safetensors");
     writeFile(ui.file("broken.npy"), "broken");
     ui.press("Ctrl+Shift+E");
     auto& dialog = ui.find<QDialog>();
@@ -210,6 +212,37 @@ void WindowTest::aBatchListsItsFailures() {
     QCOMPARE(ui.words("status", &dialog), "Finished: 2 written, 0 skipped, 1 failed.");
     QVERIFY(ui.find<QListWidget>("failures").item(0)->text().contains("broken.npy"));
     QCOMPARE(loadTensor({ui.file("out/other.npy")}).tensor.at(0), 246);
+}
+
+void WindowTest::aBatchListsItsNotes() {
+    Driver ui(smallPicture());
+    ui.addStep("sharpen");
+    ui.save(tensorOf(DType::U8, "hw", {1, 5}, {0, 0, 200, 0, 0}), "spike.npy");
+    ui.press("Ctrl+Shift+E");
+    auto& dialog = ui.find<QDialog>();
+    Driver::click(ui.find("start", &dialog));
+    Driver::waitUntil([&] { return ui.words("status", &dialog).startsWith("Finished"); }, "the batch");
+    const QList<QListWidgetItem*> notes =
+        ui.find<QListWidget>("notes", &dialog).findItems("spike.npy", Qt::MatchStartsWith);
+    QCOMPARE(notes.size(), 1);
+    QVERIFY2(notes.front()->text().contains("values did not fit in u8"), qPrintable(notes.front()->text()));
+}
+
+void WindowTest::anUnsettledLayoutIsAskedFor() {
+    Driver ui(smallPicture());
+    ui.addStep("gaussian");
+    ui.open(
+        ui.save(tensorOf(DType::U8, "hwc", {6, 7, 8}, std::vector(std::size_t{6} * 7 * 8, 9.0)), "maps.npy"));
+    auto& channelsLast = ui.find<QAbstractButton>("hwc");
+    auto& channelsFirst = ui.find<QAbstractButton>("chw");
+    QCOMPARE(channelsLast.text(), "hwc\n8 channels of 6×7");
+    Driver::waitUntil([&] { return !channelsLast.icon().isNull() && !channelsFirst.icon().isNull(); },
+                      "both thumbnails");
+    ui.settle();
+    QVERIFY(ui.side().obstacleAt(1).contains("choose one on the input's card"));
+    Driver::click(channelsLast);
+    ui.settle();
+    QCOMPARE(ui.document().descAt(1).value().text(), "6×7×8 u8 hwc");
 }
 
 }  // namespace tl::test

@@ -43,7 +43,7 @@ void WindowTest::closingAsksAboutUnsavedChanges() {
 
     // A save that fails leaves the window open.
     closeAndAnswer(ui, QMessageBox::Save);
-    ui.pick(ui.file("input.npy") / "under a file.json");
+    ui.pick(ui.file("input.safetensors") / "under a file.json");
     QVERIFY(ui.words("error notice").contains("under a file.json"));
     QVERIFY(ui.window().isVisible());
 
@@ -95,7 +95,7 @@ void WindowTest::aRawFilesOptionsAreRestoredForItAlone() {
     next.takeRemedy("recovery notice");
     next.settle();
     QCOMPARE(next.probe(0, 0).at(1), QString::number(255 - 'a'));
-    next.open(next.save(smallPicture(9), "next.npy"));
+    next.open(next.save(smallPicture(9), "next.safetensors"));
     QCOMPARE(next.probe(0, 0).at(1), "246");
 }
 
@@ -111,7 +111,7 @@ void WindowTest::aKilledWindowsChainIsOffered() {
     leaveAsAKillWould();
     {
         Driver ignoring(plain);
-        QVERIFY(ignoring.words("recovery notice").contains("input.npy"));
+        QVERIFY(ignoring.words("recovery notice").contains("input.safetensors"));
     }
     {
         Driver next(plain);

@@ -39,6 +39,7 @@ private slots:
     static void theFirstDivergingStepIsNamed();
     static void theInputAndAPinnedResultFollowEditsAndUndo();
     static void differentShapesGetAMessage();
+    static void aDumpInAnotherLayoutDiffersUntilItIsDescribed();
     static void aRecordBringsItsInputAndChain();
     static void aSwitchOfBMidRunShowsNothingStale();
     static void modelsPassTheModelTester();
@@ -55,6 +56,8 @@ private slots:
     static void rawFilesArePreviewedAndOpened();
     static void filesAreDroppedAndPicturesPasted();
     static void aBatchListsItsFailures();
+    static void aBatchListsItsNotes();
+    static void anUnsettledLayoutIsAskedFor();
 
     // trouble_test.cpp
     static void aKernelRunsAfterConsentAndOnEachSave();

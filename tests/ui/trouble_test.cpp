@@ -117,7 +117,8 @@ void WindowTest::randomEditsEndOnTheRightPicture() {
         return list[random.bounded(static_cast<int>(list.size()))];
     };
     Driver ui(smallPicture());
-    const std::array files{ui.save(smallPicture(7), "a.npy"), ui.save(smallPicture(20), "b.npy")};
+    const std::array files{ui.save(smallPicture(7), "a.safetensors"),
+                           ui.save(smallPicture(20), "b.safetensors")};
     for (int round = 0; round < 12; ++round) {
         ui.addStep(anyOf(additions));
         // Nothing waits for the device here, so that changes overtake runs.

@@ -182,8 +182,8 @@ QString Card::warningText() const {
             }
         }
     }
-    for (const std::string& warning : report->warnings) {
-        lines.append(capitalized(textOf(warning)));
+    for (const Note& note : report->notes) {
+        lines.append(capitalized(textOf(note.text)));
     }
     return lines.join('\n');
 }

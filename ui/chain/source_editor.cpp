@@ -153,6 +153,8 @@ void SourceEditor::refreshLayouts(const Input& input) {
     const QString name = textOf(layout.name());
     if (input.options.layout) {
         titles.prepend("Automatic");
+    } else if (input.source.tensor.desc().isLayoutAmbiguous) {
+        titles.prepend("Not known");
     } else {
         titles.prepend(name + (input.loaded.layoutIsGuessed ? " (guessed)" : " (as stored)"));
     }

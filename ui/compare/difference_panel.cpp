@@ -91,11 +91,20 @@ QString DifferencePanel::explanation() const {
                        : "All of this is inherited: run alone on B's input, the step is identical.";
         }
         return QString("Run alone on B's input, the step is off by up to %1.\nTolerance: %2.")
-            .arg(figure(step->own.maxAbs, 4), textOf(formatTolerance(step->tolerance)));
+            .arg(figure(step->own.maxAbs, 4), textOf(step->tolerance.text()));
     }
-    return differ_->counterpart().kind() == CounterpartKind::File
-               ? QString("Tolerance: %1.").arg(textOf(formatTolerance(contrast->tolerance)))
-               : QString();
+    if (differ_->counterpart().kind() != CounterpartKind::File) {
+        return {};
+    }
+    const Difference& values = contrast->measures.difference;
+    QStringList lines;
+    if (contrast->form.verdictOn(values) != values.verdict()) {
+        lines.append(capitalized(textOf(contrast->form.wordsFor(values))) + ".");
+    }
+    if (contrast->form.hasOtherLayout) {
+        lines.append("Where B's layout is meant, choose it above the picture.");
+    }
+    return (lines << QString("Tolerance: %1.").arg(textOf(contrast->tolerance.text()))).join('\n');
 }
 
 void DifferencePanel::refresh() {
@@ -110,7 +119,7 @@ void DifferencePanel::refresh() {
     if (const StepJudgement* step = differ_->judgement(stage)) {
         verdict = {step->own.verdict()};
     } else if (contrast != nullptr && contrast->obstacle.isEmpty() && (!counterpart.origin() || stage == 0)) {
-        verdict = {contrast->measures.difference.verdict()};
+        verdict = {contrast->form.verdictOn(contrast->measures.difference)};
     }
     verdict_->setVerdicts(verdict);
     why_->setVisible(counterpart.kind() == CounterpartKind::File && contrast != nullptr &&

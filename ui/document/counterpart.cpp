@@ -110,7 +110,9 @@ void Counterpart::setLayout(const Layout& layout) {
 
 void Counterpart::reinterpret(const Layout& layout, const Dims& size) {
     const Source& source = loader_.current()->source;
-    const LoadedTensor loaded{source.tensor.reinterpreted({source.tensor.desc().dtype, layout, size})};
+    const LoadedTensor loaded{
+        .tensor = source.tensor.reinterpreted({source.tensor.desc().dtype, layout, size}),
+        .storedForm = loader_.current()->loaded.storedForm};
     choose({.kind = CounterpartKind::File,
             .title = title(),
             .supply = fixedResult(loaded, source),

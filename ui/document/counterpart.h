@@ -64,7 +64,7 @@ private:
     Side b_;
     Choice choice_;
     FileRef file_;
-    InputFile loader_;
+    InputFile loader_{LoadPurpose::Comparing};
     int generation_ = 0;
     bool isPending_ = false;
     /// Whether what `loader_` loads, or loads again, is wanted.

@@ -152,6 +152,9 @@ void Differ::advance() {
 void Differ::fetchPair(const Key& key) {
     const Resident a = a_->stage(document_->selected())->result.tensor;
     const Resident b = counterpart_->side().stage(document_->selected())->result.tensor;
+    const auto file = counterpart_->kind() == CounterpartKind::File ? counterpart_->values() : nullptr;
+    const auto report = std::make_shared<const Report>(*a_->report());
+    const int stage = document_->selected();
     const auto refuse = concluding([this, key](const QString& message) {
         key_ = key;
         pair_.reset();
@@ -173,7 +176,17 @@ void Differ::fetchPair(const Key& key) {
             a_->ask(
                 this,
                 [=](Engine& engine, Inspector& /*inspector*/) {
-                    return Pair{hostCopy(engine, a), valuesOfB};
+                    const Tensor valuesOfA = hostCopy(engine, a);
+                    if (!file) {
+                        return Pair{valuesOfA, valuesOfB};
+                    }
+                    const Expected expected = readAgainst(*file, a->desc());
+                    const auto derivation = derivationOf(
+                        std::span(report->snapshot->chain.steps).first(stage),
+                        [&](int number) { return hostCopy(engine, report->stages[number].result.tensor); });
+                    return Pair{valuesOfA, expected.values,
+                                fileTolerance(valuesOfA, expected.values, derivation),
+                                expected.formAgainst(valuesOfA)};
                 },
                 take, refuse);
         }),
@@ -181,17 +194,22 @@ void Differ::fetchPair(const Key& key) {
 }
 
 void Differ::measure() {
-    const bool isFile = counterpart_->kind() == CounterpartKind::File;
-    const Tolerance tolerance =
-        isFile ? toleranceBetween(pair_->a.desc().dtype, pair_->b.desc().dtype) : Tolerance();
     isMeasuring_ = true;
     inBackground(
         Mailbox(this),
-        [pair = *pair_, region = region(), tolerance] {
+        [pair = *pair_, region = region()] {
+            Tolerance inRegion = pair.tolerance;
+            if (inRegion.allows) {
+                inRegion.allows = [&](Mismatch found) {
+                    found.at = found.at + region.origin;
+                    return pair.tolerance.allows(found);
+                };
+            }
             Contrast found{{},
                            region,
-                           Measures::of(pair.a.cropped(region), pair.b.cropped(region), tolerance),
-                           tolerance};
+                           Measures::of(pair.a.cropped(region), pair.b.cropped(region), inRegion),
+                           inRegion.summary(),
+                           pair.form};
             found.measures.difference.worst = found.measures.difference.worst + region.origin;
             return found;
         },
@@ -238,10 +256,8 @@ void Differ::judge(int stage, const Key& key) {
         inBackground(
             Mailbox(this),
             [=] {
-                const Tolerance tolerance = stepTolerance(step, seen.input, typeOfA, typeOfB);
-                const Difference chained = difference(*seen.a, seen.b, tolerance);
-                return StepJudgement{
-                    chained, seen.alone ? difference(*seen.alone, seen.b, tolerance) : chained, tolerance};
+                return judgeStep(*seen.a, seen.alone, seen.b,
+                                 toleranceBetween(typeOfA, typeOfB, step, seen.input, seen.b));
             },
             concluding([this, key](const StepJudgement& found) { judgements_[key] = found; }), giveUp);
     });

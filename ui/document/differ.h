@@ -13,7 +13,8 @@ struct Contrast {
     QString obstacle;
     Region region;
     Measures measures;
-    Tolerance tolerance;
+    ToleranceSummary tolerance;
+    FormDifference form;
 };
 
 /// A frame of the signed differences. Its one range is the full scale, from negative to positive.
@@ -56,7 +57,10 @@ private:
 
     struct Pair {
         Tensor a;
-        Tensor b;
+        Operand b;
+        /// Exact, unless B is a file.
+        Tolerance tolerance;
+        FormDifference form;
     };
 
     std::optional<Key> keyAt(int stage) const;

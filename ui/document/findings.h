@@ -74,7 +74,7 @@ struct StageReport {
     QImage thumbnail;
     /// The result that the thumbnail shows.
     Digest thumbnailKey;
-    std::vector<std::string> warnings;
+    std::vector<Note> notes;
     bool isChecked = false;
 };
 

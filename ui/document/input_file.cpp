@@ -41,19 +41,20 @@ int placeOf(const FileRef& file, const std::vector<FileRef>& files) {
 
 /// Where the command line would ask for a name, the window opens the first array and lists the others.
 LoadedTensor loadOrPickFirst(FileRef& file, const InputOptions& options,
-                             const std::vector<FileEntry>& entries) {
+                             const std::vector<FileEntry>& entries, LoadPurpose purpose) {
     try {
-        return loadInput(file, options);
+        return loadInput(file, options, purpose);
     } catch (const UserError&) {
         if (!file.entry.empty() || entries.empty()) {
             throw;
         }
     }
     file.entry = entries.front().name;
-    return loadInput(file, options);
+    return loadInput(file, options, purpose);
 }
 
-Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neighbours, bool loadsWhole) {
+Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neighbours, bool loadsWhole,
+            LoadPurpose purpose) {
     std::vector<FileEntry> entries;
     FileStamp stamp;
     if (!isSample(file.path)) {
@@ -72,7 +73,7 @@ Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neig
             entries = listEntries(file.path);
         }
     }
-    const LoadedTensor loaded = loadOrPickFirst(file, options, entries);
+    const LoadedTensor loaded = loadOrPickFirst(file, options, entries, purpose);
     return {std::make_shared<const Input>(Input{file, options, loaded, Source(loaded.tensor), entries,
                                                 loadsWhole || file.entry.empty(), neighbours,
                                                 !isSample(file.path) && neighbours == filesBeside(file),
@@ -82,8 +83,8 @@ Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neig
 
 }  // namespace
 
-InputFile::InputFile()
-    : watch_([this] {
+InputFile::InputFile(LoadPurpose purpose)
+    : purpose_(purpose), watch_([this] {
           missedChange_ = isLoading_;
           if (!isLoading_) {
               load(current_->file, current_->options, current_->neighbours, Cause::ChangeOnDisk);
@@ -135,7 +136,8 @@ void InputFile::load(const FileRef& file, const InputOptions& options, const std
     const bool loadsWhole = current_ && current_->file.path == file.path && current_->loadsWhole;
     setLoading(true);
     inBackground(
-        Mailbox(this), [=] { return read(file, options, neighbours, loadsWhole); },
+        Mailbox(this),
+        [=, purpose = purpose_] { return read(file, options, neighbours, loadsWhole, purpose); },
         [this, generation](const Loaded& loaded) {
             if (generation != generation_) {
                 return;

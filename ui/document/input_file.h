@@ -11,7 +11,7 @@ class InputFile : public QObject {
     Q_OBJECT
 
 public:
-    InputFile();
+    explicit InputFile(LoadPurpose purpose = LoadPurpose::Computing);
 
     /// A folder opens its first file. Without `neighbours`, they are the other files of the folder.
     void open(const FileRef& file, const InputOptions& options, const std::vector<FileRef>& neighbours = {});
@@ -39,6 +39,7 @@ private:
               Cause cause);
     void setLoading(bool isLoading);
 
+    LoadPurpose purpose_;
     std::shared_ptr<const Input> current_;
     /// The last file asked for, so that stepping gets past one that is slow or broken.
     FileRef requested_;

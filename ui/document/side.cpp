@@ -3,6 +3,7 @@
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/document/worker.h"
+#include "ui/style/text.h"
 
 namespace tl::ui {
 
@@ -138,11 +139,11 @@ QString Side::obstacleAt(int stageNumber) const {
             continue;
         }
         if (number == stageNumber) {
-            return QString::fromStdString(cause);
+            return inWindowTerms(textOf(cause));
         }
         if (leader_ != nullptr && (step == nullptr || step->error.empty())) {
             // The cards give only the first side's causes in full.
-            return QString::fromStdString(cause);
+            return inWindowTerms(textOf(cause));
         }
         return number == 0 ? QString("Waits for the input, which the device could not take.")
                            : QString("Waits for step %1, which cannot run.").arg(number);

@@ -13,7 +13,7 @@ Result uploaded(Engine& engine, const Source& source) {
 }
 
 Result recordedResult(Engine& engine, const Record& record, const Snapshot& snapshot, std::size_t stage) {
-    if (record.input.key != snapshot.input->source.key) {
+    if (record.input.valuesKey != snapshot.input->source.valuesKey) {
         return {.deviceError = "the record was made from another input"};
     }
     if (const std::size_t shared = record.stepsSharedWith(snapshot.chain); stage > shared) {
@@ -61,7 +61,8 @@ Supply fixedResult(const LoadedTensor& loaded, const Source& source) {
         std::vector<Result> results;
         for (int stage = 0; stage < snapshot.stageCount(); ++stage) {
             const Tensor likened =
-                likenedTo(loaded, snapshot.chain.outputAfter(stage).value_or(loaded.tensor.desc()));
+                readAgainst(loaded, snapshot.chain.outputAfter(stage).value_or(loaded.tensor.desc()))
+                    .values.tensor;
             results.push_back(uploaded(engine, source.derived(likened, likened.desc().text())));
         }
         return results;

@@ -48,6 +48,17 @@ Interval histogramRange(DType type, const Statistics& statistics) {
 
 QImage imageOf(const Tensor& picture) {
     const Dims& size = picture.desc().size;
+    if (picture.desc().alpha == Alpha::Premultiplied) {
+        // A display range can take a colour past its alpha, where Qt's blending would wrap around.
+        QImage image(static_cast<int>(size.w), static_cast<int>(size.h),
+                     QImage::Format_RGBA8888_Premultiplied);
+        const auto* from = reinterpret_cast<const uchar*>(picture.bytes().data());
+        uchar* to = image.bits();
+        for (std::size_t i = 0; i < picture.bytes().size(); ++i) {
+            to[i] = std::min(from[i], from[i | 3U]);
+        }
+        return image;
+    }
     return {reinterpret_cast<const uchar*>(picture.bytes().data()),
             static_cast<int>(size.w),
             static_cast<int>(size.h),
@@ -230,9 +241,7 @@ bool Survey::checkStep() {
         StageReport& stage = report_.stages[number];
         if (!std::exchange(stage.isChecked, true)) {
             const ChainStep& step = report_.snapshot->chain.steps[number - 1];
-            stage.warnings = step.state == StepState::Ready
-                                 ? inspector_->warnings(step, *resultAt(number - 1), stage.result)
-                                 : std::vector<std::string>();
+            stage.notes = inspector_->notes(*engine_, step, *resultAt(number - 1), stage.result);
             publishReport();
             return true;
         }

@@ -38,6 +38,7 @@ BatchDialog::BatchDialog(const Document& document, DeviceInfo device, QWidget* p
       status_(new Message(Tone::Muted)),
       error_(new Message(Tone::Error)),
       failures_(new QListWidget),
+      notes_(new QListWidget),
       start_(new QPushButton("Export")) {
     QFormLayout* form = makeDialogForm(*this, "Export a Folder");
     from_->setObjectName("from");
@@ -53,9 +54,13 @@ BatchDialog::BatchDialog(const Document& document, DeviceInfo device, QWidget* p
     status_->setObjectName("status");
     status_->say("Runs on " + textOf(device_.name) + ".");
     failures_->setObjectName("failures");
-    failures_->setWordWrap(true);
-    failures_->setFixedHeight(150);
-    failures_->hide();
+    notes_->setObjectName("notes");
+    notes_->setAccessibleName("Notes");
+    for (QListWidget* list : {failures_, notes_}) {
+        list->setWordWrap(true);
+        list->setFixedHeight(130);
+        list->hide();
+    }
     start_->setObjectName("start");
     start_->setDefault(true);
     connect(start_, &QPushButton::clicked, this, &BatchDialog::start);
@@ -64,7 +69,7 @@ BatchDialog::BatchDialog(const Document& document, DeviceInfo device, QWidget* p
     form->addRow(makeLabel("To folder", Tone::Muted), folderRow(to_, "Folder to Write"));
     choices_ = new ExportChoices(document, *form);
     form->addRow(makeLabel("If a file exists", Tone::Muted), existing_);
-    for (QWidget* part : std::initializer_list<QWidget*>{progress_, status_, error_, failures_}) {
+    for (QWidget* part : std::initializer_list<QWidget*>{progress_, status_, error_, failures_, notes_}) {
         form->addRow(part);
     }
     form->addRow(makeRow({nullptr, makeButton("Close", [this] { reject(); }), start_}));
@@ -97,8 +102,10 @@ void BatchDialog::start() {
     isRunning_ = true;
     stop_ = {};
     written_ = skipped_ = 0;
-    failures_->clear();
-    failures_->hide();
+    for (QListWidget* list : {failures_, notes_}) {
+        list->clear();
+        list->hide();
+    }
     error_->say({});
     progress_->setRange(0, 0);
     progress_->show();
@@ -125,12 +132,16 @@ void BatchDialog::start() {
 }
 
 void BatchDialog::count(const BatchOutcome& outcome) {
+    const QString name = pathText(outcome.item.input.path.filename());
+    for (const QString& line : linesOf(outcome.notes)) {
+        notes_->addItem(name + ": " + line);
+        notes_->show();
+    }
     if (outcome.status == BatchStatus::Written) {
         ++written_;
     } else if (outcome.status == BatchStatus::Skipped) {
         ++skipped_;
     } else {
-        const QString name = pathText(outcome.item.input.path.filename());
         const QString cause = inWindowTerms(textOf(outcome.error));
         failures_->addItem(cause.contains(name) ? cause : name + ": " + cause);
         failures_->show();
@@ -149,7 +160,8 @@ void BatchDialog::finish(const QString& error) {
     progress_->hide();
     error_->say(inWindowTerms(error));
     if (error.isEmpty()) {
-        status_->say((stop_.stop_requested() ? "Cancelled: " : "Finished: ") + tally() + ".");
+        status_->say((stop_.stop_requested() ? "Cancelled: " : "Finished: ") + tally() +
+                     (notes_->count() > 0 ? ", with " + countOf(notes_->count(), "note") + "." : "."));
     }
 }
 

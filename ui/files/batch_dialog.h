@@ -44,6 +44,7 @@ private:
     Message* status_;
     Message* error_;
     QListWidget* failures_;
+    QListWidget* notes_;
     QPushButton* start_;
 };
 

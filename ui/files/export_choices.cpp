@@ -4,6 +4,7 @@
 #include <QFormLayout>
 #include <QSpinBox>
 
+#include "core/engine/inspector.h"
 #include "ui/document/document.h"
 #include "ui/style/controls.h"
 #include "ui/style/text.h"
@@ -15,13 +16,6 @@ QString stageTitle(const Document& document, int stage) {
     const QString name = stage == 0 ? QString("the input") : textOf(document.stepAt(stage).operation().title);
     const std::optional<TensorDesc> desc = document.descAt(stage);
     return name + ", " + (desc ? textOf(desc->text()) : QString("which cannot run"));
-}
-
-TensorDesc pictureOf(const Mosaic& mosaic) {
-    return {DType::U8,
-            Layout::parse("hwc"),
-            {1, mosaic.showsAlpha() ? 4 : 3, mosaic.height(), mosaic.width()},
-            mosaic.showsAlpha() ? Alpha::Straight : Alpha::Unstated};
 }
 
 }  // namespace
@@ -95,7 +89,7 @@ bool ExportChoices::chooseFormatOf(const std::filesystem::path& path) {
 
 void ExportChoices::listFormats() {
     const TensorDesc desc = document_->descAt(stage()).value_or(TensorDesc());
-    formats_ = formatsFor(isAsShown() ? pictureOf(Mosaic(desc, document_->view())) : desc);
+    formats_ = formatsFor(isAsShown() ? shownDesc(desc, document_->view()) : desc);
     QStringList titles;
     for (const WritableFormat& format : formats_) {
         titles.append(textOf(format.name + " (." + format.extensions.front() +

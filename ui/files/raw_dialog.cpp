@@ -8,7 +8,7 @@
 #include "core/tensor/errors.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
-#include "ui/document/survey.h"
+#include "ui/files/preview.h"
 #include "ui/style/controls.h"
 #include "ui/style/text.h"
 
@@ -26,9 +26,6 @@ Preview previewOf(const std::filesystem::path& path, const InputOptions& options
     const LoadedTensor loaded = loadTensor({path}, options);
     const TensorDesc& desc = loaded.tensor.desc();
     const Statistics all = summarize(loaded.tensor, desc.whole()).total();
-    const Mosaic mosaic(desc, {});
-    const View view{mosaic, Viewport::fitting(mosaic, size.width(), size.height()),
-                    std::vector(desc.size.c, all.min < all.max ? Interval{all.min, all.max} : Interval())};
     QStringList lines{textOf(desc.text())};
     if (all.count > 0) {
         lines.last() += QString(", from %1 to %2").arg(formatNumber(all.min, 4), formatNumber(all.max, 4));
@@ -37,7 +34,7 @@ Preview previewOf(const std::filesystem::path& path, const InputOptions& options
         lines.last() += QString(", %1 not finite").arg(formatCount(all.nans + all.infinities));
     }
     lines += linesOf(loaded.notes);
-    return {imageOf(render(loaded.tensor, view)), lines.join('\n')};
+    return {previewImage(loaded.tensor, all, size), lines.join('\n')};
 }
 
 QString shapeText(const Shape& shape) {

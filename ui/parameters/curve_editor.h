@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ops/computation.h"
+#include "core/tensor/summary.h"
 #include "ui/parameters/field.h"
 
 namespace tl::ui {

@@ -97,7 +97,7 @@ void CompareCommands::offerRecordsChain() {
     const std::shared_ptr<const Record> record = counterpart_->record();
     const Snapshot* now = at_.document->snapshot().get();
     if (!record ||
-        (now != nullptr && now->input->source.key == record->input.key &&
+        (now != nullptr && now->input->source.valuesKey == record->input.valuesKey &&
          record->stepsSharedWith(now->chain) == std::max(record->steps.size(), now->steps.size()))) {
         return;
     }
@@ -141,9 +141,10 @@ void CompareCommands::writeReport(const std::filesystem::path& path) {
                 Engine other(openDevice(*origin));
                 return recordRun(other, input->source, pipeline);
             };
-            const Comparison comparison = values
-                                              ? compareResult(a, title, likenedTo(*values, a.chain.output()))
-                                              : compareSteps(engine, a, record ? *record : runB());
+            Comparison comparison = values ? compareResult(a, title, *values)
+                                           : compareSteps(engine, a, record ? *record : runB());
+            comparison.notes.insert(comparison.notes.begin(), input->loaded.notes.begin(),
+                                    input->loaded.notes.end());
             refuseToReplaceInputs(path, input->file, pipeline);
             writeFile(path, reportPage(comparison, input->file.path.filename()));
             return "Saved " + pathText(path);

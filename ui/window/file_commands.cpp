@@ -12,6 +12,7 @@
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/files/file_dialogs.h"
+#include "ui/files/layout_dialog.h"
 #include "ui/files/raw_dialog.h"
 #include "ui/launch.h"
 #include "ui/style/text.h"
@@ -175,6 +176,11 @@ void FileCommands::onLoaded() {
     const QString name = input.isSample() ? QString() : pathText(input.file.path.filename()) + " – ";
     // Doubled, Qt's mark for unsaved changes is plain text.
     at_.window->setWindowTitle(QString(name).replace("[*]", "[*][*]") + "Tensorloupe[*]");
+    // A file that only changed on disk has been asked about already.
+    const bool isAmbiguous = input.source.tensor.desc().isLayoutAmbiguous;
+    if (std::exchange(questioned_, isAmbiguous ? input.file : FileRef()) != input.file && isAmbiguous) {
+        (new LayoutDialog(*at_.document, at_.window))->open();
+    }
 }
 
 void FileCommands::onFailed(const QString& message, const FileRef& file) {

@@ -46,6 +46,8 @@ private:
     PipelineCommands* pipelines_;
     /// What was last opened on purpose; it joins the recent files once it has loaded.
     std::filesystem::path asked_;
+    /// The input, where the user has been asked for its layout.
+    FileRef questioned_;
     /// Pasted pictures become files, so that they reload and export as any other.
     std::shared_ptr<QTemporaryDir> pasted_;
     int pasteCount_ = 0;

@@ -85,7 +85,7 @@ private:
             launcher_.queue().enqueueWriteBuffer(uploaded->buffer, CL_TRUE, 0, input.size(), input.data());
             outputs[i].resize(desc.byteCount());
             const Launched launched =
-                launcher_.execute({{launch}}, uploaded->buffer, outputs[i].size(), 1, kPatterns[i]);
+                launcher_.execute({{launch}}, uploaded->buffer, outputs[i].size(), {.poison = kPatterns[i]});
             launcher_.queue().enqueueReadBuffer(launched.output->buffer, CL_TRUE, 0, outputs[i].size(),
                                                 outputs[i].data());
             figures.kernelMs = launched.kernelMs;

@@ -16,13 +16,12 @@ struct BoundLaunch {
 
     void setArguments() {
         for (cl_uint i = 0; i < buffers.size(); ++i) {
-            const KernelArgument& argument = launch->arguments[i];
-            if (argument.kind == KernelArgument::Kind::Immediate) {
-                kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
-            } else if (argument.kind == KernelArgument::Kind::LocalMemory) {
+            if (buffers[i]() != nullptr) {
+                kernel.setArg(i, buffers[i]);
+            } else if (const KernelArgument& argument = launch->arguments[i]; argument.kind == KernelArgument::Kind::LocalMemory) {
                 kernel.setArg(i, cl::Local(argument.number));
             } else {
-                kernel.setArg(i, buffers[i]);
+                kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
             }
         }
     }
@@ -67,7 +66,8 @@ BufferPool::Lease Launcher::occupyDevice(std::size_t launches) {
 }
 
 Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
-                           int repeats, std::optional<std::byte> poison) {
+                           const LaunchOptions& options) {
+    const auto [repeats, poison, counterCount] = options;
     Launched result{acquireOutput(outputBytes, poison)};
     // The scratch buffers by their index, and then the constants.
     std::vector<BufferPool::Lease> leases;
@@ -89,6 +89,12 @@ Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std:
         }
     };
 
+    const std::size_t counterBytes = counterCount * kCounterCopies * sizeof(cl_uint);
+    const BufferPool::Lease counters = counterCount > 0 ? buffers_->acquire(counterBytes) : nullptr;
+    if (counters) {
+        queue_.enqueueFillBuffer(counters->buffer, cl_uint{0}, 0, counterBytes);
+    }
+
     std::vector<BoundLaunch> launches;
     bool isFirstRun = false;
     double buildMs = 0;
@@ -99,6 +105,9 @@ Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std:
         isFirstRun = !std::exchange(entry.hasRun, true) || isFirstRun;
         launches.push_back({&launch, entry.kernel});
         std::ranges::transform(launch.arguments, std::back_inserter(launches.back().buffers), bufferFor);
+        if (counters && entry.kernel.getInfo<CL_KERNEL_NUM_ARGS>() > launch.arguments.size()) {
+            launches.back().buffers.push_back(counters->buffer);
+        }
     }
 
     const std::size_t count = repeats * launches.size();
@@ -129,7 +138,20 @@ Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std:
         result.kernelMs = elapsedMs(events.front(), events.back());
     }
     result.kernelMs /= repeats;
+    if (counters) {
+        result.counts = readCounts(counters->buffer, counterCount);
+    }
     return result;
+}
+
+std::vector<std::int64_t> Launcher::readCounts(const cl::Buffer& counters, std::size_t count) {
+    std::vector<cl_uint> copies(count * kCounterCopies);
+    queue_.enqueueReadBuffer(counters, CL_TRUE, 0, copies.size() * sizeof(cl_uint), copies.data());
+    std::vector<std::int64_t> totals(count);
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+        totals[i % count] += copies[i];
+    }
+    return totals;
 }
 
 double elapsedMs(const cl::Event& first, const cl::Event& last) {

@@ -13,6 +13,17 @@ struct Launched {
     BufferPool::Lease output;
     double kernelMs = 0;
     double compileMs = 0;
+    /// The totals of the counters, where there are any.
+    std::vector<std::int64_t> counts;
+};
+
+struct LaunchOptions {
+    /// The plan runs this many times back to back, and the time is that of one.
+    int repeats = 1;
+    /// Where set, the output is first filled with it.
+    std::optional<std::byte> poison;
+    /// How many counts the plan's kernels keep, as in tally.cl.
+    std::size_t counters = 0;
 };
 
 /// Owns a device's queue, buffers and programs, and carries out plans. Throws cl::Error and DeviceError.
@@ -25,13 +36,13 @@ public:
     BufferPool& buffers() { return *buffers_; }
     ProgramCache& programs() { return programs_; }
 
-    /// Runs the plan `repeats` times back to back and waits for it. The time is that of one.
-    /// The output is first filled with `poison`, if there is one.
+    /// Runs the plan and waits for it.
     Launched execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
-                     int repeats = 1, std::optional<std::byte> poison = std::nullopt);
+                     const LaunchOptions& options = {});
 
 private:
     BufferPool::Lease acquireOutput(std::size_t size, std::optional<std::byte> poison);
+    std::vector<std::int64_t> readCounts(const cl::Buffer& counters, std::size_t count);
     /// Keeps the device busy while the host queues `launches` more, which would otherwise set the pace of
     /// short kernels. The lease must last until the queue is done.
     BufferPool::Lease occupyDevice(std::size_t launches);

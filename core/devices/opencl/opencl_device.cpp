@@ -38,6 +38,14 @@ bool isOnHost(const DeviceTensor& tensor) {
     return dynamic_cast<const HostTensor*>(&tensor) != nullptr;
 }
 
+std::vector<FaultCounts> faultsOf(const std::vector<std::int64_t>& counts) {
+    std::vector<FaultCounts> faults(counts.size() / kAllRangeFaults.size());
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+        faults[i / kAllRangeFaults.size()].counts.at(i % kAllRangeFaults.size()) = counts[i];
+    }
+    return faults;
+}
+
 class OpenClDevice final : public Device {
 public:
     OpenClDevice(const DeviceInfo& info, const cl::Device& device, const Options& options)
@@ -84,7 +92,8 @@ public:
     }
 
     Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override {
-        const Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
+        Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
+        schedule.countsFaults = job.countsFaults;
         const DevicePlan plan = job.stage.computation->plan(schedule, job.input, job.output);
         const TensorDesc desc = job.output.desc();
         if (const std::optional<double> limit = job.stage.computation->timeLimit()) {
@@ -96,11 +105,12 @@ public:
                     done.unwritten > 0 ? warning : ""};
         }
         const Launched launched = guarded([&] {
-            return launcher_.execute(plan, bufferOf(input), desc.byteCount(), job.launches,
-                                     job.poisonsOutput ? std::optional(kPoison) : std::nullopt);
+            return launcher_.execute(plan, bufferOf(input), desc.byteCount(),
+                                     {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
+                                      job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0});
         });
-        return {std::make_shared<BufferTensor>(desc, launched.output), launched.kernelMs, launched.compileMs,
-                schedule.name()};
+        return {.output = std::make_shared<BufferTensor>(desc, launched.output), .kernelMs = launched.kernelMs, .compileMs = launched.compileMs,
+                .schedule = schedule.name(), .faults = faultsOf(launched.counts)};
     }
 
     Download read(const DeviceTensor& tensor, const Region& region) override {
@@ -121,6 +131,13 @@ public:
         }
         return {view.pictureDesc(),
                 readResult({renderPlan(view, traits_), view.pictureDesc().byteCount()}, tensor)};
+    }
+
+    Extent extentOf(const DeviceTensor& tensor) override {
+        if (isOnHost(tensor)) {
+            return viewer_.extentOf(tensor);
+        }
+        return mergeExtent(tensor.desc().dtype, readResult(extentPlan(tensor.desc(), traits_), tensor)->span());
     }
 
     Summary summarize(const DeviceTensor& tensor, const Region& region) override {

@@ -79,6 +79,9 @@ ImageFunction filter(const Settings& step) {
 }
 
 ImageFunction gaussianBlur(const Settings& step) {
+    if (!step.is<LinearFilter>()) {
+        return {};
+    }
     const FilterSettings& settings = step.as<LinearFilter>().settings();
     const std::optional<int> border = filterBorderOf(settings);
     if (!border || step.out().dtype != step.in().dtype) {

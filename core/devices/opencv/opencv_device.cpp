@@ -53,7 +53,7 @@ Execution OpenCvDevice::run(const Job& job, const DeviceTensor& input, const std
         function && isWhole) {
         try {
             const Timed timed = applyToEachImage(function, valuesOf(input), job.output.whole);
-            return {.output = upload(timed.output).tensor, .kernelMs = timed.ms, .schedule = "OpenCV"};
+            return withFaults({.output = upload(timed.output).tensor, .kernelMs = timed.ms, .schedule = "OpenCV"}, job, input);
         } catch (const cv::Exception& error) {
             lack = "OpenCV refused it (" + error.err + ")";
         }

@@ -145,6 +145,9 @@ ImageFunction median(const Settings& step) {
 }
 
 ImageFunction unsharpMask(const Settings& step) {
+    if (!step.is<LinearFilter>()) {
+        return {};
+    }
     return [step, side = step.as<LinearFilter>().settings().kernel.width, blurred = cv::Mat()](
                const cv::Mat& in, cv::Mat& out) mutable {
         cv::GaussianBlur(in, blurred, {side, side}, step.number("sigma"));

@@ -20,6 +20,11 @@ public:
         return dynamic_cast<const Kind&>(*computation_);
     }
 
+    template <class Kind>
+    bool is() const {
+        return dynamic_cast<const Kind*>(computation_) != nullptr;
+    }
+
     bool flag(std::string_view key) const { return args_.flag(row(key)); }
     double number(std::string_view key) const { return args_.number(row(key)); }
     std::vector<double> numbers(std::string_view key) const { return args_.numbers(row(key)); }

@@ -3,6 +3,7 @@
 #include "core/devices/job.h"
 #include "core/devices/stop.h"
 #include "core/devices/stopwatch.h"
+#include "core/ops/fault_count.h"
 #include "core/ops/tile_reader.h"
 #include "core/ops/view/view.h"
 #include "core/tensor/parallel.h"
@@ -36,9 +37,14 @@ Execution ReferenceDevice::run(const Job& job, const DeviceTensor& input, const 
             }
         }
     });
-    return {.output = upload({desc, std::move(output)}).tensor,
-            .kernelMs = stopwatch.ms(),
-            .schedule = "reference"};
+    return withFaults({.output = upload({desc, std::move(output)}).tensor, .kernelMs = stopwatch.ms(), .schedule = "reference"}, job, input);
+}
+
+Execution ReferenceDevice::withFaults(Execution execution, const Job& job, const DeviceTensor& input) {
+    if (job.countsFaults) {
+        execution.faults = countFaults(*job.stage.computation, valuesOf(input), job.input.region, valuesOf(*execution.output), job.output.region);
+    }
+    return execution;
 }
 
 Download ReferenceDevice::read(const DeviceTensor& tensor, const Region& region) {
@@ -47,6 +53,10 @@ Download ReferenceDevice::read(const DeviceTensor& tensor, const Region& region)
 
 Tensor ReferenceDevice::render(const DeviceTensor& tensor, const View& view) {
     return tl::render(valuesOf(tensor), view);
+}
+
+Extent ReferenceDevice::extentOf(const DeviceTensor& tensor) {
+    return tl::extentOf(valuesOf(tensor));
 }
 
 Summary ReferenceDevice::summarize(const DeviceTensor& tensor, const Region& region) {

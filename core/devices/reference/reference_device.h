@@ -21,12 +21,15 @@ public:
     Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override;
     Download read(const DeviceTensor& tensor, const Region& region) override;
     Tensor render(const DeviceTensor& tensor, const View& view) override;
+    Extent extentOf(const DeviceTensor& tensor) override;
     Summary summarize(const DeviceTensor& tensor, const Region& region) override;
     Histogram histogram(const DeviceTensor& tensor, const Region& region, const Interval& range) override;
     double measureCopyRate() override;
 
 protected:
     static const Tensor& valuesOf(const DeviceTensor& tensor);
+    /// Adds the counts of faults, where the job wants them.
+    static Execution withFaults(Execution execution, const Job& job, const DeviceTensor& input);
 };
 
 }  // namespace tl

@@ -5,7 +5,9 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/operations/list.h"
 #include "core/ops/support/lookup.h"
+#include "core/ops/support/rounding_error.h"
 #include "core/ops/support/video_frame.h"
+#include "core/ops/tile_reader.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
@@ -63,7 +65,10 @@ public:
 
 private:
     Color convert(const Color& color) const override { return matrix_(color); }
-    Tolerance error(double magnitude) const override { return {0x1p-20 * (1 + magnitude)}; }
+    Color errorOf(const Color& color) const override { return matrix_.errorOf(color); }
+    Interval rangeOf(const Interval& input) const override {
+        return matrix_.rangeOf(input, output().colorChannels());
+    }
 
     std::vector<float> includeIn(ProgramSource& source) const override {
         source.define("CONVERT", "apply_matrix").define("TAKES_LEVELS", 1).include("color.cl");
@@ -96,9 +101,43 @@ private:
         return {level(5), level(3), level(1)};
     }
 
-    Color convert(const Color& color) const override { return makesHsv_ ? toHsv(color) : toRgb(color); }
-    Tolerance error(double magnitude) const override {
-        return makesHsv_ ? Tolerance{0x1p-20, 0x1p-20} : Tolerance{0x1p-19 * (1 + magnitude * magnitude)};
+    static bool isFinite(const Color& color) { return std::isfinite(color[0] + color[1] + color[2]); }
+
+    Color convert(const Color& color) const override {
+        if (!isFinite(color)) {
+            return {NAN, NAN, NAN};
+        }
+        return makesHsv_ ? toHsv(color) : toRgb(color);
+    }
+
+    Color errorOf(const Color& color) const override {
+        if (!isFinite(color)) {
+            return {};
+        }
+        const auto unlessPastFloats = [](double size, double error) {
+            return size > limitsOf(DType::F32).high ? HUGE_VAL : error;
+        };
+        if (makesHsv_) {
+            // Hue is a share of a turn, whatever the size of the colours.
+            const double chroma = std::ranges::max(color) - std::ranges::min(color);
+            return {unlessPastFloats(chroma, 8 * kRoundoff), unlessPastFloats(chroma, 0), 0};
+        }
+        // The place on the hue circle is a little off, which shows only in a channel that ramps there.
+        const double turn = color[0] - std::floor(color[0]);
+        const Color result = toRgb(color);
+        const Color before = toRgb({turn - 4 * kRoundoff, color[1], color[2]});
+        const Color after = toRgb({turn + 4 * kRoundoff, color[1], color[2]});
+        Color errors{};
+        for (std::size_t c = 0; c < errors.size(); ++c) {
+            const double ramp = std::abs(before[c] - result[c]) + std::abs(after[c] - result[c]);
+            errors[c] =
+                unlessPastFloats(std::abs(color[1] * color[2]), ramp + 8 * kRoundoff * std::abs(color[2]));
+        }
+        return errors;
+    }
+
+    Interval rangeOf(const Interval& input) const override {
+        return input.low >= 0 && input.high <= 1 ? Interval{0, 1} : Interval{-HUGE_VAL, HUGE_VAL};
     }
 
     std::vector<float> includeIn(ProgramSource& source) const override {
@@ -124,8 +163,12 @@ public:
     double apply(double value, std::int64_t channel) const override {
         return channel == input().colorChannels() ? value : transfer(value, makesLinear_);
     }
-    Tolerance tolerance(double /*inputMagnitude*/) const override {
-        return {0x1p-22, output().dtype == DType::F16 ? 0x1p-10 : 0x1p-18};
+    /// OpenCL's pow may be off by 16 units in the last place.
+    std::optional<double> relativeError() const override { return 48 * kRoundoff; }
+    /// The exponent is rounded to f32, and that error grows with the result's logarithm.
+    double absoluteError(const TileReader& in, const Dims& at) const override {
+        const double result = apply(in(at), at.c);
+        return std::isfinite(result) && result > 1 ? 2 * kRoundoff * result * std::log(result) : 0;
     }
 
     std::vector<Snippet> snippets() const override {
@@ -149,7 +192,7 @@ std::shared_ptr<const Computation> makeTransfer(const TensorDesc& input, bool ma
     for (int value = 0; value <= lookup.domain.high; ++value) {
         lookup.columns[0].push_back(lookup.domain.high * transfer(value / lookup.domain.high, makesLinear));
     }
-    return makeLookup(input, input, std::move(lookup));
+    return makeLookup(input, input.dtype, std::move(lookup));
 }
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -68,6 +69,8 @@ public:
     double reference(const TileReader& /*in*/, const Dims& /*at*/) const override {
         throw DeviceError("a kernel of your own needs an OpenCL device");
     }
+
+    Interval outputRange(const Interval& /*input*/) const override { return {-HUGE_VAL, HUGE_VAL}; }
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         return {{"own kernel", {std::min(32, device.maxGroupSize), device.maxGroupSize >= 128 ? 4 : 1}}};

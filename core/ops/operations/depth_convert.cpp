@@ -7,6 +7,7 @@
 #include "core/ops/device_plan.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/operations/list.h"
+#include "core/ops/tile_reader.h"
 #include "core/tensor/element.h"
 #include "core/tensor/errors.h"
 
@@ -113,20 +114,6 @@ public:
           policy_(args.choice<Policy>(kPolicy)),
           rounding_(args.choice<Rounding>(kRounding)) {}
 
-    // A run from the command line gathers no statistics that would show the clipping.
-    std::vector<std::string> warnings() const override {
-        if (rescales_ || shift_ != 0 || policy_ == Policy::Wrap || isFloat(from_) || isFloat(to_)) {
-            return {};
-        }
-        const Interval in = limitsOf(from_);
-        const Interval out = limitsOf(to_);
-        if (in.low >= out.low && in.high <= out.high) {
-            return {};
-        }
-        return {fmt::format("values outside {}..{} are clipped; to scale them, use rescale or shift", out.low,
-                            out.high)};
-    }
-
     double apply(double value, std::int64_t /*channel*/) const override {
         if (isFloat(to_)) {
             return rescales_ ? value / fromMax_ : std::ldexp(value, -fractionBits_);
@@ -147,15 +134,22 @@ public:
         return policy_ == Policy::Wrap ? wrapped(whole, limitsOf(to_)) : whole;
     }
 
-    Tolerance tolerance(double inputMagnitude) const override {
-        if (!rescales_ || isFloat(from_) == isFloat(to_)) {
-            return {};
-        }
-        if (isFloat(to_)) {
-            return {0x1p-24, to_ == DType::F16 ? 0x1p-10 : 0x1p-22};
-        }
+    std::optional<double> relativeError() const override {
         // A float has only 24 bits for a 32-bit result.
-        return {1 + (sizeOf(to_) == 4 ? 0x1p-22 * toMax_ * std::min(inputMagnitude, 1.0) : 0)};
+        return rescales_ && isFloat(from_) != isFloat(to_) ? std::optional(0x1p-22) : std::nullopt;
+    }
+
+    /// Wrapping keeps the product's error and drops its size, and an error can take it across the wrap.
+    double absoluteError(const TileReader& in, const Dims& at) const override {
+        if (policy_ != Policy::Wrap || isFloat(to_) || !relativeError() || !std::isfinite(in(at))) {
+            return 0;
+        }
+        const double error = *relativeError() * std::abs(in(at)*factor());
+        const double product = in(at)*factor();
+        const double span = rounded(product + error, rounding_) - rounded(product - error, rounding_);
+        return wrapped(rounded(product - error, rounding_), limitsOf(to_)) + span <= limitsOf(to_).high
+                   ? error
+                   : HUGE_VAL;
     }
 
     std::vector<Snippet> snippets() const override {

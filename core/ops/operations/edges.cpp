@@ -18,17 +18,29 @@ class Edges final : public WindowComputation {
 public:
     Edges(const TensorDesc& input, DType to) : WindowComputation(input, to, 3, Border::Reflect101) {}
 
-    Tolerance tolerance(double inputMagnitude) const override {
-        return sumTolerance(input().dtype, output().dtype, 12, 12 * inputMagnitude);
+    std::optional<double> relativeError() const override { return sumRoundoff(kAdditions); }
+    double absoluteError(const TileReader& in, const Dims& at) const override {
+        // Each corner counts once in both gradients, each side twice in one, and the centre not at all.
+        auto values = windowAt(in, at);
+        values[4] = 0;
+        Terms terms;
+        for (const double value : values) {
+            terms.add(2 * std::abs(value));
+        }
+        // The kernel scales floats down, which costs the lowest bits of subnormal ones.
+        return terms.error(kAdditions, 0) + (terms.magnitude() > 0 ? 128 * kSmallestFloat : 0);
     }
+    Interval outputRange(const Interval& input) const override { return {0, std::sqrt(20.0) * input.width()}; }
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         return {rowSchedule("vectors", device, 8)};
     }
 
 private:
+    static constexpr int kAdditions = 6;
+
     double ofWindow(std::span<double> v) const override {
-        return std::hypot(v[2] + 2 * v[5] + v[8] - v[0] - 2 * v[3] - v[6],
-                          v[6] + 2 * v[7] + v[8] - v[0] - 2 * v[1] - v[2]);
+        return std::hypot(v[2] - v[0] + 2 * (v[5] - v[3]) + (v[8] - v[6]),
+                          v[6] - v[0] + 2 * (v[7] - v[1]) + (v[8] - v[2]));
     }
     void includeIn(ProgramSource& source) const override { source.include("edges.cl"); }
 };

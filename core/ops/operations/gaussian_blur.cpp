@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/ops/operations/list.h"
+#include "core/ops/support/alpha_weighting.h"
 #include "core/ops/support/linear_filter.h"
 #include "core/tensor/errors.h"
 
@@ -32,6 +33,7 @@ const Parameter kRadius{
 const Parameter kTo = filterTypeParameter();
 const Parameter kBorder = borderParameter();
 const Parameter kFill = borderFillParameter();
+const Parameter kWeighAlpha = alphaWeightingParameter([](const Arguments&) -> Value { return true; }, "on");
 
 std::vector<double> gaussianTaps(double sigma, int radius) {
     std::vector<double> taps;
@@ -40,7 +42,8 @@ std::vector<double> gaussianTaps(double sigma, int radius) {
     }
     const double sum = std::reduce(taps.begin(), taps.end());
     for (double& tap : taps) {
-        tap /= sum;
+        // A tap that f32 cannot hold in full is dropped, so that every device has the same ones.
+        tap = tap < 0x1p-100 ? 0 : tap / sum;
     }
     return taps;
 }
@@ -56,10 +59,19 @@ std::vector<double> tapsOf(const Arguments& args) {
     return gaussianTaps(sigma, radius);
 }
 
+std::shared_ptr<const Computation> makeFilter(const Arguments& args, const FilterSettings& settings) {
+    if (!args.uses(kWeighAlpha) || !args.flag(kWeighAlpha) || settings.kernel.weights.size() == 1) {
+        return std::make_shared<LinearFilter>(args.input(), args.type(kTo), settings);
+    }
+    const double fill = settings.border == Border::Constant ? settings.fill : 0;
+    return weighedByAlpha(args.input(), {args.type(kTo), fill}, [&](const TensorDesc& products) {
+        return std::make_shared<LinearFilter>(products, products.dtype, settings);
+    });
+}
+
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
     const std::vector<double> taps = tapsOf(args);
-    return std::make_shared<LinearFilter>(args.input(), args.type(kTo),
-                                          FilterSettings{.kernel = FilterKernel::separable(taps, taps),
+    return makeFilter(args, {.kernel = FilterKernel::separable(taps, taps),
                                                          .border = args.choice<Border>(kBorder),
                                                          .fill = args.number(kFill),
                                                          .hasSlidingSize = true});
@@ -77,8 +89,7 @@ std::shared_ptr<const Computation> prepareMask(const Arguments& args) {
     const std::vector<double> taps = tapsOf(args);
     std::vector<double> column(taps.size());
     std::ranges::transform(taps, column.begin(), [=](double tap) { return -amount * tap; });
-    return std::make_shared<LinearFilter>(args.input(), args.type(kTo),
-                                          FilterSettings{.kernel = FilterKernel::separable(column, taps),
+    return makeFilter(args, {.kernel = FilterKernel::separable(column, taps),
                                                          .hasSlidingSize = true,
                                                          .centerWeight = 1 + amount});
 }
@@ -89,9 +100,9 @@ const Operation& operations::gaussianBlur() {
     static const Operation operation{
         .name = "gaussian_blur",
         .title = "Gaussian blur",
-        .help = "Blurs every channel, alpha too, with a Gaussian.",
+        .help = "Blurs every channel with a Gaussian.",
         .keywords = "smooth soften denoise noise lowpass",
-        .parameters = {&kSigma, &kTo, &kRadius, &kBorder, &kFill},
+        .parameters = {&kSigma, &kTo, &kRadius, &kBorder, &kFill, &kWeighAlpha},
         .prepare = prepare,
         .alternatives = [](const Arguments& args) {
             return std::vector<Suspicion>{
@@ -106,7 +117,7 @@ const Operation& operations::unsharpMask() {
                                      .title = "Unsharp mask",
                                      .help = "Sharpens: x + amount · (x − its Gaussian blur).",
                                      .keywords = "sharpen detail crisp clarity",
-                                     .parameters = {&kAmount, &kSigma, &kTo, &kRadius},
+                                     .parameters = {&kAmount, &kSigma, &kTo, &kRadius, &kWeighAlpha},
                                      .prepare = prepareMask};
     return operation;
 }

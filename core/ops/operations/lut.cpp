@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include <fmt/core.h>
 
 #include "core/ops/colormap.h"
 #include "core/ops/operations/list.h"
-#include "core/ops/support/lookup.h"
+#include "core/ops/support/curve_lookup.h"
 #include "core/ops/support/pchip.h"
 #include "core/tensor/errors.h"
 
@@ -14,9 +13,6 @@ namespace tl {
 namespace {
 
 constexpr std::int64_t kMaxEntries = 65536;
-/// A power of two, so that every half in 2^-6..1 falls on an entry.
-constexpr int kFloatCurveSteps = 65536;
-constexpr int kPlotSteps = 255;
 
 enum class Curve {
     Identity,
@@ -163,19 +159,6 @@ const Parameter kOffset{
     .limits = {-2 * kMaxEntries, 2 * kMaxEntries},
     .isRare = true,
     .onlyIf = [](const Arguments& args) { return !usesCurve(args) && !isFloat(args.input().dtype); }};
-const Parameter kOutside{.key = "outside",
-                         .label = "Outside",
-                         .help = "What a value beyond the table or the domain becomes.",
-                         .kind = ParameterKind::Choice,
-                         .choices = {"keep", "clamp", "fill"},
-                         .fallback = "keep",
-                         .isRare = true};
-const Parameter kFill{.key = "fill",
-                      .label = "Fill",
-                      .help = "The output for values outside.",
-                      .fallback = 0.0,
-                      .isRare = true,
-                      .onlyWith = Condition{"outside", {"fill"}}};
 const Parameter kTo{.key = "to",
                     .label = "To",
                     .help = "The output type.",
@@ -192,93 +175,73 @@ const Parameter kTo{.key = "to",
                     .whenAbsent = "the input's type, or f32 for a table with fractions",
                     .isRare = true};
 
-/// From a value in the input's units to 0..1, before clamping.
-using Shaper = std::function<double(double)>;
-
-std::vector<Shaper> colormapShapers(const Arguments& args, const Shaper& unit) {
-    if (const TensorDesc& input = args.input(); input.size.c != 1 && input.colorChannels() != 3) {
-        throw UserError(
-            fmt::format("a colour map needs one channel or three colours, but the input has {} "
-                        "channels",
-                        input.size.c));
-    }
-    const Palette palette = paletteOf(args.choice<Colormap>(kColormap));
-    std::vector<Shaper> shapers(3);
-    for (std::size_t c = 0; c < shapers.size(); ++c) {
-        shapers[c] = [=](double x) {
-            const double position = std::clamp(unit(x), 0.0, 1.0) * 255;
-            const std::size_t entry = std::min<std::size_t>(static_cast<std::size_t>(position), 254);
-            return std::lerp(palette[entry][c], palette[entry + 1][c],
-                             position - static_cast<double>(entry)) /
-                   255;
-        };
-    }
-    return shapers;
+/// Whether the curve's formula means something past the domain.
+bool isOpenEnded(const Arguments& args) {
+    return usesCurve(args) && args.choice<Curve>(kCurve) <= Curve::BrightnessContrast;
 }
 
-std::vector<Shaper> shapersOf(const Arguments& args) {
-    const Shaper unit = [domain = domainOf(args)](double x) { return (x - domain.low) / domain.width(); };
-    const double gamma = args.number(kGamma);
+const Parameter kOutside{
+    .key = "outside",
+    .label = "Outside",
+    .help = "What a value beyond the table or the domain becomes. extend carries the formula on, unclamped.",
+    .kind = ParameterKind::Choice,
+    .choices = {"keep", "clamp", "fill", "extend"},
+    .derive = [](const Arguments& args) -> Value {
+        if (!usesCurve(args)) {
+            return "keep";
+        }
+        return isOpenEnded(args) && isFloat(args.type(kTo)) ? "extend" : "clamp";
+    },
+    .whenAbsent =
+        "keep for a table; extend for float results of identity, invert, gamma and brightness_contrast; else "
+        "clamp",
+    .isRare = true};
+const Parameter kFill{.key = "fill",
+                      .label = "Fill",
+                      .help = "The output for values outside.",
+                      .fallback = 0.0,
+                      .isRare = true,
+                      .onlyWith = Condition{"outside", {"fill"}}};
+
+/// Nothing for the curves that are drawn through points.
+std::optional<ToneCurve> formulaOf(const Arguments& args) {
+    const Interval domain = domainOf(args);
     switch (args.choice<Curve>(kCurve)) {
-    case Curve::Identity: break;
-    case Curve::Invert: return {[=](double x) { return 1 - unit(x); }};
-    case Curve::Gamma: return {[=](double x) { return std::pow(unit(x), gamma); }};
+    case Curve::Identity: return ToneCurve{.span = domain};
+    case Curve::Invert: return ToneCurve{.span = domain, .slope = -1, .shift = 1};
+    case Curve::Gamma: return ToneCurve{CurveForm::Power, domain, args.number(kGamma)};
     case Curve::BrightnessContrast:
-        return {[=, brightness = args.number(kBrightness), contrast = args.number(kContrast)](double x) {
-            return (unit(x) - 0.5) * contrast + 0.5 + brightness;
-        }};
+        return ToneCurve{
+            .span = domain, .slope = args.number(kContrast), .pivot = 0.5, .shift = args.number(kBrightness)};
     case Curve::Levels: {
         const Interval levels{args.number(kBlack), args.number(kWhite)};
         if (levels.width() <= 0) {
             throw UserError(fmt::format("white ({}) must be above black ({})", levels.high, levels.low));
         }
-        return {[=](double x) { return std::pow(std::max(0.0, (x - levels.low) / levels.width()), gamma); }};
+        return ToneCurve{CurveForm::Power, levels, args.number(kGamma)};
     }
-    case Curve::Threshold:
-        return {[level = args.number(kLevel)](double x) { return x >= level ? 1.0 : 0.0; }};
-    case Curve::Posterize:
-        return {
-            [=, bands = args.number(kBands)](double x) { return std::floor(unit(x) * bands) / (bands - 1); }};
+    case Curve::Threshold: return ToneCurve{CurveForm::Threshold, domain, args.number(kLevel)};
+    case Curve::Posterize: return ToneCurve{CurveForm::Posterize, domain, args.number(kBands)};
     case Curve::Points:
-        return {[=, spline = Pchip(*args.array(kPoints))](double x) { return spline(unit(x)); }};
-    case Curve::Colormap: return colormapShapers(args, unit);
+    case Curve::Colormap: break;
     }
-    return {unit};
+    return std::nullopt;
 }
 
-std::vector<double> sample(const Shaper& shaper, const Interval& over, std::int64_t steps,
-                           const Interval& onto) {
-    const double step = steps > 0 ? over.width() / static_cast<double>(steps) : 0;
-    std::vector<double> values(steps + 1);
-    for (std::int64_t i = 0; i <= steps; ++i) {
-        const double x = i == steps ? over.high : over.low + static_cast<double>(i) * step;
-        values[i] = onto.low + std::clamp(shaper(x), 0.0, 1.0) * onto.width();
+/// One for each output channel, or one for all.
+std::vector<Shaper> shapersOf(const Arguments& args) {
+    if (const std::optional<ToneCurve> formula = formulaOf(args)) {
+        return {*formula};
     }
-    return values;
-}
-
-Lookup curveLookup(const Arguments& args) {
-    const DType from = args.input().dtype;
-    const Interval outputRange = nominalRange(args.type(kTo));
-    Lookup lookup{.domain = domainOf(args), .plot = CurvePlot{domainOf(args)}};
-    std::int64_t steps = kFloatCurveSteps;
-    if (!isFloat(from)) {
-        lookup.domain = {std::max(std::ceil(lookup.domain.low), limitsOf(from).low),
-                         std::min(std::floor(lookup.domain.high), limitsOf(from).high)};
-        if (lookup.domain.width() < 0) {
-            throw UserError(fmt::format("the domain holds no {} value", nameOf(from)));
-        }
-        steps = static_cast<std::int64_t>(lookup.domain.width());
+    const ToneCurve share{.span = domainOf(args)};
+    if (args.choice<Curve>(kCurve) == Curve::Points) {
+        return {[=, spline = Pchip(*args.array(kPoints))](double x) { return spline(share(x)); }};
     }
-    for (const Shaper& shaper : shapersOf(args)) {
-        lookup.columns.push_back(sample(shaper, lookup.domain, steps, outputRange));
-        lookup.plot->lines.push_back(sample(shaper, lookup.plot->domain, kPlotSteps, {0, 1}));
+    if (const TensorDesc& input = args.input(); input.size.c != 1 && input.colorChannels() != 3) {
+        throw UserError(fmt::format(
+            "a colour map needs one channel or three colours, but the input has {} channels", input.size.c));
     }
-    if (args.input().hasAlpha()) {
-        // Opaque stays opaque in the new type.
-        lookup.alphaScale = outputRange.high / nominalRange(from).high;
-    }
-    return lookup;
+    return colormapShapers(args.choice<Colormap>(kColormap), domainOf(args));
 }
 
 Lookup tableLookup(const Arguments& args, const NumberArray& table) {
@@ -324,17 +287,26 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
             fmt::format("a table cannot cover {} input; put a depth_convert to 16 bits or to f32 first",
                         nameOf(input.dtype)));
     }
-    const auto table = args.array(kTable);
-    Lookup lookup = table ? tableLookup(args, *table) : curveLookup(args);
-    lookup.outside = args.choice<Outside>(kOutside);
-    lookup.fill = args.number(kFill);
-
-    TensorDesc output = input.withType(args.type(kTo));
-    if (input.size.c == 1 && lookup.columns.size() > 1) {
-        output.layout = output.layout.with(Axis::C);
-        output.size.c = std::ssize(lookup.columns);
+    const auto outside = args.choice<Outside>(kOutside);
+    if (outside == Outside::Extend && !isOpenEnded(args)) {
+        throw UserError("outside=extend needs the curve identity, invert, gamma or brightness_contrast");
     }
-    return makeLookup(input, output, std::move(lookup));
+    const DType to = args.type(kTo);
+    if (const auto table = args.array(kTable)) {
+        Lookup lookup = tableLookup(args, *table);
+        lookup.outside = outside;
+        lookup.fill = args.number(kFill);
+        return makeLookup(input, to, std::move(lookup));
+    }
+    const auto curve = args.choice<Curve>(kCurve);
+    return makeCurve(input, to,
+                     {.shapers = shapersOf(args),
+                      .formula = formulaOf(args),
+                      .domain = domainOf(args),
+                      .outside = outside,
+                      .fill = args.number(kFill),
+                      .isOpenEnded = isOpenEnded(args),
+                      .hasOwnLevels = curve == Curve::Levels || curve == Curve::Threshold});
 }
 
 }  // namespace

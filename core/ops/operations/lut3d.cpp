@@ -4,6 +4,7 @@
 
 #include "core/ops/operations/list.h"
 #include "core/ops/support/per_pixel.h"
+#include "core/ops/support/rounding_error.h"
 #include "core/tensor/cube.h"
 #include "core/tensor/errors.h"
 
@@ -41,27 +42,26 @@ Place placeOf(const Cube::Table& table, const Color& color, std::size_t c) {
     return {static_cast<std::int64_t>(cell), position - cell};
 }
 
-/// How far a table's result can be off, given how far its input is.
-double errorThrough(const Cube::Table& table, double inputError, std::int64_t sides) {
-    if (table.size == 0) {
-        return inputError;
-    }
-    double error = 0;
-    for (std::int64_t side = 0, pitch = 3; side < 3; ++side, pitch *= sides == 3 ? table.size : 1) {
-        double step = 0;
-        for (std::int64_t i = pitch; i < std::ssize(table.entries); ++i) {
-            step = i / pitch % table.size == 0
-                       ? step
-                       : std::max(step, std::abs(table.entries[i] - table.entries[i - pitch]));
+/// How far f32 arithmetic can leave `lookUp` off, for a colour that is itself off by `error`. `magnitude` is
+/// that of the entries which make each result.
+template <class LookUp>
+Color errorThrough(const Cube::Table& table, const Color& color, const Color& error, const Color& magnitude,
+                   LookUp lookUp) {
+    const Color result = lookUp(color);
+    Color total{};
+    for (std::size_t c = 0; c < 3; ++c) {
+        total[c] += 8 * kRoundoff * magnitude[c];
+        const double size = std::isfinite(color[c]) ? std::abs(color[c]) + std::abs(table.low[c]) : 0;
+        for (const double direction : {-1.0, 1.0}) {
+            Color moved = color;
+            moved[c] += direction * (error[c] + 4 * kRoundoff * size + kSmallestFloat);
+            const Color other = lookUp(moved);
+            for (std::size_t i = 0; i < 3; ++i) {
+                total[i] += std::abs(other[i] - result[i]);
+            }
         }
-        const double slope =
-            step * static_cast<double>(table.size - 1) / (table.high[side] - table.low[side]);
-        const double own =
-            slope * (inputError + 0x1p-22 * (std::abs(table.low[side]) + std::abs(table.high[side])));
-        error = sides == 3 ? error + own : std::max(error, own);
     }
-    const auto [least, most] = std::ranges::minmax(table.entries);
-    return error + 0x1p-21 * std::max(-least, most);
+    return total;
 }
 
 class CubeLookup final : public PerPixelComputation {
@@ -70,20 +70,34 @@ public:
         : PerPixelComputation(input, 3), cube_(std::move(cube)), interpolation_(interpolation) {}
 
 private:
+    /// What the sums over a cell's entries give.
+    enum class Sum { Result, Magnitude };
+
+    static bool hasNan(const Color& color) {
+        return std::ranges::any_of(color, [](double value) { return std::isnan(value); });
+    }
+
     Color convert(const Color& color) const override {
-        if (std::ranges::any_of(color, [](double value) { return std::isnan(value); })) {
+        if (hasNan(color)) {
             return {NAN, NAN, NAN};
         }
-        Color shaped = color;
-        for (std::size_t c = 0; c < 3 && cube_.shaper.size > 0; ++c) {
-            const Place place = placeOf(cube_.shaper, color, c);
-            shaped[c] = std::lerp(cube_.shaper.entries[3 * place.cell + c],
-                                  cube_.shaper.entries[3 * place.cell + 3 + c], place.fraction);
-        }
+        const Color shaped = cube_.shaper.size > 0 ? shape(color) : color;
         return cube_.grid.size > 0 ? interpolate(shaped) : shaped;
     }
 
-    Color interpolate(const Color& color) const {
+    Color shape(const Color& color, Sum sum = Sum::Result) const {
+        Color shaped{};
+        for (std::size_t c = 0; c < 3; ++c) {
+            const Place place = placeOf(cube_.shaper, color, c);
+            const double near = cube_.shaper.entries[3 * place.cell + c];
+            const double far = cube_.shaper.entries[3 * place.cell + 3 + c];
+            shaped[c] = sum == Sum::Result ? std::lerp(near, far, place.fraction)
+                                           : std::abs(near) + std::abs(far) * place.fraction;
+        }
+        return shaped;
+    }
+
+    Color interpolate(const Color& color, Sum sum = Sum::Result) const {
         Color result{};
         for (unsigned corner = 0; corner < 8; ++corner) {
             // A corner of the tetrahedron weighs its own smallest fraction less the largest of the others.
@@ -99,17 +113,33 @@ private:
                 product *= isFar ? place.fraction : 1 - place.fraction;
                 index = index * cube_.grid.size + place.cell + (isFar ? 1 : 0);
             }
+            const double weight = interpolation_ == Interpolation::Trilinear ? product : std::max(0.0, own - other);
             for (std::size_t c = 0; c < 3; ++c) {
-                result[c] +=
-                    cube_.grid.entries[3 * index + c] *
-                    (interpolation_ == Interpolation::Trilinear ? product : std::max(0.0, own - other));
+                const double entry = cube_.grid.entries[3 * index + c];
+                result[c] += sum == Sum::Result ? entry * weight : std::abs(entry) * own;
             }
         }
         return result;
     }
 
-    Tolerance error(double /*magnitude*/) const override {
-        return {errorThrough(cube_.grid, errorThrough(cube_.shaper, 0, 1), 3)};
+    Color errorOf(const Color& color) const override {
+        Color error{};
+        Color shaped = color;
+        if (cube_.shaper.size > 0 && !hasNan(color)) {
+            error = errorThrough(cube_.shaper, color, error, shape(color, Sum::Magnitude),
+                                 [this](const Color& near) { return shape(near); });
+            shaped = shape(color);
+        }
+        if (cube_.grid.size > 0 && !hasNan(color)) {
+            error = errorThrough(cube_.grid, shaped, error, interpolate(shaped, Sum::Magnitude),
+                                 [this](const Color& near) { return interpolate(near); });
+        }
+        return error;
+    }
+
+    Interval rangeOf(const Interval& /*input*/) const override {
+        const auto [least, most] = std::ranges::minmax((cube_.grid.size > 0 ? cube_.grid : cube_.shaper).entries);
+        return {least, most};
     }
 
     std::vector<float> includeIn(ProgramSource& source) const override {

@@ -5,6 +5,7 @@
 
 #include "core/ops/elementwise.h"
 #include "core/ops/operations/list.h"
+#include "core/ops/tile_reader.h"
 #include "core/tensor/element.h"
 #include "core/tensor/errors.h"
 
@@ -142,16 +143,18 @@ public:
         return only(std::move(snippet));
     }
 
-    std::vector<std::string> warningsFor(const Summary& values) const override {
-        constexpr double kFarAboveOne = 16;
-        const double highest = values.total().max;
-        if (!expectsUnitRange_ || highest < kFarAboveOne) {
-            return {};
+    double absoluteError(const TileReader& in, const Dims& at) const override {
+        const auto [a, b] = lines_[at.c];
+        const double roundoff = arithmetic_ == Arithmetic::F32 ? 0x1p-24 : 0x1p-11;
+        return std::isfinite(in(at)) ? 4 * roundoff * (std::abs(in(at) * a) + std::abs(b)) : 0;
+    }
+
+    std::vector<InputCheck> checks() const override {
+        std::vector<InputCheck> all = ElementwiseComputation::checks();
+        if (expectsUnitRange_) {
+            addCheck(all, RangeFault::Unscaled, [](double value, std::int64_t /*channel*/) { return value < kFarAboveOne ? 0 : 1; });
         }
-        return {
-            fmt::format("the input reaches {:.4g}, but this mean and std suit 0 to 1; set scale, such as "
-                        "1/255 = 0.003921569",
-                        highest)};
+        return all;
     }
 
 private:

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -51,6 +52,14 @@ const Parameter kCountPadding{.key = "count_padding",
                               .isSuspect = true,
                               .onlyWith = Condition{"kind", {"average"}}};
 
+const Parameter kCeil{.key = "ceil",
+                      .label = "Ceil",
+                      .help = "Keep a last window that reaches past the padding, as PyTorch's ceil_mode does.",
+                      .kind = ParameterKind::Flag,
+                      .fallback = false,
+                      .isRare = true,
+                      .isSuspect = true};
+
 class Pool final : public Computation {
 public:
     /// As in pool_common.cl.
@@ -58,7 +67,11 @@ public:
         Pair window;
         Pair strides;
         Pair topLeft;
-        std::int32_t countsPadding;
+        /// The rows and columns that count in an average: the input's, and with `count_padding` the pads.
+        Pair firstCounted;
+        Pair endCounted;
+        /// A power of two that keeps the sum of large floats finite.
+        float shrink;
     };
 
     Pool(const TensorDesc& input, const TensorDesc& output, Kind kind, const Geometry& geometry)
@@ -71,37 +84,37 @@ public:
     }
 
     double reference(const TileReader& in, const Dims& at) const override {
-        const Dims corner{at.n, at.c, at.h * geometry_.strides.y - geometry_.topLeft.y,
-                          at.w * geometry_.strides.x - geometry_.topLeft.x};
         double pooled = 0;
-        double count = 0;
-        const std::int64_t bottom = std::min(corner.h + geometry_.window.y, input().size.h);
-        const std::int64_t right = std::min(corner.w + geometry_.window.x, input().size.w);
-        for (std::int64_t y = std::max<std::int64_t>(corner.h, 0); y < bottom; ++y) {
-            for (std::int64_t x = std::max<std::int64_t>(corner.w, 0); x < right; ++x) {
-                const double value = in({at.n, at.c, y, x});
-                if (kind_ == Kind::Average) {
-                    pooled += value;
-                } else if (count == 0 || std::isnan(value) ||
-                           (kind_ == Kind::Max ? value > pooled : value < pooled)) {
-                    pooled = value;
-                }
-                ++count;
+        bool isFirst = true;
+        const double count = forEachValue(in, at, [&](double value) {
+            if (kind_ == Kind::Average) {
+                pooled += value;
+            } else if (std::exchange(isFirst, false) || std::isnan(value) ||
+                       (kind_ == Kind::Max ? value > pooled : value < pooled)) {
+                pooled = value;
             }
-        }
-        count = geometry_.countsPadding != 0 ? static_cast<double>(area()) : count;
+        });
         return kind_ == Kind::Average ? pooled / count : pooled;
     }
 
-    Tolerance tolerance(double inputMagnitude) const override {
-        return kind_ == Kind::Average ? sumTolerance(input().dtype, output().dtype, area(), inputMagnitude)
-                                      : Tolerance{};
+    std::optional<double> relativeError() const override {
+        return kind_ == Kind::Average ? std::optional(sumRoundoff(additions())) : std::nullopt;
+    }
+    double absoluteError(const TileReader& in, const Dims& at) const override {
+        if (kind_ != Kind::Average) {
+            return 0;
+        }
+        Terms terms;
+        const double count = forEachValue(in, at, [&](double value) { terms.add(value); });
+        return terms.error(additions()) / count + (terms.magnitude() > 0 ? kSmallestFloat / geometry_.shrink : 0);
+    }
+    Interval outputRange(const Interval& input) const override {
+        return {std::min(input.low, 0.0), std::max(input.high, 0.0)};
     }
     double flops() const override {
         return static_cast<double>(area()) * static_cast<double>(output().elementCount());
     }
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
-        constexpr int kLargestShuffledArea = 128;
         const bool staysInside =
             geometry_.topLeft.x == 0 &&
             (output().size.w - 1) * geometry_.strides.x + geometry_.window.x <= input().size.w;
@@ -132,11 +145,44 @@ public:
 private:
     static constexpr std::string_view kShuffles = "shuffles";
 
+    static constexpr int kLargestShuffledArea = 128;
+
+    /// Calls `visit` with each input value in an element's window, and returns what an average divides by.
+    template <class Visit>
+    double forEachValue(const TileReader& in, const Dims& at, Visit visit) const {
+        const Dims corner{at.n, at.c, at.h * geometry_.strides.y - geometry_.topLeft.y,
+                          at.w * geometry_.strides.x - geometry_.topLeft.x};
+        const std::int64_t bottom = corner.h + geometry_.window.y;
+        const std::int64_t right = corner.w + geometry_.window.x;
+        for (std::int64_t y = std::max<std::int64_t>(corner.h, 0); y < std::min(bottom, input().size.h); ++y) {
+            for (std::int64_t x = std::max<std::int64_t>(corner.w, 0); x < std::min(right, input().size.w); ++x) {
+                visit(in({at.n, at.c, y, x}));
+            }
+        }
+        const auto counted = [](std::int64_t first, std::int64_t end, std::int64_t low, std::int64_t high) {
+            return static_cast<double>(std::min(end, high) - std::max(first, low));
+        };
+        return counted(corner.h, bottom, geometry_.firstCounted.y, geometry_.endCounted.y) *
+               counted(corner.w, right, geometry_.firstCounted.x, geometry_.endCounted.x);
+    }
+
+    /// A large window is summed row by row.
+    double additions() const {
+        return area() <= kLargestShuffledArea ? static_cast<double>(area()) : geometry_.window.y + geometry_.window.x;
+    }
     std::int64_t area() const { return std::int64_t{geometry_.window.y} * geometry_.window.x; }
 
     Kind kind_;
     Geometry geometry_;
 };
+
+/// How far ceil mode's last window reaches past the padding. It must start inside the input or its first pad.
+int overhangOf(std::int64_t length, int before, int after, int window, int stride) {
+    const std::int64_t slack = length + before + after - window;
+    const std::int64_t lastStart = slack > 0 ? roundUp(slack, stride) : 0;
+    const bool isKept = slack > -stride && lastStart < length + before;
+    return isKept ? static_cast<int>(lastStart - slack) : 0;
+}
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
     const Pair window = args.pair(kWindow);
@@ -145,9 +191,20 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
     if (std::max(pads.top, pads.bottom) >= window.y || std::max(pads.left, pads.right) >= window.x) {
         throw UserError("a window would hold nothing but padding; make pads smaller than window");
     }
-    return std::make_shared<Pool>(
-        args.input(), windowOutput(args.input(), pads, window, strides), args.choice<Kind>(kKind),
-        Pool::Geometry{window, strides, {pads.top, pads.left}, args.flag(kCountPadding) ? 1 : 0});
+    const TensorDesc& input = args.input();
+    requireNarrowAxes(input);
+    Sides reached = pads;
+    if (args.flag(kCeil)) {
+        reached.bottom += overhangOf(input.size.h, pads.top, pads.bottom, window.y, strides.y);
+        reached.right += overhangOf(input.size.w, pads.left, pads.right, window.x, strides.x);
+    }
+    const Sides counted = args.flag(kCountPadding) ? pads : Sides{};
+    const double area = static_cast<double>(window.y) * window.x;
+    const Pool::Geometry geometry{
+        window, strides, {pads.top, pads.left}, {-counted.top, -counted.left},
+        {static_cast<int>(input.size.h) + counted.bottom, static_cast<int>(input.size.w) + counted.right},
+        input.dtype == DType::F32 && area > 1 ? static_cast<float>(1 / headroomFor(area)) : 1};
+    return std::make_shared<Pool>(input, windowOutput(input, reached, window, strides), args.choice<Kind>(kKind), geometry);
 }
 
 }  // namespace
@@ -157,7 +214,7 @@ const Operation& operations::pool() {
                                      .title = "Pooling",
                                      .help = "The maximum, minimum or average of each window.",
                                      .keywords = "maxpool avgpool downsample dilate erode morphology",
-                                     .parameters = {&kKind, &kWindow, &kStrides, &kPads, &kCountPadding},
+                                     .parameters = {&kKind, &kWindow, &kStrides, &kPads, &kCountPadding, &kCeil},
                                      .prepare = prepare};
     return operation;
 }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/ops/operations/list.h"
+#include "core/ops/support/alpha_weighting.h"
 #include "core/tensor/errors.h"
 
 namespace tl {
@@ -71,13 +72,33 @@ const Parameter kTaps{.key = "taps",
                       .label = "Taps",
                       .help = "Whose arithmetic makes the indices and weights.",
                       .kind = ParameterKind::Choice,
-                      .choices = {"exact", "opencv", "pillow", "torch"},
+                      .choices = {"exact", "opencv", "pillow", "torch", "pillow13"},
                       .fallback = "exact",
                       .isRare = true};
 
+/// In the order of its choices.
+enum class Taps { Exact, OpenCv, Pillow, Torch, Pillow13 };
+
+Library libraryOf(const Arguments& args) {
+    return args.choice<Taps>(kTaps) == Taps::Pillow13 ? Library::Pillow : args.choice<Library>(kTaps);
+}
+
+/// Pillow takes the height first where that saves work, by a rule that changed with its release 13.
+bool isHeightFirst(Taps taps, const Dims& in, const Dims& out) {
+    constexpr std::int64_t kVeryTall = 100;
+    if (out.h >= in.h) {
+        return false;
+    }
+    return taps == Taps::Pillow13 ? in.h - out.h > 2 * (in.w - out.w) : taps == Taps::Pillow && in.h > kVeryTall * in.w;
+}
+
+const Parameter kWeighAlpha = alphaWeightingParameter(
+    [](const Arguments& args) -> Value { return libraryOf(args) == Library::Exact || libraryOf(args) == Library::Pillow; },
+    "on, but for OpenCV's and PyTorch's taps");
+
 /// Each library has its own rule for the nearest sample.
 bool hasOwnRule(const Arguments& args) {
-    return args.choice<Method>(kMethod) != Method::Nearest || args.choice<Library>(kTaps) == Library::Exact;
+    return args.choice<Method>(kMethod) != Method::Nearest || libraryOf(args) == Library::Exact;
 }
 
 const Parameter kCoordinates{.key = "coordinates",
@@ -137,16 +158,27 @@ Dims sizeOf(const Arguments& args) {
 }
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
-    TensorDesc output = args.input();
+    const TensorDesc& input = args.input();
+    TensorDesc output = input;
     output.size = sizeOf(args);
     if (static_cast<double>(std::max(output.size.h, output.size.w)) > kLongestSide) {
         throw UserError(fmt::format("the result would be {}×{}; the limit is {} a side", output.size.h,
                                     output.size.w, kLongestSide));
     }
-    return makeResize(args.input(), output,
-                      {args.choice<Method>(kMethod), args.choice<Coordinates>(kCoordinates),
-                       args.choice<NearestRule>(kNearest), args.number(kCubicA), args.flag(kAntialias),
-                       args.choice<Edge>(kEdge), args.choice<Library>(kTaps)});
+    const Resampling how{.method = args.choice<Method>(kMethod),
+                         .coordinates = args.choice<Coordinates>(kCoordinates),
+                         .nearest = args.choice<NearestRule>(kNearest),
+                         .cubicA = args.number(kCubicA),
+                         .antialiases = args.flag(kAntialias),
+                         .edge = args.choice<Edge>(kEdge),
+                         .library = libraryOf(args),
+                         .isHeightFirst = isHeightFirst(args.choice<Taps>(kTaps), input.size, output.size)};
+    const bool mixesPixels = how.method != Method::Nearest && output.size != input.size;
+    if (!mixesPixels || !args.uses(kWeighAlpha) || !args.flag(kWeighAlpha)) {
+        return makeResize(input, output, how);
+    }
+    return weighedByAlpha(input, {.to = input.dtype, .roundsAsPillow = how.library == Library::Pillow && input.dtype == DType::U8},
+                          [&](const TensorDesc& products) { return makeResize(products, output.withType(products.dtype), how); });
 }
 
 Values plain(const char* library, const char* method) {
@@ -171,15 +203,18 @@ const Operation& operations::resize() {
         .help = "Scales to a size, exactly or as OpenCV, Pillow or PyTorch would.",
         .keywords = "scale shrink enlarge downsample upsample interpolate thumbnail letterbox",
         .parameters = {&kSize, &kShortSide, &kFit, &kMethod, &kAntialias, &kTaps, &kCoordinates, &kNearest,
-                       &kCubicA, &kEdge},
+                       &kCubicA, &kEdge, &kWeighAlpha},
         .presets = {{"opencv_nearest", "OpenCV's INTER_NEAREST.", plain("opencv", "nearest")},
                     {"opencv_linear", "OpenCV's INTER_LINEAR.", plain("opencv", "linear")},
                     {"opencv_cubic", "OpenCV's INTER_CUBIC.", plain("opencv", "cubic")},
                     {"opencv_area", "OpenCV's INTER_AREA.", plain("opencv", "area")},
                     {"pillow_nearest", "Pillow's NEAREST.", plain("pillow", "nearest")},
-                    {"pillow_bilinear", "Pillow's BILINEAR, which antialiases.", widened("pillow", "linear")},
-                    {"pillow_bicubic", "Pillow's BICUBIC, which antialiases.", widened("pillow", "cubic")},
-                    {"pillow_lanczos", "Pillow's LANCZOS, which antialiases.", widened("pillow", "lanczos")},
+                    {"pillow_bilinear", "BILINEAR of Pillow up to 12.3, which antialiases.", widened("pillow", "linear")},
+                    {"pillow_bicubic", "BICUBIC of Pillow up to 12.3, which antialiases.", widened("pillow", "cubic")},
+                    {"pillow_lanczos", "LANCZOS of Pillow up to 12.3, which antialiases.", widened("pillow", "lanczos")},
+{"pillow13_bilinear", "BILINEAR of Pillow 13, which may take the height first.", widened("pillow13", "linear")},
+{"pillow13_bicubic", "BICUBIC of Pillow 13, which may take the height first.", widened("pillow13", "cubic")},
+{"pillow13_lanczos", "LANCZOS of Pillow 13, which may take the height first.", widened("pillow13", "lanczos")},
                     {"torch_bilinear", "PyTorch's bilinear, computed in floats.", plain("torch", "linear")},
                     {"torch_bilinear_antialias",
                      "PyTorch's bilinear with antialias=True, computed in floats.",

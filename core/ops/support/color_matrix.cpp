@@ -1,5 +1,7 @@
 #include "core/ops/support/color_matrix.h"
 
+#include "core/ops/support/rounding_error.h"
+
 namespace tl {
 namespace {
 
@@ -59,6 +61,30 @@ Color ColorMatrix::operator()(const Color& color) const {
         return row[0] * color[0] + row[1] * color[1] + row[2] * color[2] + row[3];
     });
     return result;
+}
+
+Color ColorMatrix::errorOf(const Color& color) const {
+    Color errors{};
+    std::ranges::transform(rows, errors.begin(), [&](const auto& row) {
+        Terms terms;
+        for (const double term : {row[0] * color[0], row[1] * color[1], row[2] * color[2], row[3]}) {
+            terms.add(term);
+        }
+        return terms.magnitude() > limitsOf(DType::F32).high ? HUGE_VAL : terms.error(3);
+    });
+    return errors;
+}
+
+Interval ColorMatrix::rangeOf(const Interval& input, std::int64_t results) const {
+    Interval range{HUGE_VAL, -HUGE_VAL};
+    for (const std::array<double, 4>& row : std::span(rows).first(results)) {
+        Gain gain;
+        for (const double weight : std::span(row).first(3)) {
+            gain.add(weight);
+        }
+        range = {std::min(range.low, gain.of(input).low + row[3]), std::max(range.high, gain.of(input).high + row[3])};
+    }
+    return range;
 }
 
 std::vector<float> ColorMatrix::floats(double white) const {

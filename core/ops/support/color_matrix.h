@@ -16,6 +16,10 @@ struct ColorMatrix {
     static ColorMatrix fromYCbCr(LumaStandard standard, SignalRange range, DType type);
 
     Color operator()(const Color& color) const;
+    /// How far f32 arithmetic can be off in each result.
+    Color errorOf(const Color& color) const;
+    /// Holds the first `results` results for colours within `input`.
+    Interval rangeOf(const Interval& input, std::int64_t results) const;
     /// For `apply_matrix` in color.cl, on values that run up to `white`.
     std::vector<float> floats(double white) const;
 };

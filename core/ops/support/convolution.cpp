@@ -19,11 +19,10 @@ Region Convolution::inputRegion(const Region& outputRegion) const {
                   {first, first + (outputRegion.size.h - 1) * settings_.strides.y + reach + 1});
 }
 
-double Convolution::reference(const TileReader& in, const Dims& at) const {
+template <class Visit>
+void Convolution::forEachProduct(const TileReader& in, const Dims& at, Visit visit) const {
     const ConvolutionWeights& weights = settings_.weights;
     const std::int64_t firstInput = at.c / (weights.outputs / settings_.groups) * weights.inputs;
-    const auto rounded = [this](double sum) { return settings_.sumsInHalf ? roundToHalf(sum) : sum; };
-    double sum = 0;
     for (int ky = 0; ky < weights.height; ++ky) {
         const std::int64_t y =
             at.h * settings_.strides.y - settings_.pads.top + std::int64_t{ky} * settings_.dilations.y;
@@ -35,10 +34,16 @@ double Convolution::reference(const TileReader& in, const Dims& at) const {
             }
             for (std::int64_t i = 0; i < weights.inputs; ++i) {
                 const double weight = weights.values[weights.index(at.c, ky, kx, i)];
-                sum = rounded(sum + in({at.n, firstInput + i, y, x}) * weight);
+                visit(in({at.n, firstInput + i, y, x}) * weight);
             }
         }
     }
+}
+
+double Convolution::reference(const TileReader& in, const Dims& at) const {
+    const auto rounded = [this](double sum) { return settings_.sumsInHalf ? roundToHalf(sum) : sum; };
+    double sum = 0;
+    forEachProduct(in, at, [&](double product) { sum = rounded(sum + product); });
     return activate(rounded(sum + settings_.bias[at.c]));
 }
 
@@ -55,24 +60,48 @@ double Convolution::activate(double x) const {
     return x;
 }
 
-Tolerance Convolution::tolerance(double inputMagnitude) const {
+std::optional<double> Convolution::relativeError() const {
     const Activation activation = settings_.activation;
     const bool activatesExactly =
         activation == Activation::None || activation == Activation::Relu || activation == Activation::Clamp;
+    if (settings_.sumsInHalf && activatesExactly) {
+        return std::nullopt;
+    }
+    return sumRoundoff(static_cast<double>(settings_.weights.taps()));
+}
+
+double Convolution::absoluteError(const TileReader& in, const Dims& at) const {
     if (settings_.sumsInHalf) {
-        return activatesExactly ? Tolerance{} : sumTolerance(input().dtype, DType::F16, 0, 0);
+        return 0;
     }
+    Terms terms;
+    forEachProduct(in, at, [&](double product) { terms.add(product); });
+    terms.add(settings_.bias[at.c]);
+    if (terms.magnitude() > limitsOf(DType::F32).high) {
+        return HUGE_VAL;
+    }
+    // Few of a trained layer's weights are alike. The limit keeps the bound well under a half's rounding.
+    constexpr double kMostAlike = 2048;
+    const double error = terms.error(static_cast<double>(settings_.weights.taps()), kMostAlike);
+    const double result = activate(terms.sum());
+    // A sigmoid's exponential overflows where its result would be subnormal.
+    const double floor = settings_.activation == Activation::Sigmoid ? 0x1p-126 : 0;
+    return floor + std::max(std::abs(activate(terms.sum() - error) - result), std::abs(activate(terms.sum() + error) - result));
+}
+
+Interval Convolution::outputRange(const Interval& input) const {
     const ConvolutionWeights& weights = settings_.weights;
-    double magnitude = activatesExactly ? 0 : 1;
+    double largest = 0;
     for (std::int64_t o = 0; o < weights.outputs; ++o) {
-        double gain = 0;
+        Gain gain;
         for (std::int64_t tap = 0; tap < weights.taps(); ++tap) {
-            gain += std::abs(weights.values[o * weights.taps() + tap]);
+            gain.add(weights.values[o * weights.taps() + tap]);
         }
-        magnitude = std::max(magnitude, gain * inputMagnitude + std::abs(settings_.bias[o]));
+        largest = std::max(largest, gain.total() * input.magnitude() + std::abs(settings_.bias[o]));
     }
-    return sumTolerance(input().dtype, output().dtype, weights.taps(),
-                        magnitude * std::max(1.0, std::abs(settings_.alpha)));
+    // The sums count too, since one can overflow before its activation.
+    largest = std::max({largest, std::abs(activate(largest)), std::abs(activate(-largest))});
+    return {-largest, largest};
 }
 
 double Convolution::flops() const {

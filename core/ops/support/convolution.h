@@ -49,13 +49,18 @@ public:
     Region inputRegion(const Region& outputRegion) const override;
     std::int64_t scratchBytes(const Region& in, const Region& out) const override;
     double reference(const TileReader& in, const Dims& at) const override;
-    Tolerance tolerance(double inputMagnitude) const override;
+    std::optional<double> relativeError() const override;
+    double absoluteError(const TileReader& in, const Dims& at) const override;
+    Interval outputRange(const Interval& input) const override;
     std::vector<Schedule> schedules(const DeviceTraits& device) const override;
     std::vector<Schedule> variations(const DeviceTraits& device) const override;
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
     double flops() const override;
 
 private:
+    /// Calls `visit` with each product of a weight and its input, in the order row, column, channel.
+    template <class Visit>
+    void forEachProduct(const TileReader& in, const Dims& at, Visit visit) const;
     double activate(double x) const;
 
     ConvolutionSettings settings_;

@@ -50,8 +50,35 @@ FilterKernel FilterKernel::separable(std::vector<double> column, std::vector<dou
     return kernel;
 }
 
+FilterSettings FilterSettings::withHeadroom() const {
+    const auto gainOf = [](const std::vector<double>& weights) {
+        return std::transform_reduce(weights.begin(), weights.end(), 0.0, std::plus(),
+                                     [](double weight) { return std::abs(weight); });
+    };
+    const auto divide = [](std::vector<double>& weights, double by) {
+        std::ranges::transform(weights, weights.begin(), [by](double weight) { return weight / by; });
+    };
+    // Two passes may run in either order, so neither may raise the values by itself.
+    const double across = kernel.isSeparable() ? headroomFor(gainOf(kernel.row)) : 1;
+    const double down = kernel.isSeparable() ? headroomFor(gainOf(kernel.column)) : 1;
+    const double whole =
+        std::max(across * down, headroomFor(gainOf(kernel.weights) + std::abs(centerWeight)));
+    if (kernel.weights.size() == 1 && centerWeight == 0 && divisor == 1) {
+        return *this;
+    }
+    FilterSettings scaled = *this;
+    divide(scaled.kernel.weights, whole);
+    divide(scaled.kernel.row, across);
+    divide(scaled.kernel.column, whole / across);
+    scaled.centerWeight /= whole;
+    scaled.divisor /= whole;
+    return std::isfinite(static_cast<float>(1 / scaled.divisor)) ? scaled : *this;
+}
+
 LinearFilter::LinearFilter(const TensorDesc& input, DType to, FilterSettings settings)
-    : Computation(input, input.withType(to)), settings_(std::move(settings)) {}
+    : Computation(input, input.withType(to)),
+      settings_(std::move(settings)),
+      scaled_(input.dtype == DType::F32 ? settings_.withHeadroom() : settings_) {}
 
 Region LinearFilter::inputRegion(const Region& outputRegion) const {
     const std::int64_t first = outputRegion.origin.h - settings_.kernel.height / 2;
@@ -64,35 +91,69 @@ Region LinearFilter::inputRegion(const Region& outputRegion) const {
     return bandOf(input(), imagesOf(outputRegion), rows);
 }
 
-double LinearFilter::reference(const TileReader& in, const Dims& at) const {
-    if (settings_.keepsAlpha && at.c == input().size.c - 1) {
-        return in(at);
-    }
+template <class Visit>
+void LinearFilter::forEachProduct(const TileReader& in, const Dims& at, Visit visit) const {
     const FilterKernel& kernel = settings_.kernel;
-    double sum = 0;
     for (int ky = 0; ky < kernel.height; ++ky) {
         const std::int64_t y = borderIndex(settings_.border, at.h + ky - kernel.height / 2, input().size.h);
         for (int kx = 0; kx < kernel.width; ++kx) {
             const std::int64_t x =
                 borderIndex(settings_.border, at.w + kx - kernel.width / 2, input().size.w);
             const double value = y == kOutside || x == kOutside ? settings_.fill : in({at.n, at.c, y, x});
-            sum += value * kernel.weights[ky * kernel.width + kx];
+            visit(value * kernel.weights[ky * kernel.width + kx]);
         }
     }
+}
+
+double LinearFilter::reference(const TileReader& in, const Dims& at) const {
+    if (isCopied(at)) {
+        return in(at);
+    }
+    double sum = 0;
+    forEachProduct(in, at, [&](double product) { sum += product; });
     sum = sum / settings_.divisor + settings_.offset;
     return settings_.centerWeight == 0 ? sum : sum + settings_.centerWeight * in(at);
 }
 
-Tolerance LinearFilter::tolerance(double inputMagnitude) const {
-    const std::vector<double>& weights = settings_.kernel.weights;
-    const double gain = std::transform_reduce(weights.begin(), weights.end(), 0.0, std::plus(),
-                                              [](double weight) { return std::abs(weight); });
-    const double largest = std::max(inputMagnitude, std::abs(settings_.fill));
-    const double magnitude =
-        (gain / std::abs(settings_.divisor) + std::abs(settings_.centerWeight)) * largest +
-        std::abs(settings_.offset);
-    return sumTolerance(input().dtype, output().dtype, std::ssize(weights),
-                        std::max(magnitude, settings_.keepsAlpha ? largest : 0));
+double LinearFilter::additions() const {
+    // A small kernel may run in one pass though it could be separated.
+    constexpr int kLargestDenseSide = 9;
+    const FilterKernel& kernel = settings_.kernel;
+    const bool runsInTwoPasses =
+        kernel.isSeparable() && std::max(kernel.height, kernel.width) > kLargestDenseSide;
+    return runsInTwoPasses ? kernel.height + kernel.width : kernel.height * kernel.width;
+}
+
+std::optional<double> LinearFilter::relativeError() const {
+    return sumRoundoff(additions());
+}
+
+double LinearFilter::absoluteError(const TileReader& in, const Dims& at) const {
+    if (isCopied(at)) {
+        return 0;
+    }
+    Terms terms;
+    forEachProduct(in, at, [&](double product) { terms.add(product / settings_.divisor); });
+    Terms others;
+    others.add(settings_.offset);
+    others.add(settings_.centerWeight * in(at));
+    // The headroom is paid for with the lowest bits of subnormal sums.
+    const double subnormal = additions() * kSmallestFloat * std::abs(1 / scaled_.divisor);
+    return terms.error(additions()) + others.error(1) + (terms.magnitude() > 0 ? subnormal : 0);
+}
+
+Interval LinearFilter::outputRange(const Interval& input) const {
+    Gain gain;
+    for (const double weight : settings_.kernel.weights) {
+        gain.add(weight / settings_.divisor);
+    }
+    gain.add(settings_.centerWeight);
+    const double fill = settings_.border == Border::Constant ? settings_.fill : input.low;
+    const Interval sums = gain.of({std::min(input.low, fill), std::max(input.high, fill)});
+    const Interval results{sums.low + settings_.offset, sums.high + settings_.offset};
+    return settings_.keepsAlpha
+               ? Interval{std::min(results.low, input.low), std::max(results.high, input.high)}
+               : results;
 }
 
 double LinearFilter::flops() const {

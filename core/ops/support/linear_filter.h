@@ -34,6 +34,9 @@ struct FilterSettings {
     bool hasSlidingSize = false;
     /// The input element itself, times this, is added too.
     double centerWeight = 0;
+
+    /// The same filter with weights so small that no sum of floats overflows, and a divisor to match.
+    FilterSettings withHeadroom() const;
 };
 
 /// The correlation that `filter`, `gaussian_blur` and `unsharp_mask` share.
@@ -48,14 +51,25 @@ public:
         return settings_.kernel.isSeparable() ? 4 * in.size.product() : 0;
     }
     double reference(const TileReader& in, const Dims& at) const override;
-    Tolerance tolerance(double inputMagnitude) const override;
+    std::optional<double> relativeError() const override;
+    double absoluteError(const TileReader& in, const Dims& at) const override;
+    Interval outputRange(const Interval& input) const override;
     std::vector<Schedule> schedules(const DeviceTraits& device) const override;
     std::vector<Schedule> variations(const DeviceTraits& device) const override;
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
     double flops() const override;
 
 private:
+    /// Calls `visit` with each product of a weight and its input.
+    template <class Visit>
+    void forEachProduct(const TileReader& in, const Dims& at, Visit visit) const;
+    bool isCopied(const Dims& at) const { return settings_.keepsAlpha && at.c == input().size.c - 1; }
+    /// The most that any schedule makes for one element.
+    double additions() const;
+
     FilterSettings settings_;
+    /// What the kernels run.
+    FilterSettings scaled_;
 };
 
 /// The `to` of those operations.

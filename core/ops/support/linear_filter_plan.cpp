@@ -30,6 +30,8 @@ struct Planes {
     std::int32_t inRows;
     std::int32_t outRows;
     std::int32_t rowsPerItem;
+    std::int32_t planesPerChannel;
+    std::int32_t channelStep;
 };
 
 /// One pass over a tile.
@@ -39,6 +41,9 @@ struct Pass {
     Filter filter;
     Border border;
     std::vector<double> weights;
+    bool countsFaults = false;
+    /// The last channel's results are replaced afterwards, so their faults do not count.
+    bool keepsAlpha = false;
 
     /// `spare` more entries repeat the last.
     KernelArgument rowTable(int spare = 0) const {
@@ -55,13 +60,19 @@ struct Pass {
     KernelArgument floatWeights() const {
         return KernelArgument::constants(std::vector<float>(weights.begin(), weights.end()));
     }
-    ProgramSource source() const { return ProgramSource(in.whole, out.whole).include("filter_common.cl"); }
+    ProgramSource start() const {
+        return ProgramSource(in.whole, out.whole)
+            .define("HAS_HEADROOM", in.whole.dtype == DType::F32 && out.whole.dtype == DType::F32 ? 1 : 0)
+            .define("CHANNELS_WITH_ALPHA", countsFaults && keepsAlpha ? in.whole.size.c : 0)
+            .includeTally(countsFaults ? 1 : 0);
+    }
+    ProgramSource source() const { return start().include("filter_common.cl"); }
 
     /// For the kernels that move whole vectors of a row.
     ProgramSource vectorSource() const {
         const Dims strides = in.desc().strides();
-        ProgramSource program(in.whole, out.whole);
-        return program.define("STEP", strides.w)
+        return start()
+            .define("STEP", strides.w)
             .define("ALIGNED", strides.h % 8 == 0 ? 1 : 0)
             .define("FILLS", border == Border::Constant ? 1 : 0)
             .include("unaligned.cl")
@@ -70,9 +81,13 @@ struct Pass {
 
     Planes planes(int rowsPerItem) const {
         const Dims strides = in.desc().strides();
-        return {static_cast<std::int32_t>(strides.w), static_cast<std::int32_t>(strides.h),
-                static_cast<std::int32_t>(in.region.size.h), static_cast<std::int32_t>(out.region.size.h),
-                rowsPerItem};
+        return {static_cast<std::int32_t>(strides.w),
+                static_cast<std::int32_t>(strides.h),
+                static_cast<std::int32_t>(in.region.size.h),
+                static_cast<std::int32_t>(out.region.size.h),
+                rowsPerItem,
+                static_cast<std::int32_t>(strides.c / (strides.h * in.region.size.h)),
+                static_cast<std::int32_t>(std::min(strides.c, strides.h))};
     }
     std::array<std::int64_t, 3> stripItems(const Schedule& schedule) const {
         const std::int64_t rowLength = in.desc().strides().h;
@@ -94,22 +109,28 @@ struct RingSize {
     }
 };
 
-Launch portableLaunch(const Pass& pass, const Schedule& schedule) {
-    return rowLaunch(
-        pass.source().include("filter_portable.cl"), "filter_portable", schedule, pass.in, pass.out,
-        {pass.rowTable(), pass.columnTable(), pass.floatWeights(), KernelArgument::value(pass.filter)});
+Launch portableLaunch(const Pass& pass, const Schedule& schedule, DType centers) {
+    return rowLaunch(pass.source().define("CENTER", centers).include("filter_portable.cl"), "filter_portable",
+                     schedule, pass.in, pass.out,
+                     {pass.rowTable(), pass.columnTable(), pass.floatWeights(),
+                      KernelArgument::value(pass.filter), KernelArgument::input()});
 }
 
 /// Rows into an f32 scratch buffer, and then columns.
 DevicePlan twoPassPlan(const Pass& whole, const FilterKernel& kernel, const Schedule& schedule) {
     const Tile between{whole.in.whole.withType(DType::F32), whole.in.region};
     const Pass across{whole.in, between, {1, kernel.width, whole.filter.fill}, whole.border, kernel.row};
-    Pass down{between, whole.out, whole.filter, whole.border, kernel.column};
+    Pass down{between,       whole.out,          whole.filter,    whole.border,
+              kernel.column, whole.countsFaults, whole.keepsAlpha};
     down.filter.width = 1;
     down.filter.fill *= static_cast<float>(std::reduce(kernel.row.begin(), kernel.row.end()));
 
-    return twoPasses(portableLaunch(across, schedule), portableLaunch(down, schedule),
-                     between.desc().byteCount());
+    const DType input = whole.in.whole.dtype;
+    DevicePlan plan = twoPasses(portableLaunch(across, schedule, input),
+                                portableLaunch(down, schedule, input), between.desc().byteCount());
+    // The centres come from the step's input, not from the first pass.
+    plan.launches.back().arguments.back() = KernelArgument::input();
+    return plan;
 }
 
 Launch ringLaunch(Pass pass, const FilterKernel& kernel, const Schedule& schedule) {
@@ -270,14 +291,16 @@ std::vector<Schedule> LinearFilter::variations(const DeviceTraits& device) const
 }
 
 DevicePlan LinearFilter::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
-    const FilterKernel& kernel = settings_.kernel;
+    const FilterKernel& kernel = scaled_.kernel;
     const Pass pass{in,
                     out,
-                    {kernel.height, kernel.width, static_cast<float>(settings_.fill),
-                     static_cast<float>(1 / settings_.divisor), static_cast<float>(settings_.offset),
-                     static_cast<float>(settings_.centerWeight)},
-                    settings_.border,
-                    kernel.weights};
+                    {kernel.height, kernel.width, static_cast<float>(scaled_.fill),
+                     static_cast<float>(1 / scaled_.divisor), static_cast<float>(scaled_.offset),
+                     static_cast<float>(scaled_.centerWeight)},
+                    scaled_.border,
+                    kernel.weights,
+                    schedule.countsFaults,
+                    scaled_.keepsAlpha};
     DevicePlan result;
     if (schedule.variant == kRing) {
         result.launches = {ringLaunch(pass, kernel, schedule)};
@@ -286,14 +309,14 @@ DevicePlan LinearFilter::plan(const Schedule& schedule, const Tile& in, const Ti
     } else if (schedule.variant == kSeparable) {
         result.launches = {separableLaunch(pass, kernel, schedule)};
     } else {
-        // The second of two passes no longer sees the input element.
-        result = kernel.isSeparable() && settings_.centerWeight == 0
-                     ? twoPassPlan(pass, kernel, schedule)
-                     : DevicePlan{{portableLaunch(pass, schedule)}};
+        result = kernel.isSeparable() ? twoPassPlan(pass, kernel, schedule)
+                                      : DevicePlan{{portableLaunch(pass, schedule, input().dtype)}};
     }
     if (settings_.keepsAlpha) {
         ProgramSource source(input(), output());
-        source.define("SAME_TYPE", input().dtype == output().dtype ? 1 : 0).include("copy_alpha.cl");
+        source.define("SAME_TYPE", input().dtype == output().dtype ? 1 : 0)
+            .includeTally(schedule.countsFaults ? 1 : 0)
+            .include("copy_alpha.cl");
         result.launches.push_back(rowLaunch(source, "copy_alpha", {kPortable, schedule.group}, in, out, {}));
     }
     return result;

@@ -4,30 +4,10 @@
 #include <cmath>
 
 #include "core/ops/device_plan.h"
-#include "core/ops/elementwise.h"
 #include "core/tensor/element.h"
 
 namespace tl {
 namespace {
-
-class LookupComputation : public ElementwiseComputation {
-public:
-    LookupComputation(const TensorDesc& input, const TensorDesc& output, Lookup lookup)
-        : ElementwiseComputation(input, output), lookup_(std::move(lookup)) {}
-
-    std::vector<std::string> warnings() const override { return lookup_.warnings; }
-    std::optional<CurvePlot> curve() const override { return lookup_.plot; }
-
-protected:
-    const Lookup& lookup() const { return lookup_; }
-    bool isAlpha(std::int64_t channel) const { return lookup_.alphaScale && channel == output().size.c - 1; }
-    std::size_t columnOf(std::int64_t channel) const {
-        return std::min<std::size_t>(channel, lookup_.columns.size() - 1);
-    }
-
-private:
-    Lookup lookup_;
-};
 
 class IndexedLookup final : public LookupComputation {
 public:
@@ -132,8 +112,23 @@ private:
 
 }  // namespace
 
-std::shared_ptr<const Computation> makeLookup(const TensorDesc& input, const TensorDesc& output,
-                                              Lookup lookup) {
+std::vector<InputCheck> LookupComputation::checks() const {
+    std::vector<InputCheck> all;
+    if (lookup_.clippedSide) {
+        addCheck(all, lookup_.clipping, [this](double value, std::int64_t channel) {
+            return isAlpha(channel) ? 0 : lookup_.clippedSide(value);
+        });
+    }
+    addNanCheck(all);
+    return all;
+}
+
+std::shared_ptr<const Computation> makeLookup(const TensorDesc& input, DType to, Lookup lookup) {
+    TensorDesc output = input.withType(to);
+    if (input.size.c == 1 && lookup.columns.size() > 1) {
+        output.layout = output.layout.with(Axis::C);
+        output.size.c = std::ssize(lookup.columns);
+    }
     if (isFloat(input.dtype)) {
         return std::make_shared<InterpolatedLookup>(input, output, std::move(lookup));
     }

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
-#include "core/ops/computation.h"
+#include "core/ops/elementwise.h"
 
 namespace tl {
 
-enum class Outside { Keep, Clamp, Fill };
+/// As in tone_curve.cl. `Extend` is only for curves with a formula.
+enum class Outside : std::int32_t { Keep, Clamp, Fill, Extend };
 
 /// A table and the rules for reading it.
 struct Lookup {
@@ -18,12 +20,36 @@ struct Lookup {
     double fill = 0;
     /// Where set, the last channel skips the table and is multiplied by this.
     std::optional<double> alphaScale;
+    /// Tells which inputs have the fault `clipping`, as for `harmlessInputs`. Null where none has.
+    std::function<int(double)> clippedSide;
+    RangeFault clipping = RangeFault::Clamped;
     std::optional<CurvePlot> plot;
     std::vector<std::string> warnings;
 };
 
-/// Integer input indexes the table; float input is interpolated in it.
-std::shared_ptr<const Computation> makeLookup(const TensorDesc& input, const TensorDesc& output,
-                                              Lookup lookup);
+/// What the ways to apply a `Lookup` share.
+class LookupComputation : public ElementwiseComputation {
+public:
+    LookupComputation(const TensorDesc& input, const TensorDesc& output, Lookup lookup)
+        : ElementwiseComputation(input, output), lookup_(std::move(lookup)) {}
+
+    std::vector<std::string> warnings() const override { return lookup_.warnings; }
+    std::optional<CurvePlot> curve() const override { return lookup_.plot; }
+    std::vector<InputCheck> checks() const override;
+
+protected:
+    const Lookup& lookup() const { return lookup_; }
+    bool isAlpha(std::int64_t channel) const { return lookup_.alphaScale && channel == output().size.c - 1; }
+    std::size_t columnOf(std::int64_t channel) const {
+        return std::min<std::size_t>(channel, lookup_.columns.size() - 1);
+    }
+
+private:
+    Lookup lookup_;
+};
+
+/// Integer input indexes the table; float input is interpolated in it. One channel through several columns
+/// gives that many channels.
+std::shared_ptr<const Computation> makeLookup(const TensorDesc& input, DType to, Lookup lookup);
 
 }  // namespace tl

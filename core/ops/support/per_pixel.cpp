@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/ops/support/rounding_error.h"
 #include "core/ops/tile_reader.h"
 #include "core/tensor/errors.h"
 
@@ -34,19 +35,27 @@ void requireColorType(DType type) {
 PerPixelComputation::PerPixelComputation(const TensorDesc& input, int outputColors)
     : Computation(input, withColors(input, outputColors)) {}
 
-double PerPixelComputation::reference(const TileReader& in, const Dims& at) const {
-    const auto channel = [&](std::int64_t c) { return in({at.n, c, at.h, at.w}); };
-    return at.c == output().colorChannels()
-               ? channel(3)
-               : white_ * convert({channel(0) / white_, channel(1) / white_, channel(2) / white_}).at(at.c);
+Color PerPixelComputation::colorAt(const TileReader& in, const Dims& at) const {
+    const auto share = [&](std::int64_t c) { return in({at.n, c, at.h, at.w}) / white_; };
+    return {share(0), share(1), share(2)};
 }
 
-Tolerance PerPixelComputation::tolerance(double inputMagnitude) const {
-    const Tolerance own = error(inputMagnitude / white_);
-    if (!isFloat(output().dtype)) {
-        return {1 + std::floor((own.absolute + own.relative) * white_)};
-    }
-    return {own.absolute + 0x1p-24, own.relative + (output().dtype == DType::F16 ? 0x1p-10 : 0)};
+double PerPixelComputation::reference(const TileReader& in, const Dims& at) const {
+    return at.c == output().colorChannels() ? in({at.n, 3, at.h, at.w}) : white_ * convert(colorAt(in, at)).at(at.c);
+}
+
+std::optional<double> PerPixelComputation::relativeError() const {
+    return 8 * kRoundoff;
+}
+
+double PerPixelComputation::absoluteError(const TileReader& in, const Dims& at) const {
+    return at.c == output().colorChannels() ? 0 : white_ * errorOf(colorAt(in, at)).at(at.c);
+}
+
+Interval PerPixelComputation::outputRange(const Interval& input) const {
+    const Interval shares = rangeOf({input.low / white_, input.high / white_});
+    const Interval colors{white_ * shares.low, white_ * shares.high};
+    return output().hasAlpha() ? Interval{std::min(colors.low, input.low), std::max(colors.high, input.high)} : colors;
 }
 
 std::vector<Schedule> PerPixelComputation::schedules(const DeviceTraits& device) const {
@@ -62,6 +71,7 @@ DevicePlan PerPixelComputation::plan(const Schedule& schedule, const Tile& in, c
         .define("CHANNELS_INNERMOST", input().hasChannelsInnermost() ? 1 : 0)
         .define("IS_FLOAT", isFloat(input().dtype) ? 1 : 0)
         .define("VECTORS", schedule.item[1])
+        .includeTally(schedule.countsFaults ? 1 : 0)
         .include("unaligned.cl")
         .include("pick.cl");
     const std::vector<float> data = includeIn(source);

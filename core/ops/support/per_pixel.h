@@ -16,18 +16,24 @@ public:
     PerPixelComputation(const TensorDesc& input, int outputColors);
 
     double reference(const TileReader& in, const Dims& at) const final;
-    Tolerance tolerance(double inputMagnitude) const final;
+    std::optional<double> relativeError() const final;
+    double absoluteError(const TileReader& in, const Dims& at) const final;
+    Interval outputRange(const Interval& input) const final;
     std::vector<Schedule> schedules(const DeviceTraits& device) const final;
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const final;
 
 protected:
     virtual Color convert(const Color& color) const = 0;
-    /// How far f32 arithmetic can be off, in shares of white, where no input exceeds `magnitude` of it.
-    virtual Tolerance error(double magnitude) const = 0;
+    /// How far f32 arithmetic can be off in each of the results of `convert`.
+    virtual Color errorOf(const Color& color) const = 0;
+    /// Holds every result of `convert` for colours within `input`.
+    virtual Interval rangeOf(const Interval& input) const = 0;
     /// Defines CONVERT for per_pixel.cl, and returns its data.
     virtual std::vector<float> includeIn(ProgramSource& source) const = 0;
 
 private:
+    Color colorAt(const TileReader& in, const Dims& at) const;
+
     double white_ = nominalRange(input().dtype).high;
 };
 

@@ -23,6 +23,8 @@ struct Resampling {
     Library library = Library::Exact;
     /// Whether either axis grows, which changes what OpenCV means by area.
     bool enlarges = false;
+    /// Whether the height is resized before the width, which shows where Pillow rounds between the two.
+    bool isHeightFirst = false;
 
     /// Unless the filter is stretched, the count of taps does not depend on the sizes, and is built in.
     bool hasFixedCount() const { return !antialiases && method != Method::Area; }

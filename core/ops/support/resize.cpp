@@ -42,15 +42,19 @@ std::span<const Tap> tapsAt(const AxisTaps& axis, std::int64_t output) {
     return std::span(axis.taps).subspan(output * axis.count, axis.count);
 }
 
-/// The most that an output's absolute weights add up to.
-double gainOf(const AxisTaps& axis) {
-    double most = 0;
-    double gain = 0;
-    for (std::size_t i = 0; i < axis.taps.size(); ++i) {
-        gain = (i % axis.count == 0 ? 0 : gain) + std::abs(axis.taps[i].weight);
-        most = std::max(most, gain);
+/// Holds what any output of this axis makes of values within `input`.
+Interval rangeThrough(const AxisTaps& axis, const Interval& input) {
+    Interval range{HUGE_VAL, -HUGE_VAL};
+    for (std::int64_t output = 0; output * axis.count < std::ssize(axis.taps); ++output) {
+        // Dividing by their sum takes fixed-point weights back to shares.
+        Gain gain;
+        for (const Tap& tap : tapsAt(axis, output)) {
+            gain.add(tap.weight);
+        }
+        const double sum = gain.positive + gain.negative;
+        range = {std::min(range.low, gain.of(input).low / sum), std::max(range.high, gain.of(input).high / sum)};
     }
-    return most;
+    return range;
 }
 
 class FilteredResize final : public Computation {
@@ -59,6 +63,8 @@ public:
         : Computation(input, output),
           arithmetic_(arithmeticOf(how, input.dtype)),
           hasFixedCounts_(how.hasFixedCount()),
+          isHeightFirst_(how.isHeightFirst && arithmetic_ == Arithmetic::Pillow),
+          headroom_(input.dtype == DType::F32 && input.size != output.size ? kHeadroom : 1),
           down_(tapsFor(how, input.size.h, output.size.h)),
           across_(tapsFor(how, input.size.w, output.size.w)) {
         const bool isOpenCvCubic = input.dtype == DType::U8 && how.library == Library::OpenCv &&
@@ -82,36 +88,43 @@ public:
     }
 
     double reference(const TileReader& in, const Dims& at) const override {
-        const auto pillowLevel = [](double sum) {
-            return std::clamp(std::floor(sum * 0x1p-22 + 0.5), 0.0, 255.0);
-        };
-        double sum = 0;
-        for (const Tap& down : tapsAt(down_, at.h)) {
-            double line = 0;
-            for (const Tap& across : tapsAt(across_, at.w)) {
-                line += across.weight == 0 ? 0 : across.weight * in({at.n, at.c, down.index, across.index});
-            }
-            if (arithmetic_ == Arithmetic::OpenCv) {
-                sum += std::floor(std::floor(line / 16) * down.weight / 65536);
-            } else if (down.weight != 0) {
-                sum += down.weight * (arithmetic_ == Arithmetic::Pillow ? pillowLevel(line) : line);
-            }
-        }
         if (arithmetic_ == Arithmetic::OpenCv) {
+            const double sum = sumOfLines(
+                in, at, [](double line) { return std::floor(line / 16); },
+                [](double line, double weight) { return std::floor(line * weight / 65536); });
             return std::floor((sum + 2) / 4);
         }
-        return arithmetic_ == Arithmetic::Pillow ? pillowLevel(sum) : sum;
+        if (arithmetic_ == Arithmetic::Pillow) {
+            const auto level = [](double sum) { return std::floor(sum * 0x1p-22 + 0.5); };
+            return level(sumOfLines(in, at, [&](double line) { return std::clamp(level(line), 0.0, 255.0); }, std::multiplies()));
+        }
+        return sumOfLines(in, at, std::identity(), std::multiplies());
     }
 
-    Tolerance tolerance(double inputMagnitude) const override {
-        return arithmetic_ == Arithmetic::Floats
-                   ? sumTolerance(input().dtype, output().dtype, down_.count + across_.count,
-                                  gainOf(down_) * gainOf(across_) * inputMagnitude)
-                   : Tolerance{};
+    std::optional<double> relativeError() const override {
+        return arithmetic_ == Arithmetic::Floats ? std::optional(sumRoundoff(additions())) : std::nullopt;
+    }
+
+    double absoluteError(const TileReader& in, const Dims& at) const override {
+        if (arithmetic_ != Arithmetic::Floats) {
+            return 0;
+        }
+        Terms terms;
+        for (const Tap& down : tapsAt(down_, at.h)) {
+            for (const Tap& across : tapsAt(across_, at.w)) {
+                terms.add(down.weight * across.weight * in({at.n, at.c, down.index, across.index}));
+            }
+        }
+        // The headroom is paid for with the lowest bits of subnormal sums.
+        return terms.error(additions()) + (terms.magnitude() > 0 ? additions() * headroom_ * kSmallestFloat : 0);
+    }
+
+    Interval outputRange(const Interval& input) const override {
+        return rangeThrough(down_, rangeThrough(across_, input));
     }
 
     std::int64_t scratchBytes(const Region& in, const Region& out) const override {
-        return 4 * in.size.product() / in.size.w * out.size.w;
+        return isHeightFirst_ ? out.size.product() / out.size.w * in.size.w : 4 * in.size.product() / in.size.w * out.size.w;
     }
 
     double flops() const override {
@@ -144,23 +157,53 @@ public:
         }
         Tile between{in.whole.withType(arithmetic_ == Arithmetic::Pillow ? DType::U8 : DType::F32),
                      in.region};
+        Schedule uncounted = schedule;
+        uncounted.countsFaults = false;
+        if (isHeightFirst_) {
+            between.whole.size.h = output().size.h;
+            between.region.origin.h = out.region.origin.h;
+            between.region.size.h = out.region.size.h;
+            return twoPasses(pass(uncounted, in, between, &down_, nullptr), pass(schedule, between, out, nullptr, &across_),
+                             between.desc().byteCount());
+        }
         between.whole.size.w = between.region.size.w = output().size.w;
-        return twoPasses(pass(schedule, in, between, nullptr, &across_),
-                         pass(schedule, between, out, &down_, nullptr), between.desc().byteCount());
+        return twoPasses(pass(uncounted, in, between, nullptr, &across_), pass(schedule, between, out, &down_, nullptr),
+                         between.desc().byteCount());
     }
 
 private:
     static constexpr std::string_view kTwoPasses = "two passes";
+    /// More than the absolute weights of any filter add up to, so that no sum of floats overflows.
+    static constexpr int kHeadroom = 8;
 
-    std::int32_t bitsOf(const Tap& tap) const {
-        return arithmetic_ == Arithmetic::Floats ? std::bit_cast<std::int32_t>(static_cast<float>(tap.weight))
+    /// Sums along one axis, and then those sums along the other. `finishLine` rounds in between, and `addLine`
+    /// weighs a line.
+    template <class FinishLine, class AddLine>
+    double sumOfLines(const TileReader& in, const Dims& at, FinishLine finishLine, AddLine addLine) const {
+        double sum = 0;
+        for (const Tap& outer : isHeightFirst_ ? tapsAt(across_, at.w) : tapsAt(down_, at.h)) {
+            double line = 0;
+            for (const Tap& inner : isHeightFirst_ ? tapsAt(down_, at.h) : tapsAt(across_, at.w)) {
+                const Dims from{at.n, at.c, (isHeightFirst_ ? inner : outer).index, (isHeightFirst_ ? outer : inner).index};
+                line += inner.weight == 0 ? 0 : inner.weight * in(from);
+            }
+            sum += outer.weight == 0 ? 0 : addLine(finishLine(line), outer.weight);
+        }
+        return sum;
+    }
+
+    double additions() const { return down_.count + across_.count; }
+
+    std::int32_t bitsOf(const AxisTaps& axis, const Tap& tap) const {
+        const double weight = &axis == &across_ ? tap.weight / headroom_ : tap.weight;
+        return arithmetic_ == Arithmetic::Floats ? std::bit_cast<std::int32_t>(static_cast<float>(weight))
                                                  : static_cast<std::int32_t>(tap.weight);
     }
 
     KernelArgument tableOf(const AxisTaps& axis) const {
         std::vector<std::int32_t> words;
         for (const Tap& tap : axis.taps) {
-            words.insert(words.end(), {tap.index, bitsOf(tap)});
+            words.insert(words.end(), {tap.index, bitsOf(axis, tap)});
         }
         return KernelArgument::constants(words);
     }
@@ -169,7 +212,7 @@ private:
     KernelArgument unitWeightsOf(const AxisTaps& axis, const TensorDesc& output) const {
         const std::vector<std::int64_t> weights = ShuffleTable::byUnit(
             output, axis.count,
-            [&](std::int64_t x, std::int64_t /*inner*/, int tap) { return bitsOf(tapsAt(axis, x)[tap]); });
+            [&](std::int64_t x, std::int64_t /*inner*/, int tap) { return bitsOf(axis, tapsAt(axis, x)[tap]); });
         return KernelArgument::constants(std::vector<std::int32_t>(weights.begin(), weights.end()));
     }
 
@@ -183,8 +226,11 @@ private:
         source.define("ARITHMETIC", static_cast<int>(arithmetic_))
             .define("TAPS_DOWN", countOf(down, "taps_down"))
             .define("TAPS_ACROSS", countOf(across, "taps_across"))
+            .define("HEADROOM", down ? headroom_ : 1)
+            .includeTally(schedule.countsFaults ? 1 : 0)
             .include("resize_common.cl");
-        const AxisTaps columns = across ? *across : AxisTaps::identity(out.whole.size.w);
+        const AxisTaps sameColumns = AxisTaps::identity(across ? 0 : out.whole.size.w);
+        const AxisTaps& columns = across ? *across : sameColumns;
         const bool isShuffled = schedule.item[0] == ShuffleTable::kUnit;
         std::vector arguments{tableOf(down ? *down : AxisTaps::identity(out.whole.size.h)),
                               isShuffled ? unitWeightsOf(columns, out.desc()) : tableOf(columns),
@@ -202,6 +248,9 @@ private:
 
     Arithmetic arithmetic_;
     bool hasFixedCounts_;
+    bool isHeightFirst_;
+    /// The kernels divide the weights across by this, and multiply the result by it.
+    int headroom_;
     AxisTaps down_;
     AxisTaps across_;
 };

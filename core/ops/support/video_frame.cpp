@@ -48,7 +48,11 @@ public:
                    .at(at.c);
     }
 
-    Tolerance tolerance(double /*inputMagnitude*/) const override { return {1}; }
+    std::optional<double> relativeError() const override { return 0; }
+    Interval outputRange(const Interval& input) const override {
+        const Interval shares = matrix_.rangeOf({input.low / white(), input.high / white()}, 3);
+        return {white() * shares.low, white() * shares.high};
+    }
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         return {rowSchedule("vectors", device, 8)};
     }
@@ -59,6 +63,7 @@ public:
             .define("PAIR_PITCH", pairPitch_)
             .define("IS_CPU", schedule.group[0] == 1 ? 1 : 0)
             .define("IS_DENSE", output().layout.name().ends_with("wc") ? 1 : 0)
+            .includeTally(schedule.countsFaults ? 1 : 0)
             .include("unaligned.cl")
             .include("pick.cl")
             .include("color.cl")

@@ -10,12 +10,17 @@ Region WindowComputation::inputRegion(const Region& outputRegion) const {
     return bandOf(input(), imagesOf(outputRegion), {first, first + outputRegion.size.h + side_ - 1});
 }
 
-double WindowComputation::reference(const TileReader& in, const Dims& at) const {
-    std::array<double, 25> values{};
+std::array<double, WindowComputation::kMostValues> WindowComputation::windowAt(const TileReader& in, const Dims& at) const {
+    std::array<double, kMostValues> values{};
     for (int i = 0; i < side_ * side_; ++i) {
         values.at(i) = in({at.n, at.c, borderIndex(border_, at.h + i / side_ - side_ / 2, input().size.h),
                            borderIndex(border_, at.w + i % side_ - side_ / 2, input().size.w)});
     }
+    return values;
+}
+
+double WindowComputation::reference(const TileReader& in, const Dims& at) const {
+    auto values = windowAt(in, at);
     return ofWindow(std::span(values).first(static_cast<std::size_t>(side_) * side_));
 }
 
@@ -25,7 +30,7 @@ DevicePlan WindowComputation::plan(const Schedule& schedule, const Tile& in, con
     ProgramSource source(input(), output());
     includeIn(source.define("SIDE", side_)
                   .define("WIDE", schedule.item[0])
-                  .define("IS_FLOAT", isFloat(input().dtype) ? 1 : 0));
+                  .define("IS_FLOAT", isFloat(input().dtype) ? 1 : 0).includeTally(schedule.countsFaults ? 1 : 0));
     Launch launch = rowLaunch(
         source.include("window.cl"), "window", schedule, in, out,
         {KernelArgument::constants(borderTable(border_,

@@ -17,6 +17,10 @@ public:
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const final;
 
 protected:
+    static constexpr int kMostValues = 25;
+
+    /// Row by row, and then zeros.
+    std::array<double, kMostValues> windowAt(const TileReader& in, const Dims& at) const;
     /// The values come row by row, and may be reordered.
     virtual double ofWindow(std::span<double> values) const = 0;
     /// Adds `of_window` for window.cl.

@@ -56,6 +56,33 @@ Query cropPlan(const TensorDesc& desc, const Region& region, const DeviceTraits&
             cut.desc().byteCount()};
 }
 
+Query extentPlan(const TensorDesc& desc, const DeviceTraits& device) {
+    constexpr std::int64_t kGpuItems = 65536;
+    constexpr std::int64_t kCpuItems = 256;
+    const int group = device.isCpu ? 1 : std::min(64, device.maxGroupSize);
+    const std::int64_t vectors = divideUp(desc.elementCount(), 8);
+    const std::int64_t items = roundUp(std::min(vectors, device.isCpu ? kCpuItems : kGpuItems), group);
+    ProgramSource source(desc.withType(unsignedOfSize(desc.dtype)), desc);
+    source.define("INFINITY_BITS", encodeElement(desc.dtype, HUGE_VAL)).define("GROUP", group).include("extent.cl");
+    return {{{{source.text(),
+               "extent",
+               {KernelArgument::input(), KernelArgument::output(), KernelArgument::value(desc.elementCount()),
+                KernelArgument::value(divideUp(vectors, items))},
+               {items, 1, 1},
+               {group, 1}}}},
+            items * 2 * std::int64_t{sizeof(std::uint32_t)}};
+}
+
+Extent mergeExtent(DType type, std::span<const std::byte> partials) {
+    std::uint32_t largest = 0;
+    std::int64_t nonFinite = 0;
+    for (std::int64_t i = 0; i < std::ssize(partials) / std::int64_t{sizeof(std::uint32_t)}; i += 2) {
+        largest = std::max(largest, loadAs<std::uint32_t>(partials.data(), i));
+        nonFinite += loadAs<std::uint32_t>(partials.data(), i + 1);
+    }
+    return {loadElement(type, reinterpret_cast<const std::byte*>(&largest), 0), nonFinite};
+}
+
 Query summaryPlan(const TensorDesc& desc, const Region& region, int exponent, const DeviceTraits& device) {
     const DType exact = exactType(desc.dtype);
     ProgramSource source(desc, desc);

@@ -14,6 +14,10 @@ struct Query {
 /// The region's elements, dense and in the tensor's layout.
 Query cropPlan(const TensorDesc& desc, const Region& region, const DeviceTraits& device);
 
+/// For a float tensor.
+Query extentPlan(const TensorDesc& desc, const DeviceTraits& device);
+Extent mergeExtent(DType type, std::span<const std::byte> partials);
+
 /// The sums are taken in f32, of the values divided by 2^`exponent`.
 Query summaryPlan(const TensorDesc& desc, const Region& region, int exponent, const DeviceTraits& device);
 Summary mergeSummary(const TensorDesc& desc, const Region& region, int exponent,

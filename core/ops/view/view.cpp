@@ -63,7 +63,7 @@ Viewport Viewport::fitting(const Mosaic& mosaic, int width, int height) {
 TensorDesc View::pictureDesc() const {
     TensorDesc desc =
         TensorDesc::fromShape(DType::U8, Layout::parse("hwc"), {viewport.height, viewport.width, 4});
-    desc.alpha = Alpha::Straight;
+    desc.alpha = mosaic.showsAlpha() ? mosaic.desc().alpha : Alpha::Straight;
     return desc;
 }
 

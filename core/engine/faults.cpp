@@ -1,0 +1,73 @@
+#include "core/engine/faults.h"
+
+#include "core/devices/reference/reference_device.h"
+#include "core/ops/fault_count.h"
+#include "core/ops/fusion.h"
+#include "core/tensor/element.h"
+
+namespace tl {
+
+bool countsInKernel(const Computation& computation) {
+    return isPerElement(computation) || !isFloat(computation.output().dtype);
+}
+
+Execution runCountingFaults(Device& device, Job job, const DeviceTensor& input, Interval& range,
+                            const std::stop_token& stop) {
+    const Computation& computation = *job.stage.computation;
+    const bool isAtRisk = mayHaveFaults(computation, range);
+    job.countsFaults = isAtRisk && countsInKernel(computation);
+    Execution execution = device.run(job, input, stop);
+
+    if (isAtRisk && !job.countsFaults) {
+        const Extent extent = device.extentOf(*execution.output);
+        execution.faults = {overflowsOf(device, job, input, *execution.output, extent.nonFinite)};
+        range = {-extent.magnitude, extent.magnitude};
+    } else {
+        const Interval limits = limitsOf(computation.output().dtype);
+        const Interval results = computation.outputRange(range);
+        const auto stored = [&](double value) {
+            return roundTo(computation.output().dtype, std::clamp(value, limits.low, limits.high));
+        };
+        range = {stored(results.low), stored(results.high)};
+    }
+    return execution;
+}
+
+FaultCounts overflowsOf(Device& device, const Job& job, const DeviceTensor& input, const DeviceTensor& output,
+                        std::int64_t nonFinite) {
+    const Computation& computation = *job.stage.computation;
+    const Extent given = nonFinite > 0 && isFloat(input.desc().dtype) ? device.extentOf(input) : Extent();
+    FaultCounts counts;
+    if (given.nonFinite == 0) {
+        counts[RangeFault::Overflowed] = nonFinite;
+    } else if (!computation.timeLimit() && mayHaveFaults(computation, {-given.magnitude, given.magnitude})) {
+        // Only the reference can tell what overflowed here from what was not finite before.
+        counts = countFaults(computation, device.valuesOf(input), job.input.region, device.valuesOf(output),
+                             job.output.region)
+                     .front();
+    }
+    return counts;
+}
+
+FaultCounts faultsOnHost(const ChainStep& step, const Tensor& input, const Tensor& output) {
+    const Computation& computation = *step.computation;
+    if (!mayHaveFaults(computation)) {
+        return {};
+    }
+    if (countsInKernel(computation)) {
+        return countFaults(computation, input, input.desc().whole(), output, output.desc().whole()).front();
+    }
+    ReferenceDevice host{DeviceInfo()};
+    return overflowsOf(host, Job::whole(Stage::of(step)), HostTensor(input), HostTensor(output),
+                       extentOf(output).nonFinite);
+}
+
+std::vector<Note> faultNotes(const ChainStep& step, const FaultCounts& counts) {
+    std::vector<Note> notes;
+    for (std::string& text : counts.sentences(step.computation->output().dtype)) {
+        notes.push_back(step.note(NoteKind::Range, std::move(text)));
+    }
+    return notes;
+}
+
+}  // namespace tl

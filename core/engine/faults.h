@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/devices/device.h"
+#include "core/devices/job.h"
+
+// Finds the values that steps clip or overflow. Kernels count those that go through a per-element step or
+// into integers. Any other step can only overflow, which shows in its output.
+namespace tl {
+
+/// Whether the kernel itself must count the faults of this step.
+bool countsInKernel(const Computation& computation);
+
+/// Runs the job and counts its faults, unless it can have none. `range` holds the input's finite values, and
+/// afterwards the output's.
+Execution runCountingFaults(Device& device, Job job, const DeviceTensor& input, Interval& range,
+                            const std::stop_token& stop);
+
+/// For a job that does not count in its kernel, and whose output has `nonFinite` infinities and NaN.
+FaultCounts overflowsOf(Device& device, const Job& job, const DeviceTensor& input, const DeviceTensor& output,
+                        std::int64_t nonFinite);
+
+/// For a step that has run, with its whole input and output.
+FaultCounts faultsOnHost(const ChainStep& step, const Tensor& input, const Tensor& output);
+
+std::vector<Note> faultNotes(const ChainStep& step, const FaultCounts& counts);
+
+}  // namespace tl

@@ -1,0 +1,14 @@
+#include "ui/files/preview.h"
+
+#include "ui/document/survey.h"
+
+namespace tl::ui {
+
+QImage previewImage(const Tensor& tensor, const Statistics& values, QSize size) {
+    const Mosaic mosaic(tensor.desc(), {});
+    const Interval range = values.min < values.max ? Interval{values.min, values.max} : Interval();
+    return imageOf(render(tensor, {mosaic, Viewport::fitting(mosaic, size.width(), size.height()),
+                                   std::vector(tensor.desc().size.c, range)}));
+}
+
+}  // namespace tl::ui
