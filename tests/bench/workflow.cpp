@@ -1,7 +1,8 @@
 // Times what a user waits for: the picture after a slider's move, the window's stalls, and a batch export.
-// Also follows the window's memory through many edits.
+// Also follows the window's memory through many edits, and times the counting of clipped values.
 #include <QApplication>
 #include <QElapsedTimer>
+#include <QProcess>
 #include <QSettings>
 #include <QTimer>
 #include <algorithm>
@@ -216,6 +217,43 @@ void timeBatch(const std::string& device) {
     }
 }
 
+/// Counting adds too little to show between two whole commands, so it is timed in the engine.
+void timeCounting(const std::string& device) {
+    constexpr int kRounds = 15;
+    const ScratchDir folder;
+    std::mt19937 random(1);
+    Engine engine(openDevice(DeviceList::discover().choose(device)));
+    ArrayStore arrays;
+    for (const auto& [type, text] : {std::pair{DType::F32, "depth_convert to=u8 rescale=true"},
+                                     {DType::F32, "normalize preset=imagenet"},
+                                     {DType::F32, "filter preset=sharpen"},
+                                     {DType::U8, "filter preset=sharpen"},
+                                     {DType::U8, "resize method=cubic size=1440,2560"}}) {
+        const Tensor input = randomValues(descOf(type, "hwc", {2160, 3840, 3}), random);
+        saveTensor(input, folder / "in.npy", {.replaceExisting = true});
+        const Chain chain = Chain::prepare({.steps = {parseStep(text)}}, input.desc(), arrays);
+        const QStringList words{
+            "run", (folder / "in.npy").c_str(),  "--device", device.c_str(), "--step", text,
+            "-o",  (folder / "out.npy").c_str(), "--force"};
+        std::vector<double> added;
+        std::vector<double> commands;
+        for (int round = 0; round < kRounds; ++round) {
+            const double plain = millisecondsOf([&] { engine.run(input, chain); });
+            added.push_back(millisecondsOf([&] { engine.run(input, chain, {.countsFaults = true}); }) -
+                            plain);
+            commands.push_back(millisecondsOf([&] {
+                QProcess command;
+                command.start(QCoreApplication::applicationDirPath() + "/tensorloupe", words);
+                if (!command.waitForFinished(-1) || command.exitCode() != 0) {
+                    qFatal("%s", command.readAllStandardError().constData());
+                }
+            }));
+        }
+        fmt::print("{} on {}: counting adds {:.1f} ms to a run of {:.0f} ms, {:.1f}%\n", text, nameOf(type),
+                   median(added), median(commands), 100 * median(added) / median(commands));
+    }
+}
+
 }  // namespace
 }  // namespace tl::test
 
@@ -228,9 +266,10 @@ int main(int argc, char** argv) {
     const std::map<QString, void (*)(const std::string&)> benchmarks{
         {"interaction", tl::test::timeInteraction},
         {"batch", tl::test::timeBatch},
+        {"counting", tl::test::timeCounting},
         {"edits", tl::test::followMemory}};
     if (words.size() != 3 || !benchmarks.contains(words[1])) {
-        fmt::print(stderr, "usage: bench_workflow interaction|batch|edits DEVICE\n");
+        fmt::print(stderr, "usage: bench_workflow interaction|batch|counting|edits DEVICE\n");
         return 2;
     }
     benchmarks.at(words[1])(words[2].toStdString());

@@ -26,7 +26,7 @@ std::string openName(Driver& ui) {
 /// A safetensors file of u8 arrays: "a" is 1×2 with 1, 2, and "b" is 2×3×2 with 3 to 14.
 std::string twoArrays() {
     const std::string header = R"({"a":{"dtype":"U8","shape":[1,2],"data_offsets":[0,2]},)"
-                               R"("b":{"dtype":"U8","shape":[2,3,2],"data_offsets":[2,14]}})";
+                               R"("b":{"dtype":"U8","shape":[2,2,3],"data_offsets":[2,14]}})";
     std::string bytes(8, '\0');
     bytes[0] = static_cast<char>(header.size());
     bytes += header;
@@ -148,14 +148,14 @@ void WindowTest::arraysAndLayoutsAreChosen() {
     ui.settle();
     QCOMPARE(ui.find<QComboBox>("layout").currentText(), "hwc (guessed)");
     QVERIFY(ui.words("notes").contains("guess"));
-    QCOMPARE(ui.probe(0, 1).at(1), "5");
+    QCOMPARE(ui.probe(0, 1).at(1), "6");
 
     Driver::choose(ui.find("layout"), "chw");
     ui.settle();
     QCOMPARE(ui.probe(0, 1).at(1), "4");
     ui.press("Ctrl+Z");
     ui.settle();
-    QCOMPARE(ui.probe(0, 1).at(1), "5");
+    QCOMPARE(ui.probe(0, 1).at(1), "6");
 }
 
 void WindowTest::rawFilesArePreviewedAndOpened() {
@@ -209,7 +209,7 @@ void WindowTest::aBatchListsItsFailures() {
     Driver::choose(ui.find("format", &dialog), "NumPy");
     Driver::click(ui.find("start", &dialog));
     Driver::waitUntil([&] { return ui.words("status", &dialog).startsWith("Finished"); }, "the batch");
-    QCOMPARE(ui.words("status", &dialog), "Finished: 2 written, 0 skipped, 1 failed.");
+    QCOMPARE(ui.words("status", &dialog), "Finished: 2 written, 0 skipped, 1 failed, with 2 notes.");
     QVERIFY(ui.find<QListWidget>("failures").item(0)->text().contains("broken.npy"));
     QCOMPARE(loadTensor({ui.file("out/other.npy")}).tensor.at(0), 246);
 }
