@@ -123,6 +123,7 @@ ExitCode runCommand(const Options& options) {
     checkOutputs(options);
     const std::vector<BatchItem> items =
         options.output.empty() ? std::vector<BatchItem>() : planBatch(request);
+    const std::vector<std::filesystem::path> passedOver = passedOverBy(request);
     const DeviceList devices = DeviceList::discover();
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
 
@@ -135,6 +136,11 @@ ExitCode runCommand(const Options& options) {
         runBatch(engine, request, items, interruption.token(), [&](const BatchOutcome& outcome) {
             sayOutcome(outcome, items.size() > 1 ? fmt::format("[{}/{}] ", ++done, items.size()) : "");
         });
+
+    for (const std::filesystem::path& file : passedOver) {
+        say(fmt::format("passed over {}: it is not named as an image or tensor that can be read",
+                        file.string()));
+    }
 
     const auto count = [&](BatchStatus status) {
         return std::ranges::count(outcomes, status, &BatchOutcome::status);
@@ -152,8 +158,10 @@ ExitCode runCommand(const Options& options) {
         for (const BatchOutcome& outcome : outcomes) {
             files.push_back(outcomeJson(outcome, request.pipeline));
         }
-        printJson(
-            {{"device", engine.device().info().name}, {"interrupted", isInterrupted}, {"files", files}});
+        printJson({{"device", engine.device().info().name},
+                   {"interrupted", isInterrupted},
+                   {"files", files},
+                   {"passed_over", std::vector<std::string>(passedOver.begin(), passedOver.end())}});
     } else if (items.size() == 1 && count(BatchStatus::Written) == 1 && !outcomes[0].times.stages.empty()) {
         printTimes(outcomes[0].times, request.pipeline);
     }

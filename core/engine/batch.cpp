@@ -48,8 +48,10 @@ std::vector<FileRef> filesOf(const std::vector<FileRef>& inputs) {
         }
         const std::vector<fs::path> inside = listFolder(input.path);
         if (inside.empty()) {
-            throw UserError(
-                fmt::format("{}: the folder holds no image or tensor files", input.path.string()));
+            const std::vector<fs::path> others = listPassedOver(input.path);
+            throw UserError(fmt::format(
+                "{}: the folder holds no image or tensor files{}", input.path.string(),
+                others.empty() ? "" : ", only others such as " + others.front().filename().string()));
         }
         std::ranges::transform(inside, std::back_inserter(files),
                                [](const fs::path& path) { return FileRef{path}; });
@@ -215,6 +217,16 @@ std::vector<BatchItem> planBatch(const BatchRequest& request) {
         }
     }
     return items;
+}
+
+std::vector<fs::path> passedOverBy(const BatchRequest& request) {
+    std::vector<fs::path> files;
+    for (const FileRef& input : request.inputs) {
+        if (isFolder(input)) {
+            std::ranges::move(listPassedOver(input.path), std::back_inserter(files));
+        }
+    }
+    return files;
 }
 
 std::vector<BatchOutcome> runBatch(Engine& engine, const BatchRequest& request,

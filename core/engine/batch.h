@@ -48,6 +48,9 @@ struct BatchOutcome {
 /// an output is also an input.
 std::vector<BatchItem> planBatch(const BatchRequest& request);
 
+/// The files in the request's folders that are not named as images or tensors, and so are not among its work.
+std::vector<std::filesystem::path> passedOverBy(const BatchRequest& request);
+
 /// Decodes and encodes on all cores while the device computes. A bad file fails alone. After a requested
 /// stop it returns what was finished. `onOutcome` is called from any thread, one call at a time.
 std::vector<BatchOutcome> runBatch(Engine& engine, const BatchRequest& request,

@@ -6,8 +6,10 @@
 #include <QDialog>
 #include <QDropEvent>
 #include <QLabel>
+#include <QLineEdit>
 #include <QListWidget>
 #include <QMimeData>
+#include <QPushButton>
 #include <QSettings>
 
 #include "core/io/load.h"
@@ -204,6 +206,7 @@ void WindowTest::aBatchListsItsFailures() {
     ui.addStep("invert");
     ui.save(smallPicture(9), "other.safetensors");
     writeFile(ui.file("broken.npy"), "broken");
+    writeFile(ui.file("a_model.pt"), "weights");
     ui.press("Ctrl+Shift+E");
     auto& dialog = ui.find<QDialog>();
     Driver::choose(ui.find("format", &dialog), "NumPy");
@@ -211,6 +214,7 @@ void WindowTest::aBatchListsItsFailures() {
     Driver::waitUntil([&] { return ui.words("status", &dialog).startsWith("Finished"); }, "the batch");
     QCOMPARE(ui.words("status", &dialog), "Finished: 2 written, 0 skipped, 1 failed, with 2 notes.");
     QVERIFY(ui.find<QListWidget>("failures").item(0)->text().contains("broken.npy"));
+    QVERIFY(ui.find<QListWidget>("passedOver").item(0)->text().contains("a_model.pt"));
     QCOMPARE(loadTensor({ui.file("out/other.npy")}).tensor.at(0), 246);
 }
 
@@ -243,6 +247,31 @@ void WindowTest::anUnsettledLayoutIsAskedFor() {
     Driver::click(channelsLast);
     ui.settle();
     QCOMPARE(ui.document().descAt(1).value().text(), "6×7×8 u8 hwc");
+}
+
+void WindowTest::webpIsLosslessUntilAQualityIsChosen() {
+    std::mt19937 random(1);
+    const Tensor noise = randomValues(descOf(DType::U8, "hwc", {6, 7, 3}), random);
+    Driver ui(noise);
+    ui.press("Ctrl+Shift+E");
+    auto& dialog = ui.find<QDialog>();
+    const auto exportInto = [&](const std::string& folder) {
+        dialog.findChild<QLineEdit*>("to")->setText(ui::pathText(ui.file(folder)));
+        Driver::click(ui.find("start", &dialog));
+        Driver::waitUntil(
+            [&] {
+                return std::filesystem::exists(ui.file(folder + "/input.webp")) &&
+                       dialog.findChild<QPushButton*>("start")->text() == "Export";
+            },
+            "the batch");
+        return loadTensor({ui.file(folder + "/input.webp")}).tensor.values();
+    };
+    Driver::choose(ui.find("format", &dialog), "WebP");
+    QVERIFY(!dialog.findChild<QWidget*>("quality")->isVisible());
+    QVERIFY(exportInto("exact") == noise.values());
+    Driver::click(ui.find("lossless", &dialog), QPoint(8, 8));
+    QVERIFY(ui.find("quality", &dialog).isEnabled());
+    QVERIFY(exportInto("lossy") != noise.values());
 }
 
 }  // namespace tl::test

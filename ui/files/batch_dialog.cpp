@@ -39,6 +39,7 @@ BatchDialog::BatchDialog(const Document& document, DeviceInfo device, QWidget* p
       error_(new Message(Tone::Error)),
       failures_(new QListWidget),
       notes_(new QListWidget),
+      passedOver_(new QListWidget),
       start_(new QPushButton("Export")) {
     QFormLayout* form = makeDialogForm(*this, "Export a Folder");
     from_->setObjectName("from");
@@ -54,11 +55,13 @@ BatchDialog::BatchDialog(const Document& document, DeviceInfo device, QWidget* p
     status_->setObjectName("status");
     status_->say("Runs on " + textOf(device_.name) + ".");
     failures_->setObjectName("failures");
+    passedOver_->setObjectName("passedOver");
+    passedOver_->setAccessibleName("Files passed over");
     notes_->setObjectName("notes");
     notes_->setAccessibleName("Notes");
-    for (QListWidget* list : {failures_, notes_}) {
+    for (QListWidget* list : {failures_, notes_, passedOver_}) {
         list->setWordWrap(true);
-        list->setFixedHeight(130);
+        list->setFixedHeight(100);
         list->hide();
     }
     start_->setObjectName("start");
@@ -69,7 +72,8 @@ BatchDialog::BatchDialog(const Document& document, DeviceInfo device, QWidget* p
     form->addRow(makeLabel("To folder", Tone::Muted), folderRow(to_, "Folder to Write"));
     choices_ = new ExportChoices(document, *form);
     form->addRow(makeLabel("If a file exists", Tone::Muted), existing_);
-    for (QWidget* part : std::initializer_list<QWidget*>{progress_, status_, error_, failures_, notes_}) {
+    for (QWidget* part :
+         std::initializer_list<QWidget*>{progress_, status_, error_, failures_, notes_, passedOver_}) {
         form->addRow(part);
     }
     form->addRow(makeRow({nullptr, makeButton("Close", [this] { reject(); }), start_}));
@@ -102,7 +106,7 @@ void BatchDialog::start() {
     isRunning_ = true;
     stop_ = {};
     written_ = skipped_ = 0;
-    for (QListWidget* list : {failures_, notes_}) {
+    for (QListWidget* list : {failures_, notes_, passedOver_}) {
         list->clear();
         list->hide();
     }
@@ -120,6 +124,7 @@ void BatchDialog::start() {
                 progress_->setRange(0, total);
                 progress_->setValue(0);
             });
+            mailbox.post([this, files = passedOverBy(job)] { showPassedOver(files); });
             Engine engine(openDevice(device));
             return runBatch(engine, job, items, stop,
                             [&](const BatchOutcome& outcome) {
@@ -148,6 +153,14 @@ void BatchDialog::count(const BatchOutcome& outcome) {
     }
     progress_->setValue(written_ + skipped_ + failures_->count());
     status_->say(QString("%1 of %2: %3.").arg(progress_->value()).arg(progress_->maximum()).arg(tally()));
+}
+
+void BatchDialog::showPassedOver(const std::vector<std::filesystem::path>& files) {
+    for (const std::filesystem::path& file : files) {
+        passedOver_->addItem(
+            QString("Passed over %1: not a readable image or tensor").arg(pathText(file.filename())));
+    }
+    passedOver_->setVisible(!files.empty());
 }
 
 QString BatchDialog::tally() const {

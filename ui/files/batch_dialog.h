@@ -27,6 +27,7 @@ private:
     BatchRequest request() const;
     void start();
     void count(const BatchOutcome& outcome);
+    void showPassedOver(const std::vector<std::filesystem::path>& files);
     QString tally() const;
     void finish(const QString& error);
 
@@ -45,6 +46,7 @@ private:
     Message* error_;
     QListWidget* failures_;
     QListWidget* notes_;
+    QListWidget* passedOver_;
     QPushButton* start_;
 };
 
