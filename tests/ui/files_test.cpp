@@ -249,6 +249,20 @@ void WindowTest::anUnsettledLayoutIsAskedFor() {
     QCOMPARE(ui.document().descAt(1).value().text(), "6×7×8 u8 hwc");
 }
 
+void WindowTest::aPaletteImageOffersItsIndices() {
+    Driver ui(smallPicture());
+    // This Targa file has one pixel, of index 1, and a palette of black and red.
+    writeFile(ui.file("labels.tga"),
+              std::string_view("\0\1\1\0\0\2\0\30\0\0\0\0\1\0\1\0\10\0\0\0\0\0\0\377\1", 25));
+    ui.open(ui.file("labels.tga"));
+    ui.settle();
+    QCOMPARE(ui.probe(0, 0).at(1), "255");
+    Driver::click(ui.find("paletteIndices"), QPoint(8, 8));
+    Driver::waitUntil([&] { return ui.document().input().current()->options.paletteIndices; }, "the indices");
+    ui.settle();
+    QCOMPARE(ui.probe(0, 0).at(1), "1");
+}
+
 void WindowTest::webpIsLosslessUntilAQualityIsChosen() {
     std::mt19937 random(1);
     const Tensor noise = randomValues(descOf(DType::U8, "hwc", {6, 7, 3}), random);

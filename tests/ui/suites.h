@@ -58,6 +58,7 @@ private slots:
     static void aBatchListsItsFailures();
     static void aBatchListsItsNotes();
     static void anUnsettledLayoutIsAskedFor();
+    static void aPaletteImageOffersItsIndices();
     static void webpIsLosslessUntilAQualityIsChosen();
 
     // trouble_test.cpp

@@ -43,6 +43,7 @@ SourceEditor::SourceEditor(Document& document)
       entries_(new Chooser),
       layouts_(new Chooser),
       upright_(new QCheckBox("As stored")),
+      indices_(new QCheckBox("Indices")),
       notes_(new Message(Tone::Muted)) {
     setLayout(form_);
     folderRow_ = addRow("File", makeStepper());
@@ -71,6 +72,15 @@ SourceEditor::SourceEditor(Document& document)
         document_->setInputOptions(options);
     });
     uprightRow_ = addRow("Orientation", upright_);
+
+    indices_->setObjectName("paletteIndices");
+    indices_->setToolTip("Load the palette's indices, such as class labels, in place of their colours");
+    connect(indices_, &QCheckBox::clicked, this, [this](bool isOn) {
+        InputOptions options = document_->input().current()->options;
+        options.paletteIndices = isOn;
+        document_->setInputOptions(options);
+    });
+    indicesRow_ = addRow("Palette", indices_);
 
     notes_->setObjectName("notes");
     notes_->setFont(smallFont());
@@ -123,6 +133,7 @@ void SourceEditor::refresh() {
     entryRow_.setVisible(input != nullptr && !input->entries.empty());
     rawRow_.setVisible(input != nullptr && input->options.raw);
     uprightRow_.setVisible(false);
+    indicesRow_.setVisible(false);
     if (input == nullptr) {
         return;
     }
@@ -133,6 +144,8 @@ void SourceEditor::refresh() {
     notes_->say(linesOf(input->loaded.notes).join('\n'));
     uprightRow_.setVisible(input->options.storedOrientation || notes_->words().contains("EXIF"));
     upright_->setChecked(input->options.storedOrientation);
+    indicesRow_.setVisible(input->options.paletteIndices || notes_->words().contains("palette"));
+    indices_->setChecked(input->options.paletteIndices);
 }
 
 void SourceEditor::refreshEntries(const Input& input) {

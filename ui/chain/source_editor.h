@@ -42,11 +42,13 @@ private:
     Chooser* entries_;
     Chooser* layouts_;
     QCheckBox* upright_;
+    QCheckBox* indices_;
     Message* notes_;
     Row folderRow_;
     Row entryRow_;
     Row rawRow_;
     Row uprightRow_;
+    Row indicesRow_;
 };
 
 }  // namespace tl::ui

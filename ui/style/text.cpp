@@ -26,6 +26,7 @@ std::filesystem::path typedPath(const QString& text) {
 
 QString inWindowTerms(QString message) {
     return message.replace("; --force replaces it", ", and replacing it was not chosen")
+        .replace("--palette-indices", "“Indices” on the input's card")
         .replace("with --as-shown", "by choosing “As shown”")
         .replace("say which with --layout", "choose one on the input's card");
 }
@@ -33,7 +34,7 @@ QString inWindowTerms(QString message) {
 QStringList linesOf(const std::vector<Note>& notes) {
     QStringList lines;
     for (const Note& note : notes) {
-        lines.append(capitalized(textOf(note.line())));
+        lines.append(capitalized(inWindowTerms(textOf(note.line()))));
     }
     return lines;
 }
