@@ -16,7 +16,8 @@ typedef struct {
     float alpha_scale;
 } PASTE(STEP, _header);
 
-#define LIMITED(share) (curve->outside == 3 ? (share) : (share) < 0.0f ? 0.0f : (share) > 1.0f ? 1.0f : (share))
+#define LIMITED(share) \
+    (curve->outside == 3 ? (share) : (share) < 0.0f ? 0.0f : (share) > 1.0f ? 1.0f : (share))
 
 INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 is_alpha, const CONSTANTS uint* constants) {
     const CONSTANTS PASTE(STEP, _header)* curve = (const CONSTANTS PASTE(STEP, _header)*)constants;
@@ -26,7 +27,7 @@ INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 is_alpha, const CONSTANTS uint* 
 #if FORM == 0
     const float8 shaped = fma(share, (float8)curve->slope, (float8)curve->intercept);
 #elif FORM == 1
-    const float8 shaped = curve->amount == 1.0f ? share : copysign(pow(fabs(share), (float8)curve->amount), share);
+    const float8 shaped = curve->amount == 1.0f ? share : copysign(power(fabs(share), curve->amount), share);
 #elif FORM == 2
     const float8 shaped = x >= curve->amount ? (float8)1.0f : (float8)0.0f;
 #else
@@ -35,7 +36,8 @@ INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 is_alpha, const CONSTANTS uint* 
 #endif
     float8 y = fma(LIMITED(shaped), (float8)curve->output_width, (float8)curve->output_low);
     if (curve->outside == 0 || curve->outside == 2) {
-        y = x < curve->domain_low || x > curve->domain_high ? (curve->outside == 0 ? x : (float8)curve->fill) : y;
+        y = x < curve->domain_low || x > curve->domain_high ? (curve->outside == 0 ? x : (float8)curve->fill)
+                                                            : y;
     }
     y = x == x ? y : x;
     return FROM_FLOAT8(OUT)(is_alpha != 0U ? x * curve->alpha_scale : y);

@@ -65,6 +65,9 @@ void SnippetSet::includeIn(ProgramSource& source, bool mayUseLocalMemory) const 
         .include("step_constants.cl");
     for (std::size_t i = 0; i < snippets_.size(); ++i) {
         const Snippet& snippet = snippets_[i];
+        if (!snippet.library.empty()) {
+            source.include(snippet.library);
+        }
         source.define("STEP", functionName(i)).define("IN", snippet.from).define("OUT", snippet.to);
         for (const auto& [name, value] : snippet.defines) {
             source.define(name, value);

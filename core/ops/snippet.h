@@ -25,6 +25,8 @@ struct Snippet {
     DType to = DType::U8;
     /// Where set, the function also takes this one of the kernel's `tallies`, and its `wanted` lanes.
     std::optional<int> counter;
+    /// A file of functions that it calls, which guards itself against being included twice.
+    std::string_view library;
 
     bool differsByChannel() const;
     bool operator==(const Snippet&) const = default;

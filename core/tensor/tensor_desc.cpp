@@ -142,7 +142,10 @@ TensorDesc TensorDesc::cropped(const Region& region) const {
 }
 
 std::string TensorDesc::text() const {
-    return fmt::format("{} {} {}", formatShape(shape()), nameOf(dtype), layout.name());
+    const std::string order = isLayoutAmbiguous
+                                  ? readings()[0].layout.name() + " or " + readings()[1].layout.name()
+                                  : layout.name();
+    return fmt::format("{} {} {}", formatShape(shape()), nameOf(dtype), order);
 }
 
 }  // namespace tl

@@ -63,6 +63,20 @@ TEST(Lut, OpenEndedCurvesCarryOnForFloatResults) {
     expectRefusal(input.desc(), "lut curve=threshold outside=extend", "needs the curve");
 }
 
+TEST(Lut, APowerIsWithinItsBoundForEveryFloat) {
+    std::mt19937 random = seeded();
+    const Tensor input = randomBits(descOf(F32, "hw", {100, 1000}), random);
+    for (const char* gamma : {"0.001", "0.4545", "2.2", "7", "1000"}) {
+        const Chain chain =
+            chainOf(pipelineOf({std::string("lut curve=gamma gamma=") + gamma}), input.desc());
+        EXPECT_EQ(
+            disagreement(openClEngine().run(input, chain).output, referenceEngine().run(input, chain).output,
+                         stepTolerance(chain.steps[0].computation, input)),
+            "")
+            << gamma;
+    }
+}
+
 TEST(Lut, LevelsAreInputValuesWhateverTheRange) {
     const Tensor input = row(F32, {-5, 100, std::nextafter(300.0F, 0.0F), 300, 900, 1e30});
     expectResult(input, "lut curve=threshold level=300", row(F32, {0, 0, 0, 1, 1, 1}));

@@ -30,6 +30,7 @@ QToolButton* makeChoice(const Tensor& reading) {
     button->setText(captionOf(reading.desc()));
     button->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
     button->setIconSize(kThumbnailSize);
+    button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
     inBackground(
         Mailbox(button),
         [reading, size = kThumbnailSize * button->devicePixelRatio()] {

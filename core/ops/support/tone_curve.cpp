@@ -41,9 +41,10 @@ public:
     }
 
     std::optional<double> relativeError() const override {
-        // OpenCL's pow may be off by 16 units in the last place.
-        return form_ == CurveForm::Power && header_.amount != 1 ? std::optional(40 * kRoundoff)
-                                                                : std::nullopt;
+        // As in power.cl, and then the scaling to the output's range.
+        return form_ == CurveForm::Power && header_.amount != 1
+                   ? std::optional((10 + 4 * header_.amount) * kRoundoff)
+                   : std::nullopt;
     }
 
     /// A signed type's range starts below 0, and a line can cross 0, so the terms can be larger than the
@@ -52,11 +53,13 @@ public:
         const double line =
             form_ == CurveForm::Line && std::isfinite(in(at)) ? std::abs(header_.intercept) : 0;
         return isAlpha(at.c) ? 0
-                             : 40 * kRoundoff * (std::abs(header_.outputLow) + line * header_.outputWidth);
+                             : relativeError().value_or(4 * kRoundoff) *
+                                   (std::abs(header_.outputLow) + line * header_.outputWidth);
     }
 
     std::vector<Snippet> snippets() const override {
         Snippet snippet{"tone_curve.cl", {{"FORM", std::to_string(static_cast<int>(form_))}}, {{}}};
+        snippet.library = form_ == CurveForm::Power ? "power.cl" : "";
         appendBytes(snippet.constants, std::span(&header_, 1));
         for (std::int64_t channel = 0; channel < output().size.c; ++channel) {
             snippet.perChannel[0].push_back(isAlpha(channel) ? 1 : 0);
