@@ -1,4 +1,4 @@
-file(GLOB kernels CONFIGURE_DEPENDS *.cl)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cl)
 set(table ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.cpp)
 add_custom_command(OUTPUT ${table}
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=${table}

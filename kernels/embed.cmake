@@ -1,5 +1,5 @@
-# Writes OUTPUT, the definition of kernelFile() for the .cl files in FOLDER.
-file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/*.cl)
+# Writes OUTPUT, the definition of kernelFile() for the .cl files below FOLDER.
+file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*.cl)
 set(code "#include \"kernels/kernel_files.h\"\n\n#include <stdexcept>\n#include <string>\n\n")
 string(APPEND code "std::string_view tl::kernelFile(std::string_view name) {\n")
 foreach(name ${names})

@@ -1,6 +1,6 @@
 add_folder_library(tl_ui)
 set_target_properties(tl_ui PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
-target_link_libraries(tl_ui PUBLIC tl_engine Qt6::Widgets PRIVATE tl_kernels Qt6::Svg)
+target_link_libraries(tl_ui PUBLIC tl_core Qt6::Widgets PRIVATE tl_kernels Qt6::Svg)
 target_compile_definitions(tl_ui PRIVATE TL_VERSION="${PROJECT_VERSION}")
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)

@@ -2,8 +2,8 @@
 #include <cstdlib>
 #include <exception>
 
+#include "core/base/number_text.h"
 #include "core/devices/opencl/kernel_server.h"
-#include "core/tensor/number_text.h"
 
 int main(int argc, char** argv) {
     try {

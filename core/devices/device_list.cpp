@@ -7,11 +7,11 @@
 
 #include <fmt/format.h>
 
+#include "core/base/errors.h"
 #include "core/devices/opencl/opencl_device.h"
 #include "core/devices/opencv/opencv_device.h"
 #include "core/devices/reference/reference_device.h"
 #include "core/io/common/file_ref.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 namespace {

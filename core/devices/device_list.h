@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/devices/device_info.h"
+#include "core/devices/common/device_info.h"
 
 namespace tl {
 

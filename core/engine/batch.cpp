@@ -9,11 +9,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "core/devices/stop.h"
+#include "core/base/errors.h"
+#include "core/base/number_text.h"
+#include "core/devices/common/stop.h"
 #include "core/engine/input.h"
 #include "core/pipeline/array_store.h"
-#include "core/tensor/errors.h"
-#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {

@@ -4,14 +4,14 @@
 
 #include <fmt/core.h>
 
-#include "core/devices/job.h"
+#include "core/base/errors.h"
+#include "core/devices/common/job.h"
+#include "core/devices/common/stop.h"
 #include "core/devices/reference/reference_device.h"
-#include "core/devices/stop.h"
 #include "core/engine/faults.h"
 #include "core/engine/input.h"
 #include "core/engine/result_cache.h"
-#include "core/ops/fault_count.h"
-#include "core/tensor/errors.h"
+#include "core/ops/fusion/fault_count.h"
 
 namespace tl {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/devices/device.h"
+#include "core/devices/common/device.h"
 #include "core/pipeline/plan.h"
 
 namespace tl {

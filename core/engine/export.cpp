@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "core/base/errors.h"
 #include "core/engine/inspector.h"
 #include "core/pipeline/array_store.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 

@@ -1,8 +1,8 @@
 #include "core/engine/faults.h"
 
 #include "core/devices/reference/reference_device.h"
-#include "core/ops/fault_count.h"
-#include "core/ops/fusion.h"
+#include "core/ops/fusion/fault_count.h"
+#include "core/ops/fusion/fusion.h"
 #include "core/tensor/element.h"
 
 namespace tl {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/devices/device.h"
-#include "core/devices/job.h"
+#include "core/devices/common/device.h"
+#include "core/devices/common/job.h"
 
 // Finds the values that steps clip or overflow. Kernels count those that go through a per-element step or
 // into integers. Any other step can only overflow, which shows in its output.

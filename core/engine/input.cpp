@@ -1,6 +1,6 @@
 #include "core/engine/input.h"
 
-#include "core/engine/record_file.h"
+#include "core/engine/record_archive.h"
 #include "core/engine/sample.h"
 
 namespace tl {

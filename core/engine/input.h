@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/digest.h"
 #include "core/io/load.h"
-#include "core/tensor/digest.h"
 
 namespace tl {
 

@@ -6,10 +6,10 @@
 
 #include <fmt/core.h>
 
+#include "core/base/errors.h"
 #include "core/engine/faults.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/fault_count.h"
-#include "core/tensor/errors.h"
+#include "core/ops/fusion/elementwise.h"
+#include "core/ops/fusion/fault_count.h"
 
 namespace tl {
 namespace {

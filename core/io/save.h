@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "core/base/note.h"
 #include "core/io/common/save_options.h"
-#include "core/tensor/note.h"
 #include "core/tensor/tensor.h"
 
 namespace tl {

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "core/base/errors.h"
 #include "core/ops/operation.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "core/base/errors.h"
 #include "core/ops/range_fault.h"
-#include "core/tensor/errors.h"
 #include "kernels/kernel_files.h"
 
 namespace tl {
@@ -27,7 +27,7 @@ std::string Schedule::name() const {
 ProgramSource::ProgramSource(std::int64_t largestCount)
     : hasWideIndices_(largestCount > kLargestNarrowIndex) {
     define("INDEX", hasWideIndices_ ? "long" : "int");
-    include("common.cl");
+    include("common/common.cl");
 }
 
 ProgramSource::ProgramSource(const TensorDesc& in, const TensorDesc& out)
@@ -60,7 +60,9 @@ ProgramSource& ProgramSource::include(std::string_view file) {
 }
 
 ProgramSource& ProgramSource::includeTally(std::int64_t steps) {
-    return define("COUNTERS", steps * std::ssize(kAllRangeFaults)).define("COUNTER_COPIES", kCounterCopies).include("tally.cl");
+    return define("COUNTERS", steps * std::ssize(kAllRangeFaults))
+        .define("COUNTER_COPIES", kCounterCopies)
+        .include("common/tally.cl");
 }
 
 KernelArgument ProgramSource::indices(const std::vector<std::int64_t>& values) const {
@@ -139,7 +141,7 @@ ProgramSource fourChannelSource(const TensorDesc& in, const TensorDesc& out) {
     return source.define("CHANNELS", in.size.c)
         .define("CHANNELS_INNERMOST", in.size.c == 1 || in.hasChannelsInnermost() ? 1 : 0)
         .define("IS_FLOAT", isFloat(in.dtype) ? 1 : 0)
-        .include("channels4.cl");
+        .include("common/channels4.cl");
 }
 
 DType unsignedOfSize(DType type) {

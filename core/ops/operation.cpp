@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <functional>
 
-#include "core/ops/nearest_name.h"
-#include "core/ops/operations/list.h"
-#include "core/tensor/errors.h"
+#include "core/base/errors.h"
+#include "core/base/nearest_name.h"
+#include "core/ops/operation_list.h"
 
 namespace tl {
 namespace {
@@ -49,7 +49,7 @@ bool Operation::conditionHolds(const Parameter& row, const Values& values) const
 const std::vector<const Operation*>& allOperations() {
     static const std::vector<const Operation*> all{
 #define TL_OPERATION(name) &operations::name(),
-#include "core/ops/operations/list.inc"
+#include "core/ops/operation_list.inc"
 #undef TL_OPERATION
     };
     return all;

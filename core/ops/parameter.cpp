@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "core/ops/nearest_name.h"
-#include "core/tensor/errors.h"
+#include "core/base/errors.h"
+#include "core/base/nearest_name.h"
 
 namespace tl {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <variant>
 
-#include "core/tensor/digest.h"
+#include "core/base/digest.h"
 #include "core/tensor/number_array.h"
 
 namespace tl {

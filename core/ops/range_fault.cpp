@@ -14,9 +14,10 @@ std::string sentenceFor(RangeFault fault, std::int64_t count, DType output) {
     const char* were = count == 1 ? "was" : "were";
     switch (fault) {
     case RangeFault::Saturated:
-        return fmt::format("{} did not fit in {}, and {} clipped (saturated) to {}..{}", values, nameOf(output),
-                           were, limitsOf(output).low, limitsOf(output).high);
-    case RangeFault::NanAsZero: return fmt::format("{} {} NaN, and became 0 in {}", values, were, nameOf(output));
+        return fmt::format("{} did not fit in {}, and {} clipped (saturated) to {}..{}", values,
+                           nameOf(output), were, limitsOf(output).low, limitsOf(output).high);
+    case RangeFault::NanAsZero:
+        return fmt::format("{} {} NaN, and became 0 in {}", values, were, nameOf(output));
     case RangeFault::Overflowed:
         return fmt::format("{} overflowed {}: finite input gave infinity or NaN", values, nameOf(output));
     case RangeFault::Clamped:

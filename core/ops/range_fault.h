@@ -22,8 +22,9 @@ enum class RangeFault {
     Unscaled,
 };
 
-inline constexpr std::array kAllRangeFaults{RangeFault::Saturated, RangeFault::NanAsZero, RangeFault::Overflowed,
-                                            RangeFault::Clamped, RangeFault::Unscaled};
+inline constexpr std::array kAllRangeFaults{RangeFault::Saturated, RangeFault::NanAsZero,
+                                            RangeFault::Overflowed, RangeFault::Clamped,
+                                            RangeFault::Unscaled};
 
 /// Input values from this one up are `Unscaled`, for a step that expects 0 to 1.
 inline constexpr double kFarAboveOne = 16;

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "core/ops/elementwise.h"
+#include "core/base/errors.h"
+#include "core/ops/fusion/elementwise.h"
 #include "core/pipeline/array_store.h"
 #include "core/pipeline/step_text.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 namespace {

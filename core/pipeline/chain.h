@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/note.h"
 #include "core/ops/computation.h"
 #include "core/pipeline/pipeline.h"
-#include "core/tensor/note.h"
 
 namespace tl {
 

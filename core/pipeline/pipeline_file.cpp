@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/base/errors.h"
+#include "core/base/nearest_name.h"
 #include "core/io/files.h"
-#include "core/ops/nearest_name.h"
 #include "core/pipeline/value_json.h"
 #include "core/pipeline/view_json.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 namespace {

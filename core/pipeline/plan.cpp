@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "core/ops/fault_count.h"
-#include "core/ops/fusion.h"
+#include "core/ops/fusion/fault_count.h"
+#include "core/ops/fusion/fusion.h"
 
 namespace tl {
 

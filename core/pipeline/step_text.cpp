@@ -7,11 +7,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/base/errors.h"
+#include "core/base/number_text.h"
+#include "core/base/settings_text.h"
 #include "core/pipeline/value_json.h"
 #include "core/pipeline/view_json.h"
-#include "core/tensor/errors.h"
-#include "core/tensor/number_text.h"
-#include "core/tensor/settings_text.h"
 
 namespace tl {
 namespace {

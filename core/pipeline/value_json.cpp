@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "core/base/errors.h"
+#include "core/base/number_text.h"
 #include "core/io/common/file_ref.h"
-#include "core/tensor/errors.h"
-#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {

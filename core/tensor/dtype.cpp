@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "core/tensor/errors.h"
+#include "core/base/errors.h"
 
 namespace tl {
 namespace {

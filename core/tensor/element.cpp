@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "core/tensor/number_text.h"
+#include "core/base/number_text.h"
 
 namespace tl {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/tensor/bytes.h"
+#include "core/base/bytes.h"
 
 namespace tl {
 

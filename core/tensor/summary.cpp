@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/parallel.h"
 #include "core/tensor/element.h"
-#include "core/tensor/parallel.h"
 
 namespace tl {
 namespace {

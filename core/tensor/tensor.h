@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor/bytes.h"
+#include "core/base/bytes.h"
 #include "core/tensor/tensor_desc.h"
 
 namespace tl {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "core/tensor/errors.h"
+#include "core/base/errors.h"
 
 namespace tl {
 namespace {

@@ -11,13 +11,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "core/base/parallel.h"
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
 #include "core/engine/inspector.h"
 #include "core/engine/sample.h"
 #include "core/pipeline/array_store.h"
 #include "core/pipeline/step_text.h"
-#include "core/tensor/parallel.h"
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
 

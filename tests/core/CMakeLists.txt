@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
 add_executable(core_tests ${sources})
-target_link_libraries(core_tests PRIVATE tl_engine tl_test_support opencv GTest::gmock GTest::gtest_main)
+target_link_libraries(core_tests PRIVATE tl_core tl_test_support opencv GTest::gmock GTest::gtest_main)
 
 add_test(NAME core COMMAND core_tests --gtest_filter=-*Conformance*:PublicVectors.*:HugeTensor.*)
 add_test(NAME huge_tensor COMMAND core_tests --gtest_filter=HugeTensor.*)

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "core/devices/job.h"
+#include "core/devices/common/job.h"
 #include "core/engine/input.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"

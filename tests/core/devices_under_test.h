@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "core/compare/tolerance.h"
 #include "core/engine/engine.h"
-#include "core/engine/tolerance.h"
 
 namespace tl::test {
 

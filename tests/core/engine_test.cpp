@@ -1,15 +1,15 @@
 
 #include <gtest/gtest.h>
 
+#include "core/base/errors.h"
+#include "core/devices/common/job.h"
 #include "core/devices/device_list.h"
-#include "core/devices/job.h"
 #include "core/devices/opencl/opencl_device.h"
 #include "core/devices/reference/reference_device.h"
-#include "core/engine/benchmark.h"
 #include "core/engine/input.h"
 #include "core/io/files.h"
+#include "core/measure/benchmark.h"
 #include "core/pipeline/array_store.h"
-#include "core/tensor/errors.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/environment.h"
 #include "tests/support/tensors.h"

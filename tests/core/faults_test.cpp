@@ -5,8 +5,8 @@
 
 #include <gmock/gmock.h>
 
+#include "core/compare/record.h"
 #include "core/engine/inspector.h"
-#include "core/engine/record.h"
 #include "core/ops/tile_reader.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/tensors.h"

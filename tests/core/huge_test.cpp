@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "core/base/parallel.h"
 #include "core/engine/input.h"
 #include "core/ops/tile_reader.h"
 #include "core/tensor/element.h"
-#include "core/tensor/parallel.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/tensors.h"
 

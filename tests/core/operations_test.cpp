@@ -6,10 +6,10 @@
 #include <gtest/gtest.h>
 #include <opencv2/imgproc.hpp>
 
+#include "core/base/errors.h"
 #include "core/io/load.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/tensor/element.h"
-#include "core/tensor/errors.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/environment.h"
 #include "tests/support/tensors.h"

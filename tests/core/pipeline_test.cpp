@@ -2,12 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include "core/base/errors.h"
 #include "core/io/files.h"
 #include "core/pipeline/array_store.h"
 #include "core/pipeline/command_line.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"
-#include "core/tensor/errors.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/environment.h"
 #include "tests/support/tensors.h"

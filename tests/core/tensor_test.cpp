@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "core/tensor/difference.h"
+#include "core/base/errors.h"
+#include "core/compare/difference.h"
 #include "core/tensor/element.h"
-#include "core/tensor/errors.h"
 #include "core/tensor/summary.h"
 #include "tests/support/tensors.h"
 

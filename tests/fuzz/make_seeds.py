@@ -61,7 +61,7 @@ def seeds_by_target(program):
         "pipeline": [json.dumps({**pipeline, "steps": [step]}) for step in pipeline["steps"]],
         "step": [step_text(step) for step in pipeline["steps"]],
         "record": [manifest],
-        "kernel_header": [(ROOT / "kernels/user_template.cl").read_text()],
+        "kernel_header": [(ROOT / "kernels/user/user_template.cl").read_text()],
     }
 
 

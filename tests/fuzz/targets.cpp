@@ -4,16 +4,16 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "core/engine/record_file.h"
+#include "core/base/errors.h"
+#include "core/compare/record_file.h"
 #include "core/io/arrays/npz.h"
 #include "core/io/load.h"
 #include "core/io/tables/cube_file.h"
 #include "core/io/tables/table.h"
-#include "core/ops/support/kernel_header.h"
+#include "core/ops/user/kernel_header.h"
 #include "core/pipeline/array_store.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"
-#include "core/tensor/errors.h"
 #include "tests/support/environment.h"
 #include "tests/support/tensors.h"
 

@@ -7,7 +7,7 @@
 #include <rapidcheck.h>
 #include <sys/resource.h>
 
-#include "core/tensor/difference.h"
+#include "core/compare/difference.h"
 #include "tests/io/support.h"
 
 namespace tl::test {

@@ -4,10 +4,10 @@
 
 #include <gmock/gmock.h>
 
+#include "core/base/errors.h"
 #include "core/io/files.h"
 #include "core/io/load.h"
 #include "core/io/save.h"
-#include "core/tensor/errors.h"
 #include "tests/support/environment.h"
 #include "tests/support/tensors.h"
 

@@ -5,15 +5,15 @@
 #include <QTableView>
 #include <QTest>
 
+#include "core/compare/record_file.h"
 #include "core/devices/device_list.h"
-#include "core/engine/record_file.h"
 #include "core/io/save.h"
 #include "core/pipeline/step_text.h"
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
-#include "ui/compare/verdict_key.h"
 #include "ui/timings/timing_bars.h"
+#include "ui/widgets/verdict_key.h"
 
 namespace tl::test {
 namespace {

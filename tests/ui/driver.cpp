@@ -7,9 +7,9 @@
 
 #include "core/io/save.h"
 #include "tests/support/tensors.h"
-#include "ui/inspector/figure_table.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/figure_table.h"
+#include "ui/widgets/text.h"
 
 namespace tl::test {
 namespace {

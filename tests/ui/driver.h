@@ -3,7 +3,7 @@
 #include <QTest>
 
 #include "tests/support/environment.h"
-#include "ui/launch.h"
+#include "ui/window/launch.h"
 #include "ui/window/main_window.h"
 
 namespace tl::test {

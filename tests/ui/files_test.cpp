@@ -16,7 +16,7 @@
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
-#include "ui/style/text.h"
+#include "ui/widgets/text.h"
 
 namespace tl::test {
 namespace {

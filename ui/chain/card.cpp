@@ -9,16 +9,16 @@
 #include <QVBoxLayout>
 
 #include "ui/chain/source_editor.h"
-#include "ui/compare/verdict_key.h"
-#include "ui/document/differ.h"
 #include "ui/document/document.h"
-#include "ui/document/side.h"
+#include "ui/evaluation/comparison_runner.h"
+#include "ui/evaluation/evaluation.h"
 #include "ui/parameters/step_editor.h"
-#include "ui/style/controls.h"
-#include "ui/style/figures.h"
-#include "ui/style/repaint.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/figures.h"
+#include "ui/widgets/repaint.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
+#include "ui/widgets/verdict_key.h"
 
 namespace tl::ui {
 namespace {

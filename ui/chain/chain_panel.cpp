@@ -5,11 +5,11 @@
 #include <QVBoxLayout>
 
 #include "ui/chain/card.h"
-#include "ui/compare/verdict_key.h"
-#include "ui/document/differ.h"
 #include "ui/document/document.h"
-#include "ui/document/side.h"
-#include "ui/style/controls.h"
+#include "ui/evaluation/comparison_runner.h"
+#include "ui/evaluation/evaluation.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/verdict_key.h"
 
 namespace tl::ui {
 namespace {

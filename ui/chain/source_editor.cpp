@@ -9,9 +9,9 @@
 #include "ui/files/raw_dialog.h"
 #include "ui/parameters/array_field.h"
 #include "ui/parameters/step_editor.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

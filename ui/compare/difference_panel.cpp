@@ -5,13 +5,13 @@
 #include <cmath>
 
 #include "ui/compare/explain_dialog.h"
-#include "ui/compare/verdict_key.h"
-#include "ui/document/differ.h"
 #include "ui/document/document.h"
-#include "ui/inspector/figure_table.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/evaluation/comparison_runner.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/figure_table.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
+#include "ui/widgets/verdict_key.h"
 
 namespace tl::ui {
 namespace {

@@ -5,11 +5,11 @@
 #include <QUndoStack>
 
 #include "core/devices/device_list.h"
-#include "core/engine/explain.h"
-#include "ui/document/counterpart.h"
+#include "core/explain/explain.h"
 #include "ui/document/document.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/evaluation/comparison_target.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 

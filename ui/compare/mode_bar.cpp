@@ -7,9 +7,9 @@
 #include <QToolButton>
 #include <cmath>
 
-#include "ui/document/counterpart.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/evaluation/comparison_target.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/document/gaze.h"
 #include "ui/document/input_file.h"
+#include "ui/document/view_request.h"
 
 class QUndoStack;
 

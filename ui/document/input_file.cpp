@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/engine/record_file.h"
-#include "core/tensor/errors.h"
+#include "core/base/errors.h"
+#include "core/compare/record_file.h"
 #include "ui/document/background.h"
 
 namespace tl::ui {

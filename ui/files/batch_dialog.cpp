@@ -10,8 +10,8 @@
 #include "ui/document/document.h"
 #include "ui/files/export_choices.h"
 #include "ui/files/file_dialogs.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "core/engine/inspector.h"
 #include "ui/document/document.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

@@ -10,11 +10,11 @@
 #include "core/pipeline/command_line.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
-#include "ui/document/side.h"
+#include "ui/evaluation/evaluation.h"
 #include "ui/files/export_choices.h"
 #include "ui/files/file_dialogs.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

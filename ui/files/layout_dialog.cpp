@@ -7,8 +7,8 @@
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/files/preview.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

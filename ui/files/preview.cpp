@@ -1,6 +1,6 @@
 #include "ui/files/preview.h"
 
-#include "ui/document/survey.h"
+#include "ui/evaluation/result_inspector.h"
 
 namespace tl::ui {
 

@@ -4,13 +4,13 @@
 #include <QListWidget>
 #include <QPushButton>
 
+#include "core/base/errors.h"
 #include "core/io/load.h"
-#include "core/tensor/errors.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/files/preview.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

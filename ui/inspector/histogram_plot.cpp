@@ -4,9 +4,9 @@
 #include <QPainter>
 #include <cmath>
 
-#include "ui/style/figures.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/widgets/figures.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

@@ -6,14 +6,14 @@
 
 #include "core/tensor/element.h"
 #include "ui/compare/difference_panel.h"
-#include "ui/document/differ.h"
 #include "ui/document/document.h"
-#include "ui/document/side.h"
-#include "ui/inspector/figure_table.h"
+#include "ui/evaluation/comparison_runner.h"
+#include "ui/evaluation/evaluation.h"
 #include "ui/inspector/histogram_plot.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/figure_table.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

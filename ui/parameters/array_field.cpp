@@ -9,13 +9,13 @@
 #include <QToolButton>
 #include <QVBoxLayout>
 
+#include "core/base/errors.h"
 #include "core/io/tables/table.h"
-#include "core/tensor/errors.h"
 #include "ui/document/background.h"
 #include "ui/files/file_dialogs.h"
 #include "ui/parameters/number_slider.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "ui/document/document.h"
 #include "ui/inspector/histogram_plot.h"
-#include "ui/style/figures.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/widgets/figures.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

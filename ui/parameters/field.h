@@ -54,7 +54,4 @@ private:
     Binding binding_;
 };
 
-/// The field that fits the parameter's kind. Points have none: they are dragged in the curve editor.
-Field* makeField(const Binding& binding);
-
 }  // namespace tl::ui

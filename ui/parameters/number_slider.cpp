@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "ui/document/document.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

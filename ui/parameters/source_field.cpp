@@ -9,8 +9,8 @@
 #include "kernels/kernel_files.h"
 #include "ui/document/background.h"
 #include "ui/files/file_dialogs.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 
@@ -54,7 +54,7 @@ void SourceField::startFrom(const std::filesystem::path& path) {
     inBackground(
         Mailbox(this),
         [path] {
-            writeFile(path, kernelFile("user_template.cl"));
+            writeFile(path, kernelFile("user/user_template.cl"));
             return ArrayValue{path};
         },
         [this](const ArrayValue& file) { binding().set(file); }, binding().report);

@@ -6,11 +6,12 @@
 
 #include "core/ops/computation.h"
 #include "ui/document/document.h"
-#include "ui/document/side.h"
+#include "ui/evaluation/evaluation.h"
 #include "ui/parameters/curve_editor.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/parameters/make_field.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

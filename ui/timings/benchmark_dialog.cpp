@@ -11,10 +11,10 @@
 #include "ui/document/background.h"
 #include "ui/document/snapshot.h"
 #include "ui/files/file_dialogs.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
 #include "ui/timings/timing_bars.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

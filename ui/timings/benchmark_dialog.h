@@ -3,7 +3,7 @@
 #include <QDialog>
 #include <stop_token>
 
-#include "core/engine/benchmark.h"
+#include "core/measure/benchmark.h"
 
 class QListWidget;
 class QSpinBox;

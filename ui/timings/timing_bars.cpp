@@ -5,11 +5,11 @@
 #include <QToolTip>
 #include <cmath>
 
-#include "core/engine/benchmark.h"
-#include "ui/style/figures.h"
-#include "ui/style/repaint.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "core/measure/benchmark.h"
+#include "ui/widgets/figures.h"
+#include "ui/widgets/repaint.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

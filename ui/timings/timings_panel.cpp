@@ -1,13 +1,13 @@
 #include "ui/timings/timings_panel.h"
 
-#include "core/engine/benchmark.h"
-#include "ui/document/counterpart.h"
+#include "core/measure/benchmark.h"
 #include "ui/document/document.h"
-#include "ui/document/side.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/evaluation/comparison_target.h"
+#include "ui/evaluation/evaluation.h"
 #include "ui/timings/timing_bars.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

@@ -5,10 +5,10 @@
 #include <QPushButton>
 
 #include "core/devices/device_list.h"
-#include "core/engine/tuner.h"
-#include "ui/document/side.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "core/measure/tuner.h"
+#include "ui/evaluation/evaluation.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

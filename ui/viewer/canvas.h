@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "ui/document/findings.h"
+#include "ui/evaluation/inspection_results.h"
 
 namespace tl::ui {
 

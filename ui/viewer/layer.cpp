@@ -3,11 +3,11 @@
 #include <QPainter>
 #include <QWidget>
 
-#include "ui/document/differ.h"
 #include "ui/document/document.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/evaluation/comparison_runner.h"
 #include "ui/viewer/overlays.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

@@ -3,7 +3,7 @@
 #include <QBasicTimer>
 #include <QObject>
 
-#include "ui/document/findings.h"
+#include "ui/evaluation/inspection_results.h"
 
 class QPainter;
 class QWidget;

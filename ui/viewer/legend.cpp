@@ -3,11 +3,11 @@
 #include <QPainter>
 
 #include "core/ops/view/difference_map.h"
-#include "ui/document/differ.h"
-#include "ui/document/side.h"
-#include "ui/style/figures.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/evaluation/comparison_runner.h"
+#include "ui/evaluation/evaluation.h"
+#include "ui/widgets/figures.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

@@ -3,8 +3,8 @@
 #include <QPainter>
 
 #include "core/tensor/element.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

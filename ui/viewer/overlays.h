@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/document/findings.h"
+#include "ui/evaluation/inspection_results.h"
 
 class QPainter;
 

@@ -7,10 +7,10 @@
 #include <QVBoxLayout>
 
 #include "ui/document/document.h"
-#include "ui/document/side.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/evaluation/evaluation.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

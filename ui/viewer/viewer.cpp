@@ -7,15 +7,15 @@
 #include "core/engine/inspector.h"
 #include "ui/compare/mode_bar.h"
 #include "ui/document/background.h"
-#include "ui/document/differ.h"
 #include "ui/document/document.h"
-#include "ui/document/side.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
+#include "ui/evaluation/comparison_runner.h"
+#include "ui/evaluation/evaluation.h"
 #include "ui/viewer/canvas.h"
 #include "ui/viewer/layer.h"
 #include "ui/viewer/legend.h"
 #include "ui/viewer/view_bar.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 

@@ -4,16 +4,16 @@
 #include <QMenu>
 #include <QStatusBar>
 
+#include "core/compare/record_file.h"
+#include "core/compare/report.h"
 #include "core/engine/export.h"
-#include "core/engine/record_file.h"
-#include "core/engine/report.h"
 #include "core/io/files.h"
-#include "ui/document/counterpart.h"
 #include "ui/document/document.h"
+#include "ui/evaluation/comparison_target.h"
 #include "ui/files/file_dialogs.h"
-#include "ui/style/controls.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 #include "ui/window/notice.h"
 
 namespace tl::ui {

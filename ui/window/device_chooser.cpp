@@ -4,9 +4,9 @@
 #include <QEvent>
 #include <QMenu>
 
-#include "ui/document/side.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/evaluation/evaluation.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/devices/device_list.h"
-#include "ui/style/controls.h"
+#include "ui/widgets/controls.h"
 
 class QMenu;
 

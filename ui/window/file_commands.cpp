@@ -7,16 +7,16 @@
 #include <QTemporaryDir>
 #include <QUrl>
 
+#include "core/base/errors.h"
 #include "core/io/files.h"
-#include "core/tensor/errors.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/files/file_dialogs.h"
 #include "ui/files/layout_dialog.h"
 #include "ui/files/raw_dialog.h"
-#include "ui/launch.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
+#include "ui/window/launch.h"
 #include "ui/window/notice.h"
 #include "ui/window/pipeline_commands.h"
 #include "ui/window/recent_files.h"

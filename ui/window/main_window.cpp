@@ -14,18 +14,18 @@
 #include <QToolButton>
 #include <QUndoStack>
 
-#include "core/tensor/errors.h"
+#include "core/base/errors.h"
 #include "ui/chain/chain_panel.h"
 #include "ui/chain/step_picker.h"
 #include "ui/inspector/inspector_panel.h"
-#include "ui/launch.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
 #include "ui/timings/timings_panel.h"
 #include "ui/viewer/viewer.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 #include "ui/window/compare_commands.h"
 #include "ui/window/device_chooser.h"
 #include "ui/window/file_commands.h"
+#include "ui/window/launch.h"
 #include "ui/window/notice.h"
 #include "ui/window/output_commands.h"
 #include "ui/window/pipeline_commands.h"

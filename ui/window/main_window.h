@@ -2,9 +2,9 @@
 
 #include <QMainWindow>
 
-#include "ui/document/differ.h"
 #include "ui/document/document.h"
-#include "ui/document/side.h"
+#include "ui/evaluation/comparison_runner.h"
+#include "ui/evaluation/evaluation.h"
 #include "ui/window/workspace.h"
 
 class QLabel;

@@ -3,7 +3,7 @@
 #include <QFrame>
 #include <functional>
 
-#include "ui/style/controls.h"
+#include "ui/widgets/controls.h"
 
 namespace tl::ui {
 

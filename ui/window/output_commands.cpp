@@ -5,18 +5,18 @@
 #include <QClipboard>
 #include <QMainWindow>
 
+#include "core/base/errors.h"
 #include "core/pipeline/command_line.h"
 #include "core/tensor/element.h"
-#include "core/tensor/errors.h"
 #include "ui/document/document.h"
-#include "ui/document/side.h"
-#include "ui/document/survey.h"
+#include "ui/evaluation/evaluation.h"
+#include "ui/evaluation/result_inspector.h"
 #include "ui/files/batch_dialog.h"
 #include "ui/files/export_dialog.h"
-#include "ui/style/text.h"
-#include "ui/style/theme.h"
 #include "ui/timings/benchmark_dialog.h"
 #include "ui/timings/tune_dialog.h"
+#include "ui/widgets/text.h"
+#include "ui/widgets/theme.h"
 #include "ui/window/device_chooser.h"
 #include "ui/window/notice.h"
 

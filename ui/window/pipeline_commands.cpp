@@ -7,12 +7,12 @@
 #include <QSettings>
 #include <QUndoStack>
 
+#include "core/base/errors.h"
 #include "core/pipeline/pipeline_file.h"
-#include "core/tensor/errors.h"
 #include "ui/document/document.h"
 #include "ui/files/file_dialogs.h"
-#include "ui/launch.h"
-#include "ui/style/text.h"
+#include "ui/widgets/text.h"
+#include "ui/window/launch.h"
 #include "ui/window/notice.h"
 #include "ui/window/recent_files.h"
 

@@ -3,7 +3,7 @@
 #include <QMenu>
 #include <QSettings>
 
-#include "ui/style/text.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 

@@ -4,9 +4,9 @@
 #include <QSettings>
 #include <QUuid>
 
+#include "core/base/errors.h"
 #include "core/pipeline/pipeline_file.h"
-#include "core/tensor/errors.h"
-#include "ui/style/text.h"
+#include "ui/widgets/text.h"
 
 namespace tl::ui {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "ui/document/document.h"
 #include "ui/files/file_dialogs.h"
-#include "ui/style/text.h"
+#include "ui/widgets/text.h"
 #include "ui/window/notice.h"
 
 namespace tl::ui {

@@ -7,7 +7,7 @@
 #define CL_HPP_CL_1_2_DEFAULT_BUILD
 #include <CL/opencl.hpp>
 
-#include "core/tensor/errors.h"
+#include "core/base/errors.h"
 
 namespace tl::opencl {
 

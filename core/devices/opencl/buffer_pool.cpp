@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "core/tensor/bytes.h"
+#include "core/base/bytes.h"
 
 namespace tl::opencl {
 

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <span>
 
+#include "core/base/bytes.h"
 #include "core/devices/opencl/api.h"
-#include "core/tensor/bytes.h"
 
 namespace tl::opencl {
 

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/devices/stop.h"
+#include "core/devices/common/stop.h"
 
 namespace tl::opencl {
 namespace {

@@ -9,9 +9,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "core/base/errors.h"
 #include "core/devices/opencl/channel.h"
 #include "core/devices/opencl/kernel_server.h"
-#include "core/tensor/errors.h"
 
 namespace tl::opencl {
 namespace {

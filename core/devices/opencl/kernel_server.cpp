@@ -8,10 +8,10 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "core/devices/common/stopwatch.h"
 #include "core/devices/opencl/channel.h"
 #include "core/devices/opencl/discovery.h"
 #include "core/devices/opencl/launcher.h"
-#include "core/devices/stopwatch.h"
 
 namespace tl::opencl {
 namespace {

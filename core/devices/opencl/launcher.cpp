@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/devices/stopwatch.h"
+#include "core/devices/common/stopwatch.h"
 
 namespace tl::opencl {
 namespace {
@@ -18,7 +18,8 @@ struct BoundLaunch {
         for (cl_uint i = 0; i < buffers.size(); ++i) {
             if (buffers[i]() != nullptr) {
                 kernel.setArg(i, buffers[i]);
-            } else if (const KernelArgument& argument = launch->arguments[i]; argument.kind == KernelArgument::Kind::LocalMemory) {
+            } else if (const KernelArgument& argument = launch->arguments[i];
+                       argument.kind == KernelArgument::Kind::LocalMemory) {
                 kernel.setArg(i, cl::Local(argument.number));
             } else {
                 kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
@@ -55,7 +56,7 @@ BufferPool::Lease Launcher::acquireOutput(std::size_t size, std::optional<std::b
 BufferPool::Lease Launcher::occupyDevice(std::size_t launches) {
     // About 25 µs on a fast GPU. A slow host takes half of that for a launch.
     constexpr cl_int kRoundsPerLaunch = 10000;
-    static const std::string source = ProgramSource(1).include("occupy.cl").text();
+    static const std::string source = ProgramSource(1).include("common/occupy.cl").text();
     BufferPool::Lease result = buffers_->acquire(sizeof(cl_uint));
     cl::Kernel kernel = programs_.get(source, "occupy").kernel;
     kernel.setArg(0, result->buffer);

@@ -4,7 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "core/devices/job.h"
+#include "core/devices/common/job.h"
+#include "core/devices/common/stopwatch.h"
 #include "core/devices/opencl/discovery.h"
 #include "core/devices/opencl/kernel_host.h"
 #include "core/devices/opencl/launcher.h"
@@ -12,7 +13,6 @@
 #include "core/devices/opencl/transfers.h"
 #include "core/devices/opencl/tuning.h"
 #include "core/devices/reference/reference_device.h"
-#include "core/devices/stopwatch.h"
 #include "core/ops/view/queries.h"
 #include "core/ops/view/view_tables.h"
 
@@ -105,12 +105,16 @@ public:
                     done.unwritten > 0 ? warning : ""};
         }
         const Launched launched = guarded([&] {
-            return launcher_.execute(plan, bufferOf(input), desc.byteCount(),
-                                     {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
-                                      job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0});
+            return launcher_.execute(
+                plan, bufferOf(input), desc.byteCount(),
+                {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
+                 job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0});
         });
-        return {.output = std::make_shared<BufferTensor>(desc, launched.output), .kernelMs = launched.kernelMs, .compileMs = launched.compileMs,
-                .schedule = schedule.name(), .faults = faultsOf(launched.counts)};
+        return {.output = std::make_shared<BufferTensor>(desc, launched.output),
+                .kernelMs = launched.kernelMs,
+                .compileMs = launched.compileMs,
+                .schedule = schedule.name(),
+                .faults = faultsOf(launched.counts)};
     }
 
     Download read(const DeviceTensor& tensor, const Region& region) override {
@@ -137,7 +141,8 @@ public:
         if (isOnHost(tensor)) {
             return viewer_.extentOf(tensor);
         }
-        return mergeExtent(tensor.desc().dtype, readResult(extentPlan(tensor.desc(), traits_), tensor)->span());
+        return mergeExtent(tensor.desc().dtype,
+                           readResult(extentPlan(tensor.desc(), traits_), tensor)->span());
     }
 
     Summary summarize(const DeviceTensor& tensor, const Region& region) override {
@@ -169,7 +174,7 @@ public:
         const int group = traits_.isCpu ? 1 : std::min(256, traits_.maxGroupSize);
         const int vectors = traits_.isCpu ? 4096 : 2;
         ProgramSource source(size);
-        source.define("GROUP", group).define("VECTORS", vectors).include("copy.cl");
+        source.define("GROUP", group).define("VECTORS", vectors).include("common/copy.cl");
         const DevicePlan plan{{{source.text(),
                                 "copy",
                                 {KernelArgument::input(), KernelArgument::output()},

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "core/devices/device.h"
+#include "core/devices/common/device.h"
 
 namespace tl::opencl {
 

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <map>
 
+#include "core/base/digest.h"
 #include "core/devices/opencl/api.h"
-#include "core/tensor/digest.h"
 
 namespace tl::opencl {
 

@@ -10,9 +10,11 @@ constexpr int kHopperKibibytes = 226;
 std::int64_t probeTensorCores(ProgramCache& programs) {
     for (const int kibibytes : {kHopperKibibytes, 162, 98, 47}) {
         try {
-            programs.get(
-                ProgramSource(1).define("PROBED_BYTES", kibibytes << 10).include("tensor_cores.cl").text(),
-                "probe");
+            programs.get(ProgramSource(1)
+                             .define("PROBED_BYTES", kibibytes << 10)
+                             .include("neural/tensor_cores.cl")
+                             .text(),
+                         "probe");
             programs.setPrelude("#define HAS_PTX\n");
             return kibibytes << 10;
         } catch (const DeviceError&) {
@@ -26,8 +28,8 @@ bool probeWgmma(ProgramCache& programs) {
     try {
         programs.get(ProgramSource(1)
                          .define("PROBES_WGMMA", 1)
-                         .include("tensor_cores.cl")
-                         .include("warpgroups.cl")
+                         .include("neural/tensor_cores.cl")
+                         .include("neural/warpgroups.cl")
                          .text(),
                      "probe");
         return true;

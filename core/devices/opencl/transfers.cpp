@@ -4,7 +4,7 @@
 #include <cstring>
 #include <thread>
 
-#include "core/tensor/parallel.h"
+#include "core/base/parallel.h"
 
 namespace tl::opencl {
 namespace {

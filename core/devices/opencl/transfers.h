@@ -4,8 +4,8 @@
 #include <functional>
 #include <span>
 
+#include "core/base/bytes.h"
 #include "core/devices/opencl/api.h"
-#include "core/tensor/bytes.h"
 
 namespace tl::opencl {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "core/devices/device_info.h"
+#include "core/devices/common/device_info.h"
 
 namespace tl {
 struct Stage;

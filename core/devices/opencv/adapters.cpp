@@ -5,8 +5,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/devices/opencv/settings.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/support/linear_filter.h"
+#include "core/ops/filters/linear_filter.h"
+#include "core/ops/fusion/elementwise.h"
 
 namespace tl::opencv {
 namespace {

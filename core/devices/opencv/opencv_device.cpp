@@ -2,9 +2,9 @@
 
 #include <opencv2/core.hpp>
 
-#include "core/devices/job.h"
+#include "core/devices/common/job.h"
+#include "core/devices/common/stopwatch.h"
 #include "core/devices/opencv/adapters.h"
-#include "core/devices/stopwatch.h"
 #include "core/ops/computation.h"
 
 namespace tl {
@@ -53,7 +53,9 @@ Execution OpenCvDevice::run(const Job& job, const DeviceTensor& input, const std
         function && isWhole) {
         try {
             const Timed timed = applyToEachImage(function, valuesOf(input), job.output.whole);
-            return withFaults({.output = upload(timed.output).tensor, .kernelMs = timed.ms, .schedule = "OpenCV"}, job, input);
+            return withFaults(
+                {.output = upload(timed.output).tensor, .kernelMs = timed.ms, .schedule = "OpenCV"}, job,
+                input);
         } catch (const cv::Exception& error) {
             lack = "OpenCV refused it (" + error.err + ")";
         }

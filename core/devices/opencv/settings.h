@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/devices/opencv/adapters.h"
+#include "core/ops/common/border.h"
 #include "core/ops/computation.h"
 #include "core/ops/operation.h"
-#include "core/ops/support/border.h"
 
 namespace tl::opencv {
 

@@ -1,12 +1,12 @@
 #include "core/devices/reference/reference_device.h"
 
-#include "core/devices/job.h"
-#include "core/devices/stop.h"
-#include "core/devices/stopwatch.h"
-#include "core/ops/fault_count.h"
+#include "core/base/parallel.h"
+#include "core/devices/common/job.h"
+#include "core/devices/common/stop.h"
+#include "core/devices/common/stopwatch.h"
+#include "core/ops/fusion/fault_count.h"
 #include "core/ops/tile_reader.h"
 #include "core/ops/view/view.h"
-#include "core/tensor/parallel.h"
 
 namespace tl {
 
@@ -37,12 +37,16 @@ Execution ReferenceDevice::run(const Job& job, const DeviceTensor& input, const 
             }
         }
     });
-    return withFaults({.output = upload({desc, std::move(output)}).tensor, .kernelMs = stopwatch.ms(), .schedule = "reference"}, job, input);
+    return withFaults({.output = upload({desc, std::move(output)}).tensor,
+                       .kernelMs = stopwatch.ms(),
+                       .schedule = "reference"},
+                      job, input);
 }
 
 Execution ReferenceDevice::withFaults(Execution execution, const Job& job, const DeviceTensor& input) {
     if (job.countsFaults) {
-        execution.faults = countFaults(*job.stage.computation, valuesOf(input), job.input.region, valuesOf(*execution.output), job.output.region);
+        execution.faults = countFaults(*job.stage.computation, valuesOf(input), job.input.region,
+                                       valuesOf(*execution.output), job.output.region);
     }
     return execution;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/devices/device.h"
+#include "core/devices/common/device.h"
 
 namespace tl {
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "core/base/number_text.h"
 #include "core/io/arrays/array_formats.h"
-#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "core/tensor/errors.h"
-#include "core/tensor/number_text.h"
-#include "core/tensor/settings_text.h"
+#include "core/base/errors.h"
+#include "core/base/number_text.h"
+#include "core/base/settings_text.h"
 
 namespace tl {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/tensor/note.h"
+#include "core/base/note.h"
 #include "core/tensor/stored_form.h"
 #include "core/tensor/tensor.h"
 

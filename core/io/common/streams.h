@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "core/tensor/errors.h"
+#include "core/base/errors.h"
 
 // Inside this folder, an error states only its cause. Each public function adds the file with `namingFile`.
 namespace tl {

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include "core/tensor/errors.h"
+#include "core/base/errors.h"
 
 namespace tl {
 namespace {

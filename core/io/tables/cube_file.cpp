@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "core/tensor/errors.h"
-#include "core/tensor/number_text.h"
+#include "core/base/errors.h"
+#include "core/base/number_text.h"
 
 namespace tl {
 namespace {

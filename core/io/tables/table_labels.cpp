@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "core/base/errors.h"
 #include "core/io/tables/written_number.h"
-#include "core/tensor/errors.h"
 
 namespace tl {
 namespace {

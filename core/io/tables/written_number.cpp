@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "core/tensor/number_text.h"
+#include "core/base/number_text.h"
 
 namespace tl {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/base/parallel.h"
 #include "core/ops/view/view_tables.h"
 #include "core/tensor/element.h"
-#include "core/tensor/parallel.h"
 #include "core/tensor/summary.h"
 
 namespace tl {

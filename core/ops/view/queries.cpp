@@ -51,8 +51,8 @@ Query cropPlan(const TensorDesc& desc, const Region& region, const DeviceTraits&
     // One program serves every type of one size.
     const TensorDesc words = desc.withType(unsignedOfSize(desc.dtype));
     const Tile cut{words, region};
-    return {{{rowLaunch(ProgramSource(words, words).include("crop.cl"), "crop", rowSchedule("pixels", device),
-                        Tile::of(words), cut, {})}},
+    return {{{rowLaunch(ProgramSource(words, words).include("view/crop.cl"), "crop",
+                        rowSchedule("pixels", device), Tile::of(words), cut, {})}},
             cut.desc().byteCount()};
 }
 
@@ -63,7 +63,9 @@ Query extentPlan(const TensorDesc& desc, const DeviceTraits& device) {
     const std::int64_t vectors = divideUp(desc.elementCount(), 8);
     const std::int64_t items = roundUp(std::min(vectors, device.isCpu ? kCpuItems : kGpuItems), group);
     ProgramSource source(desc.withType(unsignedOfSize(desc.dtype)), desc);
-    source.define("INFINITY_BITS", encodeElement(desc.dtype, HUGE_VAL)).define("GROUP", group).include("extent.cl");
+    source.define("INFINITY_BITS", encodeElement(desc.dtype, HUGE_VAL))
+        .define("GROUP", group)
+        .include("view/extent.cl");
     return {{{{source.text(),
                "extent",
                {KernelArgument::input(), KernelArgument::output(), KernelArgument::value(desc.elementCount()),
@@ -89,7 +91,7 @@ Query summaryPlan(const TensorDesc& desc, const Region& region, int exponent, co
     source.define("EXACT", exact)
         .define("EXACT_VALUE", exact == DType::F32 ? "value" : "element")
         .define("IS_FLOAT", isFloat(desc.dtype) ? 1 : 0)
-        .include("summarize.cl");
+        .include("view/summarize.cl");
     Launch launch = reductionLaunch(desc, region, device);
     launch.source = source.text();
     launch.kernel = "summarize";
@@ -138,7 +140,7 @@ Query histogramPlan(const TensorDesc& desc, const Region& region, const Interval
     ProgramSource source(desc, desc);
     launch.source = source.define("BINS", Histogram::kBins)
                         .define("GROUP", launch.group[0])
-                        .include("summarize.cl")
+                        .include("view/summarize.cl")
                         .text();
     launch.kernel = "histogram";
     const Binning binning(range);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/parallel.h"
 #include "core/ops/tile_reader.h"
 #include "core/ops/view/view_tables.h"
-#include "core/tensor/parallel.h"
 
 namespace tl {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ops/colormap.h"
+#include "core/ops/common/colormap.h"
 #include "core/tensor/tensor_desc.h"
 
 namespace tl {

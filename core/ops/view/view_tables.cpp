@@ -76,7 +76,7 @@ DevicePlan renderPlan(const View& view, const DeviceTraits& device) {
     source.define("COLORS", view.mosaic.colorChannels())
         .define("ALPHA", view.mosaic.showsAlpha() ? 1 : 0)
         .define("IS_FLOAT", isFloat(desc.dtype) ? 1 : 0)
-        .include("render.cl");
+        .include("view/render.cl");
     return {{rowLaunch(
         source, "render", rowSchedule("pixels", device), Tile::of(desc), Tile::of(view.pictureDesc()),
         {KernelArgument::constants(tables.rows), KernelArgument::constants(tables.columns),

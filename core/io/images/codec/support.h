@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "core/base/errors.h"
 #include "core/io/images/codec/image_codec.h"
-#include "core/tensor/errors.h"
 
 // What the codecs of all modules share.
 namespace tl {

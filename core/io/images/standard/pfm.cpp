@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "core/base/number_text.h"
 #include "core/io/images/standard/codecs.h"
-#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {

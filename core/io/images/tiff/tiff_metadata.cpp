@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "core/base/number_text.h"
 #include "core/io/images/tiff/tiff_storage.h"
-#include "core/tensor/number_text.h"
 
 namespace tl {
 namespace {

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "app/cli/options.h"
+
+namespace tl {
+
+enum class ExitCode { Done = 0, Different = 1, UserFault = 2, DeviceFault = 3, Interrupted = 130 };
+
+// Each may throw UserError and DeviceError.
+ExitCode windowCommand(const Options& options);
+ExitCode devicesCommand(const Options& options);
+ExitCode opsCommand(const Options& options);
+ExitCode infoCommand(const Options& options);
+ExitCode runCommand(const Options& options);
+ExitCode compareCommand(const Options& options);
+ExitCode explainCommand(const Options& options);
+ExitCode benchCommand(const Options& options);
+ExitCode tuneCommand(const Options& options);
+
+}  // namespace tl

@@ -1,0 +1,142 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "core/base/errors.h"
+#include "core/compare/record_file.h"
+#include "core/compare/report.h"
+#include "core/devices/device_list.h"
+#include "core/io/files.h"
+#include "core/pipeline/value_json.h"
+
+namespace tl {
+namespace {
+
+Json toleranceJson(const ToleranceSummary& tolerance) {
+    return {
+        {"atol", tolerance.absolute}, {"rtol", tolerance.relative}, {"per_element", tolerance.isPerElement}};
+}
+
+Json stepJson(const Comparison& comparison, const ChainStep& step) {
+    Json json{{"step", step.number},
+              {"op", step.operation->name},
+              {"max_abs", nullptr},
+              {"own_max_abs", nullptr},
+              {"mismatches", nullptr}};
+    const auto addRun = [&](const std::string& side, const Record& record) {
+        const RecordedStep& run = record.steps[step.number - 1];
+        json[side + "_ms"] = run.ms;
+        if (!run.fallback.empty()) {
+            json[side + "_fallback"] = run.fallback;
+        }
+    };
+    addRun("a", comparison.a);
+    if (comparison.b) {
+        addRun("b", *comparison.b);
+        const StepJudgement& found = comparison.steps[step.number - 1];
+        json.update({{"max_abs", valueToJson(found.chained.maxAbs)},
+                     {"own_max_abs", valueToJson(found.own.maxAbs)},
+                     {"mismatches", found.chained.mismatches},
+                     {"own_mismatches", found.own.mismatches},
+                     {"verdict", nameOf(found.own.verdict())},
+                     {"tolerance", toleranceJson(found.tolerance)}});
+    } else if (step.number == std::ssize(comparison.a.steps)) {
+        json.update({{"max_abs", valueToJson(comparison.result.difference.maxAbs)},
+                     {"mismatches", comparison.result.difference.mismatches}});
+    }
+    return json;
+}
+
+Json comparisonJson(const Comparison& comparison) {
+    const auto& [found, psnr, ssim] = comparison.result;
+    const std::optional<int> first = comparison.firstDivergentStep();
+    Json steps = Json::array();
+    for (const ChainStep& step : comparison.a.chain.steps) {
+        steps.push_back(stepJson(comparison, step));
+    }
+    const Dims& at = found.worst;
+    return {
+        {"match", comparison.matches()},
+        {"verdict", comparison.verdictWords()},
+        {"first_divergent_step", first ? Json(*first) : Json()},
+        {"a", comparison.a.device.name},
+        {"b", comparison.nameOfB},
+        {"max_abs", valueToJson(found.maxAbs)},
+        {"max_ulps", valueToJson(found.maxUlps)},
+        {"mismatches", found.mismatches},
+        {"past_tolerance", found.beyondTolerance},
+        {"worst", found.mismatches > 0 ? Json{{"n", at.n}, {"c", at.c}, {"y", at.h}, {"x", at.w}} : Json()},
+        {"rmse", valueToJson(found.rmse())},
+        {"psnr", valueToJson(psnr)},
+        {"ssim", ssim ? Json(*ssim) : Json()},
+        {"tolerance", toleranceJson(comparison.tolerance)},
+        {"notes", jsonOf(comparison.notes)},
+        {"steps", steps}};
+}
+
+Comparison compare(const Options& options) {
+    const DeviceList devices = DeviceList::discover();
+    const DeviceInfo* other = isSample(options.against) ? nullptr : devices.deviceOrFile(options.against);
+    const FileRef file = FileRef::parse(options.against);
+    const ToleranceOverride chosen{options.absoluteTolerance, options.relativeTolerance};
+    Pipeline pipeline = options.pipeline();
+    std::optional<Record> b;
+    if (other == nullptr && file.entry.empty() && options.againstRaw.empty() && isRecord(file.path)) {
+        b = loadRecord(file.path);
+        if (!options.hasChain()) {
+            options.checkConsent(b->pipeline, options.against);
+            pipeline.steps = b->pipeline.steps;
+        }
+    }
+
+    // Two files with no step between them are compared as they are stored, even in 64 bits.
+    const bool comparesFiles =
+        other == nullptr && !b && std::ranges::none_of(pipeline.steps, &Step::isEnabled);
+    const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input,
+                                         comparesFiles ? LoadPurpose::Comparing : LoadPurpose::Computing);
+    Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
+    const Record a = recordRun(engine, Source(input.tensor), pipeline);
+    if (other != nullptr) {
+        Engine otherEngine(openDevice(options.limited(*other)));
+        b = recordRun(otherEngine, a.input, pipeline);
+    }
+    const auto withFile = [&](const LoadedTensor& loaded) {
+        return compareResult(
+            a, options.against, loaded,
+            {chosen, options.orderOf(loaded), comparesFiles ? input.storedForm : std::nullopt});
+    };
+    Comparison comparison = b ? compareSteps(engine, a, *b, chosen) : withFile(options.loadAgainst());
+    comparison.notes.insert(comparison.notes.begin(), input.notes.begin(), input.notes.end());
+    return comparison;
+}
+
+}  // namespace
+
+ExitCode compareCommand(const Options& options) {
+    if (!options.report.empty()) {
+        options.checkSideOutput(options.report);
+    }
+    const Comparison comparison = compare(options);
+    sayNotes(comparison.notes);
+    if (!options.report.empty()) {
+        writeFile(options.report, reportPage(comparison, options.operands.front()));
+        say("wrote " + options.report);
+    }
+    if (options.json) {
+        printJson(comparisonJson(comparison));
+    } else {
+        fmt::print("A: {}\nB: {}\n\n", comparison.a.device.name, comparison.nameOfB);
+        if (!comparison.a.steps.empty()) {
+            printTable(stepTable(comparison));
+            fmt::print("\n");
+        }
+        printTable(resultTable(comparison));
+        fmt::print("\n{}\n", conclusionOf(comparison));
+    }
+    return comparison.matches() ? ExitCode::Done : ExitCode::Different;
+}
+
+}  // namespace tl

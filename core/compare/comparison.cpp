@@ -1,0 +1,183 @@
+#include "core/compare/comparison.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/base/errors.h"
+#include "core/compare/similarity.h"
+
+namespace tl {
+namespace {
+
+/// The file in another order than the result's, where that makes its values match. A flat file's shape cannot
+/// show that, and nor can one with as many channels as rows and columns.
+std::optional<Expected> matchInOtherOrder(const Operand& result, const LoadedTensor& file,
+                                          const std::function<Tolerance(const Operand&)>& toleranceFor) {
+    const TensorDesc& desc = result.tensor.desc();
+    for (const TensorDesc& reading : desc.readings()) {
+        const Operand values = readAgainst(file, desc, reading.layout).values;
+        if (difference(result, values, toleranceFor(values), Counting::VerdictOnly).verdict() !=
+            Verdict::Different) {
+            return Expected{values, true};
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+Measures Measures::of(const Operand& a, const Operand& b, const Tolerance& tolerance) {
+    const Difference found = tl::difference(a, b, tolerance);
+    const double range = dataRangeOf(b.tensor);
+    return {found, found.psnr(range), structuralSimilarity(a.tensor, b.tensor, range)};
+}
+
+Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step, const Tensor& input,
+                           const Tensor& output, const ToleranceOverride& chosen) {
+    if (step.state != StepState::Ready) {
+        return {chosen.absolute.value_or(0), chosen.relative.value_or(0)};
+    }
+    if (step.computation->timeLimit()) {
+        // Nothing is known about the arithmetic of the user's own kernel.
+        return isFloat(output.desc().dtype)
+                   ? fileTolerance(output, output, {}, chosen)
+                   : Tolerance{chosen.absolute.value_or(1), chosen.relative.value_or(0)};
+    }
+    return stepTolerance(step.computation, input,
+                         a == DeviceType::Reference || b == DeviceType::Reference ? 1 : 2, chosen);
+}
+
+StepJudgement judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const Tensor& b,
+                        const Tolerance& tolerance) {
+    const Difference chained = difference(a, b, tolerance, alone ? Counting::VerdictOnly : Counting::Exact);
+    return {chained, alone ? difference(*alone, b, tolerance) : chained, tolerance.summary()};
+}
+
+Tensor runAlone(Engine& engine, const ChainStep& step, const Tensor& input) {
+    if (step.state != StepState::Ready) {
+        return input;
+    }
+    return engine.run(input, {input.desc(), {step}}).output;
+}
+
+std::optional<int> Comparison::firstDivergentStep() const {
+    const auto found = std::ranges::find(steps, Verdict::Different,
+                                         [](const StepJudgement& step) { return step.own.verdict(); });
+    return found != steps.end() ? std::optional(static_cast<int>(found - steps.begin()) + 1) : std::nullopt;
+}
+
+bool Comparison::matches() const {
+    return b ? !firstDivergentStep() : form.verdictOn(result.difference) != Verdict::Different;
+}
+
+std::string_view Comparison::verdictWords() const {
+    if (!b) {
+        return form.wordsFor(result.difference);
+    }
+    const bool isIdentical =
+        std::ranges::all_of(steps, [](const StepJudgement& step) { return step.chained.mismatches == 0; });
+    if (!matches()) {
+        return nameOf(Verdict::Different);
+    }
+    return nameOf(isIdentical ? Verdict::Identical : Verdict::WithinTolerance);
+}
+
+Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const ToleranceOverride& chosen) {
+    if (a.input.valuesKey != b.input.valuesKey) {
+        throw UserError(fmt::format(
+            "the record was made from another input ({}); to use that one, give the record as the input too",
+            b.input.tensor.desc().text()));
+    }
+    if (const std::size_t shared = b.stepsSharedWith(a.chain);
+        shared < std::max(a.steps.size(), b.steps.size())) {
+        throw UserError(fmt::format(
+            "the record's chain differs from step {} on; give no chain to use the record's", shared + 1));
+    }
+    Comparison comparison{a, b, b.device.name, a.at(a.steps.size()), b.at(b.steps.size())};
+    Tolerance tolerance;
+    for (const ChainStep& step : a.chain.steps) {
+        const Tensor& input = b.at(step.number - 1);
+        tolerance = toleranceBetween(a.device.type, b.device.type, step, input, b.at(step.number), chosen);
+        const bool inherits = !comparison.steps.empty() && comparison.steps.back().chained.mismatches > 0;
+        comparison.steps.push_back(judgeStep(
+            a.at(step.number), inherits ? std::optional(runAlone(engine, step, input)) : std::nullopt,
+            b.at(step.number), tolerance));
+    }
+    comparison.result = Measures::of(comparison.resultOfA, comparison.resultOfB, tolerance);
+    comparison.tolerance = tolerance.summary();
+    comparison.notes = a.notes();
+    for (const ChainStep& step : b.chain.steps) {
+        if (const std::string& fallback = b.steps[step.number - 1].fallback; !fallback.empty()) {
+            comparison.notes.push_back(step.note(NoteKind::Fallback, "on B, " + fallback));
+        }
+    }
+    return comparison;
+}
+
+Comparison compareResult(const Record& a, const std::string& fileName, const LoadedTensor& file,
+                         const FileComparisonOptions& options) {
+    const Operand result(a.at(a.steps.size()), options.inputForm);
+    const TensorDesc& desc = result.tensor.desc();
+    const std::optional<Derivation> derivation =
+        derivationOf(a.chain.steps, [&](int number) { return a.at(number); });
+    const auto toleranceFor = [&](const Operand& values) {
+        return fileTolerance(result, values, derivation, options.tolerance);
+    };
+
+    Expected expected = readAgainst(file, desc, options.order);
+    if (expected.values.tensor.desc().size != desc.size &&
+        file.tensor.desc().elementCount() == desc.elementCount()) {
+        desc.requireKnownLayout("the comparison");
+    }
+    Measures measures = Measures::of(result, expected.values, toleranceFor(expected.values));
+    const bool mayBeMisread = !options.order && (file.layoutIsGuessed || isFlat(file.tensor.desc())) &&
+                              desc.size.c > 1 && !desc.isLayoutAmbiguous;
+    if (mayBeMisread && measures.difference.verdict() == Verdict::Different) {
+        if (std::optional<Expected> other = matchInOtherOrder(result, file, toleranceFor)) {
+            expected = std::move(*other);
+            measures = Measures::of(result, expected.values, toleranceFor(expected.values));
+        }
+    }
+
+    Comparison comparison{a,
+                          std::nullopt,
+                          fileName,
+                          result,
+                          expected.values,
+                          {},
+                          measures,
+                          toleranceFor(expected.values).summary(),
+                          expected.formAgainst(result),
+                          a.notes()};
+    for (const Note& note : file.notes) {
+        comparison.notes.push_back({note.kind, "in B, " + note.text});
+    }
+    return comparison;
+}
+
+std::string conclusionOf(const Comparison& comparison) {
+    const Difference& result = comparison.result.difference;
+    if (const std::optional<int> first = comparison.firstDivergentStep()) {
+        return fmt::format("Different: {} is the first to diverge.",
+                           comparison.a.chain.steps[*first - 1].label());
+    }
+    if (comparison.matches()) {
+        const bool namesTypes = comparison.form.hasOtherType && result.mismatches == 0;
+        return fmt::format("Match: {}{}.", comparison.verdictWords(),
+                           namesTypes
+                               ? fmt::format(" (A is {}, and B is {})", comparison.resultOfA.typeName(),
+                                             comparison.resultOfB.typeName())
+                               : "");
+    }
+    if (result.verdict() != Verdict::Different) {
+        return fmt::format(
+            "Different: {0} (A is {1}, and B is {2}). Where that is meant, add --against-layout {2}.",
+            comparison.verdictWords(), comparison.resultOfA.tensor.desc().layout.name(),
+            comparison.resultOfB.tensor.desc().layout.name());
+    }
+    return fmt::format("Different: {} of {} values are past the tolerance.", result.beyondTolerance,
+                       result.count);
+}
+
+}  // namespace tl

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "core/compare/expected_file.h"
+#include "core/compare/record.h"
+#include "core/compare/tolerance.h"
+
+namespace tl {
+
+/// A's values against B's.
+struct Measures {
+    Difference difference;
+    double psnr = 0;
+    std::optional<double> ssim;
+
+    /// Throws UserError where the sizes differ.
+    static Measures of(const Operand& a, const Operand& b, const Tolerance& tolerance);
+};
+
+/// One step on two devices.
+struct StepJudgement {
+    /// Of the two chains' outputs, with whatever they inherited.
+    Difference chained;
+    /// Of the step alone, on B's input. This decides the verdict.
+    Difference own;
+    ToleranceSummary tolerance;
+};
+
+/// The tolerance of a step that took `input` and gave `output` on B, doubled where neither device is the
+/// reference.
+Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step, const Tensor& input,
+                           const Tensor& output, const ToleranceOverride& chosen = {});
+/// `alone` is A's output for B's input, where that is not A's own input too.
+StepJudgement judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const Tensor& b,
+                        const Tolerance& tolerance);
+/// Throws DeviceError.
+Tensor runAlone(Engine& engine, const ChainStep& step, const Tensor& input);
+
+struct Comparison {
+    Record a;
+    /// Absent where B is a plain file.
+    std::optional<Record> b;
+    /// B's device or file.
+    std::string nameOfB;
+    Operand resultOfA;
+    Operand resultOfB;
+    /// One for each step, where B has steps.
+    std::vector<StepJudgement> steps;
+    /// Of the two results, with the last step's tolerance or the file's.
+    Measures result;
+    ToleranceSummary tolerance;
+    FormDifference form;
+    /// Of the input, A's steps and B.
+    std::vector<Note> notes;
+
+    /// Counted from 1.
+    std::optional<int> firstDivergentStep() const;
+    bool matches() const;
+    /// Such as "identical", or "same values, other layout".
+    std::string_view verdictWords() const;
+};
+
+/// `engine` is the one that made `a`. Throws UserError where the two sides cannot be compared.
+Comparison compareSteps(Engine& engine, const Record& a, const Record& b,
+                        const ToleranceOverride& chosen = {});
+
+struct FileComparisonOptions {
+    ToleranceOverride tolerance;
+    /// The layout of a flat file, where it is not the result's.
+    std::optional<Layout> order;
+    /// How the input's file stores its values, where no step stands between them and the result.
+    std::optional<StoredForm> inputForm;
+};
+
+/// Throws UserError where the sizes differ.
+Comparison compareResult(const Record& a, const std::string& fileName, const LoadedTensor& file,
+                         const FileComparisonOptions& options = {});
+
+/// One sentence with the verdict.
+std::string conclusionOf(const Comparison& comparison);
+
+}  // namespace tl

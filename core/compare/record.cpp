@@ -1,0 +1,64 @@
+#include "core/compare/record.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/base/errors.h"
+#include "core/engine/faults.h"
+#include "core/pipeline/array_store.h"
+
+namespace tl {
+
+std::size_t Record::stepsSharedWith(const Chain& other) const {
+    return std::ranges::mismatch(chain.steps, other.steps, &ChainStep::doesSameAs).in1 - chain.steps.begin();
+}
+
+std::vector<Note> Record::notes() const {
+    std::vector<Note> all;
+    for (const ChainStep& step : chain.steps) {
+        std::ranges::copy(step.notes, std::back_inserter(all));
+        if (const std::string& fallback = steps[step.number - 1].fallback; !fallback.empty()) {
+            all.push_back(step.note(NoteKind::Fallback, fallback));
+        }
+        if (step.state == StepState::Ready) {
+            std::ranges::move(faultNotes(step, faultsOnHost(step, at(step.number - 1), at(step.number))),
+                              std::back_inserter(all));
+        }
+    }
+    return all;
+}
+
+Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline, const std::stop_token& stop) {
+    ArrayStore arrays;
+    Record record{engine.device().info(), pipeline, Chain::prepare(pipeline, input.tensor.desc(), arrays),
+                  input};
+    record.chain.output();
+    const std::vector<Result> results = engine.evaluate(input, record.chain, stop);
+    for (std::size_t stage = 0; stage < results.size(); ++stage) {
+        const Result& result = results[stage];
+        ChainStep* step = stage > 0 ? &record.chain.steps[stage - 1] : nullptr;
+        if (!result.tensor) {
+            const std::string message = fmt::format("{} on {}: {}", step ? step->label() : "the upload",
+                                                    record.device.name, result.deviceError);
+            if (result.isPastLimit) {
+                throw UserError(message);
+            }
+            throw DeviceError(message);
+        }
+        if (step == nullptr) {
+            record.uploadMs = result.ms;
+        } else if (step->state == StepState::Disabled) {
+            record.steps.push_back({record.at(stage - 1)});
+        } else {
+            record.steps.push_back(
+                {engine.device().valuesOf(*result.tensor), result.ms, result.schedule, result.fallback});
+            if (!result.warning.empty()) {
+                step->notes.push_back(step->note(NoteKind::Range, result.warning));
+            }
+        }
+    }
+    return record;
+}
+
+}  // namespace tl

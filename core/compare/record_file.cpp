@@ -1,0 +1,138 @@
+#include "core/compare/record_file.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "core/io/arrays/npz.h"
+#include "core/io/common/format.h"
+#include "core/io/common/streams.h"
+#include "core/pipeline/array_store.h"
+#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/value_json.h"
+
+namespace tl {
+namespace {
+
+namespace fs = std::filesystem;
+
+using namespace record_archive;
+
+std::string arrayEntryOf(std::size_t stage, std::string_view key) {
+    return fmt::format("{}_{}", entryOf(stage), key);
+}
+
+std::string checksumOf(const Tensor& tensor) {
+    return Digest().then(tensor.bytes()).hex();
+}
+
+Json manifestOf(const Record& record) {
+    Pipeline pipeline{.view = record.pipeline.view};
+    std::ranges::transform(record.pipeline.steps, std::back_inserter(pipeline.steps), &Step::withoutFolders);
+    Json tensors = Json::object();
+    for (std::size_t stage = 0; stage <= record.steps.size(); ++stage) {
+        const TensorDesc& desc = record.at(stage).desc();
+        Json& entry = tensors[entryOf(stage)] = {{"layout", desc.layout.name()},
+                                                 {"alpha", nameOf(desc.alpha)},
+                                                 {"has_profile", !desc.profile.isEmpty()},
+                                                 {"layout_ambiguous", desc.isLayoutAmbiguous}};
+        if (stage > 0) {
+            const RecordedStep& step = record.steps[stage - 1];
+            entry.update({{"kernel_ms", step.ms}, {"schedule", step.schedule}, {"fallback", step.fallback}});
+        }
+    }
+    const DeviceInfo& device = record.device;
+    return {{"format", kFormat},
+            {"version", kVersion},
+            {"device",
+             {{"name", device.name},
+              {"type", nameOf(device.type)},
+              {"platform", device.platform},
+              {"driver", device.driver}}},
+            {"input_checksum", checksumOf(record.input.tensor)},
+            {"upload_ms", record.uploadMs},
+            {"pipeline", parseJson(formatPipeline(pipeline, {}))},
+            {"tensors", tensors}};
+}
+
+DeviceInfo deviceIn(const Json& manifest) {
+    const Json& device = manifest.at("device");
+    const auto* type = std::ranges::find(kAllDeviceTypes, device.at("type").get<std::string>(),
+                                         [](DeviceType each) { return nameOf(each); });
+    return {.name = device.at("name"),
+            .type = type != kAllDeviceTypes.end() ? *type : DeviceType::Accelerator,
+            .platform = device.at("platform"),
+            .driver = device.at("driver")};
+}
+
+/// Its steps name the record's own copies of their arrays, so it runs on any machine.
+Pipeline pipelineIn(const Json& manifest, const fs::path& path) {
+    Pipeline pipeline =
+        namingFile(path, [&] { return parsePipeline(manifest.at("pipeline").dump(), path.parent_path()); });
+    for (std::size_t i = 0; i < pipeline.steps.size(); ++i) {
+        Step& step = pipeline.steps[i];
+        for (const auto& [key, value] : Values(step.values())) {
+            if (const auto* array = std::get_if<ArrayValue>(&value);
+                step.isEnabled() && array != nullptr && !array->path.empty()) {
+                step.set(key, ArrayValue{fs::absolute(path), arrayEntryOf(i + 1, key)});
+            }
+        }
+    }
+    return pipeline;
+}
+
+Record recordIn(const Json& manifest, const fs::path& path) {
+    const Source input(tensorIn(manifest, {path, entryOf(0)}));
+    if (checksumOf(input.tensor) != manifest.at("input_checksum").get<std::string>()) {
+        throw UserError(path.string() + ": the record's input does not match its checksum");
+    }
+    ArrayStore arrays;
+    const Pipeline pipeline = pipelineIn(manifest, path);
+    Record record{deviceIn(manifest), pipeline, Chain::prepare(pipeline, input.tensor.desc(), arrays), input,
+                  manifest.at("upload_ms")};
+    namingFile(path, [&] { return record.chain.output(); });
+    for (std::size_t stage = 1; stage <= pipeline.steps.size(); ++stage) {
+        const Tensor output = tensorIn(manifest, {path, entryOf(stage)});
+        if (const TensorDesc made = record.chain.outputAfter(stage).value(); output.desc() != made) {
+            throw UserError(fmt::format("{}: {} is {}, but that step makes {}", path.string(), entryOf(stage),
+                                        output.desc().text(), made.text()));
+        }
+        const Json& entry = manifest.at("tensors").at(entryOf(stage));
+        record.steps.push_back({output, entry.at("kernel_ms"), entry.at("schedule"), entry.at("fallback")});
+    }
+    return record;
+}
+
+}  // namespace
+
+void saveRecord(const Record& record, const fs::path& path) {
+    if (extensionOf(path) != "npz") {
+        throw UserError(path.string() + ": a record is an npz file, so its name must end in .npz");
+    }
+    const std::string manifest = manifestOf(record).dump(1, ' ', false, Json::error_handler_t::replace);
+    NpzWriter writer;
+    writer.add(entryOf(0), record.input.tensor);
+    for (const ChainStep& step : record.chain.steps) {
+        writer.add(entryOf(step.number), record.at(step.number));
+        for (const auto& [key, value] : step.arguments->values()) {
+            if (const auto* array = std::get_if<ArrayValue>(&value);
+                array != nullptr && array->numbers && !array->path.empty()) {
+                writer.add(arrayEntryOf(step.number, key), *array->numbers);
+            }
+        }
+    }
+    if (const std::span profile = record.input.tensor.desc().profile.bytes(); !profile.empty()) {
+        writer.add(kProfile, std::string_view(reinterpret_cast<const char*>(profile.data()), profile.size()));
+    }
+    writer.add(kManifest, manifest);
+    namingFile(path, [&] { writer.write(path); });
+}
+
+Record loadRecord(const fs::path& path) {
+    std::optional<Record> record;
+    withManifest(path, [&](const Json& manifest) { record = recordIn(manifest, path); });
+    return std::move(*record);
+}
+
+}  // namespace tl

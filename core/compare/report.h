@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/compare/comparison.h"
+
+namespace tl {
+
+/// Rows of plain text, the headings first: each step's verdict, figures and times.
+std::vector<std::vector<std::string>> stepTable(const Comparison& comparison);
+/// Pairs of a name and a figure, for the two results.
+std::vector<std::vector<std::string>> resultTable(const Comparison& comparison);
+
+/// One HTML page that needs no other file. Throws UserError where its pictures cannot be encoded.
+std::string reportPage(const Comparison& comparison, const std::string& inputName);
+
+}  // namespace tl

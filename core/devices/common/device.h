@@ -1,0 +1,93 @@
+#pragma once
+
+#include <stop_token>
+
+#include "core/devices/common/device_info.h"
+#include "core/ops/range_fault.h"
+#include "core/tensor/summary.h"
+
+namespace tl {
+
+class Computation;
+struct Job;
+struct Schedule;
+struct Stage;
+struct View;
+
+/// A tensor in a device's memory. Only that device can read it; any thread may drop it, at any time.
+class DeviceTensor {
+public:
+    explicit DeviceTensor(const TensorDesc& desc) : desc_(desc) {}
+    DeviceTensor(const DeviceTensor&) = delete;
+    DeviceTensor& operator=(const DeviceTensor&) = delete;
+    virtual ~DeviceTensor() = default;
+
+    const TensorDesc& desc() const { return desc_; }
+
+private:
+    TensorDesc desc_;
+};
+
+using Resident = std::shared_ptr<const DeviceTensor>;
+
+struct Upload {
+    Resident tensor;
+    double ms = 0;
+};
+
+struct Download {
+    Tensor tensor;
+    double ms = 0;
+};
+
+struct Execution {
+    Resident output;
+    /// From the device's own events where it has them.
+    double kernelMs = 0;
+    double compileMs = 0;
+    std::string schedule;
+    /// Set where the step did not run on this device, and says where it did.
+    std::string fallback;
+    /// A likely mistake that showed while it ran.
+    std::string warning;
+    /// For each step of the stage, where the job counts them.
+    std::vector<FaultCounts> faults;
+};
+
+/// Used by one thread at a time. Calls return when the work is done, and throw DeviceError.
+class Device {
+public:
+    explicit Device(DeviceInfo info) : info_(std::move(info)) {}
+    Device(const Device&) = delete;
+    Device& operator=(const Device&) = delete;
+    virtual ~Device() = default;
+
+    const DeviceInfo& info() const { return info_; }
+
+    virtual Upload upload(const Tensor& tensor) = 0;
+    /// Those that a job may name, best first. Empty where the device has only one way.
+    virtual std::vector<Schedule> schedules(const Computation& computation) const = 0;
+    /// Those and their variations, each once.
+    virtual std::vector<Schedule> candidates(const Computation& computation) const;
+    /// From now on, and in later runs, stages of this kind and about this size use `schedule`. Throws
+    /// UserError.
+    virtual void prefer(const Stage& /*stage*/, const Schedule& /*schedule*/) {}
+    /// May throw Cancelled once a stop is requested.
+    virtual Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) = 0;
+    virtual Download read(const DeviceTensor& tensor, const Region& region) = 0;
+    Tensor valuesOf(const DeviceTensor& tensor) { return read(tensor, tensor.desc().whole()).tensor; }
+
+    virtual Tensor render(const DeviceTensor& tensor, const View& view) = 0;
+    /// Of a float tensor.
+    virtual Extent extentOf(const DeviceTensor& tensor) = 0;
+    virtual Summary summarize(const DeviceTensor& tensor, const Region& region) = 0;
+    virtual Histogram histogram(const DeviceTensor& tensor, const Region& region, const Interval& range) = 0;
+
+    /// Bytes read plus bytes written by a large copy, in GB/s.
+    virtual double measureCopyRate() = 0;
+
+private:
+    DeviceInfo info_;
+};
+
+}  // namespace tl

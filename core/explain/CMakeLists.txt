@@ -1,0 +1,2 @@
+add_folder_library(tl_explain)
+target_link_libraries(tl_explain PUBLIC tl_compare)

@@ -1,0 +1,91 @@
+#include "core/measure/benchmark.h"
+
+#include <algorithm>
+
+#include "core/devices/common/job.h"
+#include "core/devices/common/stop.h"
+
+namespace tl {
+namespace {
+
+template <class Transfer>
+Timing timeTransfer(int repeats, Transfer transfer) {
+    std::vector<double> samples(repeats);
+    std::ranges::generate(samples, [&] { return transfer().ms; });
+    return Timing::of(std::move(samples));
+}
+
+}  // namespace
+
+Timing Timing::of(std::vector<double> samples) {
+    std::ranges::sort(samples);
+    const std::size_t count = samples.size();
+    return {(samples[(count - 1) / 2] + samples[count / 2]) / 2, samples.front(), samples.back()};
+}
+
+Throughput Throughput::of(const Computation& computation, double ms) {
+    // About where CPUs and GPUs stop waiting for memory.
+    constexpr double kFlopsPerByte = 12;
+    if (ms <= 0) {
+        return {};
+    }
+    const auto bytes =
+        static_cast<double>(computation.input().byteCount() + computation.output().byteCount());
+    return {1e-6 * bytes / ms, 1e-6 * computation.flops() / ms, computation.flops() > kFlopsPerByte * bytes};
+}
+
+Measured measure(Device& device, Job job, const DeviceTensor& input, int repeats,
+                 const std::stop_token& stop) {
+    // An event cannot time less than a few microseconds, so short kernels are launched in batches.
+    constexpr double kShortestBatchMs = 0.5;
+    constexpr double kLargestBatch = 64;
+    Measured measured{device.run(job, input, stop)};
+    if (device.info().isOpenCl()) {
+        const double ms = device.run(job, input, stop).kernelMs;
+        job.launches = static_cast<int>(std::clamp(kShortestBatchMs / ms, 1.0, kLargestBatch));
+    }
+    for (int i = 0; i < repeats; ++i) {
+        throwIfStopped(stop);
+        measured.samples.push_back(device.run(job, input, stop).kernelMs);
+    }
+    return measured;
+}
+
+Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int repeats,
+                    const std::stop_token& stop) {
+    Device& device = engine.device();
+    const std::vector<Stage> stages = stagesOf(chain, fusionFor(device.info()));
+    Benchmark result{device.info(), engine.copyRate()};
+    const Resident uploaded = device.upload(input).tensor;
+    result.upload = timeTransfer(repeats, [&] { return device.upload(input); });
+    for (const ChainStep& step : chain.steps) {
+        result.steps.push_back({step.number, step.operation});
+    }
+
+    Resident current = uploaded;
+    std::vector<double> totals(repeats);
+    for (const Stage& stage : stages) {
+        const Resident stageInput = current;
+        Measured measured;
+        for (const ChainStep* step : stage.steps) {
+            measured = measure(device, Job::whole(Stage::of(*step)), *current, repeats, stop);
+            current = measured.first.output;
+            result.compileMs += measured.first.compileMs;
+            StepBenchmark& row = result.steps[step->number - 1];
+            row.kernel = Timing::of(measured.samples);
+            row.throughput = Throughput::of(*step->computation, row.kernel.median);
+            row.schedule = measured.first.schedule;
+            row.fallback = measured.first.fallback;
+        }
+        if (stage.steps.size() > 1) {
+            measured = measure(device, Job::whole(stage), *stageInput, repeats, stop);
+            result.compileMs += measured.first.compileMs;
+        }
+        std::ranges::transform(totals, measured.samples, totals.begin(), std::plus());
+    }
+    result.chain = Timing::of(totals);
+    result.download = timeTransfer(repeats, [&] { return device.read(*current, current->desc().whole()); });
+    return result;
+}
+
+}  // namespace tl

@@ -1,0 +1,193 @@
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/base/errors.h"
+#include "core/ops/color/per_pixel.h"
+#include "core/ops/common/rounding_error.h"
+#include "core/ops/operation_list.h"
+#include "core/tensor/cube.h"
+
+namespace tl {
+namespace {
+
+enum class Interpolation { Tetrahedral, Trilinear };
+
+const Parameter kFile{
+    .key = "file",
+    .label = "File",
+    .help = "A .cube file: 1-D, 3-D or both. An array of L×3 or N×N×N×3, blue slowest, does too.",
+    .kind = ParameterKind::ArrayFile,
+    .whenAbsent = "leave 0 to 1 as it is",
+    .limits = {-1e30, 1e30}};
+const Parameter kInterpolation{.key = "interpolation",
+                               .label = "Interpolation",
+                               .help = "Between the points of the 3-D table.",
+                               .kind = ParameterKind::Choice,
+                               .choices = {"tetrahedral", "trilinear"},
+                               .fallback = "tetrahedral",
+                               .isSuspect = true};
+
+/// The cell that a value falls into along one side, and how far across it.
+struct Place {
+    std::int64_t cell;
+    double fraction;
+};
+
+Place placeOf(const Cube::Table& table, const Color& color, std::size_t c) {
+    const auto last = static_cast<double>(table.size - 1);
+    const double position =
+        std::clamp((color[c] - table.low[c]) / (table.high[c] - table.low[c]) * last, 0.0, last);
+    const double cell = std::min(std::floor(position), last - 1);
+    return {static_cast<std::int64_t>(cell), position - cell};
+}
+
+/// How far f32 arithmetic can leave `lookUp` off, for a colour that is itself off by `error`. `magnitude` is
+/// that of the entries which make each result.
+template <class LookUp>
+Color errorThrough(const Cube::Table& table, const Color& color, const Color& error, const Color& magnitude,
+                   LookUp lookUp) {
+    const Color result = lookUp(color);
+    Color total{};
+    for (std::size_t c = 0; c < 3; ++c) {
+        total[c] += 8 * kRoundoff * magnitude[c];
+        const double size = std::isfinite(color[c]) ? std::abs(color[c]) + std::abs(table.low[c]) : 0;
+        for (const double direction : {-1.0, 1.0}) {
+            Color moved = color;
+            moved[c] += direction * (error[c] + 4 * kRoundoff * size + kSmallestFloat);
+            const Color other = lookUp(moved);
+            for (std::size_t i = 0; i < 3; ++i) {
+                total[i] += std::abs(other[i] - result[i]);
+            }
+        }
+    }
+    return total;
+}
+
+class CubeLookup final : public PerPixelComputation {
+public:
+    CubeLookup(const TensorDesc& input, Cube cube, Interpolation interpolation)
+        : PerPixelComputation(input, 3), cube_(std::move(cube)), interpolation_(interpolation) {}
+
+private:
+    /// What the sums over a cell's entries give.
+    enum class Sum { Result, Magnitude };
+
+    static bool hasNan(const Color& color) {
+        return std::ranges::any_of(color, [](double value) { return std::isnan(value); });
+    }
+
+    Color convert(const Color& color) const override {
+        if (hasNan(color)) {
+            return {NAN, NAN, NAN};
+        }
+        const Color shaped = cube_.shaper.size > 0 ? shape(color) : color;
+        return cube_.grid.size > 0 ? interpolate(shaped) : shaped;
+    }
+
+    Color shape(const Color& color, Sum sum = Sum::Result) const {
+        Color shaped{};
+        for (std::size_t c = 0; c < 3; ++c) {
+            const Place place = placeOf(cube_.shaper, color, c);
+            const double near = cube_.shaper.entries[3 * place.cell + c];
+            const double far = cube_.shaper.entries[3 * place.cell + 3 + c];
+            shaped[c] = sum == Sum::Result ? std::lerp(near, far, place.fraction)
+                                           : std::abs(near) + std::abs(far) * place.fraction;
+        }
+        return shaped;
+    }
+
+    Color interpolate(const Color& color, Sum sum = Sum::Result) const {
+        Color result{};
+        for (unsigned corner = 0; corner < 8; ++corner) {
+            // A corner of the tetrahedron weighs its own smallest fraction less the largest of the others.
+            double own = 1;
+            double other = 0;
+            double product = 1;
+            std::int64_t index = 0;
+            for (std::size_t c = 3; c-- > 0;) {
+                const Place place = placeOf(cube_.grid, color, c);
+                const bool isFar = (corner >> c & 1U) != 0;
+                own = isFar ? std::min(own, place.fraction) : own;
+                other = isFar ? other : std::max(other, place.fraction);
+                product *= isFar ? place.fraction : 1 - place.fraction;
+                index = index * cube_.grid.size + place.cell + (isFar ? 1 : 0);
+            }
+            const double weight =
+                interpolation_ == Interpolation::Trilinear ? product : std::max(0.0, own - other);
+            for (std::size_t c = 0; c < 3; ++c) {
+                const double entry = cube_.grid.entries[3 * index + c];
+                result[c] += sum == Sum::Result ? entry * weight : std::abs(entry) * own;
+            }
+        }
+        return result;
+    }
+
+    Color errorOf(const Color& color) const override {
+        Color error{};
+        Color shaped = color;
+        if (cube_.shaper.size > 0 && !hasNan(color)) {
+            error = errorThrough(cube_.shaper, color, error, shape(color, Sum::Magnitude),
+                                 [this](const Color& near) { return shape(near); });
+            shaped = shape(color);
+        }
+        if (cube_.grid.size > 0 && !hasNan(color)) {
+            error = errorThrough(cube_.grid, shaped, error, interpolate(shaped, Sum::Magnitude),
+                                 [this](const Color& near) { return interpolate(near); });
+        }
+        return error;
+    }
+
+    Interval rangeOf(const Interval& /*input*/) const override {
+        const auto [least, most] =
+            std::ranges::minmax((cube_.grid.size > 0 ? cube_.grid : cube_.shaper).entries);
+        return {least, most};
+    }
+
+    std::vector<float> includeIn(ProgramSource& source) const override {
+        source.define("CONVERT", "look_up")
+            .define("TETRAHEDRAL", interpolation_ == Interpolation::Tetrahedral ? 1 : 0)
+            .include("color/lut3d.cl");
+        std::vector<float> data;
+        for (const Cube::Table* table : {&cube_.shaper, &cube_.grid}) {
+            // The Table of lut3d.cl, and then entries of four floats.
+            std::array<float, 12> header{};
+            for (std::size_t c = 0; c < 3; ++c) {
+                header[c] = static_cast<float>(table->low[c]);
+                header[4 + c] = static_cast<float>(static_cast<double>(table->size - 1) /
+                                                   (table->high[c] - table->low[c]));
+            }
+            header[8] = std::bit_cast<float>(static_cast<std::int32_t>(table->size));
+            data.insert(data.end(), header.begin(), header.end());
+            for (auto entry = table->entries.begin(); entry != table->entries.end(); entry += 3) {
+                data.insert(data.end(), entry, entry + 3);
+                data.push_back(0);
+            }
+        }
+        return data;
+    }
+
+    Cube cube_;
+    Interpolation interpolation_;
+};
+
+std::shared_ptr<const Computation> prepare(const Arguments& args) {
+    const auto array = args.array(kFile);
+    return std::make_shared<CubeLookup>(
+        args.input(), Cube::fromArray(array ? *array : NumberArray{{2, 3}, {0, 0, 0, 1, 1, 1}}),
+        args.choice<Interpolation>(kInterpolation));
+}
+
+}  // namespace
+
+const Operation& operations::lut3d() {
+    static const Operation operation{.name = "lut3d",
+                                     .title = "Colour cube",
+                                     .help = "Grades colours through a .cube file.",
+                                     .keywords = "lut 3d cube grade grading look film resolve",
+                                     .parameters = {&kFile, &kInterpolation},
+                                     .prepare = prepare};
+    return operation;
+}
+
+}  // namespace tl

@@ -1,0 +1,125 @@
+// gaussian_blur, and the unsharp mask that is built on it.
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/base/errors.h"
+#include "core/ops/common/alpha_weighting.h"
+#include "core/ops/filters/linear_filter.h"
+#include "core/ops/operation_list.h"
+
+namespace tl {
+namespace {
+
+constexpr int kMaxRadius = kMaxFilterSide / 2;
+
+const Parameter kSigma{.key = "sigma",
+                       .label = "Sigma",
+                       .help = "The standard deviation in pixels; 0 copies.",
+                       .fallback = 1.0,
+                       .limits = {0, 10000},
+                       .slider = Interval{0, 20}};
+const Parameter kRadius{
+    .key = "radius",
+    .label = "Radius",
+    .help = "The pixels taken on each side.",
+    .derive = [](const Arguments& args) -> Value { return std::ceil(3 * args.number(kSigma)); },
+    .whenAbsent = "3 · sigma, rounded up",
+    .isWhole = true,
+    .limits = {0, kMaxRadius},
+    .slider = Interval{0, 60},
+    .isRare = true};
+const Parameter kTo = filterTypeParameter();
+const Parameter kBorder = borderParameter();
+const Parameter kFill = borderFillParameter();
+const Parameter kWeighAlpha = alphaWeightingParameter([](const Arguments&) -> Value { return true; }, "on");
+
+std::vector<double> gaussianTaps(double sigma, int radius) {
+    std::vector<double> taps;
+    for (int x = -radius; x <= radius; ++x) {
+        taps.push_back(x == 0 ? 1 : std::exp(-0.5 * x * x / (sigma * sigma)));
+    }
+    const double sum = std::reduce(taps.begin(), taps.end());
+    for (double& tap : taps) {
+        // A tap that f32 cannot hold in full is dropped, so that every device has the same ones.
+        tap = tap < 0x1p-100 ? 0 : tap / sum;
+    }
+    return taps;
+}
+
+std::vector<double> tapsOf(const Arguments& args) {
+    const double sigma = args.number(kSigma);
+    const int radius = sigma == 0 ? 0 : args.whole(kRadius);
+    if (radius > kMaxRadius) {
+        throw UserError(
+            fmt::format("sigma={} needs a radius of {}, and the limit is {}; lower sigma, or set radius",
+                        sigma, radius, kMaxRadius));
+    }
+    return gaussianTaps(sigma, radius);
+}
+
+std::shared_ptr<const Computation> makeFilter(const Arguments& args, const FilterSettings& settings) {
+    if (!args.uses(kWeighAlpha) || !args.flag(kWeighAlpha) || settings.kernel.weights.size() == 1) {
+        return std::make_shared<LinearFilter>(args.input(), args.type(kTo), settings);
+    }
+    const double fill = settings.border == Border::Constant ? settings.fill : 0;
+    return weighedByAlpha(args.input(), {args.type(kTo), fill}, [&](const TensorDesc& products) {
+        return std::make_shared<LinearFilter>(products, products.dtype, settings);
+    });
+}
+
+std::shared_ptr<const Computation> prepare(const Arguments& args) {
+    const std::vector<double> taps = tapsOf(args);
+    return makeFilter(args, {.kernel = FilterKernel::separable(taps, taps),
+                             .border = args.choice<Border>(kBorder),
+                             .fill = args.number(kFill),
+                             .hasSlidingSize = true});
+}
+
+const Parameter kAmount{.key = "amount",
+                        .label = "Amount",
+                        .help = "How much of the difference from the blur is added.",
+                        .fallback = 1.0,
+                        .limits = {0, 1000},
+                        .slider = Interval{0, 5}};
+
+std::shared_ptr<const Computation> prepareMask(const Arguments& args) {
+    const double amount = args.number(kAmount);
+    const std::vector<double> taps = tapsOf(args);
+    std::vector<double> column(taps.size());
+    std::ranges::transform(taps, column.begin(), [=](double tap) { return -amount * tap; });
+    return makeFilter(args, {.kernel = FilterKernel::separable(column, taps),
+                             .hasSlidingSize = true,
+                             .centerWeight = 1 + amount});
+}
+
+}  // namespace
+
+const Operation& operations::gaussianBlur() {
+    static const Operation operation{
+        .name = "gaussian_blur",
+        .title = "Gaussian blur",
+        .help = "Blurs every channel with a Gaussian.",
+        .keywords = "smooth soften denoise noise lowpass",
+        .parameters = {&kSigma, &kTo, &kRadius, &kBorder, &kFill, &kWeighAlpha},
+        .prepare = prepare,
+        .alternatives = [](const Arguments& args) {
+            return std::vector<Suspicion>{
+                {"cut the kernel off at 4 · sigma, as SciPy does",
+                 {{"radius", std::min<double>(kMaxRadius, std::round(4 * args.number(kSigma)))}}}};
+        }};
+    return operation;
+}
+
+const Operation& operations::unsharpMask() {
+    static const Operation operation{.name = "unsharp_mask",
+                                     .title = "Unsharp mask",
+                                     .help = "Sharpens: x + amount · (x − its Gaussian blur).",
+                                     .keywords = "sharpen detail crisp clarity",
+                                     .parameters = {&kAmount, &kSigma, &kTo, &kRadius, &kWeighAlpha},
+                                     .prepare = prepareMask};
+    return operation;
+}
+
+}  // namespace tl

@@ -1,0 +1,176 @@
+#include "core/ops/fusion/rearrangement.h"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/ops/device_plan.h"
+#include "core/ops/fusion/shuffled_rearrangement.h"
+#include "core/ops/fusion/source_tables.h"
+#include "core/ops/regions.h"
+#include "core/ops/tile_reader.h"
+#include "core/tensor/element.h"
+
+namespace tl {
+namespace {
+
+constexpr std::string_view kShuffles = "shuffles";
+/// As in rearrange.cl.
+constexpr int kRowStep = 8;
+
+/// Whether a row's elements come from far apart. Its neighbours below then use the rest of each cache line.
+bool isScattered(const Rearrangement& step) {
+    const std::int64_t length = step.output().strides().h;
+    const Dims shift =
+        step.sourceOf(step.output().positionOf(std::min<std::int64_t>(length - 1, 64))) - step.sourceOf({});
+    return std::abs(shift.dot(step.input().strides())) > 1024 || length < 128;
+}
+
+Schedule shuffleSchedule(const Rearrangement& step) {
+    return {kShuffles, {1, 1}, isScattered(step) ? std::array{64, 64} : std::array{32768, 16}};
+}
+
+}  // namespace
+
+Rearrangement::Rearrangement(const TensorDesc& input, const TensorDesc& output, double fill)
+    : Computation(input, output), fill_(fill) {
+    requireNarrowAxes(input);
+    requireNarrowAxes(output);
+}
+
+Region Rearrangement::inputRegion(const Region& outputRegion) const {
+    const Dims corner = sourceOf(outputRegion.origin);
+    Dims first = corner;
+    Dims last = corner;
+    for (const Axis axis : kAllAxes) {
+        Dims least;
+        Dims most;
+        for (Dims at = outputRegion.origin; outputRegion.contains(at); ++at[axis]) {
+            const Dims shift = sourceOf(at) - corner;
+            least = {std::min(least.n, shift.n), 0, std::min(least.h, shift.h), 0};
+            most = {std::max(most.n, shift.n), 0, std::max(most.h, shift.h), 0};
+        }
+        first = first + least;
+        last = last + most;
+    }
+    return bandOf(input(), {first.n, last.n + 1}, {first.h, last.h + 1});
+}
+
+Interval Rearrangement::outputRange(const Interval& input) const {
+    // A fill that the type cannot hold is a fault of the parameters, which `warnings` reports.
+    const Interval limits = limitsOf(output().dtype);
+    const double fill = std::clamp(fill_, limits.low, limits.high);
+    return {std::min(input.low, fill), std::max(input.high, fill)};
+}
+
+double Rearrangement::reference(const TileReader& in, const Dims& at) const {
+    const Dims source = sourceOf(at);
+    return input().whole().contains(source) ? in(source) : fill_;
+}
+
+std::vector<std::string> Rearrangement::warnings() const {
+    const double stored = roundTo(output().dtype, fill_);
+    if (isFloat(output().dtype) ? std::isfinite(stored) : stored == fill_) {
+        return {};
+    }
+    return {fmt::format("{} cannot hold fill={}, which becomes {}", nameOf(output().dtype), fill_, stored)};
+}
+
+Schedule Rearrangement::tableSchedule(const DeviceTraits& device) const {
+    if (device.isCpu || device.maxGroupSize < 128) {
+        return {"tables", {1, 1}, {8, 4}, 1};
+    }
+    // Longer strips read their offsets less often, but a small tensor needs short ones to fill the device.
+    const std::int64_t rows = output().elementCount() / 8 / (std::int64_t{2048} * device.computeUnits);
+    const auto depth =
+        static_cast<int>(std::clamp<std::int64_t>(rows / 4 * 4, 4, isScattered(*this) ? 8 : 32));
+    return {"tables", isScattered(*this) ? std::array{4, 32} : std::array{32, 4}, {8, depth}, 1};
+}
+
+std::vector<Schedule> Rearrangement::schedules(const DeviceTraits& device) const {
+    return {device.isCpu ? shuffleSchedule(*this) : tableSchedule(device)};
+}
+
+std::vector<Schedule> Rearrangement::fusingSchedules(const DeviceTraits& device) const {
+    return {tableSchedule(device)};
+}
+
+std::vector<Schedule> Rearrangement::variations(const DeviceTraits& device) const {
+    std::vector<Schedule> all;
+    if (!fillsWholeRows()) {
+        return all;
+    }
+    if (device.isCpu) {
+        for (const std::array item : {std::array{128, 128}, {512, 8}, {8192, 4}, {32768, 4}, {32768, 64}}) {
+            all.push_back({kShuffles, {1, 1}, item});
+        }
+        return all;
+    }
+    for (Schedule other :
+         variationsOf(tableSchedule(device), device, {{4, 32}, {32, 4}, {128, 2}}, {4, 8, 16, 32})) {
+        for (const int burst : {1, 2}) {
+            other.stages = burst;
+            all.push_back(other);
+        }
+    }
+    return all;
+}
+
+DevicePlan Rearrangement::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
+    return schedule.variant == kShuffles ? shuffledRearrangement(*this, schedule, in, out)
+                                         : fusedPlan(schedule, in, out, {}, {});
+}
+
+Rearrangement::FusedProgram Rearrangement::fusedProgram(const std::vector<Snippet>& before,
+                                                        const std::vector<Snippet>& after, bool fills,
+                                                        bool mayUseLocalMemory) const {
+    std::vector<Snippet> all = before;
+    all.insert(all.end(), after.begin(), after.end());
+    const SnippetSet steps(all, output().size.c);
+    // Alone, one program serves every type of one size.
+    const DType moved = all.empty() ? unsignedOfSize(input().dtype) : input().dtype;
+    FusedProgram program{ProgramSource(std::max(input().elementCount(), output().elementCount())),
+                         KernelArgument::constants(steps.words()),
+                         KernelArgument::value(encodeElement(input().dtype, fill_)), steps.channels() > 1};
+    program.fill.bytes.resize(sizeOf(moved));
+    steps.includeIn(program.source, mayUseLocalMemory);
+    program.source.define("IN", before.empty() ? moved : before.front().from)
+        .define("MOVED", moved)
+        .define("OUT", after.empty() ? moved : after.back().to)
+        .define("STEPS_BEFORE", steps.expression(0, before.size()))
+        .define("STEPS_AFTER", steps.expression(before.size(), all.size()))
+        .define("FILLS", fills ? 1 : 0)
+        .include("common/unaligned.cl")
+        .include("fusion/rearrange_common.cl");
+    return program;
+}
+
+DevicePlan Rearrangement::fusedPlan(const Schedule& schedule, const Tile& in, const Tile& out,
+                                    const std::vector<Snippet>& before,
+                                    const std::vector<Snippet>& after) const {
+    const SourceTables tables(*this, in, out, schedule.item[1], kRowStep);
+    const std::int64_t run = std::max<std::int64_t>(1, out.desc().strides().c);
+    const bool walksWholeRows = schedule.group[0] == 1;
+    FusedProgram program = fusedProgram(before, after, tables.hasOutside(), !walksWholeRows);
+    program.source.define("CHANNELS_INNERMOST", !program.differsByChannel || run == 1 ? 1 : 0)
+        .define("BURST", schedule.stages)
+        .include("fusion/rearrange.cl");
+
+    std::vector<KernelArgument> arguments{KernelArgument::input(),
+                                          KernelArgument::output(),
+                                          program.constants,
+                                          program.source.indices(tables.strips()),
+                                          program.source.indices(tables.rows()),
+                                          program.source.indices(tables.columns())};
+    arguments.insert(arguments.end(),
+                     {KernelArgument::count(tables.stripCount()), KernelArgument::count(tables.length()),
+                      KernelArgument::value(run), program.fill});
+    const std::int64_t vectors = divideUp(tables.length(), 8) + (tables.length() % 8 == 0 ? 0 : 1);
+    return {{{program.source.text(),
+              "rearrange",
+              std::move(arguments),
+              {walksWholeRows ? 1 : vectors, tables.stripCount(), 1},
+              schedule.group}}};
+}
+
+}  // namespace tl

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/ops/computation.h"
+#include "core/ops/device_plan.h"
+#include "core/ops/fusion/snippet.h"
+
+namespace tl {
+
+/// A step that only moves elements. It says where each comes from, and the rest follows from that.
+class Rearrangement : public Computation {
+public:
+    Rearrangement(const TensorDesc& input, const TensorDesc& output, double fill = 0);
+
+    /// A place above, below or beside the input stands for the fill value. A move along one axis must shift
+    /// the source by the same amount wherever it starts on the others.
+    virtual Dims sourceOf(const Dims& at) const = 0;
+    /// Whether an element can end in another channel than it came from.
+    virtual bool movesChannels() const { return false; }
+    /// Whether what is above or below the input makes up whole rows in the output's memory.
+    virtual bool fillsWholeRows() const { return true; }
+
+    double fill() const { return fill_; }
+
+    Region inputRegion(const Region& outputRegion) const final;
+    Interval outputRange(const Interval& input) const final;
+    double reference(const TileReader& in, const Dims& at) const final;
+    std::vector<Schedule> schedules(const DeviceTraits& device) const override;
+    std::vector<Schedule> variations(const DeviceTraits& device) const final;
+    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
+    std::vector<std::string> warnings() const override;
+
+    /// Those that can also run per-element steps on either side. They need `fillsWholeRows`.
+    virtual std::vector<Schedule> fusingSchedules(const DeviceTraits& device) const;
+    virtual DevicePlan fusedPlan(const Schedule& schedule, const Tile& in, const Tile& out,
+                                 const std::vector<Snippet>& before, const std::vector<Snippet>& after) const;
+
+protected:
+    /// A program that ends with rearrange_common.cl, and the values of its `constants` and `fill`.
+    struct FusedProgram {
+        ProgramSource source;
+        KernelArgument constants;
+        KernelArgument fill;
+        bool differsByChannel = false;
+    };
+
+    FusedProgram fusedProgram(const std::vector<Snippet>& before, const std::vector<Snippet>& after,
+                              bool fills, bool mayUseLocalMemory) const;
+
+private:
+    Schedule tableSchedule(const DeviceTraits& device) const;
+
+    double fill_;
+};
+
+}  // namespace tl

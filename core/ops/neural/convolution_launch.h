@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/ops/device_plan.h"
+#include "core/ops/neural/convolution.h"
+
+namespace tl {
+
+// What the plans of a Convolution share.
+
+/// conv2d_common.cl for this layer, with output channels in blocks of `block`.
+ProgramSource convolutionSource(const Convolution& layer, const Schedule& schedule, std::int64_t block);
+/// The Convolution of conv2d_common.cl.
+KernelArgument geometryOf(const Convolution& layer);
+/// The Pixels of conv2d_pixels.cl.
+KernelArgument pixelsOf(const Tile& tile);
+
+bool hasBatchInnermost(const TensorDesc& desc);
+/// Whether the tensor-core kernels need conv2d_repack.cl to run first.
+bool needsRepacking(const TensorDesc& input);
+/// A pixel's channels in what those kernels read.
+std::int64_t pitchOf(const TensorDesc& input);
+/// The tile with its channels innermost and padded, and its pixels in the same order.
+Tile repacked(const Tile& tile);
+/// How many neighbouring pixels of a channel make an aligned vector: 8, 4, or else 0.
+int pixelRunOf(const Tile& tile);
+/// Runs `product` on a repacked copy of `in`.
+DevicePlan afterRepacking(const Tile& in, Launch product);
+
+/// Those that suit the layer, best first; none without tensor cores.
+std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const DeviceTraits& device);
+bool usesTensorCores(const Schedule& schedule);
+DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, const Tile& in,
+                          const Tile& out);
+/// convolutionSource with the layer's taps and tensor_cores.cl.
+ProgramSource tensorCoreSource(const Convolution& layer, const Schedule& schedule, std::int64_t block);
+/// The bias, with zeros up to a whole number of blocks.
+KernelArgument paddedBias(const Convolution& layer, std::int64_t block);
+
+}  // namespace tl

@@ -1,0 +1,224 @@
+// How a Convolution runs on an OpenCL device, tensor cores aside.
+#include "core/ops/neural/convolution_launch.h"
+#include "core/ops/neural/convolution_wgmma.h"
+
+namespace tl {
+namespace {
+
+constexpr std::string_view kDirect = "direct";
+constexpr std::string_view kDepthwise = "depthwise";
+constexpr std::string_view kBatch = "batch";
+constexpr std::string_view kGemm = "gemm";
+constexpr std::string_view kPanels = "panels";
+constexpr int kLanes = 8;
+
+/// Regroups `count` values for each output channel so that those of `block` channels lie side by side.
+KernelArgument inBlocks(const std::vector<float>& values, std::int64_t count, std::int64_t groups,
+                        std::int64_t block) {
+    const std::int64_t outputs = std::ssize(values) / count / groups;
+    const std::int64_t padded = roundUp(outputs, block);
+    std::vector<float> blocks(groups * padded * count);
+    for (std::int64_t output = 0; output < groups * outputs; ++output) {
+        const std::int64_t place = output / outputs * padded + output % outputs;
+        for (std::int64_t i = 0; i < count; ++i) {
+            blocks[(place / block * count + i) * block + place % block] = values[output * count + i];
+        }
+    }
+    return KernelArgument::constants(blocks);
+}
+
+/// To the depthwise kernel, all channels are one group.
+std::int64_t groupsFor(const Convolution& layer, const Schedule& schedule) {
+    return schedule.variant == kDepthwise ? 1 : layer.settings().groups;
+}
+
+/// The part of the padded input that a tile of the output reads, as conv2d_panels.cl holds it.
+Tile paddedFor(const Convolution& layer, const Region& out) {
+    const ConvolutionSettings& settings = layer.settings();
+    const auto span = [](std::int64_t outputs, int stride, int taps, int dilation) {
+        return (outputs - 1) * stride + std::int64_t{taps - 1} * dilation + 1;
+    };
+    const Dims size{out.size.n, layer.input().size.c,
+                    span(out.size.h, settings.strides.y, settings.weights.height, settings.dilations.y),
+                    span(out.size.w, settings.strides.x, settings.weights.width, settings.dilations.x)};
+    return {{DType::F32, Layout::parse("nhwc"), size},
+            {{out.origin.n, 0, out.origin.h * settings.strides.y, 0}, size}};
+}
+
+bool hasSmallPadding(const Convolution& layer) {
+    return paddedFor(layer, layer.output().whole()).whole.elementCount() <=
+           4 * layer.input().elementCount() + (1 << 20);
+}
+
+Schedule panelSchedule(std::int64_t outputs) {
+    // Twelve sums, two vectors of weights and a value fill AVX2's sixteen registers.
+    return {kPanels, {1, 1}, outputs > kLanes ? std::array{2 * kLanes, 6} : std::array{kLanes, 8}};
+}
+
+std::vector<Schedule> batchSchedules(const ConvolutionSettings& settings, const DeviceTraits& device) {
+    const Schedule portable{
+        kBatch, {std::min(device.isCpu ? 16 : 128, device.maxGroupSize), 1}, {kLanes, kLanes}};
+    Schedule native = portable;
+    native.usesSubGroups = device.hasSubGroups;
+    native.usesHalf = device.hasHalf && settings.sumsInHalf;
+    return native == portable ? std::vector{portable} : std::vector{native, portable};
+}
+
+}  // namespace
+
+ProgramSource convolutionSource(const Convolution& layer, const Schedule& schedule, std::int64_t block) {
+    const ConvolutionSettings& settings = layer.settings();
+    ProgramSource source(std::max(
+        {layer.input().elementCount(), layer.output().elementCount(),
+         schedule.variant == kPanels ? paddedFor(layer, layer.output().whole()).whole.elementCount() : 0}));
+    return source.define("IN", layer.input().dtype)
+        .define("OUT", layer.output().dtype)
+        .define("INPUTS", settings.weights.inputs)
+        .define("OUTPUTS", settings.weights.outputs / groupsFor(layer, schedule))
+        .define("BLOCK", block)
+        .define("CHANNELS_INNERMOST", layer.output().hasChannelsInnermost() ? 1 : 0)
+        .define("HALF_SUMS", settings.sumsInHalf ? 1 : 0)
+        .define("NATIVE_HALF", schedule.usesHalf ? 1 : 0)
+        .define("ACTIVATION",
+                "activate_" + std::string(activationNames()[static_cast<std::size_t>(settings.activation)]))
+        .include("neural/conv2d_common.cl");
+}
+
+KernelArgument geometryOf(const Convolution& layer) {
+    struct Geometry {
+        Pair size;
+        Pair strides;
+        Pair dilations;
+        Pair topLeft;
+        float alpha;
+        float low;
+        float high;
+    };
+    const ConvolutionSettings& settings = layer.settings();
+    return KernelArgument::value(Geometry{{settings.weights.height, settings.weights.width},
+                                          settings.strides,
+                                          settings.dilations,
+                                          {settings.pads.top, settings.pads.left},
+                                          static_cast<float>(settings.alpha),
+                                          static_cast<float>(settings.limits.low),
+                                          static_cast<float>(settings.limits.high)});
+}
+
+KernelArgument pixelsOf(const Tile& tile) {
+    TensorDesc pixels = tile.desc();
+    pixels.size.c = 1;
+    const Dims pitch = pixels.strides();
+    return KernelArgument::value(std::array{static_cast<int>(pixels.elementCount()),
+                                            std::max(1, static_cast<int>(pitch.n)), static_cast<int>(pitch.h),
+                                            static_cast<int>(pitch.w)});
+}
+
+std::int64_t Convolution::scratchBytes(const Region& in, const Region& out) const {
+    // The padded copy for a CPU, or the repacked one for tensor cores.
+    const std::int64_t repacked = 2 * in.size.product() / in.size.c * roundUp(in.size.c, kLanes);
+    return std::max(repacked, hasSmallPadding(*this) ? paddedFor(*this, out).desc().byteCount() : 0);
+}
+
+std::vector<Schedule> Convolution::schedules(const DeviceTraits& device) const {
+    const ConvolutionWeights& weights = settings_.weights;
+    const std::int64_t outputs = weights.outputs / settings_.groups;
+    std::vector<Schedule> all = tensorCoreSchedules(*this, device);
+    all.resize(std::min<std::size_t>(all.size(), 1));
+    std::vector<Schedule> rest{rowSchedule(kDirect, device, device.isCpu ? 8 : 2)};
+
+    if (settings_.groups > 1 && weights.inputs == 1 && outputs == 1 && input().hasChannelsInnermost()) {
+        all.push_back(rowSchedule(kDepthwise, device));
+    }
+    // The two below add the padding's zeros, which would turn a half sum of -0 into 0.
+    if (device.isCpu && !settings_.sumsInHalf && hasSmallPadding(*this)) {
+        all.push_back(panelSchedule(outputs));
+    }
+    if (!device.isCpu && !settings_.sumsInHalf && device.maxGroupSize >= 128 &&
+        output().elementCount() <= kLargestNarrowIndex) {
+        // With few outputs, most of its 64 would be wasted.
+        (outputs > 16 ? all : rest).push_back({kGemm, {128, 1}, {kLanes, kLanes}});
+    }
+    if (output().layout.axes().back() == Axis::N && input().size.n > 1) {
+        // With fewer images, most of its lanes would idle.
+        std::ranges::move(batchSchedules(settings_, device),
+                          std::back_inserter(input().size.n >= kLanes / 2 ? all : rest));
+    }
+    all.insert(all.end(), rest.begin(), rest.end());
+    return all;
+}
+
+std::vector<Schedule> Convolution::variations(const DeviceTraits& device) const {
+    std::vector<Schedule> all = tensorCoreSchedules(*this, device);
+    if (!all.empty() || device.isCpu) {
+        return all;
+    }
+    if (std::ranges::count(schedules(device), kGemm, &Schedule::variant) > 0) {
+        all = variationsOf({kGemm, {}, {kLanes, kLanes}}, device, {{64, 1}, {256, 1}}, {kLanes});
+    }
+    all.insert(all.end(), {rowSchedule(kDirect, device, 1), rowSchedule(kDirect, device, 4)});
+    return all;
+}
+
+DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
+    if (usesWgmma(schedule)) {
+        return wgmmaPlan(*this, schedule, in, out);
+    }
+    if (usesWgmmaPatch(schedule)) {
+        return wgmmaPatchPlan(*this, schedule, in, out);
+    }
+    if (usesTensorCores(schedule)) {
+        return tensorCorePlan(*this, schedule, in, out);
+    }
+    const ConvolutionWeights& weights = settings_.weights;
+    const std::string_view variant = schedule.variant;
+    const std::int64_t groups = groupsFor(*this, schedule);
+    std::int64_t block = variant == kPanels ? schedule.item[0] : kLanes;
+    block = variant == kGemm ? 64 : block;
+    const std::int64_t blocks = groups * divideUp(weights.outputs / groups, block);
+    const Dims& size = out.region.size;
+    const std::int64_t pixels = size.n * size.h * size.w;
+
+    const std::string kernel = "conv2d_" + std::string(variant);
+    ProgramSource source = convolutionSource(*this, schedule, block);
+    const auto launch = [&](const Tile& from, const std::vector<KernelArgument>& more = {}) {
+        std::vector arguments{inBlocks(weights.values, weights.taps(), groups, block),
+                              inBlocks(settings_.bias, 1, groups, block), geometryOf(*this)};
+        arguments.insert(arguments.end(), more.begin(), more.end());
+        Launch made = rowLaunch(source.include("neural/" + kernel + ".cl"), kernel, schedule, from, out,
+                                std::move(arguments));
+        made.items[2] = blocks;
+        return made;
+    };
+
+    DevicePlan plan;
+    if (variant == kPanels) {
+        constexpr int kChunk = 192;
+        const Tile padded = paddedFor(*this, out.region);
+        source.define("PIXELS", schedule.item[1]).define("CHUNK", kChunk);
+        Launch sums = launch(padded, {KernelArgument::value(static_cast<std::int32_t>(blocks))});
+        sums.items = {divideUp(pixels, kChunk), 1, 1};
+        plan = twoPasses(rowLaunch(source, "conv2d_pad", schedule, in, padded, {geometryOf(*this)}),
+                         std::move(sums), padded.desc().byteCount());
+    } else if (variant == kGemm) {
+        source.define("GROUP", schedule.group[0])
+            .define("HEIGHT", weights.height)
+            .define("WIDTH", weights.width)
+            .define("VECTORS", input().hasChannelsInnermost() && weights.inputs % kLanes == 0 ? 1 : 0)
+            .include("neural/conv2d_pixels.cl");
+        plan.launches = {launch(in, {pixelsOf(out)})};
+        plan.launches[0].items = {pixels, 1, blocks};
+    } else if (variant == kBatch) {
+        source.define("SUB_GROUPS", schedule.usesSubGroups ? 1 : 0);
+        plan.launches = {launch(in)};
+        plan.launches[0].items = {size.w * divideUp(size.n, kLanes), size.h, blocks};
+    } else {
+        source.define("PIXELS", schedule.item[0]);
+        plan.launches = {launch(in)};
+    }
+    if (variant == kDepthwise) {
+        plan.launches[0].items = {schedule.group[0] == 1 ? 1 : size.w * blocks, size.n * size.h, 1};
+    }
+    return plan;
+}
+
+}  // namespace tl

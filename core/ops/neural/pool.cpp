@@ -1,0 +1,232 @@
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/base/errors.h"
+#include "core/ops/common/rounding_error.h"
+#include "core/ops/common/row_variations.h"
+#include "core/ops/computation.h"
+#include "core/ops/device_plan.h"
+#include "core/ops/fusion/shuffle_table.h"
+#include "core/ops/neural/padding.h"
+#include "core/ops/operation_list.h"
+#include "core/ops/regions.h"
+#include "core/ops/tile_reader.h"
+
+namespace tl {
+namespace {
+
+/// As in pool_common.cl.
+enum class Kind { Max, Min, Average };
+
+const Parameter kKind{.key = "kind",
+                      .label = "Kind",
+                      .help = "What each window becomes. A NaN in it gives NaN.",
+                      .kind = ParameterKind::Choice,
+                      .choices = {"max", "min", "average"},
+                      .fallback = "max"};
+const Parameter kWindow{.key = "window",
+                        .label = "Window",
+                        .help = "Its height and width.",
+                        .kind = ParameterKind::Pair,
+                        .fallback = std::vector{2.0, 2.0},
+                        .isWhole = true,
+                        .limits = {1, 65536},
+                        .slider = Interval{1, 9}};
+const Parameter kStrides{.key = "strides",
+                         .label = "Strides",
+                         .help = "Input pixels from one window to the next.",
+                         .kind = ParameterKind::Pair,
+                         .fallback = std::vector{2.0, 2.0},
+                         .isWhole = true,
+                         .limits = {1, 65536},
+                         .slider = Interval{1, 8}};
+const Parameter kPads = windowPadsParameter(std::vector(4, 0.0));
+const Parameter kCountPadding{.key = "count_padding",
+                              .label = "Count padding",
+                              .help = "Count the padding as zeros in the average.",
+                              .kind = ParameterKind::Flag,
+                              .fallback = false,
+                              .isRare = true,
+                              .isSuspect = true,
+                              .onlyWith = Condition{"kind", {"average"}}};
+
+const Parameter kCeil{
+    .key = "ceil",
+    .label = "Ceil",
+    .help = "Keep a last window that reaches past the padding, as PyTorch's ceil_mode does.",
+    .kind = ParameterKind::Flag,
+    .fallback = false,
+    .isRare = true,
+    .isSuspect = true};
+
+class Pool final : public Computation {
+public:
+    /// As in pool_common.cl.
+    struct Geometry {
+        Pair window;
+        Pair strides;
+        Pair topLeft;
+        /// The rows and columns that count in an average: the input's, and with `count_padding` the pads.
+        Pair firstCounted;
+        Pair endCounted;
+        /// A power of two that keeps the sum of large floats finite.
+        float shrink;
+    };
+
+    Pool(const TensorDesc& input, const TensorDesc& output, Kind kind, const Geometry& geometry)
+        : Computation(input, output), kind_(kind), geometry_(geometry) {}
+
+    Region inputRegion(const Region& out) const override {
+        const std::int64_t first = out.origin.h * geometry_.strides.y - geometry_.topLeft.y;
+        return bandOf(input(), imagesOf(out),
+                      {first, first + (out.size.h - 1) * geometry_.strides.y + geometry_.window.y});
+    }
+
+    double reference(const TileReader& in, const Dims& at) const override {
+        double pooled = 0;
+        bool isFirst = true;
+        const double count = forEachValue(in, at, [&](double value) {
+            if (kind_ == Kind::Average) {
+                pooled += value;
+            } else if (std::exchange(isFirst, false) || std::isnan(value) ||
+                       (kind_ == Kind::Max ? value > pooled : value < pooled)) {
+                pooled = value;
+            }
+        });
+        return kind_ == Kind::Average ? pooled / count : pooled;
+    }
+
+    std::optional<double> relativeError() const override {
+        return kind_ == Kind::Average ? std::optional(sumRoundoff(additions())) : std::nullopt;
+    }
+    double absoluteError(const TileReader& in, const Dims& at) const override {
+        if (kind_ != Kind::Average) {
+            return 0;
+        }
+        Terms terms;
+        const double count = forEachValue(in, at, [&](double value) { terms.add(value); });
+        return terms.error(additions()) / count +
+               (terms.magnitude() > 0 ? kSmallestFloat / geometry_.shrink : 0);
+    }
+    Interval outputRange(const Interval& input) const override {
+        return {std::min(input.low, 0.0), std::max(input.high, 0.0)};
+    }
+    double flops() const override {
+        return static_cast<double>(area()) * static_cast<double>(output().elementCount());
+    }
+    std::vector<Schedule> schedules(const DeviceTraits& device) const override {
+        const bool staysInside =
+            geometry_.topLeft.x == 0 &&
+            (output().size.w - 1) * geometry_.strides.x + geometry_.window.x <= input().size.w;
+        const bool isShuffled =
+            device.isCpu && hasPlanesOfRows(input()) && staysInside && area() <= kLargestShuffledArea;
+        return {isShuffled ? rowSchedule(kShuffles, device, ShuffleTable::kUnit)
+                           : rowSchedule("pixels", device, 2)};
+    }
+
+    std::vector<Schedule> variations(const DeviceTraits& device) const override {
+        return rowVariations(schedules(device).front(), device);
+    }
+
+    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
+        ProgramSource source = fourChannelSource(input(), output());
+        source.define("KIND", static_cast<int>(kind_)).include("neural/pool_common.cl");
+        if (schedule.variant != kShuffles) {
+            return {{rowLaunch(source.include("neural/pool.cl"), "pool", schedule, in, out,
+                               {KernelArgument::value(geometry_)})}};
+        }
+        return {{shuffledRowLaunch(
+            source.include("fusion/shuffles.cl").include("neural/pool_shuffled.cl"), "pool_shuffled", in, out,
+            {KernelArgument::value(geometry_)},
+            ShuffleTable::ofTaps(in.desc(), out.desc(), geometry_.window.x,
+                                 [&](std::int64_t x, int tap) { return x * geometry_.strides.x + tap; }))}};
+    }
+
+private:
+    static constexpr std::string_view kShuffles = "shuffles";
+
+    static constexpr int kLargestShuffledArea = 128;
+
+    /// Calls `visit` with each input value in an element's window, and returns what an average divides by.
+    template <class Visit>
+    double forEachValue(const TileReader& in, const Dims& at, Visit visit) const {
+        const Dims corner{at.n, at.c, at.h * geometry_.strides.y - geometry_.topLeft.y,
+                          at.w * geometry_.strides.x - geometry_.topLeft.x};
+        const std::int64_t bottom = corner.h + geometry_.window.y;
+        const std::int64_t right = corner.w + geometry_.window.x;
+        for (std::int64_t y = std::max<std::int64_t>(corner.h, 0); y < std::min(bottom, input().size.h);
+             ++y) {
+            for (std::int64_t x = std::max<std::int64_t>(corner.w, 0); x < std::min(right, input().size.w);
+                 ++x) {
+                visit(in({at.n, at.c, y, x}));
+            }
+        }
+        const auto counted = [](std::int64_t first, std::int64_t end, std::int64_t low, std::int64_t high) {
+            return static_cast<double>(std::min(end, high) - std::max(first, low));
+        };
+        return counted(corner.h, bottom, geometry_.firstCounted.y, geometry_.endCounted.y) *
+               counted(corner.w, right, geometry_.firstCounted.x, geometry_.endCounted.x);
+    }
+
+    /// A large window is summed row by row.
+    double additions() const {
+        return area() <= kLargestShuffledArea ? static_cast<double>(area())
+                                              : geometry_.window.y + geometry_.window.x;
+    }
+    std::int64_t area() const { return std::int64_t{geometry_.window.y} * geometry_.window.x; }
+
+    Kind kind_;
+    Geometry geometry_;
+};
+
+/// How far ceil mode's last window reaches past the padding. It must start inside the input or its first pad.
+int overhangOf(std::int64_t length, int before, int after, int window, int stride) {
+    const std::int64_t slack = length + before + after - window;
+    const std::int64_t lastStart = slack > 0 ? roundUp(slack, stride) : 0;
+    const bool isKept = slack > -stride && lastStart < length + before;
+    return isKept ? static_cast<int>(lastStart - slack) : 0;
+}
+
+std::shared_ptr<const Computation> prepare(const Arguments& args) {
+    const Pair window = args.pair(kWindow);
+    const Pair strides = args.pair(kStrides);
+    const Sides pads = windowPads(args, kPads, window, strides);
+    if (std::max(pads.top, pads.bottom) >= window.y || std::max(pads.left, pads.right) >= window.x) {
+        throw UserError("a window would hold nothing but padding; make pads smaller than window");
+    }
+    const TensorDesc& input = args.input();
+    requireNarrowAxes(input);
+    Sides reached = pads;
+    if (args.flag(kCeil)) {
+        reached.bottom += overhangOf(input.size.h, pads.top, pads.bottom, window.y, strides.y);
+        reached.right += overhangOf(input.size.w, pads.left, pads.right, window.x, strides.x);
+    }
+    const Sides counted = args.flag(kCountPadding) ? pads : Sides{};
+    const double area = static_cast<double>(window.y) * window.x;
+    const Pool::Geometry geometry{
+        window,
+        strides,
+        {pads.top, pads.left},
+        {-counted.top, -counted.left},
+        {static_cast<int>(input.size.h) + counted.bottom, static_cast<int>(input.size.w) + counted.right},
+        input.dtype == DType::F32 && area > 1 ? static_cast<float>(1 / headroomFor(area)) : 1};
+    return std::make_shared<Pool>(input, windowOutput(input, reached, window, strides),
+                                  args.choice<Kind>(kKind), geometry);
+}
+
+}  // namespace
+
+const Operation& operations::pool() {
+    static const Operation operation{
+        .name = "pool",
+        .title = "Pooling",
+        .help = "The maximum, minimum or average of each window.",
+        .keywords = "maxpool avgpool downsample dilate erode morphology",
+        .parameters = {&kKind, &kWindow, &kStrides, &kPads, &kCountPadding, &kCeil},
+        .prepare = prepare};
+    return operation;
+}
+
+}  // namespace tl

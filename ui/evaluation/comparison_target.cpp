@@ -1,0 +1,154 @@
+#include "ui/evaluation/comparison_target.h"
+
+#include "core/compare/record_file.h"
+#include "ui/document/document.h"
+
+namespace tl::ui {
+namespace {
+
+QString nameOf(const FileRef& file) {
+    return QString::fromStdString(FileRef{file.path.filename(), file.entry}.text());
+}
+
+}  // namespace
+
+Counterpart::Counterpart(Document& document, Side& a) : document_(&document), a_(&a), b_(document, &a) {
+    connect(&a, &Side::deviceChanged, this, [this] {
+        if (isChosen() && kind() != CounterpartKind::Device) {
+            assignSide();
+        }
+    });
+    connect(&loader_, &InputFile::changed, this, &Counterpart::takeFile);
+    connect(&loader_, &InputFile::failed, this, [this](const QString& message) {
+        followsFile_ = kind() == CounterpartKind::File;
+        emit failed(message);
+    });
+    connect(&loader_, &InputFile::unreadable, this, [this](const QString& message) {
+        if (followsFile_) {
+            emit failed("B changed on disk and cannot be read yet, so its earlier contents are shown.\n" +
+                        message);
+        }
+    });
+}
+
+bool Counterpart::isSettled() const {
+    return !isPending_ && !loader_.isLoading() && (!isChosen() || b_.isSettled());
+}
+
+void Counterpart::clear() {
+    choose({});
+}
+
+void Counterpart::useDevice(const DeviceInfo& device) {
+    choose({CounterpartKind::Device, QString::fromStdString(device.name), chainResults(), device});
+}
+
+void Counterpart::useStepInput() {
+    choose({CounterpartKind::StepInput, "The step's input", stepInputs()});
+}
+
+void Counterpart::pin() {
+    const int stage = document_->selected();
+    if (!a_->isCurrent(stage) || !a_->stage(stage)->result.tensor) {
+        emit failed("There is no result to pin yet.");
+        return;
+    }
+    isPending_ = true;
+    a_->ask(
+        this,
+        [tensor = a_->stage(stage)->result.tensor](Engine& engine, Inspector& /*inspector*/) {
+            return Source(engine.device().valuesOf(*tensor));
+        },
+        [this, stage, generation = ++generation_](const Source& source) {
+            if (generation == generation_) {
+                const auto values = std::make_shared<const LoadedTensor>(LoadedTensor{source.tensor});
+                choose({.kind = CounterpartKind::Pinned,
+                        .title = stage == 0 ? QString("Pinned input")
+                                            : QString("Pinned result of step %1").arg(stage),
+                        .supply = fixedResult(*values, source),
+                        .values = values});
+            }
+        },
+        failure());
+}
+
+void Counterpart::open(const FileRef& file, InputOptions options) {
+    if (const auto desc = document_->descAt(document_->selected());
+        desc && !options.raw && isRawFile(file.path)) {
+        options = {desc->layout, RawOptions{desc->dtype, desc->shape()}};
+    }
+    isPending_ = true;
+    inBackground(
+        Mailbox(this),
+        [file, options] {
+            const bool isWholeRecord = file.entry.empty() && !options.raw && isRecord(file.path);
+            return isWholeRecord ? std::make_shared<const Record>(loadRecord(file.path)) : nullptr;
+        },
+        [this, file, options, generation = ++generation_](const std::shared_ptr<const Record>& record) {
+            if (generation != generation_) {
+                return;
+            }
+            isPending_ = false;
+            followsFile_ = !record;
+            if (!record) {
+                loader_.open(file, options);
+                return;
+            }
+            file_ = file;
+            choose({CounterpartKind::Record,
+                    QString::fromStdString(record->device.name) + ", in " + nameOf(file),
+                    recordedResults(record), record->device, record});
+        },
+        failure());
+}
+
+void Counterpart::setLayout(const Layout& layout) {
+    InputOptions options = loader_.current()->options;
+    options.layout = layout;
+    open(file_, options);
+}
+
+void Counterpart::reinterpret(const Layout& layout, const Dims& size) {
+    const Source& source = loader_.current()->source;
+    const LoadedTensor loaded{
+        .tensor = source.tensor.reinterpreted({source.tensor.desc().dtype, layout, size}),
+        .storedForm = loader_.current()->loaded.storedForm};
+    choose({.kind = CounterpartKind::File,
+            .title = title(),
+            .supply = fixedResult(loaded, source),
+            .values = std::make_shared<const LoadedTensor>(loaded)});
+}
+
+void Counterpart::takeFile() {
+    if (followsFile_) {
+        const Input& input = *loader_.current();
+        file_ = input.file;
+        choose({.kind = CounterpartKind::File,
+                .title = nameOf(input.file),
+                .supply = fixedResult(input.loaded, input.source),
+                .values = std::make_shared<const LoadedTensor>(input.loaded)});
+    }
+}
+
+OnError Counterpart::failure() {
+    return [this](const QString& message) {
+        isPending_ = false;
+        emit failed(message);
+    };
+}
+
+void Counterpart::choose(Choice choice) {
+    ++generation_;
+    isPending_ = false;
+    choice_ = std::move(choice);
+    followsFile_ = kind() == CounterpartKind::File;
+    assignSide();
+    emit changed();
+}
+
+void Counterpart::assignSide() {
+    const std::optional<DeviceInfo> device = kind() == CounterpartKind::Device ? origin() : a_->device();
+    b_.assign(isChosen() ? device : std::nullopt, choice_.supply);
+}
+
+}  // namespace tl::ui

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "ui/document/input_file.h"
+#include "ui/evaluation/evaluation.h"
+
+namespace tl::ui {
+
+enum class CounterpartKind { None, Device, StepInput, Pinned, File, Record };
+
+/// What the document is compared with, and the side B that shows it. The newest choice wins, and one that
+/// fails leaves the earlier one. It belongs to the GUI thread.
+class Counterpart : public QObject {
+    Q_OBJECT
+public:
+    Counterpart(Document& document, Side& a);
+
+    CounterpartKind kind() const { return choice_.kind; }
+    bool isChosen() const { return kind() != CounterpartKind::None; }
+    const QString& title() const { return choice_.title; }
+    /// The device that ran B's steps, where B has steps of its own.
+    const std::optional<DeviceInfo>& origin() const { return choice_.origin; }
+    /// Null unless B is a record.
+    const std::shared_ptr<const Record>& record() const { return choice_.record; }
+    /// Null unless B is a file or a pinned result.
+    const std::shared_ptr<const LoadedTensor>& values() const { return choice_.values; }
+    /// The last file or record.
+    const FileRef& file() const { return file_; }
+    Side& side() { return b_; }
+    const Side& side() const { return b_; }
+    bool isSettled() const;
+
+    void clear();
+    void useDevice(const DeviceInfo& device);
+    void useStepInput();
+    /// The selected stage's result, as it is now.
+    void pin();
+    /// A record, or any image or tensor. A headerless file is by default read as the selected stage's like.
+    void open(const FileRef& file, InputOptions options = {});
+    void setLayout(const Layout& layout);
+    /// Takes the file's values for a tensor of this size and layout, whatever shape the file gave them.
+    void reinterpret(const Layout& layout, const Dims& size);
+
+signals:
+    void changed();
+    void failed(const QString& message);
+
+private:
+    struct Choice {
+        CounterpartKind kind = CounterpartKind::None;
+        QString title;
+        Supply supply;
+        std::optional<DeviceInfo> origin;
+        std::shared_ptr<const Record> record;
+        std::shared_ptr<const LoadedTensor> values;
+    };
+
+    void choose(Choice choice);
+    void assignSide();
+    void takeFile();
+    OnError failure();
+
+    Document* document_;
+    Side* a_;
+    Side b_;
+    Choice choice_;
+    FileRef file_;
+    InputFile loader_{LoadPurpose::Comparing};
+    int generation_ = 0;
+    bool isPending_ = false;
+    /// Whether what `loader_` loads, or loads again, is wanted.
+    bool followsFile_ = false;
+};
+
+}  // namespace tl::ui

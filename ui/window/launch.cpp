@@ -1,0 +1,29 @@
+#include "ui/window/launch.h"
+
+#include <QApplication>
+#include <clocale>
+
+#include "ui/window/main_window.h"
+
+namespace tl {
+
+// NOLINTNEXTLINE(readability-non-const-parameter): Qt takes the arguments as writable.
+int launchWindow(const LaunchRequest& request, char* programName) {
+    int count = 1;
+    std::array<char*, 2> arguments{programName, nullptr};
+    const QApplication application(count, arguments.data());
+    // Qt has just adopted the user's locale, under which drivers and codecs would write decimal commas.
+    std::setlocale(LC_NUMERIC, "C");
+    QApplication::setOrganizationName("tensorloupe");
+    QApplication::setApplicationName("tensorloupe");
+    QApplication::setDesktopFileName("tensorloupe");
+
+    auto window = std::make_unique<ui::MainWindow>(request);
+    window->show();
+    const int exitCode = QApplication::exec();
+    window.reset();
+    ui::finishBackgroundWork();
+    return exitCode;
+}
+
+}  // namespace tl
