@@ -36,7 +36,7 @@ Json stepJson(const Comparison& comparison, const ChainStep& step) {
     addRun("a", comparison.a);
     if (comparison.b) {
         addRun("b", *comparison.b);
-        const StepJudgement& found = comparison.steps[step.number - 1];
+        const StepVerdict& found = comparison.steps[step.number - 1];
         json.update({{"max_abs", valueToJson(found.chained.maxAbs)},
                      {"own_max_abs", valueToJson(found.own.maxAbs)},
                      {"mismatches", found.chained.mismatches},
@@ -98,7 +98,7 @@ Comparison compare(const Options& options) {
     const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input,
                                          comparesFiles ? LoadPurpose::Comparing : LoadPurpose::Computing);
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
-    const Record a = recordRun(engine, Source(input.tensor), pipeline);
+    const Record a = recordRun(engine, KeyedTensor(input.tensor), pipeline);
     if (other != nullptr) {
         Engine otherEngine(openDevice(options.limited(*other)));
         b = recordRun(otherEngine, a.input, pipeline);

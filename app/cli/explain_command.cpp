@@ -57,14 +57,14 @@ ExitCode explainCommand(const Options& options) {
     const Interruption interruption;
     const LoadedTensor against = options.loadAgainst();
     sayNotes(against.notes, options.against);
-    const Mystery mystery{FileRef::parse(options.operands.front()),
-                          options.pipeline(),
-                          against,
-                          {options.absoluteTolerance, options.relativeTolerance},
-                          options.orderOf(against)};
+    const ExplainRequest request{FileRef::parse(options.operands.front()),
+                                 options.pipeline(),
+                                 against,
+                                 {options.absoluteTolerance, options.relativeTolerance},
+                                 options.orderOf(against)};
     const DeviceList devices = DeviceList::discover();
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
-    const Explanation explanation = explain(engine, mystery, interruption.token());
+    const Explanation explanation = explain(engine, request, interruption.token());
     if (!options.json) {
         printExplanation(explanation);
         return ExitCode::Done;

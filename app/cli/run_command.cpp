@@ -89,7 +89,7 @@ void checkOutputs(const Options& options) {
 void writeRecord(Engine& engine, const Options& options, const Pipeline& pipeline,
                  const std::stop_token& stop) {
     const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input);
-    const Record record = recordRun(engine, Source(input.tensor), pipeline, stop);
+    const Record record = recordRun(engine, KeyedTensor(input.tensor), pipeline, stop);
     // With an output, the batch says them.
     if (options.output.empty()) {
         sayNotes(input.notes);

@@ -27,7 +27,7 @@ std::optional<Expected> matchInOtherOrder(const Operand& result, const LoadedTen
 
 }  // namespace
 
-Measures Measures::of(const Operand& a, const Operand& b, const Tolerance& tolerance) {
+ErrorMetrics ErrorMetrics::of(const Operand& a, const Operand& b, const Tolerance& tolerance) {
     const Difference found = tl::difference(a, b, tolerance);
     const double range = dataRangeOf(b.tensor);
     return {found, found.psnr(range), structuralSimilarity(a.tensor, b.tensor, range)};
@@ -48,8 +48,8 @@ Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step, co
                          a == DeviceType::Reference || b == DeviceType::Reference ? 1 : 2, chosen);
 }
 
-StepJudgement judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const Tensor& b,
-                        const Tolerance& tolerance) {
+StepVerdict judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const Tensor& b,
+                      const Tolerance& tolerance) {
     const Difference chained = difference(a, b, tolerance, alone ? Counting::VerdictOnly : Counting::Exact);
     return {chained, alone ? difference(*alone, b, tolerance) : chained, tolerance.summary()};
 }
@@ -63,7 +63,7 @@ Tensor runAlone(Engine& engine, const ChainStep& step, const Tensor& input) {
 
 std::optional<int> Comparison::firstDivergentStep() const {
     const auto found = std::ranges::find(steps, Verdict::Different,
-                                         [](const StepJudgement& step) { return step.own.verdict(); });
+                                         [](const StepVerdict& step) { return step.own.verdict(); });
     return found != steps.end() ? std::optional(static_cast<int>(found - steps.begin()) + 1) : std::nullopt;
 }
 
@@ -76,7 +76,7 @@ std::string_view Comparison::verdictWords() const {
         return form.wordsFor(result.difference);
     }
     const bool isIdentical =
-        std::ranges::all_of(steps, [](const StepJudgement& step) { return step.chained.mismatches == 0; });
+        std::ranges::all_of(steps, [](const StepVerdict& step) { return step.chained.mismatches == 0; });
     if (!matches()) {
         return nameOf(Verdict::Different);
     }
@@ -104,7 +104,7 @@ Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const 
             a.at(step.number), inherits ? std::optional(runAlone(engine, step, input)) : std::nullopt,
             b.at(step.number), tolerance));
     }
-    comparison.result = Measures::of(comparison.resultOfA, comparison.resultOfB, tolerance);
+    comparison.result = ErrorMetrics::of(comparison.resultOfA, comparison.resultOfB, tolerance);
     comparison.tolerance = tolerance.summary();
     comparison.notes = a.notes();
     for (const ChainStep& step : b.chain.steps) {
@@ -130,13 +130,13 @@ Comparison compareResult(const Record& a, const std::string& fileName, const Loa
         file.tensor.desc().elementCount() == desc.elementCount()) {
         desc.requireKnownLayout("the comparison");
     }
-    Measures measures = Measures::of(result, expected.values, toleranceFor(expected.values));
+    ErrorMetrics measures = ErrorMetrics::of(result, expected.values, toleranceFor(expected.values));
     const bool mayBeMisread = !options.order && (file.layoutIsGuessed || isFlat(file.tensor.desc())) &&
                               desc.size.c > 1 && !desc.isLayoutAmbiguous;
     if (mayBeMisread && measures.difference.verdict() == Verdict::Different) {
         if (std::optional<Expected> other = matchInOtherOrder(result, file, toleranceFor)) {
             expected = std::move(*other);
-            measures = Measures::of(result, expected.values, toleranceFor(expected.values));
+            measures = ErrorMetrics::of(result, expected.values, toleranceFor(expected.values));
         }
     }
 

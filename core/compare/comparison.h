@@ -7,17 +7,17 @@
 namespace tl {
 
 /// A's values against B's.
-struct Measures {
+struct ErrorMetrics {
     Difference difference;
     double psnr = 0;
     std::optional<double> ssim;
 
     /// Throws UserError where the sizes differ.
-    static Measures of(const Operand& a, const Operand& b, const Tolerance& tolerance);
+    static ErrorMetrics of(const Operand& a, const Operand& b, const Tolerance& tolerance);
 };
 
 /// One step on two devices.
-struct StepJudgement {
+struct StepVerdict {
     /// Of the two chains' outputs, with whatever they inherited.
     Difference chained;
     /// Of the step alone, on B's input. This decides the verdict.
@@ -30,8 +30,8 @@ struct StepJudgement {
 Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step, const Tensor& input,
                            const Tensor& output, const ToleranceOverride& chosen = {});
 /// `alone` is A's output for B's input, where that is not A's own input too.
-StepJudgement judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const Tensor& b,
-                        const Tolerance& tolerance);
+StepVerdict judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const Tensor& b,
+                      const Tolerance& tolerance);
 /// Throws DeviceError.
 Tensor runAlone(Engine& engine, const ChainStep& step, const Tensor& input);
 
@@ -44,9 +44,9 @@ struct Comparison {
     Operand resultOfA;
     Operand resultOfB;
     /// One for each step, where B has steps.
-    std::vector<StepJudgement> steps;
+    std::vector<StepVerdict> steps;
     /// Of the two results, with the last step's tolerance or the file's.
-    Measures result;
+    ErrorMetrics result;
     ToleranceSummary tolerance;
     FormDifference form;
     /// Of the input, A's steps and B.

@@ -29,15 +29,16 @@ std::vector<Note> Record::notes() const {
     return all;
 }
 
-Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline, const std::stop_token& stop) {
+Record recordRun(Engine& engine, const KeyedTensor& input, const Pipeline& pipeline,
+                 const std::stop_token& stop) {
     ArrayStore arrays;
     Record record{engine.device().info(), pipeline, Chain::prepare(pipeline, input.tensor.desc(), arrays),
                   input};
     record.chain.output();
     const std::vector<Result> results = engine.evaluate(input, record.chain, stop);
-    for (std::size_t stage = 0; stage < results.size(); ++stage) {
-        const Result& result = results[stage];
-        ChainStep* step = stage > 0 ? &record.chain.steps[stage - 1] : nullptr;
+    for (std::size_t node = 0; node < results.size(); ++node) {
+        const Result& result = results[node];
+        ChainStep* step = node > 0 ? &record.chain.steps[node - 1] : nullptr;
         if (!result.tensor) {
             const std::string message = fmt::format("{} on {}: {}", step ? step->label() : "the upload",
                                                     record.device.name, result.deviceError);
@@ -49,7 +50,7 @@ Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline, 
         if (step == nullptr) {
             record.uploadMs = result.ms;
         } else if (step->state == StepState::Disabled) {
-            record.steps.push_back({record.at(stage - 1)});
+            record.steps.push_back({record.at(node - 1)});
         } else {
             record.steps.push_back(
                 {engine.device().valuesOf(*result.tensor), result.ms, result.schedule, result.fallback});

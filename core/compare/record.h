@@ -19,14 +19,12 @@ struct Record {
     DeviceInfo device;
     Pipeline pipeline;
     Chain chain;
-    Source input;
+    KeyedTensor input;
     double uploadMs = 0;
     std::vector<RecordedStep> steps;
 
-    /// Stage 0 is the input, and stage k the output of step k.
-    const Tensor& at(std::size_t stage) const {
-        return stage == 0 ? input.tensor : steps.at(stage - 1).output;
-    }
+    /// Node 0 is the input, and node k the output of step k.
+    const Tensor& at(std::size_t node) const { return node == 0 ? input.tensor : steps.at(node - 1).output; }
     /// How many steps of another chain, from the first on, do just what these did.
     std::size_t stepsSharedWith(const Chain& other) const;
     /// Of every step. It looks through their values, so keep it off the GUI thread.
@@ -34,7 +32,7 @@ struct Record {
 };
 
 /// Runs each step alone. Throws UserError, DeviceError and Cancelled.
-Record recordRun(Engine& engine, const Source& input, const Pipeline& pipeline,
+Record recordRun(Engine& engine, const KeyedTensor& input, const Pipeline& pipeline,
                  const std::stop_token& stop = {});
 
 }  // namespace tl

@@ -19,8 +19,8 @@ namespace fs = std::filesystem;
 
 using namespace record_archive;
 
-std::string arrayEntryOf(std::size_t stage, std::string_view key) {
-    return fmt::format("{}_{}", entryOf(stage), key);
+std::string arrayEntryOf(std::size_t node, std::string_view key) {
+    return fmt::format("{}_{}", entryOf(node), key);
 }
 
 std::string checksumOf(const Tensor& tensor) {
@@ -31,14 +31,14 @@ Json manifestOf(const Record& record) {
     Pipeline pipeline{.view = record.pipeline.view};
     std::ranges::transform(record.pipeline.steps, std::back_inserter(pipeline.steps), &Step::withoutFolders);
     Json tensors = Json::object();
-    for (std::size_t stage = 0; stage <= record.steps.size(); ++stage) {
-        const TensorDesc& desc = record.at(stage).desc();
-        Json& entry = tensors[entryOf(stage)] = {{"layout", desc.layout.name()},
-                                                 {"alpha", nameOf(desc.alpha)},
-                                                 {"has_profile", !desc.profile.isEmpty()},
-                                                 {"layout_ambiguous", desc.isLayoutAmbiguous}};
-        if (stage > 0) {
-            const RecordedStep& step = record.steps[stage - 1];
+    for (std::size_t node = 0; node <= record.steps.size(); ++node) {
+        const TensorDesc& desc = record.at(node).desc();
+        Json& entry = tensors[entryOf(node)] = {{"layout", desc.layout.name()},
+                                                {"alpha", nameOf(desc.alpha)},
+                                                {"has_profile", !desc.profile.isEmpty()},
+                                                {"layout_ambiguous", desc.isLayoutAmbiguous}};
+        if (node > 0) {
+            const RecordedStep& step = record.steps[node - 1];
             entry.update({{"kernel_ms", step.ms}, {"schedule", step.schedule}, {"fallback", step.fallback}});
         }
     }
@@ -83,7 +83,7 @@ Pipeline pipelineIn(const Json& manifest, const fs::path& path) {
 }
 
 Record recordIn(const Json& manifest, const fs::path& path) {
-    const Source input(tensorIn(manifest, {path, entryOf(0)}));
+    const KeyedTensor input(tensorIn(manifest, {path, entryOf(0)}));
     if (checksumOf(input.tensor) != manifest.at("input_checksum").get<std::string>()) {
         throw UserError(path.string() + ": the record's input does not match its checksum");
     }
@@ -92,13 +92,13 @@ Record recordIn(const Json& manifest, const fs::path& path) {
     Record record{deviceIn(manifest), pipeline, Chain::prepare(pipeline, input.tensor.desc(), arrays), input,
                   manifest.at("upload_ms")};
     namingFile(path, [&] { return record.chain.output(); });
-    for (std::size_t stage = 1; stage <= pipeline.steps.size(); ++stage) {
-        const Tensor output = tensorIn(manifest, {path, entryOf(stage)});
-        if (const TensorDesc made = record.chain.outputAfter(stage).value(); output.desc() != made) {
-            throw UserError(fmt::format("{}: {} is {}, but that step makes {}", path.string(), entryOf(stage),
+    for (std::size_t node = 1; node <= pipeline.steps.size(); ++node) {
+        const Tensor output = tensorIn(manifest, {path, entryOf(node)});
+        if (const TensorDesc made = record.chain.outputAfter(node).value(); output.desc() != made) {
+            throw UserError(fmt::format("{}: {} is {}, but that step makes {}", path.string(), entryOf(node),
                                         output.desc().text(), made.text()));
         }
-        const Json& entry = manifest.at("tensors").at(entryOf(stage));
+        const Json& entry = manifest.at("tensors").at(entryOf(node));
         record.steps.push_back({output, entry.at("kernel_ms"), entry.at("schedule"), entry.at("fallback")});
     }
     return record;

@@ -113,7 +113,7 @@ Table stepTable(const Comparison& comparison) {
             table.push_back({name, timeOf(comparison.a, step)});
             continue;
         }
-        const StepJudgement& found = comparison.steps[step.number - 1];
+        const StepVerdict& found = comparison.steps[step.number - 1];
         table.push_back(
             {name, std::string(step.state == StepState::Disabled ? "disabled" : nameOf(found.own.verdict())),
              fmt::format("{:.4g}", found.own.maxAbs), found.tolerance.text(),
@@ -156,10 +156,10 @@ std::string reportPage(const Comparison& comparison, const std::string& inputNam
             "<p>Alone, a step is run on B's input to it, so it inherits no difference. Times are of one "
             "run.</p>\n";
     }
-    for (std::size_t stage = 1; stage < comparison.steps.size(); ++stage) {
-        if (comparison.steps[stage - 1].own.mismatches > 0) {
-            page += picturesOf("After " + a.chain.steps[stage - 1].label(), a.at(stage),
-                               comparison.b->at(stage), a.pipeline.view);
+    for (std::size_t node = 1; node < comparison.steps.size(); ++node) {
+        if (comparison.steps[node - 1].own.mismatches > 0) {
+            page += picturesOf("After " + a.chain.steps[node - 1].label(), a.at(node), comparison.b->at(node),
+                               a.pipeline.view);
         }
     }
     page += picturesOf("The result", comparison.resultOfA, comparison.resultOfB, a.pipeline.view);

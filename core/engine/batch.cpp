@@ -148,7 +148,7 @@ private:
             outcome.status = BatchStatus::Skipped;
             return;
         }
-        Product product = compute(outcome);
+        ExportData product = compute(outcome);
         product.options.keepsExisting = request_->skipExisting;
         outcome.result = product.result.output.desc();
         outcome.times = product.result.times;
@@ -164,11 +164,12 @@ private:
         std::ranges::copy(saved.notes, std::back_inserter(outcome.notes));
     }
 
-    Product compute(BatchOutcome& outcome) {
+    ExportData compute(BatchOutcome& outcome) {
         const LoadedTensor input = loadInput(outcome.item.input, request_->pipeline.input);
         outcome.notes = input.notes;
         const std::scoped_lock lock(mutex_);
-        Product product = produce(*engine_, input, request_->pipeline, arrays_, request_->options, stop_);
+        ExportData product =
+            prepareExport(*engine_, input, request_->pipeline, arrays_, request_->options, stop_);
         for (const fs::path& output : outputPaths(product.result.output.desc(), outcome.item.output)) {
             claims_.claim(output, outcome.item.input);
         }

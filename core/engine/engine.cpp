@@ -103,7 +103,7 @@ Result runStep(Device& device, const Stage& stage, const DeviceTensor& input, co
                 fmt::format("{}, in {} tiles", time.schedule, times.tiles)};
     }
     const auto* onHost = dynamic_cast<const HostTensor*>(&input);
-    const Resident uploaded = onHost ? device.upload(onHost->values).tensor : nullptr;
+    const SharedDeviceTensor uploaded = onHost ? device.upload(onHost->values).tensor : nullptr;
     const Execution done = device.run(Job::whole(stage), uploaded ? *uploaded : input, stop);
     return {done.output,   {}, done.kernelMs, done.compileMs, false, done.schedule,
             done.fallback, {}, done.warning};
@@ -182,8 +182,8 @@ Engine::Engine(std::unique_ptr<Device> device, std::optional<std::int64_t> cache
 
 Engine::~Engine() = default;
 
-std::vector<Result> Engine::evaluate(const Source& source, const Chain& chain, const std::stop_token& stop,
-                                     const Progress& progress) {
+std::vector<Result> Engine::evaluate(const KeyedTensor& source, const Chain& chain,
+                                     const std::stop_token& stop, const Progress& progress) {
     std::vector<Result> results;
     const auto add = [&](Result result) {
         results.push_back(std::move(result));

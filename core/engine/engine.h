@@ -8,12 +8,12 @@
 namespace tl {
 
 class ResultCache;
-struct Source;
+struct KeyedTensor;
 
 /// The input, or one step's output, on the device.
 struct Result {
     /// Null where the step failed or was blocked. A disabled step has its input's.
-    Resident tensor;
+    SharedDeviceTensor tensor;
     /// Equal keys mean equal values.
     Digest key;
     /// Kernel time, or the input's upload time. For a cached result, the time that it took then.
@@ -86,8 +86,8 @@ public:
 
     /// Runs each step alone and keeps its output, reusing cached ones. Result 0 is the input, and result k is
     /// step k's. A device's fault goes into the result, and later ones stay empty.
-    std::vector<Result> evaluate(const Source& source, const Chain& chain, const std::stop_token& stop = {},
-                                 const Progress& progress = {});
+    std::vector<Result> evaluate(const KeyedTensor& source, const Chain& chain,
+                                 const std::stop_token& stop = {}, const Progress& progress = {});
 
     /// Computes only the last output, with the same bits as `evaluate`. Throws UserError and DeviceError.
     RunResult run(const Tensor& input, const Chain& chain, const RunOptions& options = {},

@@ -10,12 +10,12 @@
 
 namespace tl {
 
-Product produce(Engine& engine, const LoadedTensor& input, const Pipeline& pipeline, ArrayStore& arrays,
-                const ExportOptions& options, const std::stop_token& stop) {
+ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Pipeline& pipeline,
+                         ArrayStore& arrays, const ExportOptions& options, const std::stop_token& stop) {
     const Chain chain = Chain::prepare(pipeline, input.tensor.desc(), arrays);
-    Product product{engine.run(input.tensor, chain, {.countsFaults = true}, stop),
-                    {options.quality, options.replaceExisting},
-                    input.notes};
+    ExportData product{engine.run(input.tensor, chain, {.countsFaults = true}, stop),
+                       {options.quality, options.replaceExisting},
+                       input.notes};
     std::ranges::copy(product.result.notes, std::back_inserter(product.notes));
     if (options.asShown) {
         const Result shown = engine.place(product.result.output);

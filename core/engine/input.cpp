@@ -27,7 +27,7 @@ LoadedTensor loadInput(const FileRef& file, const InputOptions& options, LoadPur
     return loadTensor(file, options, purpose);
 }
 
-Source::Source(Tensor values)
+KeyedTensor::KeyedTensor(Tensor values)
     : tensor(std::move(values)),
       valuesKey(Digest()
                     .then(tensor.desc().text())
@@ -37,8 +37,8 @@ Source::Source(Tensor values)
               .then(tensor.desc().profile.bytes())
               .then(tensor.desc().isLayoutAmbiguous ? "ambiguous" : "")) {}
 
-Source Source::derived(Tensor values, std::string_view how) const {
-    Source result = *this;
+KeyedTensor KeyedTensor::derived(Tensor values, std::string_view how) const {
+    KeyedTensor result = *this;
     result.tensor = std::move(values);
     result.valuesKey = valuesKey.then(how);
     result.key = key.then(how);

@@ -19,11 +19,11 @@ LoadedTensor loadInput(const FileRef& file, const InputOptions& options,
                        LoadPurpose purpose = LoadPurpose::Computing);
 
 /// An input with the key that its cached results go by.
-struct Source {
+struct KeyedTensor {
     /// Hashes the values, so keep it off the GUI thread.
-    explicit Source(Tensor values);
+    explicit KeyedTensor(Tensor values);
     /// Values that follow from these and from `how`, and so need no hash of their own.
-    Source derived(Tensor values, std::string_view how) const;
+    KeyedTensor derived(Tensor values, std::string_view how) const;
 
     Tensor tensor;
     /// Of the type, shape, layout and values. A record is of this input if it has the same.

@@ -50,8 +50,8 @@ void migrateFromVersion1(Json& manifest) {
 
 }  // namespace
 
-std::string entryOf(std::size_t stage) {
-    return stage == 0 ? "input" : fmt::format("step{}", stage);
+std::string entryOf(std::size_t node) {
+    return node == 0 ? "input" : fmt::format("step{}", node);
 }
 
 void withManifest(const fs::path& path, const std::function<void(const Json&)>& work) {

@@ -21,7 +21,7 @@ inline constexpr const char* kProfile = "profile";
 inline constexpr const char* kFormat = "tensorloupe record";
 
 /// "input" for 0, then "step1" and so on.
-std::string entryOf(std::size_t stage);
+std::string entryOf(std::size_t node);
 /// Calls `work` with the manifest, migrated to the newest version.
 void withManifest(const std::filesystem::path& path, const std::function<void(const Json&)>& work);
 Tensor tensorIn(const Json& manifest, const FileRef& file);

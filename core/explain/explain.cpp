@@ -21,29 +21,29 @@ constexpr double kGainPerChange = 2;
 constexpr double kPairBudget = 1e9;
 constexpr double kLeastPairs = 300;
 
-struct Finding {
+struct ScoredCandidate {
     Candidate candidate;
-    std::vector<const Suspect*> suspects;
+    std::vector<const SearchOption*> options;
 };
 
-class Trials {
+class CandidateRunner {
 public:
-    Trials(Engine& engine, const Mystery& mystery, std::stop_token stop)
-        : engine_(&engine), mystery_(&mystery), stop_(std::move(stop)) {}
+    CandidateRunner(Engine& engine, const ExplainRequest& request, std::stop_token stop)
+        : engine_(&engine), request_(&request), stop_(std::move(stop)) {}
 
     Chain chainOf(const Pipeline& pipeline) {
         return Chain::prepare(pipeline, sourceFor(pipeline.input).tensor.desc(), arrays_);
     }
 
     /// Nothing where the changed chain cannot run, or has run before.
-    std::optional<Finding> run(std::vector<const Suspect*> suspects) {
+    std::optional<ScoredCandidate> run(std::vector<const SearchOption*> options) {
         throwIfStopped(stop_);
-        Finding finding{{.pipeline = mystery_->pipeline}, suspects};
+        ScoredCandidate finding{{.pipeline = request_->pipeline}, options};
         Candidate& candidate = finding.candidate;
-        std::ranges::sort(suspects, {}, &Suspect::order);
-        for (const Suspect* suspect : suspects) {
-            suspect->apply(candidate);
-            candidate.changes.push_back(suspect->change);
+        std::ranges::sort(options, {}, &SearchOption::order);
+        for (const SearchOption* option : options) {
+            option->apply(candidate);
+            candidate.changes.push_back(option->change);
         }
         const Chain chain = chainOf(candidate.pipeline);
         const std::vector<Result> results =
@@ -55,7 +55,7 @@ public:
         }
         const TensorDesc& desc = result.tensor->desc();
         const Reading& against =
-            againstFor(desc, candidate.againstLayout ? candidate.againstLayout : mystery_->order);
+            againstFor(desc, candidate.againstLayout ? candidate.againstLayout : request_->order);
         if (against.values.tensor.desc().size != desc.size) {
             return finding;
         }
@@ -66,16 +66,16 @@ public:
         const auto valuesAt = [&](int number) { return engine_->device().valuesOf(*results[number].tensor); };
         const Operand values = engine_->device().valuesOf(*result.tensor);
         const Tolerance tolerance =
-            fileTolerance(values, against.values, derivationOf(chain.steps, valuesAt), mystery_->tolerance);
+            fileTolerance(values, against.values, derivationOf(chain.steps, valuesAt), request_->tolerance);
         candidate.difference = difference(values, against.values, tolerance, Counting::VerdictOnly);
         candidate.form.hasOtherType = values.typeName() != against.values.typeName();
         return finding;
     }
 
 private:
-    const Source& sourceFor(const InputOptions& options) {
-        std::optional<Source>& source = sources_.at(options.storedOrientation ? 1 : 0);
-        return source ? *source : source.emplace(loadInput(mystery_->input, options).tensor);
+    const KeyedTensor& sourceFor(const InputOptions& options) {
+        std::optional<KeyedTensor>& source = sources_.at(options.storedOrientation ? 1 : 0);
+        return source ? *source : source.emplace(loadInput(request_->input, options).tensor);
     }
 
     struct Reading {
@@ -88,7 +88,7 @@ private:
     const Reading& againstFor(const TensorDesc& result, const std::optional<Layout>& layout) {
         const std::string key = result.text() + (layout ? layout->name() : "");
         if (!against_.contains(key)) {
-            const auto [values, hasOtherLayout] = readAgainst(mystery_->against, result, layout);
+            const auto [values, hasOtherLayout] = readAgainst(request_->against, result, layout);
             const TensorDesc& desc = values.tensor.desc();
             against_.emplace(key,
                              Reading{desc.size == result.size ? values.withLayout(result.layout) : values,
@@ -98,16 +98,16 @@ private:
     }
 
     Engine* engine_;
-    const Mystery* mystery_;
+    const ExplainRequest* request_;
     std::stop_token stop_;
     ArrayStore arrays_;
-    std::array<std::optional<Source>, 2> sources_;
+    std::array<std::optional<KeyedTensor>, 2> sources_;
     std::map<std::string, Reading> against_;
     std::set<Digest> seen_;
 };
 
 /// Lower is better.
-std::tuple<bool, double, std::size_t> rankOf(const Finding& finding) {
+std::tuple<bool, double, std::size_t> rankOf(const ScoredCandidate& finding) {
     const Candidate& candidate = finding.candidate;
     return {!candidate.matches(), candidate.rmse() * std::pow(kGainPerChange, candidate.changes.size()),
             candidate.changes.size()};
@@ -118,22 +118,23 @@ bool isIdentical(const Candidate& candidate) {
 }
 
 /// A pair must gain on each of its two changes alone.
-bool isRedundant(const Finding& pair, const std::vector<Finding>& singles) {
-    return std::ranges::any_of(singles, [&](const Finding& single) {
-        return std::ranges::count(pair.suspects, single.suspects.front()) > 0 &&
+bool isRedundant(const ScoredCandidate& pair, const std::vector<ScoredCandidate>& singles) {
+    return std::ranges::any_of(singles, [&](const ScoredCandidate& single) {
+        return std::ranges::count(pair.options, single.options.front()) > 0 &&
                pair.candidate.rmse() * kGainPerChange >= single.candidate.rmse() &&
                pair.candidate.matches() == single.candidate.matches();
     });
 }
 
 /// The most promising single changes get their partners first. After an exact match, no other gets any.
-std::vector<Finding> searchPairs(Trials& trials, const std::vector<Finding>& singles, double budget,
-                                 const std::function<void()>& count) {
-    std::vector<Finding> pairs;
+std::vector<ScoredCandidate> searchPairs(CandidateRunner& trials, const std::vector<ScoredCandidate>& singles,
+                                         double budget, const std::function<void()>& count) {
+    std::vector<ScoredCandidate> pairs;
     for (auto first = singles.begin(); first != singles.end() && budget > 0; ++first) {
         for (auto second = first + 1; second != singles.end(); ++second, --budget) {
-            const std::vector both{first->suspects.front(), second->suspects.front()};
-            std::optional<Finding> pair = both[0]->slot != both[1]->slot ? trials.run(both) : std::nullopt;
+            const std::vector both{first->options.front(), second->options.front()};
+            std::optional<ScoredCandidate> pair =
+                both[0]->slot != both[1]->slot ? trials.run(both) : std::nullopt;
             count();
             if (pair && !isRedundant(*pair, singles)) {
                 budget = isIdentical(pair->candidate) ? 0 : budget;
@@ -173,15 +174,15 @@ std::string Explanation::conclusion() const {
                                         : "Nothing reproduces the file, but these changes come closer.";
 }
 
-Explanation explain(Engine& engine, const Mystery& mystery, const std::stop_token& stop,
+Explanation explain(Engine& engine, const ExplainRequest& request, const std::stop_token& stop,
                     const std::function<void(int)>& progress) {
-    Trials trials(engine, mystery, stop);
-    const Chain chain = trials.chainOf(mystery.pipeline);
+    CandidateRunner trials(engine, request, stop);
+    const Chain chain = trials.chainOf(request.pipeline);
     chain.output();
-    const std::optional<Finding> given = trials.run({});
+    const std::optional<ScoredCandidate> given = trials.run({});
     if (!given) {
         // Running it whole says what is wrong.
-        engine.run(loadInput(mystery.input, mystery.pipeline.input).tensor, chain);
+        engine.run(loadInput(request.input, request.pipeline.input).tensor, chain);
     }
     Explanation explanation{given.value().candidate};
     if (!explanation.given.changes.empty()) {
@@ -202,10 +203,10 @@ Explanation explain(Engine& engine, const Mystery& mystery, const std::stop_toke
             progress(explanation.tried);
         }
     };
-    const std::vector<Suspect> suspects = suspectsOf(mystery, chain);
-    std::vector<Finding> findings;
-    for (const Suspect& suspect : suspects) {
-        if (std::optional<Finding> single = trials.run({&suspect})) {
+    const std::vector<SearchOption> options = searchOptionsOf(request, chain);
+    std::vector<ScoredCandidate> findings;
+    for (const SearchOption& option : options) {
+        if (std::optional<ScoredCandidate> single = trials.run({&option})) {
             findings.push_back(std::move(*single));
         }
         count();
@@ -219,11 +220,11 @@ Explanation explain(Engine& engine, const Mystery& mystery, const std::stop_toke
     }
 
     // Against an unrelated picture, the error never falls far below that picture's own deviation.
-    const Tensor& against = mystery.against.tensor;
+    const Tensor& against = request.against.tensor;
     const double closeEnough =
         std::min(explanation.given.rmse(), summarize(against, against.desc().whole()).total().deviation()) /
         kGainPerChange;
-    for (const Finding& finding : findings) {
+    for (const ScoredCandidate& finding : findings) {
         const Candidate& candidate = finding.candidate;
         const bool isWorthListing = explanation.given.matches()
                                         ? isIdentical(candidate)

@@ -39,7 +39,7 @@ struct Explanation {
     std::string conclusion() const;
 };
 
-struct Mystery {
+struct ExplainRequest {
     FileRef input;
     Pipeline pipeline;
     /// The values that the pipeline should have made.
@@ -51,7 +51,7 @@ struct Mystery {
 
 /// Tries the usual causes that operations declare, alone and then in pairs, and prefers fewer changes.
 /// `progress` gets how many have been tried. Throws UserError, DeviceError and Cancelled.
-Explanation explain(Engine& engine, const Mystery& mystery, const std::stop_token& stop = {},
+Explanation explain(Engine& engine, const ExplainRequest& request, const std::stop_token& stop = {},
                     const std::function<void(int)>& progress = {});
 
 }  // namespace tl

@@ -22,12 +22,12 @@ std::string wordsFor(const Value& value) {
     return *flag ? "on" : "off";
 }
 
-std::vector<Suspicion> suspicionsOf(const Arguments& args) {
+std::vector<CandidateChange> candidateChangesOf(const Arguments& args) {
     const Operation& operation = args.operation();
-    std::vector<Suspicion> all =
-        operation.alternatives ? operation.alternatives(args) : std::vector<Suspicion>();
+    std::vector<CandidateChange> all =
+        operation.alternatives ? operation.alternatives(args) : std::vector<CandidateChange>();
     for (const Parameter* parameter : operation.parameters) {
-        if (!parameter->isSuspect || !args.uses(*parameter)) {
+        if (!parameter->isTriedByExplain || !args.uses(*parameter)) {
             continue;
         }
         const Value now = args.value(*parameter).value();
@@ -46,10 +46,10 @@ std::vector<Suspicion> suspicionsOf(const Arguments& args) {
     return all;
 }
 
-void addChangesOf(const ChainStep& step, std::vector<Suspect>& all) {
+void addChangesOf(const ChainStep& step, std::vector<SearchOption>& all) {
     const std::size_t index = step.number - 1;
     for (const Preset& preset : step.operation->presets) {
-        if (step.operation->presetsAreSuspects) {
+        if (step.operation->explainTriesPresets) {
             all.push_back({{Change::Kind::Set, fmt::format("In {}, use the preset {}: {}", step.label(),
                                                            preset.name, preset.help)},
                            step.label(),
@@ -59,32 +59,31 @@ void addChangesOf(const ChainStep& step, std::vector<Suspect>& all) {
                            }});
         }
     }
-    for (const Suspicion& suspicion : suspicionsOf(*step.arguments)) {
-        all.push_back({{Change::Kind::Set, fmt::format("In {}: {}.", step.label(), suspicion.text)},
-                       step.label() + suspicion.values.begin()->first,
+    for (const CandidateChange& change : candidateChangesOf(*step.arguments)) {
+        all.push_back({{Change::Kind::Set, fmt::format("In {}: {}.", step.label(), change.text)},
+                       step.label() + change.values.begin()->first,
                        kValueOrder,
-                       [index, suspicion](Candidate& candidate) {
-                           for (const auto& [key, value] : suspicion.values) {
+                       [index, change](Candidate& candidate) {
+                           for (const auto& [key, value] : change.values) {
                                candidate.pipeline.steps[index].set(key, value);
                            }
                        }});
     }
 }
 
-void addInsertionsAt(int stage, const Chain& chain, std::vector<Suspect>& all) {
-    const TensorDesc desc = chain.outputAfter(stage).value();
-    const std::string place = stage == 0 ? "At the start" : "After " + chain.steps[stage - 1].label();
+void addInsertionsAt(int node, const Chain& chain, std::vector<SearchOption>& all) {
+    const TensorDesc desc = chain.outputAfter(node).value();
+    const std::string place = node == 0 ? "At the start" : "After " + chain.steps[node - 1].label();
     for (const Operation* operation : allOperations()) {
-        for (const Suspicion& suspicion :
-             operation->insertions ? operation->insertions(desc) : std::vector<Suspicion>()) {
-            const Preset values{.values = suspicion.values};
+        for (const CandidateChange& change :
+             operation->insertions ? operation->insertions(desc) : std::vector<CandidateChange>()) {
+            const Preset values{.values = change.values};
             all.push_back({{Change::Kind::Insert,
-                            fmt::format("{}, {} (insert {}).", place, suspicion.text, operation->name)},
+                            fmt::format("{}, {} (insert {}).", place, change.text, operation->name)},
                            std::string(operation->name),
-                           kFirstInsertionOrder - stage,
-                           [stage, step = Step::suiting(*operation, desc, &values)](Candidate& candidate) {
-                               candidate.pipeline.steps.insert(candidate.pipeline.steps.begin() + stage,
-                                                               step);
+                           kFirstInsertionOrder - node,
+                           [node, step = Step::suiting(*operation, desc, &values)](Candidate& candidate) {
+                               candidate.pipeline.steps.insert(candidate.pipeline.steps.begin() + node, step);
                            }});
         }
     }
@@ -96,9 +95,9 @@ Change layoutChange(const Layout& layout) {
     return {Change::Kind::Against, fmt::format("Read the file's values in the layout {}.", layout.name())};
 }
 
-std::vector<Suspect> suspectsOf(const Mystery& mystery, const Chain& chain) {
-    const bool ignoresExif = mystery.pipeline.input.storedOrientation;
-    std::vector<Suspect> all{
+std::vector<SearchOption> searchOptionsOf(const ExplainRequest& request, const Chain& chain) {
+    const bool ignoresExif = request.pipeline.input.storedOrientation;
+    std::vector<SearchOption> all{
         {{Change::Kind::Input, ignoresExif ? "Apply the input's EXIF orientation."
                                            : "Ignore the input's EXIF orientation (--stored-orientation)."},
          "orientation",
@@ -113,8 +112,8 @@ std::vector<Suspect> suspectsOf(const Mystery& mystery, const Chain& chain) {
             addChangesOf(step, all);
         }
     }
-    for (int stage = 0; stage <= std::ssize(chain.steps); ++stage) {
-        addInsertionsAt(stage, chain, all);
+    for (int node = 0; node <= std::ssize(chain.steps); ++node) {
+        addInsertionsAt(node, chain, all);
     }
     return all;
 }

@@ -5,9 +5,9 @@
 namespace tl {
 
 /// One change that `explain` can make to a candidate.
-struct Suspect {
+struct SearchOption {
     Change change;
-    /// Two suspects with the same slot set the same thing, so they are never combined.
+    /// Two options with the same slot set the same thing, so they are never combined.
     std::string slot;
     /// Changes are made in rising order, so that one does not disturb the places that another counts on.
     int order = 0;
@@ -18,6 +18,6 @@ struct Suspect {
 Change layoutChange(const Layout& layout);
 
 /// What the chain's operations declare, the steps worth inserting, and the other ways to read the two files.
-std::vector<Suspect> suspectsOf(const Mystery& mystery, const Chain& chain);
+std::vector<SearchOption> searchOptionsOf(const ExplainRequest& request, const Chain& chain);
 
 }  // namespace tl

@@ -56,16 +56,16 @@ Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int
     Device& device = engine.device();
     const std::vector<Stage> stages = stagesOf(chain, fusionFor(device.info()));
     Benchmark result{device.info(), engine.copyRate()};
-    const Resident uploaded = device.upload(input).tensor;
+    const SharedDeviceTensor uploaded = device.upload(input).tensor;
     result.upload = timeTransfer(repeats, [&] { return device.upload(input); });
     for (const ChainStep& step : chain.steps) {
         result.steps.push_back({step.number, step.operation});
     }
 
-    Resident current = uploaded;
+    SharedDeviceTensor current = uploaded;
     std::vector<double> totals(repeats);
     for (const Stage& stage : stages) {
-        const Resident stageInput = current;
+        const SharedDeviceTensor stageInput = current;
         Measured measured;
         for (const ChainStep* step : stage.steps) {
             measured = measure(device, Job::whole(Stage::of(*step)), *current, repeats, stop);

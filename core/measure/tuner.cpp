@@ -24,13 +24,13 @@ public:
         : device_(&device), total_(total), progress_(std::move(progress)), stop_(std::move(stop)) {}
 
     /// Returns the stage's output.
-    Resident tuneStage(const Stage& stage, const DeviceTensor& input) {
+    SharedDeviceTensor tuneStage(const Stage& stage, const DeviceTensor& input) {
         const std::vector<Schedule> candidates = device_->candidates(*stage.computation);
         TunedStage& result =
             results.emplace_back(TunedStage{fmt::format("{} on {}", stage.label(), input.desc().text())});
         Job job = Job::whole(stage);
         job.schedule = candidates.front();
-        Resident output = device_->run(job, input, stop_).output;
+        SharedDeviceTensor output = device_->run(job, input, stop_).output;
         const Tensor expected = device_->valuesOf(*output);
         // Each of the two may be as far from the reference as one is allowed.
         const Tolerance tolerance = stepTolerance(stage.computation, device_->valuesOf(input), 2);
@@ -100,7 +100,7 @@ std::vector<TunedStage> tune(Device& device, const Tensor& input, const Chain& c
         }
     }
     Search search(device, static_cast<int>(total), progress, stop);
-    Resident current = device.upload(input).tensor;
+    SharedDeviceTensor current = device.upload(input).tensor;
     for (const Stage& stage : fused) {
         if (stage.steps.size() > 1) {
             search.tuneStage(stage, *current);

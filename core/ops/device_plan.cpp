@@ -20,7 +20,7 @@ std::array<std::int32_t, 4> narrowed(const Dims& dims) {
 
 std::string Schedule::name() const {
     return fmt::format("{} {}×{}, {}×{} each{}{}{}", variant, group[0], group[1], item[0], item[1],
-                       stages > 1 ? fmt::format(", {} stages", stages) : "",
+                       inFlight > 1 ? fmt::format(", {} stages", inFlight) : "",
                        usesSubGroups ? ", sub-groups" : "", usesHalf ? ", half" : "");
 }
 

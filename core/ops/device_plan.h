@@ -38,7 +38,7 @@ struct Schedule {
     /// What one work-item computes, in the variant's own units.
     std::array<int, 2> item{1, 1};
     /// The tiles or rows in flight, for kernels that stream them.
-    int stages = 0;
+    int inFlight = 0;
     bool usesSubGroups = false;
     bool usesHalf = false;
     /// The most groups to launch, for kernels whose groups take one tile after another.

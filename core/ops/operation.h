@@ -14,7 +14,7 @@ struct Preset {
 };
 
 /// A change that often explains a mismatch.
-struct Suspicion {
+struct CandidateChange {
     /// In plain words.
     std::string text;
     Values values;
@@ -38,10 +38,10 @@ struct Operation {
     Values (*suggest)(const TensorDesc& input) = nullptr;
 
     // What `explain` tries, beside the parameters that are suspects.
-    bool presetsAreSuspects = false;
-    std::vector<Suspicion> (*alternatives)(const Arguments&) = nullptr;
+    bool explainTriesPresets = false;
+    std::vector<CandidateChange> (*alternatives)(const Arguments&) = nullptr;
     /// Steps of this kind that are worth inserting before a tensor goes on.
-    std::vector<Suspicion> (*insertions)(const TensorDesc& input) = nullptr;
+    std::vector<CandidateChange> (*insertions)(const TensorDesc& input) = nullptr;
 
     /// Where set, it stands for any key that the table lacks; a file of the step's says which there are.
     const Parameter* declaredParameter = nullptr;

@@ -77,7 +77,7 @@ struct Parameter {
     bool isRare = false;
 
     /// Another of its choices, or the flag's opposite, is a usual cause of a mismatch, which `explain` tries.
-    bool isSuspect = false;
+    bool isTriedByExplain = false;
 
     /// When it has an effect. See Arguments::uses.
     std::optional<Condition> onlyWith;

@@ -72,20 +72,19 @@ public:
 protected:
     bool eventFilter(QObject* /*watched*/, QEvent* event) override {
         const auto frame = side_->frame();
-        isPainted_ =
-            isPainted_ || (event->type() == QEvent::Paint && frame && side_->isCurrent(frame->subject));
+        isPainted_ = isPainted_ || (event->type() == QEvent::Paint && frame && side_->isCurrent(frame->id));
         return false;
     }
 
 private:
-    const ui::Side* side_;
+    const ui::Evaluation* side_;
     bool isPainted_ = false;
 };
 
 /// The device's part in showing the last result: its display range, and the picture.
-double viewMilliseconds(const ui::Side& side) {
+double viewMilliseconds(const ui::Evaluation& side) {
     const auto frame = side.frame();
-    const ui::Snapshot& snapshot = *frame->subject.snapshot;
+    const ui::Snapshot& snapshot = *frame->id.snapshot;
     Engine engine(openDevice(*side.device()));
     const Result result = engine.evaluate(snapshot.input->source, snapshot.chain).back();
     std::vector<double> times(7);
@@ -132,7 +131,7 @@ void timeInteraction(const std::string& device) {
             watch.waitForCurrentPicture();
         }));
         runEventsUntil([&ui] { return ui.side().isCurrent(2); });
-        kernels.push_back(ui.side().stage(1)->result.ms + ui.side().stage(2)->result.ms);
+        kernels.push_back(ui.side().node(1)->result.ms + ui.side().node(2)->result.ms);
     }
     document.endDrag();
     settle();
@@ -157,16 +156,16 @@ void followMemory(const std::string& device) {
     document.replace(
         {.steps = {parseStep("lut curve=gamma"), parseStep("crop size=300,300"), parseStep("normalize")}},
         "Add");
-    const auto set = [&document](int stage, std::string_view key, const Value& value) {
+    const auto set = [&document](int node, std::string_view key, const Value& value) {
         document.setValue(
-            stage, **std::ranges::find(document.stepAt(stage).operation().parameters, key, &Parameter::key),
+            node, **std::ranges::find(document.stepAt(node).operation().parameters, key, &Parameter::key),
             value);
     };
     for (int edit = 1; edit <= kEdits; ++edit) {
-        const int stage = 1 + edit % 2;
-        document.select(stage);
-        stage == 1 ? set(1, "gamma", 0.5 + 1e-4 * edit)
-                   : set(2, "size", std::vector<double>{300.0 + static_cast<double>(random() % 300), 700});
+        const int node = 1 + edit % 2;
+        document.select(node);
+        node == 1 ? set(1, "gamma", 0.5 + 1e-4 * edit)
+                  : set(2, "size", std::vector<double>{300.0 + static_cast<double>(random() % 300), 700});
         runEventsUntil([&ui] { return ui.window().isSettled(); });
         // An application's event loop does this by itself.
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
@@ -182,9 +181,10 @@ void timeBatch(const std::string& device) {
     const ScratchDir folder;
     Engine engine(openDevice(DeviceList::discover().choose(device)));
     ArrayStore arrays;
-    const Tensor picture = produce(engine, {drawSample()},
-                                   {.steps = {parseStep("depth_convert to=u8 rescale=true")}}, arrays, {})
-                               .result.output;
+    const Tensor picture =
+        prepareExport(engine, {drawSample()}, {.steps = {parseStep("depth_convert to=u8 rescale=true")}},
+                      arrays, {})
+            .result.output;
     for (const std::string extension : {"png", "jpg"}) {
         for (int index = 0; index < kFiles; ++index) {
             saveTensor(picture, folder / extension / fmt::format("{}.{}", index, extension));

@@ -56,11 +56,11 @@ void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, con
     Device& device = engine.device();
     Job job = Job::whole(Stage::of(chain.steps[0]));
     const Tolerance tolerance = stepTolerance(job.stage.computation, input);
-    const Resident uploaded = device.upload(input).tensor;
+    const SharedDeviceTensor uploaded = device.upload(input).tensor;
     for (const Schedule& schedule : withVariations ? device.candidates(*job.stage.computation)
                                                    : device.schedules(*job.stage.computation)) {
         job.schedule = schedule;
-        const Resident output = device.run(job, *uploaded, {}).output;
+        const SharedDeviceTensor output = device.run(job, *uploaded, {}).output;
         EXPECT_EQ(disagreement(device.read(*output, output->desc().whole()).tensor, expected, tolerance), "")
             << "under " << schedule.name();
     }
@@ -74,7 +74,7 @@ void checkTiles(Engine& engine, const Tensor& input, const Chain& chain) {
 }
 
 void checkCache(Engine& engine, const Tensor& input, const Chain& chain) {
-    const Source source(input);
+    const KeyedTensor source(input);
     engine.evaluate(source, chain);
     const Result again = engine.evaluate(source, chain).back();
     ASSERT_TRUE(again.isCached) << again.deviceError;

@@ -33,7 +33,7 @@ Engine newReferenceEngine() {
     return Engine(std::make_unique<ReferenceDevice>(DeviceInfo{}));
 }
 
-std::vector<bool> cachedFlags(Engine& engine, const Source& source, const Pipeline& pipeline) {
+std::vector<bool> cachedFlags(Engine& engine, const KeyedTensor& source, const Pipeline& pipeline) {
     std::vector<bool> flags;
     for (const Result& result : engine.evaluate(source, chainOf(pipeline, source.tensor.desc()))) {
         flags.push_back(result.isCached);
@@ -42,7 +42,7 @@ std::vector<bool> cachedFlags(Engine& engine, const Source& source, const Pipeli
 }
 
 TEST(Engine, AWholeChainGivesTheSameBitsHoweverItRuns) {
-    const Source source(photograph());
+    const KeyedTensor source(photograph());
     const Chain chain = chainOf(fiveOperations(), source.tensor.desc());
     Engine& engine = openClEngine();
     const Tensor stepByStep =
@@ -55,14 +55,14 @@ TEST(Engine, AWholeChainGivesTheSameBitsHoweverItRuns) {
 
 TEST(Engine, AnEditRerunsOnlyThatStepAndThoseAfterIt) {
     Engine engine = newReferenceEngine();
-    const Source source(photograph());
+    const KeyedTensor source(photograph());
     Pipeline pipeline = fiveOperations();
     EXPECT_EQ(cachedFlags(engine, source, pipeline), std::vector(6, false));
     pipeline.steps[2].set("mean", 0.25);
     EXPECT_EQ(cachedFlags(engine, source, pipeline), (std::vector{true, true, true, false, false, false}));
     EXPECT_EQ(cachedFlags(engine, source, fiveOperations()), std::vector(6, true));
 
-    const Source relabelled(source.tensor.reinterpreted(descOf(DType::U16, "whc", {37, 53, 3})));
+    const KeyedTensor relabelled(source.tensor.reinterpreted(descOf(DType::U16, "whc", {37, 53, 3})));
     EXPECT_EQ(cachedFlags(engine, relabelled, pipeline), std::vector(6, false));
 }
 
@@ -70,7 +70,7 @@ TEST(Engine, AChangedFileIsANewResult) {
     const ScratchDir dir;
     Engine engine = newReferenceEngine();
     ArrayStore arrays;
-    const Source source(tensorOf(DType::U8, "hw", {1, 1}, {3}));
+    const KeyedTensor source(tensorOf(DType::U8, "hw", {1, 1}, {3}));
     const Pipeline pipeline = pipelineOf({"filter kernel=" + (dir / "k.csv").string()});
     for (const int weight : {2, 10}) {
         writeFile(dir / "k.csv", std::to_string(weight));
@@ -82,7 +82,7 @@ TEST(Engine, AChangedFileIsANewResult) {
 }
 
 TEST(Engine, TheCacheKeepsToItsBudget) {
-    const Source source(photograph());
+    const KeyedTensor source(photograph());
     const std::int64_t budget = 4 * source.tensor.desc().byteCount();
     Engine engine(std::make_unique<ReferenceDevice>(DeviceInfo{}), budget);
     for (int gamma = 1; gamma < 10; ++gamma) {
@@ -95,7 +95,7 @@ TEST(Engine, TheCacheKeepsToItsBudget) {
 
 TEST(Engine, AStopLeavesNoUnfinishedResult) {
     Engine engine = newReferenceEngine();
-    const Source source(photograph());
+    const KeyedTensor source(photograph());
     const std::stop_source stop;
     const auto stopAfterTwoSteps = [&](const std::vector<Result>& results) {
         results.size() == 3 && stop.request_stop();
@@ -121,7 +121,7 @@ public:
 
 TEST(Engine, ADeviceFaultStaysWithItsStep) {
     Engine engine(std::make_unique<FailsAtNormalize>(DeviceInfo{}));
-    const Source source(photograph());
+    const KeyedTensor source(photograph());
     const Chain chain = chainOf(fiveOperations(), source.tensor.desc());
     const std::vector<Result> results = engine.evaluate(source, chain);
     EXPECT_TRUE(results[2].tensor);

@@ -40,10 +40,10 @@ void expectNotes(const Tensor& input, const std::vector<std::string>& steps,
                     ElementsAreArray(expected));
         EXPECT_THAT(linesOf(engine->run(input, chain, {.tileRows = 1, .countsFaults = true}).notes),
                     ElementsAreArray(expected));
-        EXPECT_THAT(linesOf(recordRun(*engine, Source(input), pipelineOf(steps)).notes()),
+        EXPECT_THAT(linesOf(recordRun(*engine, KeyedTensor(input), pipelineOf(steps)).notes()),
                     ElementsAreArray(expected));
 
-        const std::vector<Result> results = engine->evaluate(Source(input), chain);
+        const std::vector<Result> results = engine->evaluate(KeyedTensor(input), chain);
         std::vector<Note> shown;
         for (const ChainStep& step : chain.steps) {
             std::ranges::move(Inspector(engine->device())

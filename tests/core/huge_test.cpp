@@ -51,7 +51,7 @@ TEST(HugeTensor, EachKindOfKernelReachesEveryElement) {
 TEST(HugeTensor, IsCountedWhole) {
     const Tensor input = hugePicture();
     Device& device = openClEngine().device();
-    const Result result = openClEngine().evaluate(Source(input), chainOf({}, input.desc())).front();
+    const Result result = openClEngine().evaluate(KeyedTensor(input), chainOf({}, input.desc())).front();
     EXPECT_EQ(device.summarize(*result.tensor, input.desc().whole()).total().count,
               input.desc().elementCount());
     const Region corner{{0, 0, 26'799, 26'809}, {1, 3, 1, 1}};

@@ -12,7 +12,7 @@ namespace tl::test {
 namespace {
 
 Result uploaded(Engine& engine, const Tensor& tensor) {
-    return engine.evaluate(Source(tensor), {tensor.desc()}).front();
+    return engine.evaluate(KeyedTensor(tensor), {tensor.desc()}).front();
 }
 
 Tensor shown(Engine& engine, const Tensor& tensor, const std::string& view = "") {
@@ -64,7 +64,7 @@ TEST(ViewConformance, RegionsAndTheirStatisticsAgreeWithTheReference) {
         const Interval range{expected.total().min, expected.total().max};
         for (Engine* engine : {&openClEngine(), &otherSchedulesEngine()}) {
             Device& device = engine->device();
-            const Resident values = device.upload(tensor).tensor;
+            const SharedDeviceTensor values = device.upload(tensor).tensor;
             EXPECT_EQ(disagreement(device.read(*values, region).tensor, tensor.cropped(region)), "");
             EXPECT_EQ(device.histogram(*values, region, range).channels,
                       histogram(tensor, region, range).channels);

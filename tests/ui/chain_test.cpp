@@ -17,8 +17,8 @@
 namespace tl::test {
 namespace {
 
-QString stepText(Driver& ui, int stage) {
-    return QString::fromStdString(formatStep(ui.document().stepAt(stage)));
+QString stepText(Driver& ui, int node) {
+    return QString::fromStdString(formatStep(ui.document().stepAt(node)));
 }
 
 QString operationNames(Driver& ui) {
@@ -35,10 +35,10 @@ void WindowTest::startsOnTheSampleAndGivesWayToAFile() {
     Driver ui(LaunchRequest{});
     QVERIFY(ui.side().device()->isOpenCl());
     QCOMPARE(operationNames(ui), "lut depth_convert normalize space_to_batch conv2d");
-    for (int stage = 0; stage <= 5; ++stage) {
-        QVERIFY(!ui.side().stage(stage)->thumbnail.isNull());
+    for (int node = 0; node <= 5; ++node) {
+        QVERIFY(!ui.side().node(node)->thumbnail.isNull());
     }
-    QVERIFY(ui.side().backdrop());
+    QVERIFY(ui.side().inputHistogram());
 
     ui.open(ui.save(smallPicture(), "small.safetensors"));
     QCOMPARE(operationNames(ui), "");
@@ -56,7 +56,7 @@ void WindowTest::everyExampleRunsOnASample() {
     for (QAction* example : actions) {
         example->trigger();
         ui.settle();
-        QCOMPARE(example->text() + ui.side().obstacleAt(ui.document().lastStage()), example->text());
+        QCOMPARE(example->text() + ui.side().obstacleAt(ui.document().lastNode()), example->text());
     }
 }
 

@@ -81,7 +81,7 @@ void WindowTest::everyModeShowsItsSides() {
     QCOMPARE(colorAt(canvas, 0.5), QColor(255, 165, 60));
     QTest::keyClick(&ui.find("gain"), Qt::Key_Right);
     ui.settle();
-    QCOMPARE(ui.window().differ().map()->view.ranges.front().high, 95);
+    QCOMPARE(ui.window().comparisons().map()->view.ranges.front().high, 95);
 
     ui.press("0");
     ui.settle();
@@ -141,13 +141,13 @@ void WindowTest::theFirstDivergingStepIsNamed() {
                .pipeline = fiveSteps(),
                .device = "reference",
                .against = "cpu"});
-    const ui::Differ& differ = ui.window().differ();
-    QCOMPARE(differ.firstDivergentStage(), 3);
+    const ui::ComparisonRunner& comparisons = ui.window().comparisons();
+    QCOMPARE(comparisons.firstDivergentNode(), 3);
     QVERIFY(ui.words("divergence", &ui.find("card 3")).startsWith("The first step that diverges"));
-    QCOMPARE(differ.judgement(2)->chained.verdict(), Verdict::Identical);
-    QCOMPARE(differ.judgement(4)->chained.verdict(), Verdict::Different);
-    QCOMPARE(differ.judgement(4)->own.verdict(), Verdict::Identical);
-    QVERIFY(differ.judgement(5)->own.verdict() != Verdict::Different);
+    QCOMPARE(comparisons.judgement(2)->chained.verdict(), Verdict::Identical);
+    QCOMPARE(comparisons.judgement(4)->chained.verdict(), Verdict::Different);
+    QCOMPARE(comparisons.judgement(4)->own.verdict(), Verdict::Identical);
+    QVERIFY(comparisons.judgement(5)->own.verdict() != Verdict::Different);
     QCOMPARE(ui.find<ui::TimingBars>().series().size(), 2);
 
     ui.select(4);
@@ -200,7 +200,7 @@ void WindowTest::aDumpInAnotherLayoutDiffersUntilItIsDescribed() {
 void WindowTest::aRecordBringsItsInputAndChain() {
     Driver ui(flat(4, 1));
     Engine engine(openDevice(*ui.side().device()));
-    Record record = recordRun(engine, Source(smallPicture()), fiveSteps());
+    Record record = recordRun(engine, KeyedTensor(smallPicture()), fiveSteps());
     record.device.name = "Far away";
     record.steps[0].ms = 12.5;
     saveRecord(record, ui.file("record.npz"));
@@ -210,7 +210,7 @@ void WindowTest::aRecordBringsItsInputAndChain() {
     ui.takeRemedy("warning notice");
     ui.settle();
     QCOMPARE(ui.document().steps(), fiveSteps().steps);
-    QCOMPARE(ui.window().differ().judgement(5)->chained.verdict(), Verdict::Identical);
+    QCOMPARE(ui.window().comparisons().judgement(5)->chained.verdict(), Verdict::Identical);
     QVERIFY(ui.find<QComboBox>("counterpart").currentText().startsWith("Far away"));
     QCOMPARE(ui.find<ui::TimingBars>().series().at(1).bars.at(1).ms, 12.5);
 }
@@ -218,14 +218,14 @@ void WindowTest::aRecordBringsItsInputAndChain() {
 void WindowTest::aSwitchOfBMidRunShowsNothingStale() {
     Driver ui(flat(600, 10));
     ui.addStep("filter");
-    ui::Counterpart& b = ui.window().counterpart();
+    ui::ComparisonTarget& b = ui.window().comparisonTarget();
     const std::filesystem::path file = ui.save(flat(600, 13), "b.npy");
     int figures = 0;
     int stale = 0;
-    connect(&ui.window().differ(), &ui::Differ::changed, &ui.window(), [&] {
-        if (const ui::Contrast* contrast = ui.window().differ().contrast()) {
+    connect(&ui.window().comparisons(), &ui::ComparisonRunner::changed, &ui.window(), [&] {
+        if (const ui::StepDifference* stepDifference = ui.window().comparisons().stepDifference()) {
             ++figures;
-            stale += contrast->measures.difference.maxAbs != (b.kind() == ui::CounterpartKind::File ? 3 : 0)
+            stale += stepDifference->measures.difference.maxAbs != (b.kind() == ui::TargetKind::File ? 3 : 0)
                          ? 1
                          : 0;
         }

@@ -139,8 +139,8 @@ void Driver::addStep(const QString& search) {
     settle();
 }
 
-void Driver::select(int stage) {
-    click(find(QString("card %1").arg(stage)), QPoint(120, 20));
+void Driver::select(int node) {
+    click(find(QString("card %1").arg(node)), QPoint(120, 20));
     settle();
 }
 

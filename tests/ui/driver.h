@@ -22,7 +22,7 @@ public:
 
     ui::MainWindow& window() { return *window_; }
     ui::Document& document() { return window_->document(); }
-    ui::Side& side() { return window_->side(); }
+    ui::Evaluation& side() { return window_->side(); }
     std::filesystem::path file(const std::string& name) const { return folder_ / name; }
     std::filesystem::path save(const Tensor& tensor, const std::string& name) const;
 
@@ -61,7 +61,7 @@ public:
     /// Clicks the button of a notice.
     void takeRemedy(const QString& notice);
     void addStep(const QString& search);
-    void select(int stage);
+    void select(int node);
     /// Types into the selected step's field for a parameter.
     void enter(const QString& key, const QString& text);
     void exportTo(const std::filesystem::path& path);

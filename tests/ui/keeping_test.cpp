@@ -67,12 +67,12 @@ void WindowTest::anotherChainReplacesNoWorkAndNoFile() {
     writeFile(ui.file("other.json"), other);
     ui.addStep("invert");
     for (const auto answer : {QMessageBox::Cancel, QMessageBox::Discard}) {
-        QCOMPARE(ui.document().lastStage(), 1);
+        QCOMPARE(ui.document().lastNode(), 1);
         ui.open(ui.file("other.json"));
         Driver::click(*ui.find<QMessageBox>().button(answer));
         ui.settle();
     }
-    QCOMPARE(ui.document().lastStage(), 2);
+    QCOMPARE(ui.document().lastNode(), 2);
 
     ui.press("Ctrl+Z");
     ui.press("Ctrl+S");
@@ -134,7 +134,7 @@ void WindowTest::movedFilesAreRelinked() {
     writeFile(ui.file("new/two.csv"), "2");
     writeFile(ui.file("new/more/three.csv"), "3");
     ui.open(ui.file("p.json"));
-    QCOMPARE(ui.document().lastStage(), 2);
+    QCOMPARE(ui.document().lastNode(), 2);
     QVERIFY(ui.words("relink notice").contains("old/two.csv"));
     ui.takeRemedy("relink notice");
     ui.pick(ui.file("new/two.csv"));

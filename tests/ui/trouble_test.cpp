@@ -34,8 +34,8 @@ Tensor freshResult(Driver& ui) {
     Engine engine(openDevice(DeviceList::discover().choose("reference")));
     ArrayStore arrays;
     const ui::Document& document = ui.document();
-    return produce(engine, loadTensor(document.input().current()->file),
-                   document.pipelineTo(document.selected()), arrays, {})
+    return prepareExport(engine, loadTensor(document.input().current()->file),
+                         document.pipelineTo(document.selected()), arrays, {})
         .result.output;
 }
 
@@ -82,10 +82,10 @@ void WindowTest::anExplanationIsAppliedWithAClick() {
     Driver::click(ui.find("why"));
     Driver::click(ui.find("apply"));
     ui.settle();
-    QCOMPARE(ui.document().lastStage(), 1);
+    QCOMPARE(ui.document().lastNode(), 1);
     QCOMPARE(ui.probe(0, 0).at(1), "230");
     ui.press("Ctrl+Z");
-    QCOMPARE(ui.document().lastStage(), 0);
+    QCOMPARE(ui.document().lastNode(), 0);
 }
 
 void WindowTest::aDevicesFaultShowsOnItsStep() {

@@ -94,7 +94,7 @@ void WindowTest::thePictureFollowsAMovingSlider() {
     ui.addStep("gaussian_blur");
     ui.select(1);
     std::set<int> seen;
-    connect(&ui.side(), &ui::Side::frameChanged, &ui.window(),
+    connect(&ui.side(), &ui::Evaluation::frameChanged, &ui.window(),
             [&] { seen.insert(ui.side().frame() ? redInTheMiddleOf(ui.side().frame()->image) : -1); });
 
     // The slider never rests, so a worker that cancelled every run would show nothing.
@@ -110,7 +110,7 @@ void WindowTest::thePictureFollowsAMovingSlider() {
     QTest::mouseRelease(&slider, Qt::LeftButton);
     QVERIFY(!seen.contains(-1));
     ui.settle();
-    QVERIFY(ui.side().isCurrent(ui.side().frame()->subject));
+    QVERIFY(ui.side().isCurrent(ui.side().frame()->id));
     QVERIFY(ui.side().isCurrent(2));
 }
 
@@ -120,10 +120,10 @@ void WindowTest::aSwitchMidRunShowsNothingStale() {
     const std::filesystem::path next = ui.save(flat(400, 200), "next.npy");
     int pictures = 0;
     int stale = 0;
-    connect(&ui.side(), &ui::Side::frameChanged, &ui.window(), [&] {
+    connect(&ui.side(), &ui::Evaluation::frameChanged, &ui.window(), [&] {
         if (const auto frame = ui.side().frame()) {
             const int expected = ui.document().input().current()->file.path == next ? 200 : 10;
-            const bool isFromOpenCl = ui.side().stage(1)->result.schedule != "reference";
+            const bool isFromOpenCl = ui.side().node(1)->result.schedule != "reference";
             ++pictures;
             stale +=
                 redInTheMiddleOf(frame->image) != expected || isFromOpenCl != ui.side().device()->isOpenCl()

@@ -64,16 +64,16 @@ void discard(QWidget& widget) {
 
 }  // namespace
 
-Card::Card(Document& document, const Side& side, const Differ& differ, int stage)
+Card::Card(Document& document, const Evaluation& side, const ComparisonRunner& comparisons, int node)
     : document_(&document),
       side_(&side),
-      differ_(&differ),
-      stage_(stage),
+      comparisons_(&comparisons),
+      node_(node),
       error_(new Message(Tone::Error)),
       warning_(new Message(Tone::Warning)),
       divergence_(new Message(Tone::Error)),
       body_(new QVBoxLayout(this)) {
-    setObjectName(QString("card %1").arg(stage));
+    setObjectName(QString("card %1").arg(node));
     setAttribute(Qt::WA_Hover);
     error_->setObjectName("error");
     warning_->setObjectName("warning");
@@ -82,10 +82,10 @@ Card::Card(Document& document, const Side& side, const Differ& differ, int stage
         message->setFont(smallFont());
         body_->addWidget(message);
     }
-    if (stage > 0) {
+    if (node > 0) {
         switch_ = new Switch(this);
         connect(switch_, &QAbstractButton::clicked, this,
-                [this](bool isOn) { document_->setEnabled(stage_, isOn); });
+                [this](bool isOn) { document_->setEnabled(node_, isOn); });
     }
 }
 
@@ -93,8 +93,8 @@ void Card::refresh() {
     if (switch_) {
         switch_->setChecked(isSwitchedOn());
     }
-    const bool isOwnFault = stage_ == 0 || side_->obstacleAt(stage_ - 1).isEmpty();
-    error_->say(isOwnFault ? capitalized(side_->obstacleAt(stage_)) : QString());
+    const bool isOwnFault = node_ == 0 || side_->obstacleAt(node_ - 1).isEmpty();
+    error_->say(isOwnFault ? capitalized(side_->obstacleAt(node_)) : QString());
     warning_->say(warningText());
     divergence_->say(divergenceText());
     refreshEditor();
@@ -110,28 +110,28 @@ void Card::retire() {
 }
 
 void Card::refreshEditor() {
-    const bool isSelected = document_->selected() == stage_;
-    const Operation* operation = stage_ > 0 ? &document_->stepAt(stage_).operation() : nullptr;
+    const bool isSelected = document_->selected() == node_;
+    const Operation* operation = node_ > 0 ? &document_->stepAt(node_).operation() : nullptr;
     if (editor_ != nullptr && (!isSelected || operation != editedOperation_)) {
         discard(*std::exchange(editor_, nullptr));
         update();
     }
     if (editor_ == nullptr && isSelected) {
         editedOperation_ = operation;
-        editor_ = stage_ > 0 ? static_cast<QWidget*>(new StepEditor(*document_, *side_, stage_))
-                             : new SourceEditor(*document_);
+        editor_ = node_ > 0 ? static_cast<QWidget*>(new StepEditor(*document_, *side_, node_))
+                            : new SourceEditor(*document_);
         editor_->setObjectName("editor");
         body_->addWidget(editor_);
     }
 }
 
 bool Card::isSwitchedOn() const {
-    return stage_ == 0 || document_->stepAt(stage_).isEnabled();
+    return node_ == 0 || document_->stepAt(node_).isEnabled();
 }
 
 QString Card::title() const {
-    if (stage_ > 0) {
-        return textOf(document_->stepAt(stage_).operation().title);
+    if (node_ > 0) {
+        return textOf(document_->stepAt(node_).operation().title);
     }
     const Input* input = document_->input().current().get();
     if (input == nullptr) {
@@ -147,35 +147,36 @@ QString Card::outputText() const {
     if (!isSwitchedOn()) {
         return "switched off";
     }
-    if (const std::optional<TensorDesc> desc = document_->descAt(stage_)) {
-        const bool showsLayout = stage_ == 0;
+    if (const std::optional<TensorDesc> desc = document_->descAt(node_)) {
+        const bool showsLayout = node_ == 0;
         return textOf(formatShape(desc->shape())) + "  " + textOf(nameOf(desc->dtype)) +
                (showsLayout ? "  " + textOf(desc->layout.name()) : QString());
     }
-    if (side_->obstacleAt(stage_).isEmpty()) {
+    if (side_->obstacleAt(node_).isEmpty()) {
         return {};
     }
     return error_->isHidden() ? "waits for an earlier step" : "cannot run";
 }
 
 QString Card::timeText() const {
-    const StageReport* report = side_->stage(stage_);
-    const bool isTimed = stage_ > 0 && isSwitchedOn() && report != nullptr && document_->descAt(stage_) &&
+    const NodeStatus* report = side_->node(node_);
+    const bool isTimed = node_ > 0 && isSwitchedOn() && report != nullptr && document_->descAt(node_) &&
                          report->result.deviceError.empty() && report->result.ms > 0;
     return isTimed ? formatMs(report->result.ms) + " ms" : QString();
 }
 
 QString Card::warningText() const {
-    const StageReport* report = side_->stage(stage_);
-    if (report == nullptr || !isSwitchedOn() || !side_->obstacleAt(stage_).isEmpty()) {
+    const NodeStatus* report = side_->node(node_);
+    if (report == nullptr || !isSwitchedOn() || !side_->obstacleAt(node_).isEmpty()) {
         return {};
     }
     QStringList lines;
     if (!report->result.fallback.empty()) {
         lines.append(capitalized(textOf(report->result.fallback)));
     }
-    if (const StageReport* other =
-            differ_->counterpart().origin() ? differ_->counterpart().side().stage(stage_) : nullptr) {
+    if (const NodeStatus* other = comparisons_->comparisonTarget().origin()
+                                      ? comparisons_->comparisonTarget().side().node(node_)
+                                      : nullptr) {
         for (const std::string& note : {other->result.fallback, other->result.deviceError}) {
             if (!note.empty()) {
                 lines.append("B: " + textOf(note));
@@ -189,25 +190,25 @@ QString Card::warningText() const {
 }
 
 QString Card::divergenceText() const {
-    if (differ_->firstDivergentStage() != stage_) {
+    if (comparisons_->firstDivergentNode() != node_) {
         return {};
     }
-    const Difference& own = differ_->judgement(stage_)->own;
+    const Difference& own = comparisons_->judgement(node_)->own;
     return QString("The first step that diverges: %1, by up to %2.")
         .arg(countOf(own.beyondTolerance, "value"), formatNumber(own.maxAbs, 4));
 }
 
 QString Card::tip() const {
     QStringList lines;
-    if (stage_ > 0) {
-        lines << QString("Step %1: %2").arg(stage_).arg(textOf(document_->stepAt(stage_).operation().help));
+    if (node_ > 0) {
+        lines << QString("Step %1: %2").arg(node_).arg(textOf(document_->stepAt(node_).operation().help));
     } else if (const Input* input = document_->input().current().get()) {
         lines << (input->isSample() ? title() : textOf(input->file.text()));
     }
-    if (const std::optional<TensorDesc> desc = document_->descAt(stage_)) {
+    if (const std::optional<TensorDesc> desc = document_->descAt(node_)) {
         lines << textOf(desc->text()) + ", " + formatBytes(desc->byteCount());
     }
-    if (const StepJudgement* judgement = differ_->judgement(stage_)) {
+    if (const StepVerdict* judgement = comparisons_->judgement(node_)) {
         lines << "Against B, run alone: " + textOf(nameOf(judgement->own.verdict()));
     }
     return plainTip(lines.join('\n'));
@@ -230,9 +231,9 @@ void Card::paintThumbnail(QPainter& painter) const {
     QPainterPath frame;
     frame.addRoundedRect(kThumbnail, 4, 4);
     painter.fillPath(frame, colors().panel);
-    const StageReport* report = side_->stage(stage_);
-    if (report != nullptr && !report->thumbnail.isNull() && side_->obstacleAt(stage_).isEmpty()) {
-        const bool isCurrent = side_->isCurrent(stage_) && report->thumbnailKey == report->result.key;
+    const NodeStatus* report = side_->node(node_);
+    if (report != nullptr && !report->thumbnail.isNull() && side_->obstacleAt(node_).isEmpty()) {
+        const bool isCurrent = side_->isCurrent(node_) && report->thumbnailKey == report->result.key;
         painter.setOpacity(isCurrent && isSwitchedOn() ? 1 : 0.4);
         painter.setRenderHint(QPainter::SmoothPixmapTransform);
         painter.setClipPath(frame);
@@ -246,7 +247,7 @@ void Card::paintEvent(QPaintEvent* /*event*/) {
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setOpacity(isDragged_ ? 0.35 : 1);
     QColor edge = underMouse() ? colors().faint : colors().fieldEdge;
-    if (document_->selected() == stage_) {
+    if (document_->selected() == node_) {
         edge = colors().accent;
     }
     painter.setPen(error_->isHidden() ? edge : colors().error);
@@ -256,7 +257,7 @@ void Card::paintEvent(QPaintEvent* /*event*/) {
 
     const int room = width() - kTextLeft - kMargin;
     int titleRoom = room - (switch_ ? switch_->width() + 6 : 0);
-    if (const StepJudgement* judgement = differ_->judgement(stage_)) {
+    if (const StepVerdict* judgement = comparisons_->judgement(node_)) {
         titleRoom -= 14;
         drawVerdictDot(painter, QPointF(kTextLeft + titleRoom + 8, 20), judgement->own.verdict());
     }
@@ -272,7 +273,7 @@ void Card::paintEvent(QPaintEvent* /*event*/) {
     painter.setPen(colors().muted);
     painter.drawText(line, Qt::AlignVCenter,
                      painter.fontMetrics().elidedText(outputText(), Qt::ElideLeft, outputRoom));
-    painter.setPen(side_->isCurrent(stage_) ? colors().muted : colors().faint);
+    painter.setPen(side_->isCurrent(node_) ? colors().muted : colors().faint);
     drawFigures(painter, line, Qt::AlignRight, time);
 }
 
@@ -280,12 +281,12 @@ void Card::mousePressEvent(QMouseEvent* event) {
     if (event->button() == Qt::LeftButton && event->position().y() < kHeaderHeight) {
         pressedAt_ = event->pos();
     } else if (event->button() == Qt::RightButton) {
-        document_->select(stage_);
+        document_->select(node_);
     }
 }
 
 void Card::mouseMoveEvent(QMouseEvent* event) {
-    if (!pressedAt_ || stage_ == 0) {
+    if (!pressedAt_ || node_ == 0) {
         return;
     }
     if (isDragged_ || (event->pos() - *pressedAt_).manhattanLength() >= QApplication::startDragDistance()) {
@@ -306,7 +307,7 @@ void Card::mouseReleaseEvent(QMouseEvent* event) {
     if (std::exchange(isDragged_, false)) {
         onDrop(mapToGlobal(event->pos()));
     } else {
-        document_->select(stage_);
+        document_->select(node_);
     }
 }
 

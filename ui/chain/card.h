@@ -12,12 +12,12 @@ struct Operation;
 
 namespace tl::ui {
 
-class Differ;
+class ComparisonRunner;
 class Document;
 class Message;
-class Side;
+class Evaluation;
 
-/// One stage of the chain: a thumbnail, its name, output and time, what is wrong with it, and while it is
+/// One node of the chain: a thumbnail, its name, output and time, what is wrong with it, and while it is
 /// selected, its editor.
 class Card : public QWidget {
 public:
@@ -27,7 +27,7 @@ public:
     std::function<void(const QPoint&)> onDrag;
     std::function<void(const QPoint&)> onDrop;
 
-    Card(Document& document, const Side& side, const Differ& differ, int stage);
+    Card(Document& document, const Evaluation& side, const ComparisonRunner& comparisons, int node);
     void refresh();
     /// Deletes it once the event that removed its step has been handled.
     void retire();
@@ -51,9 +51,9 @@ private:
     void paintThumbnail(QPainter& painter) const;
 
     Document* document_;
-    const Side* side_;
-    const Differ* differ_;
-    int stage_;
+    const Evaluation* side_;
+    const ComparisonRunner* comparisons_;
+    int node_;
 
     QAbstractButton* switch_ = nullptr;
     Message* error_;

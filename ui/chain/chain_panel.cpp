@@ -18,10 +18,10 @@ constexpr int kSpacing = 7;
 
 }  // namespace
 
-ChainPanel::ChainPanel(Document& document, const Side& side, const Differ& differ)
+ChainPanel::ChainPanel(Document& document, const Evaluation& side, const ComparisonRunner& comparisons)
     : document_(&document),
       side_(&side),
-      differ_(&differ),
+      comparisons_(&comparisons),
       column_(new QVBoxLayout),
       hint_(makeLabel("Add a step to process this input.", Tone::Muted)),
       ghost_(new QLabel),
@@ -45,9 +45,9 @@ ChainPanel::ChainPanel(Document& document, const Side& side, const Differ& diffe
     key->setToolTip("Each step on A against B, run alone on the same input");
     column_->addWidget(key);
     key->hide();
-    connect(&differ.counterpart(), &Counterpart::changed, key,
-            [this, key] { key->setVisible(differ_->counterpart().origin().has_value()); });
-    connect(&differ, &Differ::changed, this, &ChainPanel::refresh);
+    connect(&comparisons.comparisonTarget(), &ComparisonTarget::changed, key,
+            [this, key] { key->setVisible(comparisons_->comparisonTarget().origin().has_value()); });
+    connect(&comparisons, &ComparisonRunner::changed, this, &ChainPanel::refresh);
     marker_->setAutoFillBackground(true);
     marker_->setBackgroundRole(QPalette::Highlight);
     for (QWidget* floating : {static_cast<QWidget*>(ghost_), marker_}) {
@@ -57,7 +57,7 @@ ChainPanel::ChainPanel(Document& document, const Side& side, const Differ& diffe
 
     connect(&document, &Document::snapshotChanged, this, &ChainPanel::refresh);
     // A side announces a new report after every change of the steps and the selection, too.
-    connect(&side, &Side::reportChanged, this, &ChainPanel::refresh);
+    connect(&side, &Evaluation::reportChanged, this, &ChainPanel::refresh);
     connect(&document, &Document::selectionChanged, this,
             [this] { QTimer::singleShot(30, this, &ChainPanel::revealSelection); });
     refresh();
@@ -65,20 +65,20 @@ ChainPanel::ChainPanel(Document& document, const Side& side, const Differ& diffe
 
 void ChainPanel::setStepActions(const QList<QAction*>& stepActions) {
     stepActions_ = stepActions;
-    for (std::size_t stage = 1; stage < cards_.size(); ++stage) {
-        cards_[stage]->addActions(stepActions);
+    for (std::size_t node = 1; node < cards_.size(); ++node) {
+        cards_[node]->addActions(stepActions);
     }
 }
 
 void ChainPanel::refresh() {
-    while (std::ssize(cards_) > document_->lastStage() + 1) {
+    while (std::ssize(cards_) > document_->lastNode() + 1) {
         Card* card = cards_.back();
         cards_.pop_back();
         card->retire();
     }
-    while (std::ssize(cards_) <= document_->lastStage()) {
-        const int stage = static_cast<int>(cards_.size());
-        column_->insertWidget(stage, cards_.emplace_back(makeCard(stage)));
+    while (std::ssize(cards_) <= document_->lastNode()) {
+        const int node = static_cast<int>(cards_.size());
+        column_->insertWidget(node, cards_.emplace_back(makeCard(node)));
     }
     for (Card* card : cards_) {
         card->refresh();
@@ -86,11 +86,11 @@ void ChainPanel::refresh() {
     hint_->setVisible(cards_.size() == 1);
 }
 
-Card* ChainPanel::makeCard(int stage) {
-    auto* card = new Card(*document_, *side_, *differ_, stage);
-    if (stage > 0) {
-        card->onDrag = [this, stage](const QPoint& onScreen) { drag(stage, onScreen); };
-        card->onDrop = [this, stage](const QPoint& onScreen) { drop(stage, onScreen); };
+Card* ChainPanel::makeCard(int node) {
+    auto* card = new Card(*document_, *side_, *comparisons_, node);
+    if (node > 0) {
+        card->onDrag = [this, node](const QPoint& onScreen) { drag(node, onScreen); };
+        card->onDrop = [this, node](const QPoint& onScreen) { drop(node, onScreen); };
         card->setContextMenuPolicy(Qt::ActionsContextMenu);
         card->addActions(stepActions_);
     }
@@ -109,8 +109,8 @@ int ChainPanel::gapAt(int y) const {
     return std::max(1, static_cast<int>(above));
 }
 
-void ChainPanel::drag(int stage, const QPoint& onScreen) {
-    Card* card = cards_.at(stage);
+void ChainPanel::drag(int node, const QPoint& onScreen) {
+    Card* card = cards_.at(node);
     if (ghost_->isHidden()) {
         ghost_->setPixmap(card->grab({0, 0, card->width(), Card::kHeaderHeight}));
         ghost_->resize(card->width(), Card::kHeaderHeight);
@@ -125,11 +125,11 @@ void ChainPanel::drag(int stage, const QPoint& onScreen) {
     ensureVisible(0, y, 0, Card::kHeaderHeight / 2);
 }
 
-void ChainPanel::drop(int stage, const QPoint& onScreen) {
+void ChainPanel::drop(int node, const QPoint& onScreen) {
     ghost_->hide();
     marker_->hide();
     const int gap = gapAt(widget()->mapFromGlobal(onScreen).y());
-    document_->moveStep(stage, gap > stage ? gap - 1 : gap);
+    document_->moveStep(node, gap > node ? gap - 1 : gap);
 }
 
 void ChainPanel::keyPressEvent(QKeyEvent* event) {

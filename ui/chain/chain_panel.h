@@ -8,14 +8,14 @@ class QVBoxLayout;
 namespace tl::ui {
 
 class Card;
-class Differ;
+class ComparisonRunner;
 class Document;
-class Side;
+class Evaluation;
 
 /// The cards of the input and the steps, in order.
 class ChainPanel : public QScrollArea {
 public:
-    ChainPanel(Document& document, const Side& side, const Differ& differ);
+    ChainPanel(Document& document, const Evaluation& side, const ComparisonRunner& comparisons);
 
     /// The actions that a step's context menu holds.
     void setStepActions(const QList<QAction*>& stepActions);
@@ -26,16 +26,16 @@ protected:
 
 private:
     void refresh();
-    Card* makeCard(int stage);
+    Card* makeCard(int node);
     void revealSelection();
-    /// The stage that a card let go at this height would come before.
+    /// The node that a card let go at this height would come before.
     int gapAt(int y) const;
-    void drag(int stage, const QPoint& onScreen);
-    void drop(int stage, const QPoint& onScreen);
+    void drag(int node, const QPoint& onScreen);
+    void drop(int node, const QPoint& onScreen);
 
     Document* document_;
-    const Side* side_;
-    const Differ* differ_;
+    const Evaluation* side_;
+    const ComparisonRunner* comparisons_;
     QList<QAction*> stepActions_;
     std::vector<Card*> cards_;
     QVBoxLayout* column_;

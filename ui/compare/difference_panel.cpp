@@ -20,11 +20,11 @@ QString figure(double value, int digits) {
     return std::isinf(value) ? QString(value > 0 ? "∞" : "−∞") : formatNumber(value, digits);
 }
 
-FigureTable::Rows rowsOf(const Contrast* contrast) {
+FigureTable::Rows rowsOf(const StepDifference* stepDifference) {
     FigureTable::Rows rows{{"Largest", "–"}, {"ULPs", "–"}, {"Mismatches", "–"},
                            {"RMSE", "–"},    {"PSNR", "–"}, {"SSIM", "–"}};
-    if (contrast != nullptr && contrast->obstacle.isEmpty()) {
-        const auto& [found, psnr, ssim] = contrast->measures;
+    if (stepDifference != nullptr && stepDifference->obstacle.isEmpty()) {
+        const auto& [found, psnr, ssim] = stepDifference->measures;
         const QStringList cells{figure(found.maxAbs, 4),
                                 figure(found.maxUlps, 10),
                                 formatCount(found.mismatches) + " of " + formatCount(found.count),
@@ -40,16 +40,17 @@ FigureTable::Rows rowsOf(const Contrast* contrast) {
 
 }  // namespace
 
-DifferencePanel::DifferencePanel(Document& document, const Differ& differ)
+DifferencePanel::DifferencePanel(Document& document, const ComparisonRunner& comparisons)
     : document_(&document),
-      differ_(&differ),
+      comparisons_(&comparisons),
       verdict_(new VerdictKey),
       figures_(new FigureTable),
       explanation_(new Message(Tone::Muted)),
       goToFirst_(makeButton(
-          {}, [this] { document_->select(differ_->firstDivergentStage().value_or(document_->selected())); })),
+          {},
+          [this] { document_->select(comparisons_->firstDivergentNode().value_or(document_->selected())); })),
       why_(makeButton("Why does it differ?", [this] {
-          (new ExplainDialog(*document_, differ_->counterpart(), window()))->open();
+          (new ExplainDialog(*document_, comparisons_->comparisonTarget(), window()))->open();
       })) {
     why_->setObjectName("why");
     why_->setToolTip("Try the usual causes, and list the changes to the chain that best reproduce B");
@@ -72,19 +73,19 @@ DifferencePanel::DifferencePanel(Document& document, const Differ& differ)
     column->addWidget(explanation_);
     column->addWidget(goToFirst_);
     column->addWidget(why_);
-    connect(&differ, &Differ::changed, this, &DifferencePanel::refresh);
+    connect(&comparisons, &ComparisonRunner::changed, this, &DifferencePanel::refresh);
     refresh();
 }
 
 QString DifferencePanel::explanation() const {
-    const Contrast* contrast = differ_->contrast();
-    if (contrast == nullptr) {
-        return capitalized(differ_->counterpart().side().obstacleAt(document_->selected()));
+    const StepDifference* stepDifference = comparisons_->stepDifference();
+    if (stepDifference == nullptr) {
+        return capitalized(comparisons_->comparisonTarget().side().obstacleAt(document_->selected()));
     }
-    if (!contrast->obstacle.isEmpty()) {
-        return capitalized(contrast->obstacle) + ".";
+    if (!stepDifference->obstacle.isEmpty()) {
+        return capitalized(stepDifference->obstacle) + ".";
     }
-    if (const StepJudgement* step = differ_->judgement(document_->selected())) {
+    if (const StepVerdict* step = comparisons_->judgement(document_->selected())) {
         if (step->own.mismatches == 0) {
             return step->chained.mismatches == 0
                        ? ""
@@ -93,40 +94,41 @@ QString DifferencePanel::explanation() const {
         return QString("Run alone on B's input, the step is off by up to %1.\nTolerance: %2.")
             .arg(figure(step->own.maxAbs, 4), textOf(step->tolerance.text()));
     }
-    if (differ_->counterpart().kind() != CounterpartKind::File) {
+    if (comparisons_->comparisonTarget().kind() != TargetKind::File) {
         return {};
     }
-    const Difference& values = contrast->measures.difference;
+    const Difference& values = stepDifference->measures.difference;
     QStringList lines;
-    if (contrast->form.verdictOn(values) != values.verdict()) {
-        lines.append(capitalized(textOf(contrast->form.wordsFor(values))) + ".");
+    if (stepDifference->form.verdictOn(values) != values.verdict()) {
+        lines.append(capitalized(textOf(stepDifference->form.wordsFor(values))) + ".");
     }
-    if (contrast->form.hasOtherLayout) {
+    if (stepDifference->form.hasOtherLayout) {
         lines.append("Where B's layout is meant, choose it above the picture.");
     }
-    return (lines << QString("Tolerance: %1.").arg(textOf(contrast->tolerance.text()))).join('\n');
+    return (lines << QString("Tolerance: %1.").arg(textOf(stepDifference->tolerance.text()))).join('\n');
 }
 
 void DifferencePanel::refresh() {
-    const Counterpart& counterpart = differ_->counterpart();
-    setVisible(counterpart.isChosen());
-    const Contrast* contrast = differ_->contrast();
-    figures_->setRows(rowsOf(contrast));
+    const ComparisonTarget& comparisonTarget = comparisons_->comparisonTarget();
+    setVisible(comparisonTarget.isChosen());
+    const StepDifference* stepDifference = comparisons_->stepDifference();
+    figures_->setRows(rowsOf(stepDifference));
     explanation_->say(explanation());
 
-    const int stage = document_->selected();
+    const int node = document_->selected();
     std::vector<Verdict> verdict;
-    if (const StepJudgement* step = differ_->judgement(stage)) {
+    if (const StepVerdict* step = comparisons_->judgement(node)) {
         verdict = {step->own.verdict()};
-    } else if (contrast != nullptr && contrast->obstacle.isEmpty() && (!counterpart.origin() || stage == 0)) {
-        verdict = {contrast->form.verdictOn(contrast->measures.difference)};
+    } else if (stepDifference != nullptr && stepDifference->obstacle.isEmpty() &&
+               (!comparisonTarget.origin() || node == 0)) {
+        verdict = {stepDifference->form.verdictOn(stepDifference->measures.difference)};
     }
     verdict_->setVerdicts(verdict);
-    why_->setVisible(counterpart.kind() == CounterpartKind::File && contrast != nullptr &&
+    why_->setVisible(comparisonTarget.kind() == TargetKind::File && stepDifference != nullptr &&
                      verdict != std::vector{Verdict::Identical});
 
-    const std::optional<int> first = differ_->firstDivergentStage();
-    goToFirst_->setVisible(first && first != stage);
+    const std::optional<int> first = comparisons_->firstDivergentNode();
+    goToFirst_->setVisible(first && first != node);
     goToFirst_->setText(QString("Go to step %1, the first that diverges").arg(first.value_or(0)));
 }
 

@@ -6,23 +6,23 @@ class QPushButton;
 
 namespace tl::ui {
 
-class Differ;
+class ComparisonRunner;
 class Document;
 class FigureTable;
 class Message;
 class VerdictKey;
 
-/// The inspector's figures for the selected stage's A against its B.
+/// The inspector's figures for the selected node's A against its B.
 class DifferencePanel : public QWidget {
 public:
-    DifferencePanel(Document& document, const Differ& differ);
+    DifferencePanel(Document& document, const ComparisonRunner& comparisons);
 
 private:
     void refresh();
     QString explanation() const;
 
     Document* document_;
-    const Differ* differ_;
+    const ComparisonRunner* comparisons_;
     VerdictKey* verdict_;
     FigureTable* figures_;
     Message* explanation_;

@@ -13,11 +13,11 @@
 
 namespace tl::ui {
 
-ExplainDialog::ExplainDialog(Document& document, Counterpart& counterpart, QWidget* parent)
+ExplainDialog::ExplainDialog(Document& document, ComparisonTarget& comparisonTarget, QWidget* parent)
     : QDialog(parent),
       document_(&document),
-      counterpart_(&counterpart),
-      stage_(document.selected()),
+      target_(&comparisonTarget),
+      node_(document.selected()),
       form_(makeDialogForm(*this, "Why Does It Differ?")),
       status_(new Message(Tone::Heading)) {
     status_->setObjectName("conclusion");
@@ -34,11 +34,11 @@ ExplainDialog::ExplainDialog(Document& document, Counterpart& counterpart, QWidg
     inBackground(
         mailbox,
         [report,
-         mystery =
-             Mystery{document.input().current()->file, document.pipelineTo(stage_), *counterpart.values()},
-         device = *counterpart.side().device(), stop = stop_.get_token()] {
+         request = ExplainRequest{document.input().current()->file, document.pipelineTo(node_),
+                                  *comparisonTarget.values()},
+         device = *comparisonTarget.side().device(), stop = stop_.get_token()] {
             Engine engine(openDevice(device));
-            return explain(engine, mystery, stop, report);
+            return explain(engine, request, stop, report);
         },
         [this](const Explanation& explanation) { present(explanation); },
         [this](const QString& message) { status_->say(capitalized(message)); });
@@ -73,18 +73,17 @@ void ExplainDialog::present(const Explanation& explanation) {
 }
 
 void ExplainDialog::apply(const Candidate& candidate) {
-    const std::optional<TensorDesc> result = document_->descAt(stage_);
+    const std::optional<TensorDesc> result = document_->descAt(node_);
     Pipeline pipeline = candidate.pipeline;
-    const auto stage = static_cast<int>(pipeline.steps.size());
-    pipeline.steps.insert(pipeline.steps.end(), document_->steps().begin() + stage_,
-                          document_->steps().end());
+    const auto node = static_cast<int>(pipeline.steps.size());
+    pipeline.steps.insert(pipeline.steps.end(), document_->steps().begin() + node_, document_->steps().end());
     document_->history().beginMacro("Apply an explanation");
-    document_->edit({}, pipeline.steps, stage);
+    document_->edit({}, pipeline.steps, node);
     document_->setInputOptions(pipeline.input);
     document_->history().endMacro();
-    document_->select(stage);
+    document_->select(node);
     if (candidate.againstLayout && result) {
-        counterpart_->reinterpret(*candidate.againstLayout, result->size);
+        target_->reinterpret(*candidate.againstLayout, result->size);
     }
     close();
 }

@@ -11,15 +11,15 @@ struct Explanation;
 
 namespace tl::ui {
 
-class Counterpart;
+class ComparisonTarget;
 class Document;
 class Message;
 
-/// Searches for the changes that make the selected stage reproduce B's file, and applies the one clicked.
+/// Searches for the changes that make the selected node reproduce B's file, and applies the one clicked.
 /// It starts at once, and closing it cancels the search.
 class ExplainDialog : public QDialog {
 public:
-    ExplainDialog(Document& document, Counterpart& counterpart, QWidget* parent);
+    ExplainDialog(Document& document, ComparisonTarget& comparisonTarget, QWidget* parent);
     ~ExplainDialog() override;
 
 private:
@@ -27,8 +27,8 @@ private:
     void apply(const Candidate& candidate);
 
     Document* document_;
-    Counterpart* counterpart_;
-    int stage_;
+    ComparisonTarget* target_;
+    int node_;
     std::stop_source stop_;
     QFormLayout* form_;
     Message* status_;

@@ -24,8 +24,8 @@ constexpr std::array<std::array<const char*, 2>, 6> kModes{
 
 }  // namespace
 
-ModeBar::ModeBar(Counterpart& counterpart)
-    : counterpart_(&counterpart),
+ModeBar::ModeBar(ComparisonTarget& comparisonTarget)
+    : target_(&comparisonTarget),
       gain_(new QSlider(Qt::Horizontal)),
       gainGroup_(new QWidget),
       layout_(new Chooser) {
@@ -65,19 +65,19 @@ ModeBar::ModeBar(Counterpart& counterpart)
     layout_->setFixedWidth(116);
     connect(layout_, &QComboBox::textActivated, this, [this](const QString& text) {
         if (text.startsWith("B as ")) {
-            counterpart_->setLayout(Layout::parse(text.section(' ', -1).toStdString()));
+            target_->setLayout(Layout::parse(text.section(' ', -1).toStdString()));
         }
     });
 
     row->addStretch(1);
     row->addWidget(gainGroup_, 4);
     row->addWidget(layout_);
-    connect(&counterpart, &Counterpart::changed, this, &ModeBar::refresh);
+    connect(&comparisonTarget, &ComparisonTarget::changed, this, &ModeBar::refresh);
     refresh();
 }
 
 CompareMode ModeBar::mode() const {
-    return counterpart_->isChosen() ? mode_ : CompareMode::A;
+    return target_->isChosen() ? mode_ : CompareMode::A;
 }
 
 double ModeBar::gain() const {
@@ -89,7 +89,7 @@ void ModeBar::fillMenu(QMenu& menu) const {
 }
 
 void ModeBar::offerLayouts() {
-    const LoadedTensor& file = *counterpart_->values();
+    const LoadedTensor& file = *target_->values();
     const Layout& layout = file.tensor.desc().layout;
     // A guess gives way to A's layout where the shapes are equal.
     QStringList titles{file.layoutIsGuessed ? "B guessed" : "B as " + textOf(layout.name())};
@@ -101,13 +101,13 @@ void ModeBar::offerLayouts() {
 }
 
 void ModeBar::refresh() {
-    setVisible(counterpart_->isChosen());
+    setVisible(target_->isChosen());
     for (QAction* action : modes_) {
-        action->setEnabled(counterpart_->isChosen());
+        action->setEnabled(target_->isChosen());
     }
     gainGroup_->setVisible(mode() == CompareMode::Difference);
-    layout_->setVisible(counterpart_->kind() == CounterpartKind::File);
-    if (counterpart_->kind() == CounterpartKind::File) {
+    layout_->setVisible(target_->kind() == TargetKind::File);
+    if (target_->kind() == TargetKind::File) {
         offerLayouts();
     }
     emit changed();

@@ -9,7 +9,7 @@ class QSlider;
 namespace tl::ui {
 
 class Chooser;
-class Counterpart;
+class ComparisonTarget;
 
 enum class CompareMode { A, B, SideBySide, Wipe, Flicker, Difference };
 
@@ -17,7 +17,7 @@ enum class CompareMode { A, B, SideBySide, Wipe, Flicker, Difference };
 class ModeBar : public QWidget {
     Q_OBJECT
 public:
-    explicit ModeBar(Counterpart& counterpart);
+    explicit ModeBar(ComparisonTarget& comparisonTarget);
 
     /// A, where there is no B.
     CompareMode mode() const;
@@ -31,7 +31,7 @@ private:
     void refresh();
     void offerLayouts();
 
-    Counterpart* counterpart_;
+    ComparisonTarget* target_;
     CompareMode mode_ = CompareMode::SideBySide;
     QList<QAction*> modes_;
     QSlider* gain_;

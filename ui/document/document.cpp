@@ -108,14 +108,14 @@ Document::Document()
     });
 }
 
-Pipeline Document::pipelineTo(int stage) const {
+Pipeline Document::pipelineTo(int node) const {
     const Input* input = input_.current().get();
-    return {input ? input->options : statedOptions_, {steps_.begin(), steps_.begin() + stage}, view_};
+    return {input ? input->options : statedOptions_, {steps_.begin(), steps_.begin() + node}, view_};
 }
 
-void Document::select(int stage) {
-    stage = std::clamp(stage, 0, lastStage());
-    if (std::exchange(selected_, stage) != stage) {
+void Document::select(int node) {
+    node = std::clamp(node, 0, lastNode());
+    if (std::exchange(selected_, node) != node) {
         emit selectionChanged();
     }
 }
@@ -126,33 +126,33 @@ void Document::setView(const ViewSettings& view) {
     }
 }
 
-void Document::setGaze(const Gaze& gaze) {
-    if (std::exchange(gaze_, gaze) != gaze) {
-        emit gazeChanged();
+void Document::setViewRequest(const ViewRequest& viewRequest) {
+    if (std::exchange(viewRequest_, viewRequest) != viewRequest) {
+        emit viewRequestChanged();
     }
 }
 
-bool Document::isDescribedBy(const Snapshot* snapshot, int stage) const {
-    return snapshot != nullptr && stage < snapshot->stagesSharedWith(input_.current().get(), steps_);
+bool Document::isDescribedBy(const Snapshot* snapshot, int node) const {
+    return snapshot != nullptr && node < snapshot->nodesSharedWith(input_.current().get(), steps_);
 }
 
-const ChainStep* Document::preparedStep(int stage) const {
-    return stage > 0 && isDescribedBy(snapshot_.get(), stage) ? &snapshot_->chain.steps[stage - 1] : nullptr;
+const ChainStep* Document::preparedStep(int node) const {
+    return node > 0 && isDescribedBy(snapshot_.get(), node) ? &snapshot_->chain.steps[node - 1] : nullptr;
 }
 
-std::optional<TensorDesc> Document::descAt(int stage) const {
-    return isDescribedBy(snapshot_.get(), stage) ? snapshot_->chain.outputAfter(stage) : std::nullopt;
+std::optional<TensorDesc> Document::descAt(int node) const {
+    return isDescribedBy(snapshot_.get(), node) ? snapshot_->chain.outputAfter(node) : std::nullopt;
 }
 
-std::optional<Arguments> Document::argumentsOf(const Step& step, int stage) const {
-    const std::optional<TensorDesc> input = descAt(stage - 1);
+std::optional<Arguments> Document::argumentsOf(const Step& step, int node) const {
+    const std::optional<TensorDesc> input = descAt(node - 1);
     if (!input) {
         return std::nullopt;
     }
     // Files cannot be read here, so their numbers are borrowed from the last snapshot.
     Values values = step.values();
-    if (const ChainStep* prepared = preparedStep(stage); prepared != nullptr && prepared->arguments) {
-        const Values& unbound = snapshot_->steps[stage - 1].values();
+    if (const ChainStep* prepared = preparedStep(node); prepared != nullptr && prepared->arguments) {
+        const Values& unbound = snapshot_->steps[node - 1].values();
         for (const auto& [key, bound] : prepared->arguments->values()) {
             if (values.contains(key) && unbound.contains(key) && values.at(key) == unbound.at(key)) {
                 values.at(key) = bound;
@@ -190,16 +190,16 @@ void Document::replace(const Pipeline& pipeline, const QString& action) {
 }
 
 void Document::replaceGuardedly(Pipeline pipeline, const QString& action) {
-    std::vector<int> stages;
+    std::vector<int> nodes;
     for (std::size_t i = 0; i < pipeline.steps.size(); ++i) {
         if (pipeline.steps[i].runsUsersCode()) {
             pipeline.steps[i].setEnabled(false);
-            stages.push_back(static_cast<int>(i) + 1);
+            nodes.push_back(static_cast<int>(i) + 1);
         }
     }
     replace(pipeline, action);
-    if (!stages.empty()) {
-        emit withheld(stages);
+    if (!nodes.empty()) {
+        emit withheld(nodes);
     }
 }
 
@@ -213,78 +213,78 @@ void Document::addStep(const Operation& operation, const Preset* start) {
     insertStep("Add", selected_ + 1, Step::suiting(operation, descAt(selected_), start));
 }
 
-void Document::duplicateStep(int stage) {
-    insertStep("Duplicate", stage + 1, stepAt(stage));
+void Document::duplicateStep(int node) {
+    insertStep("Duplicate", node + 1, stepAt(node));
 }
 
-void Document::insertStep(const QString& verb, int stage, const Step& step) {
+void Document::insertStep(const QString& verb, int node, const Step& step) {
     if (steps_.size() >= Pipeline::kMaxSteps) {
         emit refused(QString("A chain holds at most %1 steps.").arg(Pipeline::kMaxSteps));
         return;
     }
     std::vector<Step> steps = steps_;
-    steps.insert(steps.begin() + stage - 1, step);
-    edit(describe(verb, step.operation().title), std::move(steps), stage);
+    steps.insert(steps.begin() + node - 1, step);
+    edit(describe(verb, step.operation().title), std::move(steps), node);
 }
 
-void Document::removeStep(int stage) {
+void Document::removeStep(int node) {
     std::vector<Step> steps = steps_;
-    steps.erase(steps.begin() + stage - 1);
-    const bool shiftsSelection = selected_ > stage || selected_ == lastStage();
-    edit(describe("Remove", stepAt(stage).operation().title), std::move(steps),
+    steps.erase(steps.begin() + node - 1);
+    const bool shiftsSelection = selected_ > node || selected_ == lastNode();
+    edit(describe("Remove", stepAt(node).operation().title), std::move(steps),
          shiftsSelection ? selected_ - 1 : selected_);
 }
 
 void Document::moveStep(int from, int to) {
-    to = std::clamp(to, 1, lastStage());
+    to = std::clamp(to, 1, lastNode());
     std::vector<Step> steps = steps_;
     steps.erase(steps.begin() + from - 1);
     steps.insert(steps.begin() + to - 1, stepAt(from));
     edit(describe("Move", stepAt(from).operation().title), std::move(steps), to);
 }
 
-void Document::resetStep(int stage) {
-    const Operation& operation = stepAt(stage).operation();
-    editStep(describe("Reset", operation.title), stage, Step::suiting(operation, descAt(stage - 1)), nullptr);
+void Document::resetStep(int node) {
+    const Operation& operation = stepAt(node).operation();
+    editStep(describe("Reset", operation.title), node, Step::suiting(operation, descAt(node - 1)), nullptr);
 }
 
-void Document::setEnabled(int stage, bool isEnabled) {
+void Document::setEnabled(int node, bool isEnabled) {
     std::vector<Step> steps = steps_;
-    steps.at(stage - 1).setEnabled(isEnabled);
-    edit(describe(isEnabled ? "Switch on" : "Switch off", stepAt(stage).operation().title), std::move(steps),
+    steps.at(node - 1).setEnabled(isEnabled);
+    edit(describe(isEnabled ? "Switch on" : "Switch off", stepAt(node).operation().title), std::move(steps),
          selected_);
 }
 
-void Document::setValue(int stage, const Parameter& parameter, const std::optional<Value>& value) {
-    Step step = stepAt(stage);
+void Document::setValue(int node, const Parameter& parameter, const std::optional<Value>& value) {
+    Step step = stepAt(node);
     if (value) {
         step.set(parameter.key, *value);
     } else {
         step.reset(parameter.key);
     }
-    editStep(describe("Change", parameter.label), stage, std::move(step), &parameter);
+    editStep(describe("Change", parameter.label), node, std::move(step), &parameter);
 }
 
-void Document::applyPreset(int stage, const Preset& preset) {
-    Step step = stepAt(stage);
+void Document::applyPreset(int node, const Preset& preset) {
+    Step step = stepAt(node);
     step.applyPreset(preset);
-    editStep(describe("Apply", preset.name), stage, std::move(step), nullptr);
+    editStep(describe("Apply", preset.name), node, std::move(step), nullptr);
 }
 
-void Document::editStep(const QString& action, int stage, Step step, const Parameter* edited) {
+void Document::editStep(const QString& action, int node, Step step, const Parameter* edited) {
     const auto uses = [&](const Step& candidate, const Parameter& parameter) {
-        const std::optional<Arguments> arguments = argumentsOf(candidate, stage);
+        const std::optional<Arguments> arguments = argumentsOf(candidate, node);
         return arguments ? arguments->uses(parameter)
                          : candidate.operation().conditionHolds(parameter, candidate.values());
     };
     for (const Parameter* parameter : step.operation().parameters) {
-        if (parameter != edited && step.values().contains(parameter->key) &&
-            uses(stepAt(stage), *parameter) && !uses(step, *parameter)) {
+        if (parameter != edited && step.values().contains(parameter->key) && uses(stepAt(node), *parameter) &&
+            !uses(step, *parameter)) {
             step.reset(parameter->key);
         }
     }
     std::vector<Step> steps = steps_;
-    steps.at(stage - 1) = std::move(step);
+    steps.at(node - 1) = std::move(step);
     edit(action, std::move(steps), selected_);
 }
 
@@ -305,7 +305,7 @@ void Document::edit(const QString& action, std::vector<Step> steps, int selected
 
 void Document::setSteps(std::vector<Step> steps, int selected) {
     steps_ = std::move(steps);
-    selected = std::min(selected, lastStage());
+    selected = std::min(selected, lastNode());
     const bool movesSelection = std::exchange(selected_, selected) != selected;
     invalidate();
     if (movesSelection) {

@@ -20,28 +20,28 @@ public:
     QUndoStack& history() const { return *history_; }
 
     const std::vector<Step>& steps() const { return steps_; }
-    int lastStage() const { return static_cast<int>(steps_.size()); }
-    const Step& stepAt(int stage) const { return steps_.at(stage - 1); }
-    /// The steps that lead to `stage`, with the input's options and the display settings.
-    Pipeline pipelineTo(int stage) const;
-    Pipeline pipeline() const { return pipelineTo(lastStage()); }
+    int lastNode() const { return static_cast<int>(steps_.size()); }
+    const Step& stepAt(int node) const { return steps_.at(node - 1); }
+    /// The steps that lead to `node`, with the input's options and the display settings.
+    Pipeline pipelineTo(int node) const;
+    Pipeline pipeline() const { return pipelineTo(lastNode()); }
 
     int selected() const { return selected_; }
-    void select(int stage);
+    void select(int node);
     const ViewSettings& view() const { return view_; }
     void setView(const ViewSettings& view);
-    const Gaze& gaze() const { return gaze_; }
-    void setGaze(const Gaze& gaze);
+    const ViewRequest& viewRequest() const { return viewRequest_; }
+    void setViewRequest(const ViewRequest& viewRequest);
 
     /// The newest that is ready; null at first. It trails an edit by a moment.
     const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
     bool isCurrent(const Snapshot& snapshot) const { return snapshot.generation == generation_; }
-    /// Whether `stage` of the snapshot is that of the document, or was before its parameters last moved.
-    bool isDescribedBy(const Snapshot* snapshot, int stage) const;
-    /// These give nothing until a snapshot describes the stage.
-    const ChainStep* preparedStep(int stage) const;
-    std::optional<TensorDesc> descAt(int stage) const;
-    std::optional<Arguments> argumentsAt(int stage) const { return argumentsOf(stepAt(stage), stage); }
+    /// Whether `node` of the snapshot is that of the document, or was before its parameters last moved.
+    bool isDescribedBy(const Snapshot* snapshot, int node) const;
+    /// These give nothing until a snapshot describes the node.
+    const ChainStep* preparedStep(int node) const;
+    std::optional<TensorDesc> descAt(int node) const;
+    std::optional<Arguments> argumentsAt(int node) const { return argumentsOf(stepAt(node), node); }
 
     /// Sets the first chain, with nothing to undo. A showcase gives way to the first file, unless edited.
     enum class Start { Showcase, Given };
@@ -55,16 +55,16 @@ public:
     /// For a pipeline from a file: steps that run its own code are switched off, and `withheld` is emitted.
     void replaceGuardedly(Pipeline pipeline, const QString& action);
     void setInputOptions(const InputOptions& options);
-    /// After the selected stage.
+    /// After the selected node.
     void addStep(const Operation& operation, const Preset* start = nullptr);
-    void duplicateStep(int stage);
-    void removeStep(int stage);
+    void duplicateStep(int node);
+    void removeStep(int node);
     void moveStep(int from, int to);
-    void resetStep(int stage);
-    void setEnabled(int stage, bool isEnabled);
+    void resetStep(int node);
+    void setEnabled(int node, bool isEnabled);
     /// No value means the default. Other parameters that this leaves without effect are reset.
-    void setValue(int stage, const Parameter& parameter, const std::optional<Value>& value);
-    void applyPreset(int stage, const Preset& preset);
+    void setValue(int node, const Parameter& parameter, const std::optional<Value>& value);
+    void applyPreset(int node, const Preset& preset);
     /// The edits between these two are one undo step.
     void beginDrag();
     void endDrag();
@@ -75,19 +75,19 @@ signals:
     void replaced();
     void selectionChanged();
     void viewChanged();
-    void gazeChanged();
+    void viewRequestChanged();
     void snapshotChanged();
     void refused(const QString& message);
-    void withheld(const std::vector<int>& stages);
+    void withheld(const std::vector<int>& nodes);
 
 private:
     class StepsEdit;
     class OptionsEdit;
 
-    void editStep(const QString& action, int stage, Step step, const Parameter* edited);
-    void insertStep(const QString& verb, int stage, const Step& step);
+    void editStep(const QString& action, int node, Step step, const Parameter* edited);
+    void insertStep(const QString& verb, int node, const Step& step);
     void setSteps(std::vector<Step> steps, int selected);
-    std::optional<Arguments> argumentsOf(const Step& step, int stage) const;
+    std::optional<Arguments> argumentsOf(const Step& step, int node) const;
     void invalidate();
     void prepare();
 
@@ -95,7 +95,7 @@ private:
     InputOptions statedOptions_;
     std::vector<Step> steps_;
     ViewSettings view_;
-    Gaze gaze_;
+    ViewRequest viewRequest_;
     int selected_ = 0;
     std::optional<std::vector<Step>> showcase_;
 

@@ -74,7 +74,7 @@ Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neig
         }
     }
     const LoadedTensor loaded = loadOrPickFirst(file, options, entries, purpose);
-    return {std::make_shared<const Input>(Input{file, options, loaded, Source(loaded.tensor), entries,
+    return {std::make_shared<const Input>(Input{file, options, loaded, KeyedTensor(loaded.tensor), entries,
                                                 loadsWhole || file.entry.empty(), neighbours,
                                                 !isSample(file.path) && neighbours == filesBeside(file),
                                                 !entries.empty() && isRecord(file.path)}),
@@ -94,7 +94,7 @@ InputFile::InputFile(LoadPurpose purpose)
 void InputFile::open(const FileRef& file, const InputOptions& options,
                      const std::vector<FileRef>& neighbours) {
     requested_ = file;
-    load(file, options, neighbours, Cause::Request);
+    load(file, options, neighbours, Cause::EvaluationRequest);
 }
 
 void InputFile::step(int offset) {
@@ -153,7 +153,7 @@ void InputFile::load(const FileRef& file, const InputOptions& options, const std
                 return;
             }
             setLoading(false);
-            if (cause == Cause::Request) {
+            if (cause == Cause::EvaluationRequest) {
                 emit failed(message, file);
             } else {
                 emit unreadable(message);

@@ -33,7 +33,7 @@ signals:
     void unreadable(const QString& message);
 
 private:
-    enum class Cause { Request, ChangeOnDisk };
+    enum class Cause { EvaluationRequest, ChangeOnDisk };
 
     void load(const FileRef& file, const InputOptions& options, const std::vector<FileRef>& neighbours,
               Cause cause);

@@ -3,7 +3,7 @@
 #include "core/engine/input.h"
 #include "core/pipeline/chain.h"
 
-// A stage is a place in the chain: 0 is the input, and k is the output of step k.
+// A node is a place in the chain: 0 is the input, and k is the output of step k.
 namespace tl::ui {
 
 /// A loaded input with what the window offers beside it. Immutable.
@@ -11,7 +11,7 @@ struct Input {
     FileRef file;
     InputOptions options;
     LoadedTensor loaded;
-    Source source;
+    KeyedTensor source;
     /// The arrays or pages in its file.
     std::vector<FileEntry> entries;
     /// The file also loads with no entry named, as pages of one size do.
@@ -38,10 +38,10 @@ struct Snapshot {
     /// Those that steps name and that do not exist, each once.
     std::vector<std::filesystem::path> missingFiles;
 
-    int stageCount() const { return static_cast<int>(steps.size()) + 1; }
+    int nodeCount() const { return static_cast<int>(steps.size()) + 1; }
 
-    /// How many stages, from the input on, differ from those of another state in parameter values at most.
-    int stagesSharedWith(const Input* otherInput, const std::vector<Step>& otherSteps) const {
+    /// How many nodes, from the input on, differ from those of another state in parameter values at most.
+    int nodesSharedWith(const Input* otherInput, const std::vector<Step>& otherSteps) const {
         if (input.get() != otherInput) {
             return 0;
         }
@@ -52,8 +52,8 @@ struct Snapshot {
         }
         return static_cast<int>(count) + 1;
     }
-    int stagesSharedWith(const Snapshot& other) const {
-        return stagesSharedWith(other.input.get(), other.steps);
+    int nodesSharedWith(const Snapshot& other) const {
+        return nodesSharedWith(other.input.get(), other.steps);
     }
 };
 

@@ -24,7 +24,7 @@ Viewport Camera::viewportOn(const Mosaic& mosaic) const {
             corner(center.y(), mosaic.height(), size.height()), zoom};
 }
 
-std::optional<Region> Gaze::regionIn(const TensorDesc& desc) const {
+std::optional<Region> ViewRequest::regionIn(const TensorDesc& desc) const {
     if (!region || !desc.whole().contains(region->origin)) {
         return std::nullopt;
     }

@@ -24,7 +24,7 @@ struct Camera {
 inline constexpr double kZoomWithValues = 40;
 
 /// Where the user's attention is. Every side of a comparison gets the same.
-struct Gaze {
+struct ViewRequest {
     Camera camera;
     /// In the mosaic's coordinates.
     std::optional<QPointF> cursor;
@@ -33,7 +33,7 @@ struct Gaze {
 
     /// `region` within a tensor, unless none of it is.
     std::optional<Region> regionIn(const TensorDesc& desc) const;
-    bool operator==(const Gaze&) const = default;
+    bool operator==(const ViewRequest&) const = default;
 };
 
 /// A cell of a mosaic with the elements of it that a viewport shows.

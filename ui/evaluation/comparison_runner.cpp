@@ -8,11 +8,11 @@
 namespace tl::ui {
 namespace {
 
-Tensor hostCopy(Engine& engine, const Resident& tensor) {
+Tensor hostCopy(Engine& engine, const SharedDeviceTensor& tensor) {
     return engine.device().valuesOf(*tensor);
 }
 
-Frame frameOf(const Tensor& differences, const Subject& subject, const ViewSettings& settings,
+Frame frameOf(const Tensor& differences, const ResultId& id, const ViewSettings& settings,
               const Viewport& viewport, double fullScale) {
     const View view{Mosaic(differences.desc(), settings), viewport, {{-fullScale, fullScale}}};
     std::vector<Patch> patches;
@@ -21,7 +21,7 @@ Frame frameOf(const Tensor& differences, const Subject& subject, const ViewSetti
             patches.push_back({visible.region, differences.cropped(visible.region)});
         }
     }
-    return {subject, settings, view,
+    return {id, settings, view,
             imageOf(renderDifference(differences, view, fullScale))
                 .convertToFormat(QImage::Format_ARGB32_Premultiplied),
             patches};
@@ -30,7 +30,7 @@ Frame frameOf(const Tensor& differences, const Subject& subject, const ViewSetti
 }  // namespace
 
 template <class Work>
-auto Differ::unlessStale(Work work) {
+auto ComparisonRunner::unlessStale(Work work) {
     return [this, work = std::move(work), generation = generation_](const auto& result) {
         if (generation == generation_) {
             work(result);
@@ -39,7 +39,7 @@ auto Differ::unlessStale(Work work) {
 }
 
 template <class Work>
-auto Differ::concluding(Work work) {
+auto ComparisonRunner::concluding(Work work) {
     return unlessStale([this, work](const auto& result) {
         isMeasuring_ = false;
         work(result);
@@ -47,90 +47,89 @@ auto Differ::concluding(Work work) {
     });
 }
 
-Differ::Differ(Document& document, Side& a, Counterpart& counterpart)
-    : document_(&document), a_(&a), counterpart_(&counterpart) {
-    for (const Side* side : {&a, &counterpart.side()}) {
-        connect(side, &Side::deviceChanged, this, &Differ::forget);
-        connect(side, &Side::reportChanged, this, &Differ::advance);
+ComparisonRunner::ComparisonRunner(Document& document, Evaluation& a, ComparisonTarget& comparisonTarget)
+    : document_(&document), a_(&a), target_(&comparisonTarget) {
+    for (const Evaluation* side : {&a, &comparisonTarget.side()}) {
+        connect(side, &Evaluation::deviceChanged, this, &ComparisonRunner::forget);
+        connect(side, &Evaluation::reportChanged, this, &ComparisonRunner::advance);
     }
-    connect(&document, &Document::viewChanged, this, &Differ::advance);
-    connect(&document, &Document::gazeChanged, this, [this, last = Gaze()]() mutable {
-        const Gaze before = std::exchange(last, document_->gaze());
+    connect(&document, &Document::viewChanged, this, &ComparisonRunner::advance);
+    connect(&document, &Document::viewRequestChanged, this, [this, last = ViewRequest()]() mutable {
+        const ViewRequest before = std::exchange(last, document_->viewRequest());
         if (before.camera != last.camera || before.region != last.region) {
             advance();
         }
     });
 }
 
-std::optional<Differ::Key> Differ::keyAt(int stage) const {
-    const Side& b = counterpart_->side();
-    if (!a_->isCurrent(stage) || !b.isCurrent(stage) || a_->report()->snapshot != b.report()->snapshot ||
-        !a_->stage(stage)->result.tensor || !b.stage(stage)->result.tensor) {
+std::optional<ComparisonRunner::Key> ComparisonRunner::keyAt(int node) const {
+    const Evaluation& b = target_->side();
+    if (!a_->isCurrent(node) || !b.isCurrent(node) || a_->report()->snapshot != b.report()->snapshot ||
+        !a_->node(node)->result.tensor || !b.node(node)->result.tensor) {
         return std::nullopt;
     }
-    return Key{a_->stage(stage)->result.key, b.stage(stage)->result.key};
+    return Key{a_->node(node)->result.key, b.node(node)->result.key};
 }
 
-Region Differ::region() const {
-    return document_->gaze().regionIn(pair_->a.desc()).value_or(pair_->a.desc().whole());
+Region ComparisonRunner::region() const {
+    return document_->viewRequest().regionIn(pair_->a.desc()).value_or(pair_->a.desc().whole());
 }
 
-const Contrast* Differ::contrast() const {
-    const bool holds =
-        contrast_ && keyAt(document_->selected()) == key_ && (!pair_ || contrast_->region == region());
-    return holds ? &*contrast_ : nullptr;
+const StepDifference* ComparisonRunner::stepDifference() const {
+    const bool holds = stepDifference_ && keyAt(document_->selected()) == key_ &&
+                       (!pair_ || stepDifference_->region == region());
+    return holds ? &*stepDifference_ : nullptr;
 }
 
-const StepJudgement* Differ::judgement(int stage) const {
+const StepVerdict* ComparisonRunner::judgement(int node) const {
     const std::optional<Key> key =
-        stage > 0 && document_->stepAt(stage).isEnabled() ? keyAt(stage) : std::nullopt;
+        node > 0 && document_->stepAt(node).isEnabled() ? keyAt(node) : std::nullopt;
     const auto found = key ? judgements_.find(*key) : judgements_.end();
     return found != judgements_.end() && found->second ? &*found->second : nullptr;
 }
 
-std::optional<int> Differ::firstDivergentStage() const {
-    for (int stage = 1; stage <= document_->lastStage(); ++stage) {
-        if (const StepJudgement* found = judgement(stage);
+std::optional<int> ComparisonRunner::firstDivergentNode() const {
+    for (int node = 1; node <= document_->lastNode(); ++node) {
+        if (const StepVerdict* found = judgement(node);
             found != nullptr && found->own.verdict() == Verdict::Different) {
-            return stage;
+            return node;
         }
     }
     return std::nullopt;
 }
 
-void Differ::setGain(std::optional<double> gain) {
+void ComparisonRunner::setGain(std::optional<double> gain) {
     gain_ = gain;
     advance();
 }
 
-bool Differ::isMapCurrent() const {
+bool ComparisonRunner::isMapCurrent() const {
     return map_ && keyAt(document_->selected()) == mapKey_;
 }
 
-std::shared_ptr<const Frame> Differ::map() const {
+std::shared_ptr<const Frame> ComparisonRunner::map() const {
     if (!map_) {
         return nullptr;
     }
-    const Subject& subject = map_->frame->subject;
-    const bool trails = subject.stage == document_->selected() && !keyAt(subject.stage) && a_->frame() &&
-                        counterpart_->side().frame() &&
-                        document_->isDescribedBy(subject.snapshot.get(), subject.stage);
+    const ResultId& id = map_->frame->id;
+    const bool trails = id.node == document_->selected() && !keyAt(id.node) && a_->frame() &&
+                        target_->side().frame() && document_->isDescribedBy(id.snapshot.get(), id.node);
     return isMapCurrent() || trails ? map_->frame : nullptr;
 }
 
-void Differ::forget() {
+void ComparisonRunner::forget() {
     ++generation_;
     isMeasuring_ = isDrawing_ = false;
     key_.reset();
     pair_.reset();
-    contrast_.reset();
+    stepDifference_.reset();
     map_.reset();
     judgements_.clear();
     emit changed();
 }
 
-void Differ::advance() {
-    if (!counterpart_->isChosen()) {
+void ComparisonRunner::advance() {
+    if (!target_->isChosen()) {
         return;
     }
     const std::optional<Key> key = keyAt(document_->selected());
@@ -140,33 +139,33 @@ void Differ::advance() {
     if (!isMeasuring_) {
         if (key && key != key_) {
             fetchPair(*key);
-        } else if (key && contrast() == nullptr) {
+        } else if (key && stepDifference() == nullptr) {
             measure();
-        } else if (counterpart_->origin()) {
+        } else if (target_->origin()) {
             judgeNext();
         }
     }
     emit changed();
 }
 
-void Differ::fetchPair(const Key& key) {
-    const Resident a = a_->stage(document_->selected())->result.tensor;
-    const Resident b = counterpart_->side().stage(document_->selected())->result.tensor;
-    const auto file = counterpart_->kind() == CounterpartKind::File ? counterpart_->values() : nullptr;
-    const auto report = std::make_shared<const Report>(*a_->report());
-    const int stage = document_->selected();
+void ComparisonRunner::fetchPair(const Key& key) {
+    const SharedDeviceTensor a = a_->node(document_->selected())->result.tensor;
+    const SharedDeviceTensor b = target_->side().node(document_->selected())->result.tensor;
+    const auto file = target_->kind() == TargetKind::File ? target_->values() : nullptr;
+    const auto report = std::make_shared<const RunStatus>(*a_->report());
+    const int node = document_->selected();
     const auto refuse = concluding([this, key](const QString& message) {
         key_ = key;
         pair_.reset();
-        contrast_ = Contrast{message};
+        stepDifference_ = StepDifference{message};
     });
     const auto take = concluding([this, key](const Pair& pair) {
         key_ = key;
         pair_ = pair;
-        contrast_.reset();
+        stepDifference_.reset();
     });
     isMeasuring_ = true;
-    counterpart_->side().ask(
+    target_->side().ask(
         this,
         [b, desc = a->desc()](Engine& engine, Inspector& /*inspector*/) {
             requireSameSize(desc, b->desc());
@@ -182,8 +181,8 @@ void Differ::fetchPair(const Key& key) {
                     }
                     const Expected expected = readAgainst(*file, a->desc());
                     const auto derivation = derivationOf(
-                        std::span(report->snapshot->chain.steps).first(stage),
-                        [&](int number) { return hostCopy(engine, report->stages[number].result.tensor); });
+                        std::span(report->snapshot->chain.steps).first(node),
+                        [&](int number) { return hostCopy(engine, report->nodes[number].result.tensor); });
                     return Pair{valuesOfA, expected.values,
                                 fileTolerance(valuesOfA, expected.values, derivation),
                                 expected.formAgainst(valuesOfA)};
@@ -193,7 +192,7 @@ void Differ::fetchPair(const Key& key) {
         refuse);
 }
 
-void Differ::measure() {
+void ComparisonRunner::measure() {
     isMeasuring_ = true;
     inBackground(
         Mailbox(this),
@@ -205,63 +204,64 @@ void Differ::measure() {
                     return pair.tolerance.allows(found);
                 };
             }
-            Contrast found{{},
-                           region,
-                           Measures::of(pair.a.cropped(region), pair.b.cropped(region), inRegion),
-                           inRegion.summary(),
-                           pair.form};
+            StepDifference found{{},
+                                 region,
+                                 ErrorMetrics::of(pair.a.cropped(region), pair.b.cropped(region), inRegion),
+                                 inRegion.summary(),
+                                 pair.form};
             found.measures.difference.worst = found.measures.difference.worst + region.origin;
             return found;
         },
-        concluding([this](const Contrast& found) { contrast_ = found; }),
-        concluding(
-            [this, region = region()](const QString& message) { contrast_ = Contrast{message, region}; }));
+        concluding([this](const StepDifference& found) { stepDifference_ = found; }),
+        concluding([this, region = region()](const QString& message) {
+            stepDifference_ = StepDifference{message, region};
+        }));
 }
 
-void Differ::judgeNext() {
+void ComparisonRunner::judgeNext() {
     constexpr std::size_t kMostRemembered = 2 * Pipeline::kMaxSteps;
     if (judgements_.size() > kMostRemembered) {
         judgements_.clear();
     }
-    for (int stage = 1; stage <= document_->lastStage() && keyAt(stage); ++stage) {
-        if (document_->stepAt(stage).isEnabled() && !judgements_.contains(*keyAt(stage))) {
-            judge(stage, *keyAt(stage));
+    for (int node = 1; node <= document_->lastNode() && keyAt(node); ++node) {
+        if (document_->stepAt(node).isEnabled() && !judgements_.contains(*keyAt(node))) {
+            judge(node, *keyAt(node));
             return;
         }
     }
 }
 
-void Differ::judge(int stage, const Key& key) {
+void ComparisonRunner::judge(int node, const Key& key) {
     struct Evidence {
         Tensor input;
         Tensor b;
         std::optional<Tensor> a;
         std::optional<Tensor> alone;
     };
-    int earlier = stage - 1;
+    int earlier = node - 1;
     while (earlier > 0 && !document_->stepAt(earlier).isEnabled()) {
         --earlier;
     }
     const bool inherits =
         earlier > 0 && (judgement(earlier) == nullptr || judgement(earlier)->chained.mismatches > 0);
-    const ChainStep step = a_->report()->snapshot->chain.steps[stage - 1];
-    const Side& b = counterpart_->side();
+    const ChainStep step = a_->report()->snapshot->chain.steps[node - 1];
+    const Evaluation& b = target_->side();
 
     const auto giveUp = concluding([this, key](const QString& message) {
         judgements_[key] = std::nullopt;
-        emit counterpart_->failed(message);
+        emit target_->failed(message);
     });
-    const auto weigh = unlessStale([=, this, typeOfA = a_->device()->type,
-                                    typeOfB = counterpart_->origin()->type](const Evidence& seen) {
-        inBackground(
-            Mailbox(this),
-            [=] {
-                return judgeStep(*seen.a, seen.alone, seen.b,
-                                 toleranceBetween(typeOfA, typeOfB, step, seen.input, seen.b));
-            },
-            concluding([this, key](const StepJudgement& found) { judgements_[key] = found; }), giveUp);
-    });
-    const auto askA = unlessStale([=, this, output = a_->stage(stage)->result.tensor](const Evidence& seen) {
+    const auto weigh = unlessStale(
+        [=, this, typeOfA = a_->device()->type, typeOfB = target_->origin()->type](const Evidence& seen) {
+            inBackground(
+                Mailbox(this),
+                [=] {
+                    return judgeStep(*seen.a, seen.alone, seen.b,
+                                     toleranceBetween(typeOfA, typeOfB, step, seen.input, seen.b));
+                },
+                concluding([this, key](const StepVerdict& found) { judgements_[key] = found; }), giveUp);
+        });
+    const auto askA = unlessStale([=, this, output = a_->node(node)->result.tensor](const Evidence& seen) {
         a_->ask(
             this,
             [=](Engine& engine, Inspector& /*inspector*/) {
@@ -271,18 +271,18 @@ void Differ::judge(int stage, const Key& key) {
             weigh, giveUp);
     });
     isMeasuring_ = true;
-    counterpart_->side().ask(
+    target_->side().ask(
         this,
-        [input = b.stage(stage - 1)->result.tensor, output = b.stage(stage)->result.tensor](
+        [input = b.node(node - 1)->result.tensor, output = b.node(node)->result.tensor](
             Engine& engine, Inspector& /*inspector*/) {
             return Evidence{hostCopy(engine, input), hostCopy(engine, output)};
         },
         askA, giveUp);
 }
 
-void Differ::drawMap() {
+void ComparisonRunner::drawMap() {
     const ViewSettings settings = document_->view();
-    const Viewport viewport = document_->gaze().camera.viewportOn(Mosaic(pair_->a.desc(), settings));
+    const Viewport viewport = document_->viewRequest().camera.viewportOn(Mosaic(pair_->a.desc(), settings));
     const std::optional<DifferenceMap> known = mapKey_ == key_ ? map_ : std::nullopt;
     if (known && known->frame->settings == settings && known->frame->view.viewport == viewport &&
         known->frame->view.ranges.front().high == known->largest / *gain_) {
@@ -291,11 +291,11 @@ void Differ::drawMap() {
     isDrawing_ = true;
     inBackground(
         Mailbox(this),
-        [=, pair = *pair_, gain = *gain_, subject = Subject{a_->report()->snapshot, document_->selected()}] {
+        [=, pair = *pair_, gain = *gain_, id = ResultId{a_->report()->snapshot, document_->selected()}] {
             const Tensor values = known ? known->values : signedDifference(pair.a, pair.b);
             const double largest = known ? known->largest : largestDifference(values);
             return DifferenceMap{
-                std::make_shared<const Frame>(frameOf(values, subject, settings, viewport, largest / gain)),
+                std::make_shared<const Frame>(frameOf(values, id, settings, viewport, largest / gain)),
                 values, largest};
         },
         unlessStale([this, key = key_](const DifferenceMap& drawn) {
@@ -307,7 +307,7 @@ void Differ::drawMap() {
         unlessStale([this](const QString& message) {
             isDrawing_ = false;
             gain_.reset();
-            emit counterpart_->failed(message);
+            emit target_->failed(message);
         }));
 }
 

@@ -7,12 +7,12 @@
 
 namespace tl::ui {
 
-/// The selected stage's A against its B, in the whole tensor or the marked region.
-struct Contrast {
+/// The selected node's A against its B, in the whole tensor or the marked region.
+struct StepDifference {
     /// Why there are no figures, such as that the shapes differ.
     QString obstacle;
     Region region;
-    Measures measures;
+    ErrorMetrics measures;
     ToleranceSummary tolerance;
     FormDifference form;
 };
@@ -27,18 +27,18 @@ struct DifferenceMap {
 
 /// Measures on the host how the two sides differ, off the GUI thread, to which it belongs. It hands out only
 /// what holds for the present input, devices and steps.
-class Differ : public QObject {
+class ComparisonRunner : public QObject {
     Q_OBJECT
 public:
-    Differ(Document& document, Side& a, Counterpart& counterpart);
+    ComparisonRunner(Document& document, Evaluation& a, ComparisonTarget& comparisonTarget);
 
-    Counterpart& counterpart() const { return *counterpart_; }
+    ComparisonTarget& comparisonTarget() const { return *target_; }
 
     // These are null until they are known.
-    const Contrast* contrast() const;
+    const StepDifference* stepDifference() const;
     /// Where B has steps of its own, and this one is switched on.
-    const StepJudgement* judgement(int stage) const;
-    std::optional<int> firstDivergentStage() const;
+    const StepVerdict* judgement(int node) const;
+    std::optional<int> firstDivergentNode() const;
 
     /// The map is drawn only while it has a gain, which multiplies the differences.
     void setGain(std::optional<double> gain);
@@ -52,7 +52,7 @@ signals:
     void changed();
 
 private:
-    /// The keys of a stage's results on A and on B.
+    /// The keys of a node's results on A and on B.
     using Key = std::pair<Digest, Digest>;
 
     struct Pair {
@@ -63,14 +63,14 @@ private:
         FormDifference form;
     };
 
-    std::optional<Key> keyAt(int stage) const;
+    std::optional<Key> keyAt(int node) const;
     Region region() const;
     void forget();
     void advance();
     void fetchPair(const Key& key);
     void measure();
     void judgeNext();
-    void judge(int stage, const Key& key);
+    void judge(int node, const Key& key);
     void drawMap();
     /// Drops the call if a side has been replaced meanwhile.
     template <class Work>
@@ -80,8 +80,8 @@ private:
     auto concluding(Work work);
 
     Document* document_;
-    Side* a_;
-    Counterpart* counterpart_;
+    Evaluation* a_;
+    ComparisonTarget* target_;
     int generation_ = 0;
     bool isMeasuring_ = false;
     bool isDrawing_ = false;
@@ -89,12 +89,12 @@ private:
     /// What the two below are about.
     std::optional<Key> key_;
     std::optional<Pair> pair_;
-    std::optional<Contrast> contrast_;
+    std::optional<StepDifference> stepDifference_;
     std::optional<Key> mapKey_;
     std::optional<DifferenceMap> map_;
     std::optional<double> gain_;
     /// Nothing where a device failed to give the values.
-    std::map<Key, std::optional<StepJudgement>> judgements_;
+    std::map<Key, std::optional<StepVerdict>> judgements_;
 };
 
 }  // namespace tl::ui

@@ -12,15 +12,16 @@ QString nameOf(const FileRef& file) {
 
 }  // namespace
 
-Counterpart::Counterpart(Document& document, Side& a) : document_(&document), a_(&a), b_(document, &a) {
-    connect(&a, &Side::deviceChanged, this, [this] {
-        if (isChosen() && kind() != CounterpartKind::Device) {
+ComparisonTarget::ComparisonTarget(Document& document, Evaluation& a)
+    : document_(&document), a_(&a), b_(document, &a) {
+    connect(&a, &Evaluation::deviceChanged, this, [this] {
+        if (isChosen() && kind() != TargetKind::Device) {
             assignSide();
         }
     });
-    connect(&loader_, &InputFile::changed, this, &Counterpart::takeFile);
+    connect(&loader_, &InputFile::changed, this, &ComparisonTarget::takeFile);
     connect(&loader_, &InputFile::failed, this, [this](const QString& message) {
-        followsFile_ = kind() == CounterpartKind::File;
+        followsFile_ = kind() == TargetKind::File;
         emit failed(message);
     });
     connect(&loader_, &InputFile::unreadable, this, [this](const QString& message) {
@@ -31,48 +32,48 @@ Counterpart::Counterpart(Document& document, Side& a) : document_(&document), a_
     });
 }
 
-bool Counterpart::isSettled() const {
+bool ComparisonTarget::isSettled() const {
     return !isPending_ && !loader_.isLoading() && (!isChosen() || b_.isSettled());
 }
 
-void Counterpart::clear() {
+void ComparisonTarget::clear() {
     choose({});
 }
 
-void Counterpart::useDevice(const DeviceInfo& device) {
-    choose({CounterpartKind::Device, QString::fromStdString(device.name), chainResults(), device});
+void ComparisonTarget::useDevice(const DeviceInfo& device) {
+    choose({TargetKind::Device, QString::fromStdString(device.name), chainResults(), device});
 }
 
-void Counterpart::useStepInput() {
-    choose({CounterpartKind::StepInput, "The step's input", stepInputs()});
+void ComparisonTarget::useStepInput() {
+    choose({TargetKind::StepInput, "The step's input", stepInputs()});
 }
 
-void Counterpart::pin() {
-    const int stage = document_->selected();
-    if (!a_->isCurrent(stage) || !a_->stage(stage)->result.tensor) {
+void ComparisonTarget::pin() {
+    const int node = document_->selected();
+    if (!a_->isCurrent(node) || !a_->node(node)->result.tensor) {
         emit failed("There is no result to pin yet.");
         return;
     }
     isPending_ = true;
     a_->ask(
         this,
-        [tensor = a_->stage(stage)->result.tensor](Engine& engine, Inspector& /*inspector*/) {
-            return Source(engine.device().valuesOf(*tensor));
+        [tensor = a_->node(node)->result.tensor](Engine& engine, Inspector& /*inspector*/) {
+            return KeyedTensor(engine.device().valuesOf(*tensor));
         },
-        [this, stage, generation = ++generation_](const Source& source) {
+        [this, node, generation = ++generation_](const KeyedTensor& source) {
             if (generation == generation_) {
                 const auto values = std::make_shared<const LoadedTensor>(LoadedTensor{source.tensor});
-                choose({.kind = CounterpartKind::Pinned,
-                        .title = stage == 0 ? QString("Pinned input")
-                                            : QString("Pinned result of step %1").arg(stage),
-                        .supply = fixedResult(*values, source),
+                choose({.kind = TargetKind::Pinned,
+                        .title = node == 0 ? QString("Pinned input")
+                                           : QString("Pinned result of step %1").arg(node),
+                        .source = fixedResult(*values, source),
                         .values = values});
             }
         },
         failure());
 }
 
-void Counterpart::open(const FileRef& file, InputOptions options) {
+void ComparisonTarget::open(const FileRef& file, InputOptions options) {
     if (const auto desc = document_->descAt(document_->selected());
         desc && !options.raw && isRawFile(file.path)) {
         options = {desc->layout, RawOptions{desc->dtype, desc->shape()}};
@@ -95,60 +96,59 @@ void Counterpart::open(const FileRef& file, InputOptions options) {
                 return;
             }
             file_ = file;
-            choose({CounterpartKind::Record,
-                    QString::fromStdString(record->device.name) + ", in " + nameOf(file),
+            choose({TargetKind::Record, QString::fromStdString(record->device.name) + ", in " + nameOf(file),
                     recordedResults(record), record->device, record});
         },
         failure());
 }
 
-void Counterpart::setLayout(const Layout& layout) {
+void ComparisonTarget::setLayout(const Layout& layout) {
     InputOptions options = loader_.current()->options;
     options.layout = layout;
     open(file_, options);
 }
 
-void Counterpart::reinterpret(const Layout& layout, const Dims& size) {
-    const Source& source = loader_.current()->source;
+void ComparisonTarget::reinterpret(const Layout& layout, const Dims& size) {
+    const KeyedTensor& source = loader_.current()->source;
     const LoadedTensor loaded{
         .tensor = source.tensor.reinterpreted({source.tensor.desc().dtype, layout, size}),
         .storedForm = loader_.current()->loaded.storedForm};
-    choose({.kind = CounterpartKind::File,
+    choose({.kind = TargetKind::File,
             .title = title(),
-            .supply = fixedResult(loaded, source),
+            .source = fixedResult(loaded, source),
             .values = std::make_shared<const LoadedTensor>(loaded)});
 }
 
-void Counterpart::takeFile() {
+void ComparisonTarget::takeFile() {
     if (followsFile_) {
         const Input& input = *loader_.current();
         file_ = input.file;
-        choose({.kind = CounterpartKind::File,
+        choose({.kind = TargetKind::File,
                 .title = nameOf(input.file),
-                .supply = fixedResult(input.loaded, input.source),
+                .source = fixedResult(input.loaded, input.source),
                 .values = std::make_shared<const LoadedTensor>(input.loaded)});
     }
 }
 
-OnError Counterpart::failure() {
+OnError ComparisonTarget::failure() {
     return [this](const QString& message) {
         isPending_ = false;
         emit failed(message);
     };
 }
 
-void Counterpart::choose(Choice choice) {
+void ComparisonTarget::choose(Choice choice) {
     ++generation_;
     isPending_ = false;
     choice_ = std::move(choice);
-    followsFile_ = kind() == CounterpartKind::File;
+    followsFile_ = kind() == TargetKind::File;
     assignSide();
     emit changed();
 }
 
-void Counterpart::assignSide() {
-    const std::optional<DeviceInfo> device = kind() == CounterpartKind::Device ? origin() : a_->device();
-    b_.assign(isChosen() ? device : std::nullopt, choice_.supply);
+void ComparisonTarget::assignSide() {
+    const std::optional<DeviceInfo> device = kind() == TargetKind::Device ? origin() : a_->device();
+    b_.assign(isChosen() ? device : std::nullopt, choice_.source);
 }
 
 }  // namespace tl::ui

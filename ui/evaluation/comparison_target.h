@@ -5,17 +5,17 @@
 
 namespace tl::ui {
 
-enum class CounterpartKind { None, Device, StepInput, Pinned, File, Record };
+enum class TargetKind { None, Device, StepInput, Pinned, File, Record };
 
 /// What the document is compared with, and the side B that shows it. The newest choice wins, and one that
 /// fails leaves the earlier one. It belongs to the GUI thread.
-class Counterpart : public QObject {
+class ComparisonTarget : public QObject {
     Q_OBJECT
 public:
-    Counterpart(Document& document, Side& a);
+    ComparisonTarget(Document& document, Evaluation& a);
 
-    CounterpartKind kind() const { return choice_.kind; }
-    bool isChosen() const { return kind() != CounterpartKind::None; }
+    TargetKind kind() const { return choice_.kind; }
+    bool isChosen() const { return kind() != TargetKind::None; }
     const QString& title() const { return choice_.title; }
     /// The device that ran B's steps, where B has steps of its own.
     const std::optional<DeviceInfo>& origin() const { return choice_.origin; }
@@ -25,16 +25,16 @@ public:
     const std::shared_ptr<const LoadedTensor>& values() const { return choice_.values; }
     /// The last file or record.
     const FileRef& file() const { return file_; }
-    Side& side() { return b_; }
-    const Side& side() const { return b_; }
+    Evaluation& side() { return b_; }
+    const Evaluation& side() const { return b_; }
     bool isSettled() const;
 
     void clear();
     void useDevice(const DeviceInfo& device);
     void useStepInput();
-    /// The selected stage's result, as it is now.
+    /// The selected node's result, as it is now.
     void pin();
-    /// A record, or any image or tensor. A headerless file is by default read as the selected stage's like.
+    /// A record, or any image or tensor. A headerless file is by default read as the selected node's like.
     void open(const FileRef& file, InputOptions options = {});
     void setLayout(const Layout& layout);
     /// Takes the file's values for a tensor of this size and layout, whatever shape the file gave them.
@@ -46,9 +46,9 @@ signals:
 
 private:
     struct Choice {
-        CounterpartKind kind = CounterpartKind::None;
+        TargetKind kind = TargetKind::None;
         QString title;
-        Supply supply;
+        ResultSource source;
         std::optional<DeviceInfo> origin;
         std::shared_ptr<const Record> record;
         std::shared_ptr<const LoadedTensor> values;
@@ -60,8 +60,8 @@ private:
     OnError failure();
 
     Document* document_;
-    Side* a_;
-    Side b_;
+    Evaluation* a_;
+    Evaluation b_;
     Choice choice_;
     FileRef file_;
     InputFile loader_{LoadPurpose::Comparing};

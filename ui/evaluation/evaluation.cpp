@@ -7,88 +7,89 @@
 
 namespace tl::ui {
 
-Side::Side(Document& document, const Side* leader) : document_(&document), leader_(leader) {
+Evaluation::Evaluation(Document& document, const Evaluation* leader) : document_(&document), leader_(leader) {
     if (leader) {
-        connect(leader, &Side::frameChanged, this, &Side::submit);
+        connect(leader, &Evaluation::frameChanged, this, &Evaluation::submit);
     }
-    connect(&document, &Document::snapshotChanged, this, &Side::submit);
-    connect(&document, &Document::viewChanged, this, &Side::submit);
-    connect(&document, &Document::gazeChanged, this, &Side::submit);
-    connect(&document, &Document::selectionChanged, this, &Side::submit);
-    connect(&document, &Document::selectionChanged, this, &Side::announceAll);
-    connect(&document, &Document::stepsChanged, this, &Side::announceAll);
+    connect(&document, &Document::snapshotChanged, this, &Evaluation::submit);
+    connect(&document, &Document::viewChanged, this, &Evaluation::submit);
+    connect(&document, &Document::viewRequestChanged, this, &Evaluation::submit);
+    connect(&document, &Document::selectionChanged, this, &Evaluation::submit);
+    connect(&document, &Document::selectionChanged, this, &Evaluation::announceAll);
+    connect(&document, &Document::stepsChanged, this, &Evaluation::announceAll);
 }
 
-Side::~Side() {
+Evaluation::~Evaluation() {
     retireWorker();
 }
 
-void Side::setDevice(const DeviceInfo& device) {
+void Evaluation::setDevice(const DeviceInfo& device) {
     if (device_ != device) {
         assign(device, chainResults());
     }
 }
 
-void Side::assign(const std::optional<DeviceInfo>& device, Supply supply) {
+void Evaluation::assign(const std::optional<DeviceInfo>& device, ResultSource source) {
     retireWorker();
     device_ = device;
-    findings_ = {};
+    inspected_ = {};
     const auto publish = [this, mailbox = Mailbox(this),
-                          generation = ++workerGeneration_](const Findings& findings) {
-        mailbox.post([this, generation, findings] {
+                          generation = ++workerGeneration_](const InspectionResults& inspected) {
+        mailbox.post([this, generation, inspected] {
             if (generation == workerGeneration_) {
-                receive(findings);
+                receive(inspected);
             }
         });
     };
     if (device) {
-        worker_ = std::make_unique<Worker>(*device, std::move(supply), publish);
+        worker_ = std::make_unique<Worker>(*device, std::move(source), publish);
     }
     submit();
     emit deviceChanged();
     announceAll();
 }
 
-void Side::retireWorker() {
+void Evaluation::retireWorker() {
     inBackground([worker = worker_.release()] { delete worker; });
 }
 
-void Side::add(Errand errand) {
+void Evaluation::add(DeviceTask task) {
     if (worker_) {
-        worker_->add(std::move(errand));
+        worker_->add(std::move(task));
     } else {
-        errand.failed("no device is ready yet");
+        task.failed("no device is ready yet");
     }
 }
 
-void Side::submit() {
+void Evaluation::submit() {
     const int selected = document_->selected();
     if (worker_ && document_->isDescribedBy(document_->snapshot().get(), selected)) {
-        worker_->submit({++ticket_, document_->snapshot(), selected, document_->view(), document_->gaze(),
-                         leader_ ? leader_->frame() : nullptr});
+        worker_->submit({++ticket_, document_->snapshot(), selected, document_->view(),
+                         document_->viewRequest(), leader_ ? leader_->frame() : nullptr});
     }
     emit activityChanged();
 }
 
-void Side::receive(const Findings& findings) {
-    const Findings before = std::exchange(findings_, findings);
-    const bool hasNewReport = before.report != findings.report || before.fault != findings.fault;
+void Evaluation::receive(const InspectionResults& inspected) {
+    const InspectionResults before = std::exchange(inspected_, inspected);
+    const bool hasNewReport = before.report != inspected.report || before.fault != inspected.fault;
     if (hasNewReport) {
         emit reportChanged();
     }
-    if (hasNewReport || before.frame != findings.frame) {
+    if (hasNewReport || before.frame != inspected.frame) {
         emit frameChanged();
     }
-    if (hasNewReport || before.probe != findings.probe) {
+    if (hasNewReport || before.probe != inspected.probe) {
         emit probeChanged();
     }
-    if (hasNewReport || before.figures != findings.figures || before.backdrop != findings.backdrop) {
+    if (hasNewReport || before.figures != inspected.figures ||
+        before.inputHistogram != inspected.inputHistogram) {
         emit figuresChanged();
     }
     emit activityChanged();
 }
 
-void Side::announceAll() {
+void Evaluation::announceAll() {
     emit reportChanged();
     emit frameChanged();
     emit probeChanged();
@@ -96,41 +97,40 @@ void Side::announceAll() {
     emit activityChanged();
 }
 
-bool Side::isRelevant(const Subject& subject) const {
-    return subject.stage == document_->selected() &&
-           document_->isDescribedBy(subject.snapshot.get(), subject.stage) &&
-           obstacleAt(subject.stage).isEmpty();
+bool Evaluation::isRelevant(const ResultId& id) const {
+    return id.node == document_->selected() && document_->isDescribedBy(id.snapshot.get(), id.node) &&
+           obstacleAt(id.node).isEmpty();
 }
 
-const Report* Side::report() const {
-    const Report* newest = findings_.report.get();
+const RunStatus* Evaluation::report() const {
+    const RunStatus* newest = inspected_.report.get();
     return newest != nullptr && document_->isDescribedBy(newest->snapshot.get(), 0) ? newest : nullptr;
 }
 
-const StageReport* Side::stage(int number) const {
-    const Report* newest = report();
-    const bool isThere = newest != nullptr && number < std::ssize(newest->stages) &&
+const NodeStatus* Evaluation::node(int number) const {
+    const RunStatus* newest = report();
+    const bool isThere = newest != nullptr && number < std::ssize(newest->nodes) &&
                          document_->isDescribedBy(newest->snapshot.get(), number);
-    return isThere ? &newest->stages[number] : nullptr;
+    return isThere ? &newest->nodes[number] : nullptr;
 }
 
-bool Side::isCurrent(int stageNumber) const {
-    const StageReport* found = stage(stageNumber);
+bool Evaluation::isCurrent(int nodeNumber) const {
+    const NodeStatus* found = node(nodeNumber);
     if (found == nullptr || !found->isFresh) {
         return false;
     }
     const std::vector<Step>& steps = report()->snapshot->steps;
-    return std::equal(steps.begin(), steps.begin() + stageNumber, document_->steps().begin());
+    return std::equal(steps.begin(), steps.begin() + nodeNumber, document_->steps().begin());
 }
 
-bool Side::isCurrent(const Subject& subject) const {
-    return isCurrent(subject.stage) && stage(subject.stage)->result.key == subject.key;
+bool Evaluation::isCurrent(const ResultId& id) const {
+    return isCurrent(id.node) && node(id.node)->result.key == id.key;
 }
 
-QString Side::obstacleAt(int stageNumber) const {
-    for (int number = 0; number <= stageNumber; ++number) {
+QString Evaluation::obstacleAt(int nodeNumber) const {
+    for (int number = 0; number <= nodeNumber; ++number) {
         const ChainStep* step = document_->preparedStep(number);
-        const StageReport* found = stage(number);
+        const NodeStatus* found = node(number);
         std::string cause = step ? step->error : std::string();
         if (cause.empty() && found != nullptr && found->isFresh) {
             cause = found->result.deviceError;
@@ -138,7 +138,7 @@ QString Side::obstacleAt(int stageNumber) const {
         if (cause.empty()) {
             continue;
         }
-        if (number == stageNumber) {
+        if (number == nodeNumber) {
             return inWindowTerms(textOf(cause));
         }
         if (leader_ != nullptr && (step == nullptr || step->error.empty())) {
@@ -151,9 +151,9 @@ QString Side::obstacleAt(int stageNumber) const {
     return {};
 }
 
-bool Side::isSettled() const {
+bool Evaluation::isSettled() const {
     return worker_ && !document_->input().isLoading() && document_->snapshot() &&
-           document_->isCurrent(*document_->snapshot()) && findings_.answeredTicket >= ticket_;
+           document_->isCurrent(*document_->snapshot()) && inspected_.answeredTicket >= ticket_;
 }
 
 }  // namespace tl::ui

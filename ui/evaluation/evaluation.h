@@ -16,29 +16,29 @@ class Document;
 class Worker;
 
 /// Work that needs a side's device, such as an export. Both parts are called on the worker's thread.
-struct Errand {
+struct DeviceTask {
     std::function<void(Engine&, Inspector&)> work;
     OnError failed;
 };
 
-/// The document as one device computes it. It belongs to the GUI thread, and hands out only findings about
+/// The document as one device computes it. It belongs to the GUI thread, and hands out only inspections about
 /// the present input, device and steps. While a parameter moves they may trail it; `isCurrent` tells.
-class Side : public QObject {
+class Evaluation : public QObject {
     Q_OBJECT
 
 public:
     /// A side with a `leader` shows its values in that one's display ranges.
-    explicit Side(Document& document, const Side* leader = nullptr);
-    ~Side() override;
+    explicit Evaluation(Document& document, const Evaluation* leader = nullptr);
+    ~Evaluation() override;
 
     const std::optional<DeviceInfo>& device() const { return device_; }
     void setDevice(const DeviceInfo& device);
     /// Starts afresh with results from elsewhere, which the device then shows. No device leaves the side
     /// idle.
-    void assign(const std::optional<DeviceInfo>& device, Supply supply);
+    void assign(const std::optional<DeviceInfo>& device, ResultSource source);
     /// It is finished even if the device is changed meanwhile.
-    void add(Errand errand);
-    /// Runs `work(engine, inspector)` as an errand, then `done` with its result, or `failed`, on this thread.
+    void add(DeviceTask task);
+    /// Runs `work(engine, inspector)` as a task, then `done` with its result, or `failed`, on this thread.
     template <class Work, class Done>
     void ask(QObject* receiver, Work work, Done done, OnError failed) {
         const Mailbox mailbox(receiver);
@@ -50,21 +50,23 @@ public:
              }});
     }
 
-    // These are about the selected stage, or null.
-    std::shared_ptr<const Frame> frame() const { return ifRelevant(findings_.frame); }
-    std::shared_ptr<const Probe> probe() const { return ifRelevant(findings_.probe); }
-    std::shared_ptr<const Figures> figures() const { return ifRelevant(findings_.figures); }
-    std::shared_ptr<const Backdrop> backdrop() const { return ifRelevant(findings_.backdrop); }
+    // These are about the selected node, or null.
+    std::shared_ptr<const Frame> frame() const { return ifRelevant(inspected_.frame); }
+    std::shared_ptr<const Probe> probe() const { return ifRelevant(inspected_.probe); }
+    std::shared_ptr<const RegionStatistics> figures() const { return ifRelevant(inspected_.figures); }
+    std::shared_ptr<const InputHistogram> inputHistogram() const {
+        return ifRelevant(inspected_.inputHistogram);
+    }
 
-    /// Null until the device has reached the stage.
-    const StageReport* stage(int number) const;
+    /// Null until the device has reached the node.
+    const NodeStatus* node(int number) const;
     /// Whether that report is about the parameters as they are now.
-    bool isCurrent(int stageNumber) const;
-    bool isCurrent(const Subject& subject) const;
-    const Report* report() const;
-    /// Why the stage has no output, if that is known.
-    QString obstacleAt(int stageNumber) const;
-    const std::string& fault() const { return findings_.fault; }
+    bool isCurrent(int nodeNumber) const;
+    bool isCurrent(const ResultId& id) const;
+    const RunStatus* report() const;
+    /// Why the node has no output, if that is known.
+    QString obstacleAt(int nodeNumber) const;
+    const std::string& fault() const { return inspected_.fault; }
     /// Nothing is left to compute.
     bool isSettled() const;
 
@@ -77,24 +79,24 @@ signals:
     void activityChanged();
 
 private:
-    template <class Finding>
-    std::shared_ptr<const Finding> ifRelevant(const std::shared_ptr<const Finding>& finding) const {
-        return finding && isRelevant(finding->subject) ? finding : nullptr;
+    template <class Inspection>
+    std::shared_ptr<const Inspection> ifRelevant(const std::shared_ptr<const Inspection>& inspection) const {
+        return inspection && isRelevant(inspection->id) ? inspection : nullptr;
     }
-    bool isRelevant(const Subject& subject) const;
+    bool isRelevant(const ResultId& id) const;
     void submit();
-    void receive(const Findings& findings);
+    void receive(const InspectionResults& inspected);
     void announceAll();
     void retireWorker();
 
     Document* document_;
-    const Side* leader_;
+    const Evaluation* leader_;
     std::optional<DeviceInfo> device_;
     std::unique_ptr<Worker> worker_;
-    /// Tells this worker's findings from those of one that is being retired.
+    /// Tells this worker's inspections from those of one that is being retired.
     int workerGeneration_ = 0;
     std::uint64_t ticket_ = 0;
-    Findings findings_;
+    InspectionResults inspected_;
 };
 
 }  // namespace tl::ui

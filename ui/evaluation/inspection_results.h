@@ -12,20 +12,20 @@ namespace tl::ui {
 
 struct Frame;
 
-struct Request {
+struct EvaluationRequest {
     std::uint64_t ticket = 0;
     std::shared_ptr<const Snapshot> snapshot;
-    int stage = 0;
+    int node = 0;
     ViewSettings settings;
-    Gaze gaze;
+    ViewRequest viewRequest;
     /// The other side's picture. Values of the same kind are shown in its ranges, so that they look alike.
     std::shared_ptr<const Frame> lead;
 };
 
-/// Says which values a finding is about.
-struct Subject {
+/// Says which values an inspection is about.
+struct ResultId {
     std::shared_ptr<const Snapshot> snapshot;
-    int stage = 0;
+    int node = 0;
     Digest key;
 };
 
@@ -36,7 +36,7 @@ struct Patch {
 };
 
 struct Frame {
-    Subject subject;
+    ResultId id;
     ViewSettings settings;
     View view;
     QImage image;
@@ -45,14 +45,14 @@ struct Frame {
 
 /// Every channel of one pixel.
 struct Probe {
-    Subject subject;
+    ResultId id;
     /// Its `c` is the first channel of the cell under the cursor.
     Dims element;
     Tensor values;
 };
 
-struct Figures {
-    Subject subject;
+struct RegionStatistics {
+    ResultId id;
     TensorDesc desc;
     Region region;
     Summary summary;
@@ -62,13 +62,13 @@ struct Figures {
 };
 
 /// The histogram of a step's input over its curve's domain.
-struct Backdrop {
-    Subject subject;
+struct InputHistogram {
+    ResultId id;
     Histogram histogram;
 };
 
-struct StageReport {
-    /// Kept from an earlier run until this one reaches the stage; `isFresh` tells.
+struct NodeStatus {
+    /// Kept from an earlier run until this one reaches the node; `isFresh` tells.
     Result result;
     bool isFresh = false;
     QImage thumbnail;
@@ -78,9 +78,9 @@ struct StageReport {
     bool isChecked = false;
 };
 
-struct Report {
+struct RunStatus {
     std::shared_ptr<const Snapshot> snapshot;
-    std::vector<StageReport> stages;
+    std::vector<NodeStatus> nodes;
     std::optional<double> downloadMs;
     /// In GB/s.
     std::optional<double> copyRate;
@@ -88,12 +88,12 @@ struct Report {
 };
 
 /// All that a worker knows. A part that has not changed keeps its pointer.
-struct Findings {
-    std::shared_ptr<const Report> report;
+struct InspectionResults {
+    std::shared_ptr<const RunStatus> report;
     std::shared_ptr<const Frame> frame;
     std::shared_ptr<const Probe> probe;
-    std::shared_ptr<const Figures> figures;
-    std::shared_ptr<const Backdrop> backdrop;
+    std::shared_ptr<const RegionStatistics> figures;
+    std::shared_ptr<const InputHistogram> inputHistogram;
     /// Why the device could not be opened, or could not show a result.
     std::string fault;
     /// The last request that is answered in full.

@@ -9,21 +9,20 @@ namespace {
 /// Twice a card's, for sharp screens.
 constexpr QSize kThumbnailSize{144, 96};
 
-template <class Finding>
-bool isAbout(const std::shared_ptr<const Finding>& finding, const Subject& subject) {
-    return finding && finding->subject.snapshot == subject.snapshot &&
-           finding->subject.stage == subject.stage;
+template <class Inspection>
+bool isAbout(const std::shared_ptr<const Inspection>& inspection, const ResultId& id) {
+    return inspection && inspection->id.snapshot == id.snapshot && inspection->id.node == id.node;
 }
 
-/// A finding about the same values holds for a newer snapshot too.
-template <class Finding>
-bool carryOver(std::shared_ptr<const Finding>& finding, const Subject& subject) {
-    if (!finding || finding->subject.key != subject.key) {
+/// An inspection about the same values holds for a newer snapshot too.
+template <class Inspection>
+bool carryOver(std::shared_ptr<const Inspection>& inspection, const ResultId& id) {
+    if (!inspection || inspection->id.key != id.key) {
         return false;
     }
-    Finding copy = *finding;
-    copy.subject = subject;
-    finding = std::make_shared<const Finding>(std::move(copy));
+    Inspection copy = *inspection;
+    copy.id = id;
+    inspection = std::make_shared<const Inspection>(std::move(copy));
     return true;
 }
 
@@ -68,65 +67,65 @@ QImage imageOf(const Tensor& picture) {
             new Tensor(picture)};
 }
 
-void Survey::begin(const std::shared_ptr<const Snapshot>& snapshot) {
-    report_.stages.resize(report_.snapshot ? report_.snapshot->stagesSharedWith(*snapshot) : 0);
+void ResultInspector::begin(const std::shared_ptr<const Snapshot>& snapshot) {
+    report_.nodes.resize(report_.snapshot ? report_.snapshot->nodesSharedWith(*snapshot) : 0);
     report_.snapshot = snapshot;
-    for (StageReport& stage : report_.stages) {
-        stage.isFresh = false;
-        stage.isChecked = false;
+    for (NodeStatus& node : report_.nodes) {
+        node.isFresh = false;
+        node.isChecked = false;
         // Held here, it would outlive the cache's budget.
-        stage.result.tensor.reset();
+        node.result.tensor.reset();
     }
-    findings_.fault.clear();
+    inspected_.fault.clear();
 }
 
-void Survey::record(const std::vector<Result>& results) {
-    report_.stages.resize(std::max(report_.stages.size(), results.size()));
+void ResultInspector::record(const std::vector<Result>& results) {
+    report_.nodes.resize(std::max(report_.nodes.size(), results.size()));
     for (std::size_t i = 0; i < results.size(); ++i) {
-        StageReport& stage = report_.stages[i];
-        stage.result = results[i];
-        stage.isFresh = true;
+        NodeStatus& node = report_.nodes[i];
+        node.result = results[i];
+        node.isFresh = true;
         if (!results[i].tensor) {
-            stage = {results[i], true};
+            node = {results[i], true};
         }
     }
     report_.cachedBytes = engine_->cachedBytes();
     publishReport();
 }
 
-void Survey::conclude(std::uint64_t ticket, const std::string& fault) {
-    findings_.answeredTicket = ticket;
-    findings_.fault = fault;
+void ResultInspector::conclude(std::uint64_t ticket, const std::string& fault) {
+    inspected_.answeredTicket = ticket;
+    inspected_.fault = fault;
 }
 
-const Result* Survey::resultAt(int stage) const {
-    const bool isThere = stage < std::ssize(report_.stages) && report_.stages[stage].result.tensor;
-    return isThere ? &report_.stages[stage].result : nullptr;
+const Result* ResultInspector::resultAt(int node) const {
+    const bool isThere = node < std::ssize(report_.nodes) && report_.nodes[node].result.tensor;
+    return isThere ? &report_.nodes[node].result : nullptr;
 }
 
-Subject Survey::subjectAt(int stage) const {
-    return {report_.snapshot, stage, resultAt(stage)->key};
+ResultId ResultInspector::resultIdAt(int node) const {
+    return {report_.snapshot, node, resultAt(node)->key};
 }
 
-bool Survey::drawFrame(const Request& request) {
-    const Result* result = resultAt(request.stage);
+bool ResultInspector::drawFrame(const EvaluationRequest& request) {
+    const Result* result = resultAt(request.node);
     if (result == nullptr) {
         return false;
     }
-    const Subject subject = subjectAt(request.stage);
+    const ResultId id = resultIdAt(request.node);
     const Viewport viewport =
-        request.gaze.camera.viewportOn(Mosaic(result->tensor->desc(), request.settings));
+        request.viewRequest.camera.viewportOn(Mosaic(result->tensor->desc(), request.settings));
     View view = inspector_->view(*result, request.settings, viewport);
     if (request.lead && canShareRanges(request.lead->view.mosaic.desc(), view.mosaic.desc())) {
         view.ranges = request.lead->view.ranges;
     }
-    std::shared_ptr<const Frame>& frame = findings_.frame;
+    std::shared_ptr<const Frame>& frame = inspected_.frame;
     if (frame && frame->settings == request.settings && frame->view.viewport == viewport &&
         frame->view.ranges == view.ranges) {
-        if (isAbout(frame, subject)) {
+        if (isAbout(frame, id)) {
             return false;
         }
-        if (carryOver(frame, subject)) {
+        if (carryOver(frame, id)) {
             return true;
         }
     }
@@ -139,45 +138,45 @@ bool Survey::drawFrame(const Request& request) {
     }
     const QImage image =
         imageOf(device.render(*result->tensor, view)).convertToFormat(QImage::Format_ARGB32_Premultiplied);
-    frame = std::make_shared<const Frame>(Frame{subject, request.settings, view, image, std::move(patches)});
+    frame = std::make_shared<const Frame>(Frame{id, request.settings, view, image, std::move(patches)});
     return true;
 }
 
-bool Survey::readProbe(const Request& request) {
-    const Result* result = resultAt(request.stage);
+bool ResultInspector::readProbe(const EvaluationRequest& request) {
+    const Result* result = resultAt(request.node);
     if (result == nullptr) {
         return false;
     }
     const TensorDesc& desc = result->tensor->desc();
-    const std::optional<QPointF>& cursor = request.gaze.cursor;
+    const std::optional<QPointF>& cursor = request.viewRequest.cursor;
     const std::optional<Dims> element =
         cursor ? Mosaic(desc, request.settings).elementAt(cursor->x(), cursor->y()) : std::nullopt;
     if (!element) {
-        return std::exchange(findings_.probe, nullptr) != nullptr;
+        return std::exchange(inspected_.probe, nullptr) != nullptr;
     }
-    const Subject subject = subjectAt(request.stage);
-    if (isAbout(findings_.probe, subject) && findings_.probe->element == *element) {
+    const ResultId id = resultIdAt(request.node);
+    if (isAbout(inspected_.probe, id) && inspected_.probe->element == *element) {
         return false;
     }
     const Region pixel{{element->n, 0, element->h, element->w}, {1, desc.size.c, 1, 1}};
-    findings_.probe = std::make_shared<const Probe>(
-        Probe{subject, *element, engine_->device().read(*result->tensor, pixel).tensor});
+    inspected_.probe = std::make_shared<const Probe>(
+        Probe{id, *element, engine_->device().read(*result->tensor, pixel).tensor});
     return true;
 }
 
-bool Survey::measureFigures(const Request& request) {
-    const Result* result = resultAt(request.stage);
+bool ResultInspector::measureStatistics(const EvaluationRequest& request) {
+    const Result* result = resultAt(request.node);
     if (result == nullptr) {
         return false;
     }
     const TensorDesc& desc = result->tensor->desc();
-    const Subject subject = subjectAt(request.stage);
-    const Region region = request.gaze.regionIn(desc).value_or(desc.whole());
-    if (findings_.figures && findings_.figures->region == region) {
-        if (isAbout(findings_.figures, subject)) {
+    const ResultId id = resultIdAt(request.node);
+    const Region region = request.viewRequest.regionIn(desc).value_or(desc.whole());
+    if (inspected_.figures && inspected_.figures->region == region) {
+        if (isAbout(inspected_.figures, id)) {
             return false;
         }
-        if (carryOver(findings_.figures, subject)) {
+        if (carryOver(inspected_.figures, id)) {
             return true;
         }
     }
@@ -186,62 +185,61 @@ bool Survey::measureFigures(const Request& request) {
     const Summary summary = region == desc.whole() ? whole : device.summarize(*result->tensor, region);
     const Histogram counts =
         device.histogram(*result->tensor, region, histogramRange(desc.dtype, summary.total()));
-    findings_.figures =
-        std::make_shared<const Figures>(Figures{subject, desc, region, summary, counts, whole.total()});
+    inspected_.figures = std::make_shared<const RegionStatistics>(
+        RegionStatistics{id, desc, region, summary, counts, whole.total()});
     return true;
 }
 
-bool Survey::followUp(const Request& request) {
-    return drawFrame(request) || readProbe(request) || measureFigures(request) ||
-           measureBackdrop(request.stage) || drawThumbnail() || checkStep() || measureTransfers();
+bool ResultInspector::followUp(const EvaluationRequest& request) {
+    return drawFrame(request) || readProbe(request) || measureStatistics(request) ||
+           measureInputHistogram(request.node) || drawThumbnail() || checkStep() || measureTransfers();
 }
 
-bool Survey::measureBackdrop(int stage) {
-    if (stage == 0 || resultAt(stage) == nullptr) {
+bool ResultInspector::measureInputHistogram(int node) {
+    if (node == 0 || resultAt(node) == nullptr) {
         return false;
     }
-    const Result& input = *resultAt(stage - 1);
-    const Subject subject{report_.snapshot, stage, input.key};
-    const Computation* computation = report_.snapshot->chain.steps[stage - 1].computation.get();
-    if (computation == nullptr || isAbout(findings_.backdrop, subject)) {
+    const Result& input = *resultAt(node - 1);
+    const ResultId id{report_.snapshot, node, input.key};
+    const Computation* computation = report_.snapshot->chain.steps[node - 1].computation.get();
+    if (computation == nullptr || isAbout(inspected_.inputHistogram, id)) {
         return false;
     }
     const std::optional<CurvePlot> curve = computation->curve();
     if (!curve) {
         return false;
     }
-    const bool hasSameDomain = findings_.backdrop && findings_.backdrop->histogram.range == curve->domain;
-    if (!hasSameDomain || !carryOver(findings_.backdrop, subject)) {
-        findings_.backdrop = std::make_shared<const Backdrop>(Backdrop{
-            subject,
-            engine_->device().histogram(*input.tensor, input.tensor->desc().whole(), curve->domain)});
+    const bool hasSameDomain =
+        inspected_.inputHistogram && inspected_.inputHistogram->histogram.range == curve->domain;
+    if (!hasSameDomain || !carryOver(inspected_.inputHistogram, id)) {
+        inspected_.inputHistogram = std::make_shared<const InputHistogram>(InputHistogram{
+            id, engine_->device().histogram(*input.tensor, input.tensor->desc().whole(), curve->domain)});
     }
     return true;
 }
 
-bool Survey::drawThumbnail() {
-    const auto stage = std::ranges::find_if(report_.stages, [](const StageReport& candidate) {
+bool ResultInspector::drawThumbnail() {
+    const auto node = std::ranges::find_if(report_.nodes, [](const NodeStatus& candidate) {
         return candidate.result.tensor && candidate.thumbnailKey != candidate.result.key;
     });
-    if (stage == report_.stages.end()) {
+    if (node == report_.nodes.end()) {
         return false;
     }
-    const DeviceTensor& tensor = *stage->result.tensor;
+    const DeviceTensor& tensor = *node->result.tensor;
     const Viewport viewport =
         Viewport::fitting(Mosaic(tensor.desc(), {}), kThumbnailSize.width(), kThumbnailSize.height());
-    stage->thumbnail =
-        imageOf(engine_->device().render(tensor, inspector_->view(stage->result, {}, viewport)));
-    stage->thumbnailKey = stage->result.key;
+    node->thumbnail = imageOf(engine_->device().render(tensor, inspector_->view(node->result, {}, viewport)));
+    node->thumbnailKey = node->result.key;
     publishReport();
     return true;
 }
 
-bool Survey::checkStep() {
+bool ResultInspector::checkStep() {
     for (int number = 1; resultAt(number) != nullptr; ++number) {
-        StageReport& stage = report_.stages[number];
-        if (!std::exchange(stage.isChecked, true)) {
+        NodeStatus& node = report_.nodes[number];
+        if (!std::exchange(node.isChecked, true)) {
             const ChainStep& step = report_.snapshot->chain.steps[number - 1];
-            stage.notes = inspector_->notes(*engine_, step, *resultAt(number - 1), stage.result);
+            node.notes = inspector_->notes(*engine_, step, *resultAt(number - 1), node.result);
             publishReport();
             return true;
         }
@@ -249,8 +247,8 @@ bool Survey::checkStep() {
     return false;
 }
 
-bool Survey::measureTransfers() {
-    const Result* last = resultAt(report_.snapshot->stageCount() - 1);
+bool ResultInspector::measureTransfers() {
+    const Result* last = resultAt(report_.snapshot->nodeCount() - 1);
     const std::int64_t bytes = last ? last->tensor->desc().byteCount() : 0;
     // The viewer never needs the whole result, so its download is timed once for each size.
     if (std::exchange(downloadedBytes_, bytes) != bytes) {
@@ -268,8 +266,8 @@ bool Survey::measureTransfers() {
     return true;
 }
 
-void Survey::publishReport() {
-    findings_.report = std::make_shared<const Report>(report_);
+void ResultInspector::publishReport() {
+    inspected_.report = std::make_shared<const RunStatus>(report_);
 }
 
 }  // namespace tl::ui

@@ -8,22 +8,22 @@
 namespace tl::ui {
 namespace {
 
-Result uploaded(Engine& engine, const Source& source) {
+Result uploaded(Engine& engine, const KeyedTensor& source) {
     return engine.evaluate(source, {source.tensor.desc()}).front();
 }
 
-Result recordedResult(Engine& engine, const Record& record, const Snapshot& snapshot, std::size_t stage) {
+Result recordedResult(Engine& engine, const Record& record, const Snapshot& snapshot, std::size_t node) {
     if (record.input.valuesKey != snapshot.input->source.valuesKey) {
         return {.deviceError = "the record was made from another input"};
     }
-    if (const std::size_t shared = record.stepsSharedWith(snapshot.chain); stage > shared) {
+    if (const std::size_t shared = record.stepsSharedWith(snapshot.chain); node > shared) {
         return {.deviceError = fmt::format("the record's chain differs from step {} on", shared + 1)};
     }
-    Result result = uploaded(engine, record.input.derived(record.at(stage), std::to_string(stage)));
+    Result result = uploaded(engine, record.input.derived(record.at(node), std::to_string(node)));
     result.isCached = false;
     result.ms = record.uploadMs;
-    if (stage > 0) {
-        const RecordedStep& step = record.steps[stage - 1];
+    if (node > 0) {
+        const RecordedStep& step = record.steps[node - 1];
         result = {result.tensor, result.key,    step.ms,       0,
                   false,         step.schedule, step.fallback, result.deviceError};
     }
@@ -32,36 +32,36 @@ Result recordedResult(Engine& engine, const Record& record, const Snapshot& snap
 
 }  // namespace
 
-Supply chainResults() {
+ResultSource chainResults() {
     return [](Engine& engine, const Snapshot& snapshot, const std::stop_token& stop,
               const Engine::Progress& progress) {
         return engine.evaluate(snapshot.input->source, snapshot.chain, stop, progress);
     };
 }
 
-Supply stepInputs() {
+ResultSource stepInputs() {
     return [](Engine& engine, const Snapshot& snapshot, const std::stop_token& stop,
               const Engine::Progress& progress) {
         const auto delayed = [&](std::vector<Result> results) {
             results.insert(results.begin(), Result(results.front()));
-            results.resize(std::min<std::size_t>(results.size(), snapshot.stageCount()));
+            results.resize(std::min<std::size_t>(results.size(), snapshot.nodeCount()));
             return results;
         };
         Chain allButLast = snapshot.chain;
-        allButLast.steps.resize(std::max(0, snapshot.stageCount() - 2));
+        allButLast.steps.resize(std::max(0, snapshot.nodeCount() - 2));
         return delayed(
             engine.evaluate(snapshot.input->source, allButLast, stop,
                             [&](const std::vector<Result>& results) { progress(delayed(results)); }));
     };
 }
 
-Supply fixedResult(const LoadedTensor& loaded, const Source& source) {
+ResultSource fixedResult(const LoadedTensor& loaded, const KeyedTensor& source) {
     return [=](Engine& engine, const Snapshot& snapshot, const std::stop_token& /*stop*/,
                const Engine::Progress& /*progress*/) {
         std::vector<Result> results;
-        for (int stage = 0; stage < snapshot.stageCount(); ++stage) {
+        for (int node = 0; node < snapshot.nodeCount(); ++node) {
             const Tensor likened =
-                readAgainst(loaded, snapshot.chain.outputAfter(stage).value_or(loaded.tensor.desc()))
+                readAgainst(loaded, snapshot.chain.outputAfter(node).value_or(loaded.tensor.desc()))
                     .values.tensor;
             results.push_back(uploaded(engine, source.derived(likened, likened.desc().text())));
         }
@@ -69,13 +69,13 @@ Supply fixedResult(const LoadedTensor& loaded, const Source& source) {
     };
 }
 
-Supply recordedResults(std::shared_ptr<const Record> record) {
+ResultSource recordedResults(std::shared_ptr<const Record> record) {
     return
         [record = std::move(record)](Engine& engine, const Snapshot& snapshot,
                                      const std::stop_token& /*stop*/, const Engine::Progress& /*progress*/) {
-            std::vector<Result> results(snapshot.stageCount());
-            for (std::size_t stage = 0; stage < results.size(); ++stage) {
-                results[stage] = recordedResult(engine, *record, snapshot, stage);
+            std::vector<Result> results(snapshot.nodeCount());
+            for (std::size_t node = 0; node < results.size(); ++node) {
+                results[node] = recordedResult(engine, *record, snapshot, node);
             }
             return results;
         };

@@ -12,29 +12,29 @@ constexpr std::chrono::milliseconds kDragRest{120};
 
 }  // namespace
 
-Worker::Worker(const DeviceInfo& device, Supply supply, Publish publish)
-    : supply_(std::move(supply)),
+Worker::Worker(const DeviceInfo& device, ResultSource source, Publish publish)
+    : source_(std::move(source)),
       publish_(std::move(publish)),
       thread_([this, device](const std::stop_token& quit) { live(device, quit); }) {}
 
-void Worker::submit(const Request& request) {
+void Worker::submit(const EvaluationRequest& request) {
     const std::scoped_lock lock(mutex_);
     request_ = request;
     // A run whose picture is still to come is left to show it: otherwise a moving slider would show nothing.
     if (running_ && running_ != request.snapshot &&
-        (hasShownPicture_ || running_->stagesSharedWith(*request.snapshot) <= request.stage)) {
+        (hasShownPicture_ || running_->nodesSharedWith(*request.snapshot) <= request.node)) {
         cancel_.request_stop();
     }
     wake_.notify_all();
 }
 
-void Worker::add(Errand errand) {
+void Worker::add(DeviceTask task) {
     const std::scoped_lock lock(mutex_);
-    errands_.push_back(std::move(errand));
+    tasks_.push_back(std::move(task));
     wake_.notify_all();
 }
 
-Request Worker::newest() {
+EvaluationRequest Worker::newest() {
     const std::scoped_lock lock(mutex_);
     return request_;
 }
@@ -46,55 +46,58 @@ void Worker::live(const DeviceInfo& device, const std::stop_token& quit) {
     } catch (const std::exception& error) {
         publish_({.fault = error.what(), .answeredTicket = std::numeric_limits<std::uint64_t>::max()});
         std::unique_lock lock(mutex_);
-        while (wake_.wait(lock, quit, [this] { return !errands_.empty(); })) {
-            errands_.front().failed(error.what());
-            errands_.pop_front();
+        while (wake_.wait(lock, quit, [this] { return !tasks_.empty(); })) {
+            tasks_.front().failed(error.what());
+            tasks_.pop_front();
         }
     }
 }
 
 void Worker::serve(Engine& engine, const std::stop_token& quit) {
     Inspector inspector(engine.device());
-    Survey survey(engine, inspector);
+    ResultInspector inspection(engine, inspector);
     for (;;) {
         std::unique_lock lock(mutex_);
-        wake_.wait(lock, quit,
-                   [&] { return !errands_.empty() || request_.ticket != survey.findings().answeredTicket; });
-        if (!errands_.empty()) {
-            const Errand errand = std::move(errands_.front());
-            errands_.pop_front();
+        wake_.wait(lock, quit, [&] {
+            return !tasks_.empty() || request_.ticket != inspection.inspected().answeredTicket;
+        });
+        if (!tasks_.empty()) {
+            const DeviceTask task = std::move(tasks_.front());
+            tasks_.pop_front();
             lock.unlock();
             try {
-                errand.work(engine, inspector);
+                task.work(engine, inspector);
             } catch (const std::exception& error) {
-                errand.failed(error.what());
+                task.failed(error.what());
             }
         } else if (quit.stop_requested()) {
             return;
         } else {
-            const Request request = request_;
+            const EvaluationRequest request = request_;
             lock.unlock();
-            answer(engine, survey, request, quit);
+            answer(engine, inspection, request, quit);
         }
     }
 }
 
-void Worker::answer(Engine& engine, Survey& survey, const Request& request, const std::stop_token& quit) {
+void Worker::answer(Engine& engine, ResultInspector& inspection, const EvaluationRequest& request,
+                    const std::stop_token& quit) {
     try {
-        if (survey.snapshot() != request.snapshot) {
-            evaluate(engine, survey, request, quit);
-        } else if (!survey.followUp(request)) {
-            survey.conclude(request.ticket, {});
+        if (inspection.snapshot() != request.snapshot) {
+            evaluate(engine, inspection, request, quit);
+        } else if (!inspection.followUp(request)) {
+            inspection.conclude(request.ticket, {});
         }
     } catch (const Cancelled&) {
         return;
     } catch (const std::exception& error) {
-        survey.conclude(request.ticket, error.what());
+        inspection.conclude(request.ticket, error.what());
     }
-    publish_(survey.findings());
+    publish_(inspection.inspected());
 }
 
-void Worker::evaluate(Engine& engine, Survey& survey, const Request& request, const std::stop_token& quit) {
+void Worker::evaluate(Engine& engine, ResultInspector& inspection, const EvaluationRequest& request,
+                      const std::stop_token& quit) {
     std::stop_source cancel;
     {
         const std::scoped_lock lock(mutex_);
@@ -103,31 +106,31 @@ void Worker::evaluate(Engine& engine, Survey& survey, const Request& request, co
         cancel_ = cancel;
     }
     const std::stop_callback cancelOnQuit(quit, [&cancel] { cancel.request_stop(); });
-    survey.begin(request.snapshot);
+    inspection.begin(request.snapshot);
     const auto onProgress = [&](const std::vector<Result>& results) {
-        survey.record(results);
+        inspection.record(results);
         // The view may have moved since the run began.
-        const Request now = newest();
+        const EvaluationRequest now = newest();
         if (!cancel.stop_requested()) {
-            survey.drawFrame(now);
-            survey.readProbe(now);
+            inspection.drawFrame(now);
+            inspection.readProbe(now);
         }
-        publish_(survey.findings());
-        if (std::ssize(results) > now.stage) {
-            yieldAfterPicture(survey, now);
+        publish_(inspection.inspected());
+        if (std::ssize(results) > now.node) {
+            yieldAfterPicture(inspection, now);
         }
     };
-    survey.record(supply_(engine, *request.snapshot, cancel.get_token(), onProgress));
+    inspection.record(source_(engine, *request.snapshot, cancel.get_token(), onProgress));
 }
 
-void Worker::yieldAfterPicture(Survey& survey, const Request& request) {
+void Worker::yieldAfterPicture(ResultInspector& inspection, const EvaluationRequest& request) {
     const auto isSuperseded = [this] { return request_.snapshot != running_; };
     std::unique_lock lock(mutex_);
     if (!std::exchange(hasShownPicture_, true) && running_->isMidDrag) {
         if (!wake_.wait_for(lock, kDragRest, isSuperseded)) {
             lock.unlock();
-            survey.measureFigures(request);
-            publish_(survey.findings());
+            inspection.measureStatistics(request);
+            publish_(inspection.inspected());
             lock.lock();
         }
     }

@@ -9,35 +9,37 @@
 
 namespace tl::ui {
 
-class Survey;
+class ResultInspector;
 
 /// A thread that owns one device with its engine. It answers the newest request, picture first.
-/// Any thread may call it, and only the destructor waits: for the errands, and for one kernel.
+/// Any thread may call it, and only the destructor waits: for the tasks, and for one kernel.
 class Worker {
 public:
     /// Called on the worker's thread.
-    using Publish = std::function<void(const Findings&)>;
+    using Publish = std::function<void(const InspectionResults&)>;
 
-    Worker(const DeviceInfo& device, Supply supply, Publish publish);
+    Worker(const DeviceInfo& device, ResultSource source, Publish publish);
 
-    void submit(const Request& request);
-    void add(Errand errand);
+    void submit(const EvaluationRequest& request);
+    void add(DeviceTask task);
 
 private:
     void live(const DeviceInfo& device, const std::stop_token& quit);
     void serve(Engine& engine, const std::stop_token& quit);
-    void answer(Engine& engine, Survey& survey, const Request& request, const std::stop_token& quit);
-    void evaluate(Engine& engine, Survey& survey, const Request& request, const std::stop_token& quit);
-    void yieldAfterPicture(Survey& survey, const Request& request);
-    Request newest();
+    void answer(Engine& engine, ResultInspector& inspection, const EvaluationRequest& request,
+                const std::stop_token& quit);
+    void evaluate(Engine& engine, ResultInspector& inspection, const EvaluationRequest& request,
+                  const std::stop_token& quit);
+    void yieldAfterPicture(ResultInspector& inspection, const EvaluationRequest& request);
+    EvaluationRequest newest();
 
-    Supply supply_;
+    ResultSource source_;
     Publish publish_;
 
     std::mutex mutex_;
     std::condition_variable_any wake_;
-    Request request_;
-    std::deque<Errand> errands_;
+    EvaluationRequest request_;
+    std::deque<DeviceTask> tasks_;
     /// The snapshot being run, and whether its picture is out.
     std::shared_ptr<const Snapshot> running_;
     bool hasShownPicture_ = false;

@@ -12,9 +12,9 @@
 namespace tl::ui {
 namespace {
 
-QString stageTitle(const Document& document, int stage) {
-    const QString name = stage == 0 ? QString("the input") : textOf(document.stepAt(stage).operation().title);
-    const std::optional<TensorDesc> desc = document.descAt(stage);
+QString nodeTitle(const Document& document, int node) {
+    const QString name = node == 0 ? QString("the input") : textOf(document.stepAt(node).operation().title);
+    const std::optional<TensorDesc> desc = document.descAt(node);
     return name + ", " + (desc ? textOf(desc->text()) : QString("which cannot run"));
 }
 
@@ -24,15 +24,15 @@ ExportChoices::ExportChoices(const Document& document, QFormLayout& form)
     : QObject(&form),
       document_(&document),
       form_(&form),
-      stage_(new Chooser),
+      node_(new Chooser),
       values_(new Chooser),
       format_(new Chooser),
       lossless_(new QCheckBox("Lossless")),
       quality_(new QSpinBox) {
-    stage_->setObjectName("stage");
-    stage_->addItem("Final result: " + stageTitle(document, document.lastStage()));
-    if (document.selected() != document.lastStage()) {
-        stage_->addItem("Selected: " + stageTitle(document, document.selected()));
+    node_->setObjectName("stage");
+    node_->addItem("Final result: " + nodeTitle(document, document.lastNode()));
+    if (document.selected() != document.lastNode()) {
+        node_->addItem("Selected: " + nodeTitle(document, document.selected()));
     }
     values_->setObjectName("values");
     values_->addItems({"Exact values", "As shown: the viewer's 8-bit picture of all of it, at 1:1"});
@@ -43,13 +43,13 @@ ExportChoices::ExportChoices(const Document& document, QFormLayout& form)
     quality_->setValue(95);
     lossless_->setObjectName("lossless");
     lossless_->setChecked(true);
-    form.addRow(makeLabel("Export", Tone::Muted), stage_);
+    form.addRow(makeLabel("Export", Tone::Muted), node_);
     form.addRow(makeLabel("Values", Tone::Muted), values_);
     form.addRow(makeLabel("Format", Tone::Muted), format_);
     form.addRow(QString(), lossless_);
     form.addRow(makeLabel("Quality", Tone::Muted), quality_);
 
-    connect(stage_, &QComboBox::activated, this, &ExportChoices::listFormats);
+    connect(node_, &QComboBox::activated, this, &ExportChoices::listFormats);
     connect(values_, &QComboBox::activated, this, &ExportChoices::listFormats);
     connect(lossless_, &QCheckBox::toggled, this, &ExportChoices::showQuality);
     connect(format_, &QComboBox::activated, this, [this] {
@@ -59,12 +59,12 @@ ExportChoices::ExportChoices(const Document& document, QFormLayout& form)
     listFormats();
 }
 
-int ExportChoices::stage() const {
-    return stage_->currentIndex() == 0 ? document_->lastStage() : document_->selected();
+int ExportChoices::node() const {
+    return node_->currentIndex() == 0 ? document_->lastNode() : document_->selected();
 }
 
 Pipeline ExportChoices::pipeline() const {
-    return document_->pipelineTo(stage());
+    return document_->pipelineTo(node());
 }
 
 ExportOptions ExportChoices::options() const {
@@ -88,7 +88,7 @@ bool ExportChoices::chooseFormatOf(const std::filesystem::path& path) {
 }
 
 void ExportChoices::listFormats() {
-    const TensorDesc desc = document_->descAt(stage()).value_or(TensorDesc());
+    const TensorDesc desc = document_->descAt(node()).value_or(TensorDesc());
     formats_ = formatsFor(isAsShown() ? shownDesc(desc, document_->view()) : desc);
     QStringList titles;
     for (const WritableFormat& format : formats_) {

@@ -14,7 +14,7 @@ namespace tl::ui {
 class Chooser;
 class Document;
 
-/// The rows that both export dialogs have: which stage, exact or as shown, and a format that can hold it.
+/// The rows that both export dialogs have: which node, exact or as shown, and a format that can hold it.
 class ExportChoices : public QObject {
 public:
     /// Called when the format, and so the extension, may have changed.
@@ -31,7 +31,7 @@ public:
     bool chooseFormatOf(const std::filesystem::path& path);
 
 private:
-    int stage() const;
+    int node() const;
     bool isAsShown() const;
     Fidelity fidelity() const;
     bool isLossy() const;
@@ -41,7 +41,7 @@ private:
     const Document* document_;
     std::vector<WritableFormat> formats_;
     QFormLayout* form_;
-    Chooser* stage_;
+    Chooser* node_;
     Chooser* values_;
     Chooser* format_;
     QCheckBox* lossless_;

@@ -24,7 +24,7 @@ struct Written {
     QStringList notes;
 };
 
-Written write(const Product& product, const std::filesystem::path& path) {
+Written write(const ExportData& product, const std::filesystem::path& path) {
     const SavedFiles saved = saveTensor(product.result.output, path, product.options);
     const QString target =
         saved.paths.size() == 1 ? pathText(saved.paths.front()) : countOf(std::ssize(saved.paths), "file");
@@ -40,7 +40,7 @@ std::filesystem::path suggestedOutput(const Input& input, const std::string& ext
     return source.parent_path() / (source.stem().string() + "_out" + extension);
 }
 
-ExportDialog::ExportDialog(Document& document, Side& side, std::string deviceName, QWidget* parent)
+ExportDialog::ExportDialog(Document& document, Evaluation& side, std::string deviceName, QWidget* parent)
     : QDialog(parent),
       document_(&document),
       side_(&side),
@@ -116,9 +116,9 @@ void ExportDialog::accept() {
          stop = stop_.get_token()](Engine& engine, Inspector& /*inspector*/) {
             refuseToReplaceInputs(path, input->file, pipeline);
             ArrayStore arrays;
-            return produce(engine, input->loaded, pipeline, arrays, options, stop);
+            return prepareExport(engine, input->loaded, pipeline, arrays, options, stop);
         },
-        [this, done, failed, path = output()](const Product& product) {
+        [this, done, failed, path = output()](const ExportData& product) {
             inBackground(Mailbox(this), [product, path] { return write(product, path); }, done, failed);
         },
         failed);

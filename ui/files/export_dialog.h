@@ -13,13 +13,13 @@ namespace tl::ui {
 class Document;
 class ExportChoices;
 class Message;
-class Side;
+class Evaluation;
 struct Input;
 
 /// "photo_out.png" beside "photo.jpg".
 std::filesystem::path suggestedOutput(const Input& input, const std::string& extension);
 
-/// Exports one stage to a file. It stays open until the file is written, and says why if it is not.
+/// Exports one node to a file. It stays open until the file is written, and says why if it is not.
 class ExportDialog : public QDialog {
 public:
     /// Given what was written, and anything that the user should know about it.
@@ -27,7 +27,7 @@ public:
 
     /// `deviceName` is as `--device` takes it. The dialog deletes itself when it closes, and stops the
     /// export.
-    ExportDialog(Document& document, Side& side, std::string deviceName, QWidget* parent);
+    ExportDialog(Document& document, Evaluation& side, std::string deviceName, QWidget* parent);
     ~ExportDialog() override;
 
     void accept() override;
@@ -39,7 +39,7 @@ private:
     void fail(const QString& message);
 
     Document* document_;
-    Side* side_;
+    Evaluation* side_;
     std::string deviceName_;
     std::stop_source stop_;
 

@@ -87,7 +87,7 @@ QStringList figuresOf(const Statistics& statistics) {
             formatNumber(statistics.mean, 4), formatNumber(statistics.deviation(), 4)};
 }
 
-Rows statisticsRows(const Figures& figures) {
+Rows statisticsRows(const RegionStatistics& figures) {
     const bool isMerged = figures.desc.size.c > kMostColumns;
     const std::vector<Statistics> columns =
         isMerged ? std::vector{figures.summary.total()} : figures.summary.channels;
@@ -108,7 +108,7 @@ Rows statisticsRows(const Figures& figures) {
     return rows;
 }
 
-Rows perChannelRows(const Figures& figures) {
+Rows perChannelRows(const RegionStatistics& figures) {
     if (figures.desc.size.c <= kMostColumns) {
         return {};
     }
@@ -134,19 +134,20 @@ QString regionText(const TensorDesc& desc, const Region& region) {
 
 }  // namespace
 
-InspectorPanel::InspectorPanel(Document& document, const Side& side, const Differ& differ)
+InspectorPanel::InspectorPanel(Document& document, const Evaluation& side,
+                               const ComparisonRunner& comparisons)
     : document_(&document),
       side_(&side),
-      other_(&differ.counterpart().side()),
+      other_(&comparisons.comparisonTarget().side()),
       position_(makeLabel({}, Tone::Muted)),
       pixel_(new FigureTable),
       histogram_(new HistogramPlot),
       scope_(makeLabel({}, Tone::Muted)),
       clearRegion_(makeIconButton("close", "Back to the whole tensor (Esc)",
                                   [this] {
-                                      Gaze gaze = document_->gaze();
-                                      gaze.region.reset();
-                                      document_->setGaze(gaze);
+                                      ViewRequest viewRequest = document_->viewRequest();
+                                      viewRequest.region.reset();
+                                      document_->setViewRequest(viewRequest);
                                   })),
       statistics_(new FigureTable),
       hint_(new Message(Tone::Muted)),
@@ -173,7 +174,7 @@ InspectorPanel::InspectorPanel(Document& document, const Side& side, const Diffe
     column->setContentsMargins(12, 0, 12, 10);
     column->setSpacing(8);
     column->addWidget(pixel_);
-    column->addWidget(new DifferencePanel(document, differ));
+    column->addWidget(new DifferencePanel(document, comparisons));
     column->addWidget(makeRule());
     auto* heading =
         static_cast<QBoxLayout*>(makeRow({makeLabel("Histogram", Tone::Heading), scope_, clearRegion_}, 4));
@@ -184,10 +185,10 @@ InspectorPanel::InspectorPanel(Document& document, const Side& side, const Diffe
     }
     column->addStretch(1);
 
-    connect(&side, &Side::probeChanged, this, &InspectorPanel::showProbe);
-    connect(other_, &Side::probeChanged, this, &InspectorPanel::showProbe);
-    connect(&side, &Side::figuresChanged, this, &InspectorPanel::showFigures);
-    connect(other_, &Side::deviceChanged, this, &InspectorPanel::showFigures);
+    connect(&side, &Evaluation::probeChanged, this, &InspectorPanel::showProbe);
+    connect(other_, &Evaluation::probeChanged, this, &InspectorPanel::showProbe);
+    connect(&side, &Evaluation::figuresChanged, this, &InspectorPanel::showFigures);
+    connect(other_, &Evaluation::deviceChanged, this, &InspectorPanel::showFigures);
     showProbe();
     showFigures();
 }
@@ -199,8 +200,7 @@ void InspectorPanel::showProbe() {
     const TensorDesc& shown = probe ? probe->values.desc() : desc;
     pixel_->setRows(other_->device() ? pairedRows(shown, probe.get(), other.get())
                                      : pixelRows(shown, probe.get()));
-    pixel_->setEnabled(probe && side_->isCurrent(probe->subject) &&
-                       (!other || other_->isCurrent(other->subject)));
+    pixel_->setEnabled(probe && side_->isCurrent(probe->id) && (!other || other_->isCurrent(other->id)));
     if (!probe) {
         position_->setText("point at the picture");
         return;
@@ -211,7 +211,7 @@ void InspectorPanel::showProbe() {
 }
 
 void InspectorPanel::showFigures() {
-    const std::shared_ptr<const Figures> figures = side_->figures();
+    const std::shared_ptr<const RegionStatistics> figures = side_->figures();
     const bool isRegion = figures && figures->region != figures->desc.whole();
     clearRegion_->setVisible(isRegion);
     hint_->say(figures && !isRegion ? "Shift-drag in the picture for a region." : "");
@@ -222,7 +222,7 @@ void InspectorPanel::showFigures() {
         perChannel_->setRows({});
         return;
     }
-    const bool isCurrent = side_->isCurrent(figures->subject);
+    const bool isCurrent = side_->isCurrent(figures->id);
     const QString scope = isRegion ? regionText(figures->desc, figures->region) : "whole tensor";
     scope_->setText(isCurrent ? (other_->device() ? "A, " : "") + scope : "updating…");
     histogram_->setHistogram(figures->histogram, figures->desc);

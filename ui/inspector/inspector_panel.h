@@ -6,18 +6,18 @@ class QLabel;
 
 namespace tl::ui {
 
-class Differ;
+class ComparisonRunner;
 class Document;
 class FigureTable;
 class HistogramPlot;
 class Message;
-class Side;
-struct Figures;
+class Evaluation;
+struct RegionStatistics;
 
 /// The stored values under the cursor, and the histogram and statistics of the whole tensor or a region.
 class InspectorPanel : public QScrollArea {
 public:
-    InspectorPanel(Document& document, const Side& side, const Differ& differ);
+    InspectorPanel(Document& document, const Evaluation& side, const ComparisonRunner& comparisons);
 
     /// The cursor's coordinates, for the dock's title.
     QLabel* position() const { return position_; }
@@ -28,8 +28,8 @@ private:
     void showFigures();
 
     Document* document_;
-    const Side* side_;
-    const Side* other_;
+    const Evaluation* side_;
+    const Evaluation* other_;
     QLabel* position_;
     FigureTable* pixel_;
     HistogramPlot* histogram_;

@@ -35,13 +35,13 @@ void CurveEditor::setCurve(const std::optional<CurvePlot>& curve) {
     update();
 }
 
-void CurveEditor::setBackdrop(const Histogram* histogram) {
-    backdrop_.clear();
+void CurveEditor::setInputHistogram(const Histogram* histogram) {
+    inputHistogram_.clear();
     if (histogram) {
         const Histogram all = merged(*histogram);
         const double top = plotHeightFor(all);
         for (const std::int64_t count : all.channels.front()) {
-            backdrop_.push_back(std::min(1.0, static_cast<double>(count) / top));
+            inputHistogram_.push_back(std::min(1.0, static_cast<double>(count) / top));
         }
     }
     update();
@@ -162,13 +162,13 @@ void CurveEditor::endDrag() {
     }
 }
 
-void CurveEditor::paintBackdrop(QPainter& painter) const {
+void CurveEditor::paintInputHistogram(QPainter& painter) const {
     painter.setPen(colors().fieldEdge);
     painter.setBrush(colors().field);
     painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5);
     QPolygonF outline{toScreen({0, 0})};
-    for (std::size_t bin = 0; bin < backdrop_.size(); ++bin) {
-        outline << toScreen({static_cast<double>(bin) / (Histogram::kBins - 1), 0.85 * backdrop_[bin]});
+    for (std::size_t bin = 0; bin < inputHistogram_.size(); ++bin) {
+        outline << toScreen({static_cast<double>(bin) / (Histogram::kBins - 1), 0.85 * inputHistogram_[bin]});
     }
     painter.setPen(Qt::NoPen);
     painter.setBrush(withOpacity(colors().faint, 0.45F));
@@ -180,7 +180,7 @@ void CurveEditor::paintBackdrop(QPainter& painter) const {
 void CurveEditor::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
-    paintBackdrop(painter);
+    paintInputHistogram(painter);
     for (std::size_t i = 0; curve_ && i < curve_->lines.size(); ++i) {
         const std::vector<double>& heights = curve_->lines[i];
         QPolygonF line;

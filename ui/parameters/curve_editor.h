@@ -13,7 +13,7 @@ public:
     CurveEditor();
 
     void setCurve(const std::optional<CurvePlot>& curve);
-    void setBackdrop(const Histogram* histogram);
+    void setInputHistogram(const Histogram* histogram);
     /// No binding means that there are no points to edit.
     void setPoints(const std::optional<Binding>& binding, const FieldState& state);
 
@@ -32,11 +32,11 @@ private:
     std::optional<int> insertPoint(const QPointF& point);
     void endDrag();
     void commit(const QList<QPointF>& points) const;
-    void paintBackdrop(QPainter& painter) const;
+    void paintInputHistogram(QPainter& painter) const;
 
     std::optional<CurvePlot> curve_;
     /// Heights in 0..1.
-    std::vector<double> backdrop_;
+    std::vector<double> inputHistogram_;
     std::optional<Binding> binding_;
     QList<QPointF> points_;
     std::optional<int> dragged_;

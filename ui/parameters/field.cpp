@@ -7,7 +7,7 @@ namespace tl::ui {
 
 void Binding::set(const std::optional<Value>& value) const {
     try {
-        document->setValue(stage, *parameter, value);
+        document->setValue(node, *parameter, value);
         report({});
     } catch (const UserError& error) {
         report(error.what());

@@ -12,7 +12,7 @@ class Document;
 /// One parameter of one step: what a field shows, and where its edits go.
 struct Binding {
     Document* document = nullptr;
-    int stage = 0;
+    int node = 0;
     const Parameter* parameter = nullptr;
     /// Called after each edit with the reason why it was refused, or with nothing.
     std::function<void(const QString& refusal)> report;

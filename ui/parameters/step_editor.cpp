@@ -71,10 +71,10 @@ QLabel* makeFormLabel(const QString& text) {
     return label;
 }
 
-StepEditor::StepEditor(Document& document, const Side& side, int stage)
+StepEditor::StepEditor(Document& document, const Evaluation& side, int node)
     : document_(&document),
-      stage_(stage),
-      operation_(&document.stepAt(stage).operation()),
+      node_(node),
+      operation_(&document.stepAt(node).operation()),
       declared_(new QWidget),
       curve_(new CurveEditor),
       refusal_(new Message(Tone::Error)),
@@ -92,18 +92,18 @@ StepEditor::StepEditor(Document& document, const Side& side, int stage)
     form->addWidget(refusal_, form->rowCount(), 0, 1, 2);
     form->addLayout(makeFooter(), form->rowCount(), 0, 1, 2);
 
-    const auto showBackdrop = [this, &side] {
-        const std::shared_ptr<const Backdrop> backdrop = side.backdrop();
-        curve_->setBackdrop(backdrop ? &backdrop->histogram : nullptr);
+    const auto showInputHistogram = [this, &side] {
+        const std::shared_ptr<const InputHistogram> inputHistogram = side.inputHistogram();
+        curve_->setInputHistogram(inputHistogram ? &inputHistogram->histogram : nullptr);
     };
-    connect(&side, &Side::figuresChanged, this, showBackdrop);
+    connect(&side, &Evaluation::figuresChanged, this, showInputHistogram);
     connect(&document, &Document::snapshotChanged, this, &StepEditor::refresh);
     connect(&document, &Document::stepsChanged, this, [this] {
         refusal_->say({});
         refresh();
     });
     curve_->hide();
-    showBackdrop();
+    showInputHistogram();
     refresh();
 }
 
@@ -120,7 +120,7 @@ void StepEditor::addPresets(QGridLayout& form) {
         presets_->setItemData(presets_->count() - 1, plainTip(textOf(preset.help)), Qt::ToolTipRole);
     }
     connect(presets_, &QComboBox::activated, this,
-            [this](int item) { document_->applyPreset(stage_, operation_->presets[item]); });
+            [this](int item) { document_->applyPreset(node_, operation_->presets[item]); });
     form.addWidget(makeFormLabel("Preset"), 0, 0);
     form.addWidget(presets_, 0, 1);
 }
@@ -155,7 +155,7 @@ void StepEditor::addRow(QGridLayout& form, const Parameter& parameter) {
 }
 
 void StepEditor::refreshDeclared() {
-    const ChainStep* prepared = document_->preparedStep(stage_);
+    const ChainStep* prepared = document_->preparedStep(node_);
     if (prepared == nullptr || !prepared->computation) {
         return;
     }
@@ -188,14 +188,14 @@ QLayout* StepEditor::makeFooter() {
         refresh();
     });
     return makeRow(
-        {more_, nullptr, makeIconButton("reset", "Reset this step", [this] { document_->resetStep(stage_); }),
-         makeIconButton("duplicate", "Duplicate this step", [this] { document_->duplicateStep(stage_); }),
-         makeIconButton("remove", "Remove this step", [this] { document_->removeStep(stage_); })},
+        {more_, nullptr, makeIconButton("reset", "Reset this step", [this] { document_->resetStep(node_); }),
+         makeIconButton("duplicate", "Duplicate this step", [this] { document_->duplicateStep(node_); }),
+         makeIconButton("remove", "Remove this step", [this] { document_->removeStep(node_); })},
         2);
 }
 
 Binding StepEditor::bindingFor(const Parameter& parameter) {
-    return {document_, stage_, &parameter, [this](const QString& refusal) {
+    return {document_, node_, &parameter, [this](const QString& refusal) {
                 refusal_->say(capitalized(refusal));
                 refresh();
             }};
@@ -203,19 +203,19 @@ Binding StepEditor::bindingFor(const Parameter& parameter) {
 
 const Step* StepEditor::step() const {
     const bool isThere =
-        stage_ <= document_->lastStage() && &document_->stepAt(stage_).operation() == operation_;
-    return isThere ? &document_->stepAt(stage_) : nullptr;
+        node_ <= document_->lastNode() && &document_->stepAt(node_).operation() == operation_;
+    return isThere ? &document_->stepAt(node_) : nullptr;
 }
 
 void StepEditor::refresh() {
     const Step* edited = step();
     // While another input is being prepared, the fields stay as they are instead of jumping twice.
     if (edited == nullptr ||
-        (isVisible() && !document_->isDescribedBy(document_->snapshot().get(), stage_ - 1))) {
+        (isVisible() && !document_->isDescribedBy(document_->snapshot().get(), node_ - 1))) {
         return;
     }
     refreshDeclared();
-    const std::optional<Arguments> arguments = document_->argumentsAt(stage_);
+    const std::optional<Arguments> arguments = document_->argumentsAt(node_);
     bool hasFolded = false;
     for (const Row& row : rows_) {
         const Parameter& parameter = *row.parameter;
@@ -256,7 +256,7 @@ void StepEditor::refreshCurve(const Step& step, const std::optional<Arguments>& 
     } else {
         curve_->setPoints(std::nullopt, {});
     }
-    const ChainStep* prepared = document_->preparedStep(stage_);
+    const ChainStep* prepared = document_->preparedStep(node_);
     const std::optional<CurvePlot> curve =
         prepared != nullptr && prepared->computation ? prepared->computation->curve() : std::nullopt;
     curve_->setCurve(curve);

@@ -17,7 +17,7 @@ namespace tl::ui {
 class Chooser;
 class CurveEditor;
 class Message;
-class Side;
+class Evaluation;
 
 /// A grid whose first column takes labels, as wide in every card.
 QGridLayout* makeForm();
@@ -27,7 +27,7 @@ QLabel* makeFormLabel(const QString& text);
 /// The widgets for one step, made from its operation's table of parameters.
 class StepEditor : public QWidget {
 public:
-    StepEditor(Document& document, const Side& side, int stage);
+    StepEditor(Document& document, const Evaluation& side, int node);
 
 private:
     struct Row {
@@ -49,7 +49,7 @@ private:
     void refreshCurve(const Step& step, const std::optional<Arguments>& arguments);
 
     Document* document_;
-    int stage_;
+    int node_;
     const Operation* operation_;
     bool showsRare_ = false;
 

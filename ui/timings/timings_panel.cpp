@@ -13,29 +13,29 @@ namespace tl::ui {
 namespace {
 
 /// A side that is not live shows a record, so its own device's rates say nothing.
-Bar barFor(const Document& document, const Side& side, int stage, bool isLive) {
-    if (stage > 0 && !document.stepAt(stage).isEnabled()) {
+Bar barFor(const Document& document, const Evaluation& side, int node, bool isLive) {
+    if (node > 0 && !document.stepAt(node).isEnabled()) {
         return {.note = "switched off"};
     }
-    if (!side.obstacleAt(stage).isEmpty()) {
+    if (!side.obstacleAt(node).isEmpty()) {
         return {.note = "did not run"};
     }
-    const StageReport* report = side.stage(stage);
+    const NodeStatus* report = side.node(node);
     if (report == nullptr) {
         return {};
     }
     const Result& result = report->result;
     Bar bar{.ms = result.ms,
-            .isFaint = result.isCached || !side.isCurrent(stage),
+            .isFaint = result.isCached || !side.isCurrent(node),
             .schedule = textOf(result.schedule)};
     if (!result.fallback.empty()) {
         bar.note = "on reference";
         bar.schedule = textOf(result.fallback);
-    } else if (result.isCached && side.isCurrent(stage)) {
+    } else if (result.isCached && side.isCurrent(node)) {
         bar.note = "cached";
     }
     const Computation* computation =
-        stage > 0 ? side.report()->snapshot->chain.steps[stage - 1].computation.get() : nullptr;
+        node > 0 ? side.report()->snapshot->chain.steps[node - 1].computation.get() : nullptr;
     if (computation != nullptr && result.ms > 0) {
         bar.rate = rateText(Throughput::of(*computation, result.ms),
                             isLive ? side.report()->copyRate.value_or(0) : 0);
@@ -43,25 +43,25 @@ Bar barFor(const Document& document, const Side& side, int stage, bool isLive) {
     return bar;
 }
 
-Series seriesFor(const Document& document, const Side& side, bool isLive) {
+Series seriesFor(const Document& document, const Evaluation& side, bool isLive) {
     Series series{side.device() ? textOf(side.device()->name) : QString()};
-    for (int stage = 0; stage <= document.lastStage(); ++stage) {
-        series.bars.push_back(barFor(document, side, stage, isLive));
+    for (int node = 0; node <= document.lastNode(); ++node) {
+        series.bars.push_back(barFor(document, side, node, isLive));
     }
-    const bool hasResult = isLive && side.stage(document.lastStage()) != nullptr &&
-                           side.obstacleAt(document.lastStage()).isEmpty();
+    const bool hasResult =
+        isLive && side.node(document.lastNode()) != nullptr && side.obstacleAt(document.lastNode()).isEmpty();
     series.bars.push_back({.ms = hasResult ? side.report()->downloadMs : std::nullopt});
     return series;
 }
 
-QString asideFor(const Side& side) {
-    const Report* report = side.report();
+QString asideFor(const Evaluation& side) {
+    const RunStatus* report = side.report();
     if (report == nullptr) {
         return {};
     }
     double compileMs = 0;
-    for (const StageReport& stage : report->stages) {
-        compileMs += stage.result.compileMs;
+    for (const NodeStatus& node : report->nodes) {
+        compileMs += node.result.compileMs;
     }
     QStringList parts;
     if (compileMs >= 1) {
@@ -75,10 +75,11 @@ QString asideFor(const Side& side) {
 
 }  // namespace
 
-TimingsPanel::TimingsPanel(const Document& document, const Side& side, const Counterpart& counterpart)
+TimingsPanel::TimingsPanel(const Document& document, const Evaluation& side,
+                           const ComparisonTarget& comparisonTarget)
     : document_(&document),
       side_(&side),
-      counterpart_(&counterpart),
+      target_(&comparisonTarget),
       aside_(makeLabel({}, Tone::Muted)),
       bars_(new TimingBars) {
     aside_->setFont(smallFont());
@@ -86,8 +87,8 @@ TimingsPanel::TimingsPanel(const Document& document, const Side& side, const Cou
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setWidget(bars_);
     bars_->setPairsShareLines(true);
-    for (const Side* each : {&side, &counterpart.side()}) {
-        connect(each, &Side::reportChanged, this, &TimingsPanel::refresh);
+    for (const Evaluation* each : {&side, &comparisonTarget.side()}) {
+        connect(each, &Evaluation::reportChanged, this, &TimingsPanel::refresh);
     }
 }
 
@@ -101,9 +102,9 @@ void TimingsPanel::refresh() {
     if (side_->device()) {
         series.push_back(seriesFor(*document_, *side_, true));
     }
-    if (side_->device() && counterpart_->origin()) {
-        series.push_back(seriesFor(*document_, counterpart_->side(), !counterpart_->record()));
-        series.back().name = counterpart_->title();
+    if (side_->device() && target_->origin()) {
+        series.push_back(seriesFor(*document_, target_->side(), !target_->record()));
+        series.back().name = target_->title();
     }
     bars_->setBars(names, series);
     aside_->setText(asideFor(*side_));

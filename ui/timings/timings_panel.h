@@ -6,15 +6,15 @@ class QLabel;
 
 namespace tl::ui {
 
-class Counterpart;
+class ComparisonTarget;
 class Document;
-class Side;
+class Evaluation;
 class TimingBars;
 
 /// The times of the live run, with a bar in each row for each side.
 class TimingsPanel : public QScrollArea {
 public:
-    TimingsPanel(const Document& document, const Side& side, const Counterpart& counterpart);
+    TimingsPanel(const Document& document, const Evaluation& side, const ComparisonTarget& comparisonTarget);
 
     /// Compile time and the copy rate, for the dock's title.
     QLabel* aside() const { return aside_; }
@@ -24,8 +24,8 @@ private:
     void refresh();
 
     const Document* document_;
-    const Side* side_;
-    const Counterpart* counterpart_;
+    const Evaluation* side_;
+    const ComparisonTarget* target_;
     QLabel* aside_;
     TimingBars* bars_;
 };

@@ -13,22 +13,22 @@
 namespace tl::ui {
 namespace {
 
-QString summaryOf(const std::vector<TunedStage>& stages) {
+QString summaryOf(const std::vector<TunedNode>& nodes) {
     QStringList lines;
-    for (const TunedStage& stage : stages) {
-        const Trial& winner = stage.trials[stage.winner];
-        const QString gain = stage.winner == 0 ? QString("the default is the fastest")
-                                               : QString("was %1 ms").arg(formatMs(stage.trials.front().ms));
+    for (const TunedNode& node : nodes) {
+        const Trial& winner = node.trials[node.winner];
+        const QString gain = node.winner == 0 ? QString("the default is the fastest")
+                                              : QString("was %1 ms").arg(formatMs(node.trials.front().ms));
         lines.append(
             QString("%1\n%2 ms with %3; %4")
-                .arg(capitalized(textOf(stage.label)), formatMs(winner.ms), textOf(winner.schedule), gain));
+                .arg(capitalized(textOf(node.label)), formatMs(winner.ms), textOf(winner.schedule), gain));
     }
     return lines.isEmpty() ? QString("The chain has no step to tune.") : lines.join("\n\n");
 }
 
 }  // namespace
 
-TuneDialog::TuneDialog(const std::shared_ptr<const Snapshot>& snapshot, Side& side, QWidget* parent)
+TuneDialog::TuneDialog(const std::shared_ptr<const Snapshot>& snapshot, Evaluation& side, QWidget* parent)
     : QDialog(parent),
       progress_(new QProgressBar),
       status_(new Message(Tone::Plain)),

@@ -8,13 +8,13 @@ class QProgressBar;
 namespace tl::ui {
 
 class Message;
-class Side;
+class Evaluation;
 struct Snapshot;
 
 /// Tunes one side's device for a snapshot's chain. It starts at once, and closing it cancels the search.
 class TuneDialog : public QDialog {
 public:
-    TuneDialog(const std::shared_ptr<const Snapshot>& snapshot, Side& side, QWidget* parent);
+    TuneDialog(const std::shared_ptr<const Snapshot>& snapshot, Evaluation& side, QWidget* parent);
     ~TuneDialog() override;
 
 private:

@@ -23,8 +23,8 @@ Canvas::Canvas(Document& document, Role role) : document_(&document), role_(role
     setContextMenuPolicy(Qt::PreventContextMenu);
     setCursor(Qt::CrossCursor);
     setMinimumSize(200, 120);
-    connect(&document, &Document::gazeChanged, this, [this, last = Gaze()]() mutable {
-        const Gaze before = std::exchange(last, document_->gaze());
+    connect(&document, &Document::viewRequestChanged, this, [this, last = ViewRequest()]() mutable {
+        const ViewRequest before = std::exchange(last, document_->viewRequest());
         if (before.camera != last.camera || before.region != last.region || echoesCursor_) {
             update();
         }
@@ -51,26 +51,26 @@ std::optional<Mosaic> Canvas::mosaic() const {
 
 std::optional<double> Canvas::zoom() const {
     const std::optional<Mosaic> shown = mosaic();
-    return shown ? std::optional(document_->gaze().camera.viewportOn(*shown).zoom) : std::nullopt;
+    return shown ? std::optional(document_->viewRequest().camera.viewportOn(*shown).zoom) : std::nullopt;
 }
 
 QPointF Canvas::toMosaic(const QPointF& position) const {
-    const Viewport viewport = document_->gaze().camera.viewportOn(*mosaic());
+    const Viewport viewport = document_->viewRequest().camera.viewportOn(*mosaic());
     return QPointF(viewport.left, viewport.top) + position * devicePixelRatio() / viewport.zoom;
 }
 
 void Canvas::pin(const QPointF& point, const QPointF& position, double zoom) {
-    Gaze gaze = document_->gaze();
-    gaze.camera.isFitted = false;
-    gaze.camera.zoom = zoom;
-    gaze.camera.center = point + (QRectF(rect()).center() - position) * devicePixelRatio() / zoom;
-    document_->setGaze(gaze);
+    ViewRequest viewRequest = document_->viewRequest();
+    viewRequest.camera.isFitted = false;
+    viewRequest.camera.zoom = zoom;
+    viewRequest.camera.center = point + (QRectF(rect()).center() - position) * devicePixelRatio() / zoom;
+    document_->setViewRequest(viewRequest);
 }
 
 void Canvas::fit() {
-    Gaze gaze = document_->gaze();
-    gaze.camera.isFitted = true;
-    document_->setGaze(gaze);
+    ViewRequest viewRequest = document_->viewRequest();
+    viewRequest.camera.isFitted = true;
+    document_->setViewRequest(viewRequest);
 }
 
 void Canvas::setZoom(double zoom) {
@@ -83,7 +83,7 @@ void Canvas::zoomBy(double factor) {
 
 void Canvas::zoomAbout(const QPointF& position, double zoom) {
     if (const std::optional<Mosaic> shown = mosaic()) {
-        const QSize size = document_->gaze().camera.size;
+        const QSize size = document_->viewRequest().camera.size;
         const double fitted = Viewport::fitting(*shown, size.width(), size.height()).zoom;
         pin(toMosaic(position), position,
             std::clamp(zoom, std::min(1.0, fitted / 4), std::max(fitted, kLargestZoom * devicePixelRatio())));
@@ -91,9 +91,9 @@ void Canvas::zoomAbout(const QPointF& position, double zoom) {
 }
 
 void Canvas::clearRegion() {
-    Gaze gaze = document_->gaze();
-    gaze.region.reset();
-    document_->setGaze(gaze);
+    ViewRequest viewRequest = document_->viewRequest();
+    viewRequest.region.reset();
+    document_->setViewRequest(viewRequest);
 }
 
 void Canvas::goTo(const Dims& element) {
@@ -116,9 +116,9 @@ void Canvas::goTo(const Dims& element) {
 }
 
 void Canvas::setCursorAt(const std::optional<QPointF>& position) {
-    Gaze gaze = document_->gaze();
-    gaze.cursor = position && mosaic() ? std::optional(toMosaic(*position)) : std::nullopt;
-    document_->setGaze(gaze);
+    ViewRequest viewRequest = document_->viewRequest();
+    viewRequest.cursor = position && mosaic() ? std::optional(toMosaic(*position)) : std::nullopt;
+    document_->setViewRequest(viewRequest);
 }
 
 void Canvas::extendRegion(const QPointF& position) {
@@ -131,18 +131,19 @@ void Canvas::extendRegion(const QPointF& position) {
     const QPointF point = toMosaic(position);
     const auto y = std::clamp<std::int64_t>(static_cast<std::int64_t>(point.y()) - cell->top, 0, size.h - 1);
     const auto x = std::clamp<std::int64_t>(static_cast<std::int64_t>(point.x()) - cell->left, 0, size.w - 1);
-    Gaze gaze = document_->gaze();
-    gaze.region = Region{{regionStart_->n, 0, std::min(y, regionStart_->h), std::min(x, regionStart_->w)},
-                         {1, size.c, std::abs(y - regionStart_->h) + 1, std::abs(x - regionStart_->w) + 1}};
-    document_->setGaze(gaze);
+    ViewRequest viewRequest = document_->viewRequest();
+    viewRequest.region =
+        Region{{regionStart_->n, 0, std::min(y, regionStart_->h), std::min(x, regionStart_->w)},
+               {1, size.c, std::abs(y - regionStart_->h) + 1, std::abs(x - regionStart_->w) + 1}};
+    document_->setViewRequest(viewRequest);
 }
 
 bool Canvas::event(QEvent* event) {
     // A move to a screen of another density brings a repaint, but no resize.
     if (role_ == Role::Leading && (event->type() == QEvent::Resize || event->type() == QEvent::Paint)) {
-        Gaze gaze = document_->gaze();
-        gaze.camera.size = size() * devicePixelRatio();
-        document_->setGaze(gaze);
+        ViewRequest viewRequest = document_->viewRequest();
+        viewRequest.camera.size = size() * devicePixelRatio();
+        document_->setViewRequest(viewRequest);
     } else if (event->type() == QEvent::NativeGesture) {
         const auto* pinch = static_cast<QNativeGestureEvent*>(event);
         if (pinch->gestureType() == Qt::ZoomNativeGesture) {
@@ -184,7 +185,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
         update();
     } else if (regionStart_) {
         extendRegion(event->position());
-    } else if (grabbed_ && (!document_->gaze().camera.isFitted ||
+    } else if (grabbed_ && (!document_->viewRequest().camera.isFitted ||
                             (event->position() - pressedAt_).manhattanLength() > 3)) {
         setCursor(Qt::ClosedHandCursor);
         pin(*grabbed_, event->position(), *zoom());
@@ -202,7 +203,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* /*event*/) {
 }
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
-    if (document_->gaze().camera.isFitted) {
+    if (document_->viewRequest().camera.isFitted) {
         zoomAbout(event->position(), 1);
     } else {
         fit();
@@ -250,13 +251,13 @@ void Canvas::paintWipe(QPainter& painter) const {
 }
 
 void Canvas::paintEcho(QPainter& painter) const {
-    const Gaze& gaze = document_->gaze();
-    if (!gaze.cursor || !mosaic() || underMouse()) {
+    const ViewRequest& viewRequest = document_->viewRequest();
+    if (!viewRequest.cursor || !mosaic() || underMouse()) {
         return;
     }
-    const Viewport viewport = gaze.camera.viewportOn(*mosaic());
+    const Viewport viewport = viewRequest.camera.viewportOn(*mosaic());
     const QPointF at =
-        (*gaze.cursor - QPointF(viewport.left, viewport.top)) * viewport.zoom / devicePixelRatio();
+        (*viewRequest.cursor - QPointF(viewport.left, viewport.top)) * viewport.zoom / devicePixelRatio();
     for (const QPen& pen : {QPen(QColor(0, 0, 0, 150), 3), QPen(Qt::white, 1)}) {
         painter.setPen(pen);
         painter.drawLine(at - QPointF(8, 0), at + QPointF(8, 0));

@@ -9,7 +9,8 @@ namespace tl::ui {
 class Document;
 class Layer;
 
-/// Shows a layer, or two on either side of a line. It moves the document's gaze, so canvases are linked.
+/// Shows a layer, or two on either side of a line. It moves the document's view request, so canvases are
+/// linked.
 class Canvas : public QWidget {
 public:
     /// The leading canvas gives the camera its size; another one must be as large.

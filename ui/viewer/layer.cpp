@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kPatienceMs = 200;
 
-QString waitingTextOf(const Document& document, const Side& side) {
+QString waitingTextOf(const Document& document, const Evaluation& side) {
     if (!side.fault().empty()) {
         return capitalized(textOf(side.fault()));
     }
@@ -30,44 +30,45 @@ QString waitingTextOf(const Document& document, const Side& side) {
 
 }  // namespace
 
-Layer* Layer::ofSide(const Document& document, const Side& side, QObject* parent) {
+Layer* Layer::ofSide(const Document& document, const Evaluation& side, QObject* parent) {
     auto* layer = new Layer(document,
                             {[&] { return side.fault().empty() ? side.frame() : nullptr; },
-                             [&](const Frame& frame) { return side.isCurrent(frame.subject); },
+                             [&](const Frame& frame) { return side.isCurrent(frame.id); },
                              [&] { return waitingTextOf(document, side); }},
                             parent);
     // Whoever is editing a kernel wants to go on seeing its last good picture.
     layer->feed_.outlastsFault = [&](const Frame& frame) {
-        const int stage = document.selected();
-        return stage > 0 && frame.subject.stage == stage && document.stepAt(stage).runsUsersCode() &&
-               document.isDescribedBy(frame.subject.snapshot.get(), stage);
+        const int node = document.selected();
+        return node > 0 && frame.id.node == node && document.stepAt(node).runsUsersCode() &&
+               document.isDescribedBy(frame.id.snapshot.get(), node);
     };
-    connect(&side, &Side::frameChanged, layer, &Layer::takeFrame);
+    connect(&side, &Evaluation::frameChanged, layer, &Layer::takeFrame);
     // Even for a moment, another device's picture must not stand under this one's name.
-    connect(&side, &Side::deviceChanged, layer, [layer] { layer->shown_.reset(); });
+    connect(&side, &Evaluation::deviceChanged, layer, [layer] { layer->shown_.reset(); });
     return layer;
 }
 
-Layer* Layer::ofDifference(const Document& document, const Differ& differ, QObject* parent) {
+Layer* Layer::ofDifference(const Document& document, const ComparisonRunner& comparisons, QObject* parent) {
     const auto waitingText = [&] {
-        const QString obstacle = differ.contrast()
-                                     ? differ.contrast()->obstacle
-                                     : differ.counterpart().side().obstacleAt(document.selected());
+        const QString obstacle = comparisons.stepDifference()
+                                     ? comparisons.stepDifference()->obstacle
+                                     : comparisons.comparisonTarget().side().obstacleAt(document.selected());
         return obstacle.isEmpty() ? QString("Comparing…") : capitalized(obstacle);
     };
     const auto worst = [&] {
-        const Contrast* contrast = differ.contrast();
-        return contrast != nullptr && contrast->measures.difference.mismatches > 0
-                   ? std::optional(contrast->measures.difference.worst)
+        const StepDifference* stepDifference = comparisons.stepDifference();
+        return stepDifference != nullptr && stepDifference->measures.difference.mismatches > 0
+                   ? std::optional(stepDifference->measures.difference.worst)
                    : std::nullopt;
     };
     auto* layer =
         new Layer(document,
-                  {[&] { return differ.map(); },
-                   [&](const Frame& /*frame*/) { return differ.isMapCurrent(); }, waitingText, worst},
+                  {[&] { return comparisons.map(); },
+                   [&](const Frame& /*frame*/) { return comparisons.isMapCurrent(); }, waitingText, worst},
                   parent);
-    connect(&differ, &Differ::changed, layer, &Layer::takeFrame);
-    connect(&differ.counterpart(), &Counterpart::changed, layer, [layer] { layer->shown_.reset(); });
+    connect(&comparisons, &ComparisonRunner::changed, layer, &Layer::takeFrame);
+    connect(&comparisons.comparisonTarget(), &ComparisonTarget::changed, layer,
+            [layer] { layer->shown_.reset(); });
     return layer;
 }
 
@@ -121,14 +122,15 @@ void Layer::paint(QPainter& painter, const QWidget& canvas) const {
         return;
     }
     const Mosaic& mosaic = shown_->view.mosaic;
-    const Gaze& gaze = document_->gaze();
-    const Overlays overlays(painter, mosaic, gaze.camera.viewportOn(mosaic), canvas.devicePixelRatio());
+    const ViewRequest& viewRequest = document_->viewRequest();
+    const Overlays overlays(painter, mosaic, viewRequest.camera.viewportOn(mosaic),
+                            canvas.devicePixelRatio());
     overlays.checkerboard();
     overlays.picture(*shown_);
     overlays.grid();
     overlays.values(*shown_);
     overlays.cellLabels();
-    if (const std::optional<Region> region = gaze.regionIn(mosaic.desc())) {
+    if (const std::optional<Region> region = viewRequest.regionIn(mosaic.desc())) {
         overlays.outline(*region, colors().accent);
     }
     if (marked_) {
@@ -149,7 +151,7 @@ void Layer::paintLabel(QPainter& painter, QRectF room, Qt::Alignment corner) con
     }
     if (shown_) {
         // Just below the picture where there is room, and otherwise on it.
-        const Viewport viewport = document_->gaze().camera.viewportOn(shown_->view.mosaic);
+        const Viewport viewport = document_->viewRequest().camera.viewportOn(shown_->view.mosaic);
         const double bottom = (static_cast<double>(shown_->view.mosaic.height()) - viewport.top) *
                               viewport.zoom / painter.device()->devicePixelRatio();
         room.setBottom(std::clamp(bottom + 34, std::min(40.0, room.bottom()), room.bottom()));

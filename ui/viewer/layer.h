@@ -10,17 +10,18 @@ class QWidget;
 
 namespace tl::ui {
 
-class Differ;
+class ComparisonRunner;
 class Document;
-class Side;
+class Evaluation;
 
-/// One picture of the selected stage, or the words that stand in for it. A picture outlasts its relevance by
+/// One picture of the selected node, or the words that stand in for it. A picture outlasts its relevance by
 /// a moment only, so that a quick change does not flicker.
 class Layer : public QObject {
     Q_OBJECT
 public:
-    static Layer* ofSide(const Document& document, const Side& side, QObject* parent);
-    static Layer* ofDifference(const Document& document, const Differ& differ, QObject* parent);
+    static Layer* ofSide(const Document& document, const Evaluation& side, QObject* parent);
+    static Layer* ofDifference(const Document& document, const ComparisonRunner& comparisons,
+                               QObject* parent);
 
     /// Null while words are shown.
     const std::shared_ptr<const Frame>& shown() const { return shown_; }

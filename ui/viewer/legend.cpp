@@ -29,7 +29,7 @@ std::optional<Interval> commonRange(const View& view) {
     return areEqual ? std::optional(shown.front()) : std::nullopt;
 }
 
-QStringList caveatsOf(const Frame& frame, const Figures* figures) {
+QStringList caveatsOf(const Frame& frame, const RegionStatistics* figures) {
     QStringList caveats;
     const Mosaic& mosaic = frame.view.mosaic;
     if (mosaic.colorChannels() == 3 && mosaic.desc().colorChannels() > 3) {
@@ -49,13 +49,15 @@ QStringList caveatsOf(const Frame& frame, const Figures* figures) {
 
 }  // namespace
 
-Legend::Legend(const Side& side, const Differ& differ) : side_(&side), differ_(&differ) {
+Legend::Legend(const Evaluation& side, const ComparisonRunner& comparisons)
+    : side_(&side), comparisons_(&comparisons) {
     setFixedHeight(26);
     setToolTip("The values shown as black and as white");
-    connect(&side, &Side::frameChanged, this, qOverload<>(&QWidget::update));
-    connect(&side, &Side::figuresChanged, this, qOverload<>(&QWidget::update));
-    connect(&differ, &Differ::changed, this, qOverload<>(&QWidget::update));
-    connect(&differ.counterpart().side(), &Side::frameChanged, this, qOverload<>(&QWidget::update));
+    connect(&side, &Evaluation::frameChanged, this, qOverload<>(&QWidget::update));
+    connect(&side, &Evaluation::figuresChanged, this, qOverload<>(&QWidget::update));
+    connect(&comparisons, &ComparisonRunner::changed, this, qOverload<>(&QWidget::update));
+    connect(&comparisons.comparisonTarget().side(), &Evaluation::frameChanged, this,
+            qOverload<>(&QWidget::update));
 }
 
 void Legend::setShowsDifference(bool shows) {
@@ -125,7 +127,7 @@ double Legend::paintNonFinite(QPainter& painter, const Statistics& whole, double
 }
 
 void Legend::paintEvent(QPaintEvent* /*event*/) {
-    const std::shared_ptr<const Frame> frame = showsDifference_ ? differ_->map() : side_->frame();
+    const std::shared_ptr<const Frame> frame = showsDifference_ ? comparisons_->map() : side_->frame();
     if (!frame) {
         return;
     }
@@ -137,13 +139,13 @@ void Legend::paintEvent(QPaintEvent* /*event*/) {
         paintDifferenceScale(painter, *frame);
         return;
     }
-    const std::shared_ptr<const Frame> other = differ_->counterpart().side().frame();
+    const std::shared_ptr<const Frame> other = comparisons_->comparisonTarget().side().frame();
     const bool hasTwoRanges = other && other->view.ranges != frame->view.ranges;
     double left = paintColorBar(painter, *frame, hasTwoRanges ? write(painter, 0, "A:  ") : 0);
     if (hasTwoRanges) {
         left = paintColorBar(painter, *other, write(painter, left, "B:  "));
     }
-    const std::shared_ptr<const Figures> figures = side_->figures();
+    const std::shared_ptr<const RegionStatistics> figures = side_->figures();
     if (figures) {
         left = paintNonFinite(painter, figures->whole, left);
     }

@@ -8,14 +8,14 @@ struct Statistics;
 
 namespace tl::ui {
 
-class Differ;
-class Side;
+class ComparisonRunner;
+class Evaluation;
 struct Frame;
 
 /// The strip below the picture: a colour bar with its range, and whatever the picture does not show as it is.
 class Legend : public QWidget {
 public:
-    Legend(const Side& side, const Differ& differ);
+    Legend(const Evaluation& side, const ComparisonRunner& comparisons);
 
     void setShowsDifference(bool shows);
 
@@ -30,8 +30,8 @@ private:
     double paintNonFinite(QPainter& painter, const Statistics& whole, double left) const;
     double write(QPainter& painter, double left, const QString& text) const;
 
-    const Side* side_;
-    const Differ* differ_;
+    const Evaluation* side_;
+    const ComparisonRunner* comparisons_;
     bool showsDifference_ = false;
 };
 

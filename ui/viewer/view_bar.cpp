@@ -51,7 +51,7 @@ ViewBar::Setting ViewBar::makeSetting(const QString& name, const char* icon, con
     return setting;
 }
 
-ViewBar::ViewBar(Document& document, const Side& side, QWidget* zoomControls)
+ViewBar::ViewBar(Document& document, const Evaluation& side, QWidget* zoomControls)
     : document_(&document),
       side_(&side),
       zoomControls_(zoomControls),

@@ -14,13 +14,13 @@ namespace tl::ui {
 
 class Document;
 class NumberEdit;
-class Side;
+class Evaluation;
 
 /// The display settings above the picture. A second row appears for those that need a number.
 class ViewBar : public QWidget {
 public:
     /// `zoomControls` goes at the right.
-    ViewBar(Document& document, const Side& side, QWidget* zoomControls);
+    ViewBar(Document& document, const Evaluation& side, QWidget* zoomControls);
 
     /// The buttons' menus, and actions that step through channels and images.
     void fillMenu(QMenu& menu);
@@ -54,7 +54,7 @@ private:
     void refreshTitles();
 
     Document* document_;
-    const Side* side_;
+    const Evaluation* side_;
     TensorDesc desc_;
     QWidget* zoomControls_;
     Setting channels_;

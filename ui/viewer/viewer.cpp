@@ -19,17 +19,17 @@
 
 namespace tl::ui {
 
-Viewer::Viewer(Document& document, Side& side, Differ& differ)
+Viewer::Viewer(Document& document, Evaluation& side, ComparisonRunner& comparisons)
     : document_(&document),
       side_(&side),
-      differ_(&differ),
+      comparisons_(&comparisons),
       a_(Layer::ofSide(document, side, this)),
-      b_(Layer::ofSide(document, differ.counterpart().side(), this)),
-      difference_(Layer::ofDifference(document, differ, this)),
+      b_(Layer::ofSide(document, comparisons.comparisonTarget().side(), this)),
+      difference_(Layer::ofDifference(document, comparisons, this)),
       canvas_(new Canvas(document, Canvas::Role::Leading)),
       secondCanvas_(new Canvas(document, Canvas::Role::Following)),
-      legend_(new Legend(side, differ)),
-      modes_(new ModeBar(differ.counterpart())),
+      legend_(new Legend(side, comparisons)),
+      modes_(new ModeBar(comparisons.comparisonTarget())),
       worst_(new QAction("Go to the &Worst Element", this)),
       fit_(new QAction("Fit", this)),
       actualSize_(new QAction("Actual Size", this)),
@@ -58,29 +58,29 @@ Viewer::Viewer(Document& document, Side& side, Differ& differ)
     connect(nextNonFinite_, &QAction::triggered, this, &Viewer::jumpToNonFinite);
     connect(&document, &Document::selectionChanged, this, [this] { lastNonFinite_.reset(); });
     connect(&document, &Document::stepsChanged, this, [this] { lastNonFinite_.reset(); });
-    connect(&side, &Side::activityChanged, this, &Viewer::refresh);
+    connect(&side, &Evaluation::activityChanged, this, &Viewer::refresh);
 
     worst_->setShortcut(QKeySequence("W"));
     connect(worst_, &QAction::triggered, this,
-            [this] { canvas_->goTo(differ_->contrast()->measures.difference.worst); });
+            [this] { canvas_->goTo(comparisons_->stepDifference()->measures.difference.worst); });
     for (const Layer* layer : {a_, b_, difference_}) {
         connect(layer, &Layer::changed, canvas_, qOverload<>(&QWidget::update));
     }
     connect(b_, &Layer::changed, secondCanvas_, qOverload<>(&QWidget::update));
-    connect(&differ, &Differ::changed, this, &Viewer::refresh);
+    connect(&comparisons, &ComparisonRunner::changed, this, &Viewer::refresh);
     connect(modes_, &ModeBar::changed, this, &Viewer::arrange);
-    connect(&side, &Side::deviceChanged, this, &Viewer::arrange);
+    connect(&side, &Evaluation::deviceChanged, this, &Viewer::arrange);
     secondCanvas_->setLayers(b_);
     arrange();
 }
 
 void Viewer::arrange() {
     constexpr int kFlickerMs = 500;
-    const Counterpart& counterpart = differ_->counterpart();
+    const ComparisonTarget& comparisonTarget = comparisons_->comparisonTarget();
     const CompareMode mode = modes_->mode();
-    const bool namesA = counterpart.isChosen() && side_->device();
+    const bool namesA = comparisonTarget.isChosen() && side_->device();
     a_->setLabel(namesA ? "A  " + textOf(side_->device()->name) : QString(), 0);
-    b_->setLabel("B  " + counterpart.title(), 1);
+    b_->setLabel("B  " + comparisonTarget.title(), 1);
     difference_->setLabel("A − B", std::nullopt);
 
     const Layer* first = mode == CompareMode::B ? b_ : a_;
@@ -96,7 +96,7 @@ void Viewer::arrange() {
         flicker_.start(kFlickerMs, this);
     }
     legend_->setShowsDifference(mode == CompareMode::Difference);
-    differ_->setGain(mode == CompareMode::Difference ? std::optional(modes_->gain()) : std::nullopt);
+    comparisons_->setGain(mode == CompareMode::Difference ? std::optional(modes_->gain()) : std::nullopt);
 }
 
 void Viewer::timerEvent(QTimerEvent* /*event*/) {
@@ -152,25 +152,25 @@ void Viewer::refresh() {
     if (const std::optional<double> zoom = canvas_->zoom()) {
         zoomText_->setText(*zoom < 10 ? formatNumber(*zoom * 100, 2) + "%" : formatNumber(*zoom, 2) + "×");
     }
-    const Contrast* contrast = differ_->contrast();
-    worst_->setEnabled(contrast != nullptr && contrast->measures.difference.mismatches > 0);
-    const std::shared_ptr<const Figures> figures = side_->figures();
+    const StepDifference* stepDifference = comparisons_->stepDifference();
+    worst_->setEnabled(stepDifference != nullptr && stepDifference->measures.difference.mismatches > 0);
+    const std::shared_ptr<const RegionStatistics> figures = side_->figures();
     nextNonFinite_->setEnabled(figures && figures->whole.nans + figures->whole.infinities > 0);
 }
 
 void Viewer::jumpToNonFinite() {
-    const int stage = document_->selected();
-    if (!side_->isCurrent(stage) || !side_->stage(stage)->result.tensor) {
+    const int node = document_->selected();
+    if (!side_->isCurrent(node) || !side_->node(node)->result.tensor) {
         return;
     }
-    const Result result = side_->stage(stage)->result;
+    const Result result = side_->node(node)->result;
     side_->ask(
         this,
         [result, after = lastNonFinite_](Engine& /*engine*/, Inspector& inspector) {
             return inspector.nextNonFinite(result, after);
         },
-        [this, stage, key = result.key](const std::optional<Dims>& element) {
-            if (element && stage == document_->selected() && side_->isCurrent(Subject{{}, stage, key})) {
+        [this, node, key = result.key](const std::optional<Dims>& element) {
+            if (element && node == document_->selected() && side_->isCurrent(ResultId{{}, node, key})) {
                 lastNonFinite_ = element;
                 canvas_->goTo(*element);
             }

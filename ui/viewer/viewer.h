@@ -12,18 +12,18 @@ class QVBoxLayout;
 namespace tl::ui {
 
 class Canvas;
-class Differ;
+class ComparisonRunner;
 class Document;
 class Layer;
 class Legend;
 class ModeBar;
-class Side;
+class Evaluation;
 class ViewBar;
 
 /// The middle of the window: display settings, the picture and its legend.
 class Viewer : public QWidget {
 public:
-    Viewer(Document& document, Side& side, Differ& differ);
+    Viewer(Document& document, Evaluation& side, ComparisonRunner& comparisons);
 
     void fillMenu(QMenu& menu);
     void fillCompareMenu(QMenu& menu);
@@ -40,8 +40,8 @@ private:
     void jumpToNonFinite();
 
     Document* document_;
-    Side* side_;
-    Differ* differ_;
+    Evaluation* side_;
+    ComparisonRunner* comparisons_;
     Layer* a_;
     Layer* b_;
     Layer* difference_;

@@ -18,8 +18,8 @@
 
 namespace tl::ui {
 
-CompareCommands::CompareCommands(const Workspace& workspace, Counterpart& counterpart)
-    : QObject(workspace.window), at_(workspace), counterpart_(&counterpart), chooser_(new Chooser) {
+CompareCommands::CompareCommands(const Workspace& workspace, ComparisonTarget& comparisonTarget)
+    : QObject(workspace.window), at_(workspace), target_(&comparisonTarget), chooser_(new Chooser) {
     chooser_->setObjectName("counterpart");
     chooser_->setAccessibleName("Compare with");
     chooser_->setFixedWidth(240);
@@ -30,20 +30,20 @@ CompareCommands::CompareCommands(const Workspace& workspace, Counterpart& counte
             choices_.at(item - 2)->trigger();
         }
     });
-    connect(&counterpart, &Counterpart::changed, this, &CompareCommands::refresh);
-    connect(&counterpart, &Counterpart::changed, this, &CompareCommands::offerRecordsChain);
-    connect(&counterpart, &Counterpart::failed, this,
+    connect(&comparisonTarget, &ComparisonTarget::changed, this, &CompareCommands::refresh);
+    connect(&comparisonTarget, &ComparisonTarget::changed, this, &CompareCommands::offerRecordsChain);
+    connect(&comparisonTarget, &ComparisonTarget::failed, this,
             [this](const QString& message) { at_.errors->say(inWindowTerms(message)); });
 }
 
 void CompareCommands::fillMenu(QMenu& menu) {
     menu_ = &menu;
     choices_ = {
-        menu.addAction("The Step's &Input", QKeySequence("Ctrl+I"), counterpart_, &Counterpart::useStepInput),
-        menu.addAction("This Result, &Pinned", QKeySequence("Ctrl+P"), counterpart_, &Counterpart::pin),
+        menu.addAction("The Step's &Input", QKeySequence("Ctrl+I"), target_, &ComparisonTarget::useStepInput),
+        menu.addAction("This Result, &Pinned", QKeySequence("Ctrl+P"), target_, &ComparisonTarget::pin),
         menu.addAction("A &File or Record…", QKeySequence("Ctrl+Alt+O"), this,
-                       &CompareCommands::askForCounterpart),
-        menu.addAction("&Nothing", QKeySequence("0"), counterpart_, &Counterpart::clear)};
+                       &CompareCommands::askForComparisonTarget),
+        menu.addAction("&Nothing", QKeySequence("0"), target_, &ComparisonTarget::clear)};
     menu.addSeparator();
 }
 
@@ -65,36 +65,36 @@ void CompareCommands::setDevices(const DeviceList& devices) {
         auto* action =
             new QAction(plainMenuText(QString("%1: ").arg(device.index) + textOf(device.name)), this);
         action->setIconText(textOf(device.name));
-        connect(action, &QAction::triggered, this, [this, device] { counterpart_->useDevice(device); });
+        connect(action, &QAction::triggered, this, [this, device] { target_->useDevice(device); });
         menu_->insertAction(firstOther, action);
         choices_.insert(device.index, action);
     }
     refresh();
 }
 
-void CompareCommands::askForCounterpart() {
+void CompareCommands::askForComparisonTarget() {
     askForFile(at_.window, "Compare With", {},
-               [this](const std::filesystem::path& path) { counterpart_->open({path}); });
+               [this](const std::filesystem::path& path) { target_->open({path}); });
 }
 
 void CompareCommands::refresh() {
     chooser_->clear();
-    chooser_->addItem(dotIcon(counterpart_->isChosen() ? colors().sides[1] : colors().faint),
-                      counterpart_->isChosen() ? counterpart_->title() : "Nothing");
+    chooser_->addItem(dotIcon(target_->isChosen() ? colors().sides[1] : colors().faint),
+                      target_->isChosen() ? target_->title() : "Nothing");
     chooser_->insertSeparator(1);
     for (const QAction* choice : choices_) {
         // The last choice is "Nothing", which the first item may already say.
-        if (counterpart_->isChosen() || choice != choices_.back()) {
+        if (target_->isChosen() || choice != choices_.back()) {
             chooser_->addItem(choice->iconText());
         }
     }
     chooser_->setToolTip(
-        plainTip(counterpart_->isChosen() ? "B: " + counterpart_->title() : "Choose a B to compare with"));
-    report_->setEnabled(counterpart_->origin() || counterpart_->values());
+        plainTip(target_->isChosen() ? "B: " + target_->title() : "Choose a B to compare with"));
+    report_->setEnabled(target_->origin() || target_->values());
 }
 
 void CompareCommands::offerRecordsChain() {
-    const std::shared_ptr<const Record> record = counterpart_->record();
+    const std::shared_ptr<const Record> record = target_->record();
     const Snapshot* now = at_.document->snapshot().get();
     if (!record ||
         (now != nullptr && now->input->source.valuesKey == record->input.valuesKey &&
@@ -102,7 +102,7 @@ void CompareCommands::offerRecordsChain() {
         return;
     }
     at_.warnings->say("A record is compared step by step, as far as the input and the chain are its own.",
-                      "Use Its Input and Chain", [this, record, file = counterpart_->file()] {
+                      "Use Its Input and Chain", [this, record, file = target_->file()] {
                           at_.document->replaceGuardedly(record->pipeline, "Use the record's chain");
                           at_.document->open({file});
                       });
@@ -129,13 +129,13 @@ void CompareCommands::writeReport(const std::filesystem::path& path) {
     if (!input) {
         return;
     }
-    const std::shared_ptr<const LoadedTensor> values = counterpart_->values();
+    const std::shared_ptr<const LoadedTensor> values = target_->values();
     at_.window->statusBar()->showMessage("Comparing…");
     at_.side->ask(
         this,
         [=, pipeline = values ? at_.document->pipelineTo(at_.document->selected()) : at_.document->pipeline(),
-         record = counterpart_->record(), origin = counterpart_->origin(),
-         title = counterpart_->title().toStdString()](Engine& engine, Inspector& /*inspector*/) {
+         record = target_->record(), origin = target_->origin(),
+         title = target_->title().toStdString()](Engine& engine, Inspector& /*inspector*/) {
             const Record a = recordRun(engine, input->source, pipeline);
             const auto runB = [&] {
                 Engine other(openDevice(*origin));

@@ -12,12 +12,12 @@ class QMenu;
 namespace tl::ui {
 
 class Chooser;
-class Counterpart;
+class ComparisonTarget;
 
 /// Chooses B, from the toolbar or the menu, and saves records and reports.
 class CompareCommands : public QObject {
 public:
-    CompareCommands(const Workspace& workspace, Counterpart& counterpart);
+    CompareCommands(const Workspace& workspace, ComparisonTarget& comparisonTarget);
 
     Chooser* chooser() const { return chooser_; }
     void fillMenu(QMenu& menu);
@@ -25,14 +25,14 @@ public:
     void setDevices(const DeviceList& devices);
 
 private:
-    void askForCounterpart();
+    void askForComparisonTarget();
     void refresh();
     void offerRecordsChain();
     void writeRecord(const std::filesystem::path& path);
     void writeReport(const std::filesystem::path& path);
 
     Workspace at_;
-    Counterpart* counterpart_;
+    ComparisonTarget* target_;
     Chooser* chooser_;
     QMenu* menu_ = nullptr;
     /// What the chooser and the menu offer.

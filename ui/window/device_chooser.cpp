@@ -24,14 +24,14 @@ QString describe(const DeviceInfo& device) {
 
 }  // namespace
 
-DeviceChooser::DeviceChooser(Side& side) : side_(&side) {
+DeviceChooser::DeviceChooser(Evaluation& side) : side_(&side) {
     setObjectName("device");
     setAccessibleName("Device");
     setPlaceholderText("Looking for devices…");
     setFixedWidth(240);
     connect(this, &QComboBox::activated, this,
             [this](int item) { side_->setDevice(devices_.devices.at(item)); });
-    connect(&side, &Side::deviceChanged, this, &DeviceChooser::refresh);
+    connect(&side, &Evaluation::deviceChanged, this, &DeviceChooser::refresh);
 }
 
 void DeviceChooser::setDevices(const DeviceList& devices, QMenu& menu) {

@@ -7,12 +7,12 @@ class QMenu;
 
 namespace tl::ui {
 
-class Side;
+class Evaluation;
 
 /// Chooses side A's device, from the toolbar or from a menu.
 class DeviceChooser : public Chooser {
 public:
-    explicit DeviceChooser(Side& side);
+    explicit DeviceChooser(Evaluation& side);
 
     /// Also puts an entry for each device at the top of `menu`.
     void setDevices(const DeviceList& devices, QMenu& menu);
@@ -26,7 +26,7 @@ protected:
 private:
     void refresh();
 
-    Side* side_;
+    Evaluation* side_;
     DeviceList devices_;
     QList<QAction*> entries_;
 };

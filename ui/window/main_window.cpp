@@ -65,7 +65,7 @@ MainWindow::MainWindow(const LaunchRequest& request) {
     pipelines_ = new PipelineCommands(workspace_, *recovery);
     files_ = new FileCommands(workspace_, *pipelines_);
     new Relinker(document_, *relinking);
-    compare_ = new CompareCommands(workspace_, counterpart_);
+    compare_ = new CompareCommands(workspace_, target_);
     addPanels();
     viewer_->addNotice(recovery);
     viewer_->addNotice(relinking);
@@ -76,9 +76,9 @@ MainWindow::MainWindow(const LaunchRequest& request) {
     status_->setContentsMargins(8, 2, 8, 2);
     statusBar()->addWidget(status_, 1);
     statusBar()->setSizeGripEnabled(false);
-    connect(&side_, &Side::activityChanged, this, &MainWindow::refreshStatus);
-    connect(&counterpart_.side(), &Side::activityChanged, this, &MainWindow::refreshStatus);
-    connect(&differ_, &Differ::changed, this, &MainWindow::refreshStatus);
+    connect(&side_, &Evaluation::activityChanged, this, &MainWindow::refreshStatus);
+    connect(&target_.side(), &Evaluation::activityChanged, this, &MainWindow::refreshStatus);
+    connect(&comparisons_, &ComparisonRunner::changed, this, &MainWindow::refreshStatus);
     connect(&document_.input(), &InputFile::loadingChanged, this, &MainWindow::refreshStatus);
     connect(&document_, &Document::refused, this,
             [this](const QString& message) { workspace_.errors->say(message); });
@@ -98,8 +98,8 @@ MainWindow::MainWindow(const LaunchRequest& request) {
 
 MainWindow::~MainWindow() {
     // The widgets point into the document, which as a member would go before them.
-    for (QObject* sender : std::initializer_list<QObject*>{&document_, &document_.history(), &side_,
-                                                           &counterpart_, &counterpart_.side(), &differ_}) {
+    for (QObject* sender : std::initializer_list<QObject*>{&document_, &document_.history(), &side_, &target_,
+                                                           &target_.side(), &comparisons_}) {
         sender->blockSignals(true);
     }
     while (auto* child = findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly)) {
@@ -108,21 +108,21 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::addPanels() {
-    viewer_ = new Viewer(document_, side_, differ_);
+    viewer_ = new Viewer(document_, side_, comparisons_);
     viewer_->addNotice(workspace_.warnings);
     viewer_->addNotice(workspace_.errors);
     setCentralWidget(viewer_);
     setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
 
-    chain_ = new ChainPanel(document_, side_, differ_);
+    chain_ = new ChainPanel(document_, side_, comparisons_);
     addStep_ = new QToolButton;
     addStep_->setObjectName("add step");
     addStep_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     addPanel(Qt::LeftDockWidgetArea, "Chain", "Chain", chain_, addStep_);
-    auto* inspector = new InspectorPanel(document_, side_, differ_);
+    auto* inspector = new InspectorPanel(document_, side_, comparisons_);
     addPanel(Qt::RightDockWidgetArea, "Inspector", "Pixel", inspector, inspector->position());
-    auto* timings = new TimingsPanel(document_, side_, counterpart_);
+    auto* timings = new TimingsPanel(document_, side_, target_);
     addPanel(Qt::BottomDockWidgetArea, "Timings", "Timings", timings, timings->aside());
 }
 
@@ -220,19 +220,15 @@ void MainWindow::fillStepMenu(QMenu& menu) {
             menu.addAction(title, QKeySequence(keys), this, [this, run] { run(document_.selected()); }));
     };
     Document* document = &document_;
-    addOnStep("&Duplicate", "Ctrl+D", [=](int stage) {
-        document->duplicateStep(stage);
+    addOnStep("&Duplicate", "Ctrl+D", [=](int node) {
+        document->duplicateStep(node);
     })->setIcon(iconNamed("duplicate"));
-    addOnStep("&Remove", "Del", [=](int stage) {
-        document->removeStep(stage);
-    })->setIcon(iconNamed("remove"));
-    addOnStep("Re&set", "Ctrl+R", [=](int stage) {
-        document->resetStep(stage);
-    })->setIcon(iconNamed("reset"));
+    addOnStep("&Remove", "Del", [=](int node) { document->removeStep(node); })->setIcon(iconNamed("remove"));
+    addOnStep("Re&set", "Ctrl+R", [=](int node) { document->resetStep(node); })->setIcon(iconNamed("reset"));
     addOnStep("Switch &On or Off", "Ctrl+T",
-              [=](int stage) { document->setEnabled(stage, !document->stepAt(stage).isEnabled()); });
-    addOnStep("Move &Up", "Ctrl+Shift+Up", [=](int stage) { document->moveStep(stage, stage - 1); });
-    addOnStep("Move Do&wn", "Ctrl+Shift+Down", [=](int stage) { document->moveStep(stage, stage + 1); });
+              [=](int node) { document->setEnabled(node, !document->stepAt(node).isEnabled()); });
+    addOnStep("Move &Up", "Ctrl+Shift+Up", [=](int node) { document->moveStep(node, node - 1); });
+    addOnStep("Move Do&wn", "Ctrl+Shift+Down", [=](int node) { document->moveStep(node, node + 1); });
     menu.addSeparator();
     menu.addAction("Select &Previous", QKeySequence("Ctrl+Up"), this,
                    [=] { document->select(document->selected() - 1); });
@@ -290,8 +286,8 @@ void MainWindow::useDevices(DeviceList devices, const LaunchRequest& request) {
         side_.setDevice(devices.choose(request.device));
         if (!request.against.empty()) {
             const DeviceInfo* other = devices.deviceOrFile(request.against);
-            other ? counterpart_.useDevice(*other)
-                  : counterpart_.open(FileRef::parse(request.against), request.againstInput);
+            other ? target_.useDevice(*other)
+                  : target_.open(FileRef::parse(request.against), request.againstInput);
         }
     } catch (const UserError& error) {
         // No other device stands in for one that was asked for.
@@ -306,20 +302,20 @@ void MainWindow::useDevices(DeviceList devices, const LaunchRequest& request) {
 }
 
 bool MainWindow::isSettled() const {
-    return side_.isSettled() && counterpart_.isSettled() && differ_.isSettled();
+    return side_.isSettled() && target_.isSettled() && comparisons_.isSettled();
 }
 
 void MainWindow::refreshStatus() {
-    QStringList parts{"Running…", countOf(document_.lastStage(), "step")};
+    QStringList parts{"Running…", countOf(document_.lastNode(), "step")};
     if (document_.input().isLoading()) {
         parts.front() = "Loading…";
     } else if (!side_.device() || !document_.input().current()) {
         parts.front() = side_.device() ? "No input" : "No device";
     } else if (isSettled()) {
-        const bool hasRun = side_.fault().empty() && side_.obstacleAt(document_.lastStage()).isEmpty();
+        const bool hasRun = side_.fault().empty() && side_.obstacleAt(document_.lastNode()).isEmpty();
         parts.front() = hasRun ? "Up to date" : "The chain does not run to its end";
     }
-    if (const Report* report = side_.report()) {
+    if (const RunStatus* report = side_.report()) {
         parts.append(formatBytes(report->cachedBytes) + " of results on the device");
     }
     status_->setText(parts.join("   ·   "));

@@ -32,9 +32,9 @@ public:
     ~MainWindow() override;
 
     Document& document() { return document_; }
-    Side& side() { return side_; }
-    Counterpart& counterpart() { return counterpart_; }
-    const Differ& differ() const { return differ_; }
+    Evaluation& side() { return side_; }
+    ComparisonTarget& comparisonTarget() { return target_; }
+    const ComparisonRunner& comparisons() const { return comparisons_; }
     /// Nothing is left to compute on either side.
     bool isSettled() const;
 
@@ -56,9 +56,9 @@ private:
     void refreshStatus();
 
     Document document_;
-    Side side_{document_};
-    Counterpart counterpart_{document_, side_};
-    Differ differ_{document_, side_, counterpart_};
+    Evaluation side_{document_};
+    ComparisonTarget target_{document_, side_};
+    ComparisonRunner comparisons_{document_, side_, target_};
     Workspace workspace_;
 
     Viewer* viewer_;

@@ -59,7 +59,7 @@ OutputCommands::OutputCommands(const Workspace& workspace)
     benchmark->setToolTip("Time the chain repeatedly, on one device or several (Ctrl+B)");
     tune->setIconText("Tune");
     tune->setToolTip("Find and keep this device's fastest schedules for the chain (Ctrl+Shift+B)");
-    connect(at_.side, &Side::activityChanged, this, &OutputCommands::refresh);
+    connect(at_.side, &Evaluation::activityChanged, this, &OutputCommands::refresh);
     refresh();
 }
 
@@ -77,9 +77,9 @@ void OutputCommands::refresh() {
         action->setEnabled(isReady);
     }
     tune->setEnabled(isReady && at_.side->device()->isOpenCl());
-    const int stage = at_.document->selected();
+    const int node = at_.document->selected();
     for (QAction* action : {copyPicture, copyValues}) {
-        action->setEnabled(at_.side->isCurrent(stage) && at_.side->stage(stage)->result.tensor);
+        action->setEnabled(at_.side->isCurrent(node) && at_.side->node(node)->result.tensor);
     }
 }
 
@@ -109,7 +109,7 @@ void OutputCommands::showTuning() const {
 void OutputCommands::putPicture() {
     at_.side->ask(
         this,
-        [result = at_.side->stage(at_.document->selected())->result, view = at_.document->view()](
+        [result = at_.side->node(at_.document->selected())->result, view = at_.document->view()](
             Engine& /*engine*/, Inspector& inspector) { return imageOf(inspector.asShown(result, view)); },
         [this](const QImage& image) {
             QApplication::clipboard()->setImage(image);
@@ -120,8 +120,9 @@ void OutputCommands::putPicture() {
 }
 
 void OutputCommands::putValues() {
-    const Resident tensor = at_.side->stage(at_.document->selected())->result.tensor;
-    const Region region = at_.document->gaze().regionIn(tensor->desc()).value_or(tensor->desc().whole());
+    const SharedDeviceTensor tensor = at_.side->node(at_.document->selected())->result.tensor;
+    const Region region =
+        at_.document->viewRequest().regionIn(tensor->desc()).value_or(tensor->desc().whole());
     const QString amount = countOf(region.size.product(), "value");
     if (region.size.product() > kMostValuesCopied) {
         at_.announce(amount + " are too many for the clipboard. Shift-drag a region, or export them.");

@@ -115,16 +115,16 @@ void PipelineCommands::open(const std::filesystem::path& path, const Task& then)
         });
 }
 
-void PipelineCommands::askToRunKernels(const std::vector<int>& stages) {
+void PipelineCommands::askToRunKernels(const std::vector<int>& nodes) {
     at_.warnings->say(
         "This chain holds a kernel of its own, which can do whatever a program can. It is switched off "
         "until you agree.",
-        "Run the Kernel", [this, stages, steps = at_.document->steps()] {
+        "Run the Kernel", [this, nodes, steps = at_.document->steps()] {
             // After an edit they may be elsewhere, and other steps may be in their places.
             const bool wasSaved = saved_ == at_.document->steps();
-            for (int now = 1; now <= at_.document->lastStage(); ++now) {
+            for (int now = 1; now <= at_.document->lastNode(); ++now) {
                 if (std::ranges::any_of(
-                        stages, [&](int stage) { return steps[stage - 1] == at_.document->stepAt(now); })) {
+                        nodes, [&](int node) { return steps[node - 1] == at_.document->stepAt(now); })) {
                     at_.document->setEnabled(now, true);
                 }
             }

@@ -38,7 +38,7 @@ private:
     void refreshUnsaved();
     /// Proceeds when there are no unsaved changes, or the user has saved or discarded them.
     void onceSafe(const QString& deed, const Task& proceed);
-    void askToRunKernels(const std::vector<int>& stages);
+    void askToRunKernels(const std::vector<int>& nodes);
     void offer(const LeftChain& left);
     void restore(const QString& pipeline, const QString& action, const FileRef& input = {}) const;
 

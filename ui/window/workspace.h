@@ -8,13 +8,13 @@ namespace tl::ui {
 class DeviceChooser;
 class Document;
 class Notice;
-class Side;
+class Evaluation;
 
 /// What the window's commands act on and report to. All of it lives as long as the window.
 struct Workspace {
     QMainWindow* window = nullptr;
     Document* document = nullptr;
-    Side* side = nullptr;
+    Evaluation* side = nullptr;
     DeviceChooser* device = nullptr;
     Notice* errors = nullptr;
     Notice* warnings = nullptr;

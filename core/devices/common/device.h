@@ -28,10 +28,10 @@ private:
     TensorDesc desc_;
 };
 
-using Resident = std::shared_ptr<const DeviceTensor>;
+using SharedDeviceTensor = std::shared_ptr<const DeviceTensor>;
 
 struct Upload {
-    Resident tensor;
+    SharedDeviceTensor tensor;
     double ms = 0;
 };
 
@@ -41,7 +41,7 @@ struct Download {
 };
 
 struct Execution {
-    Resident output;
+    SharedDeviceTensor output;
     /// From the device's own events where it has them.
     double kernelMs = 0;
     double compileMs = 0;

@@ -84,7 +84,7 @@ HostedRun KernelHost::exchange(const Launch& launch, const Tensor& input, const 
         end();
         throw DeviceError(error);
     }
-    const auto figures = channel_->receive<Figures>();
+    const auto figures = channel_->receive<KernelTimes>();
     Bytes bytes(output.byteCount());
     channel_->receiveBytes(bytes.span());
     return {{output, std::move(bytes)}, figures.kernelMs, figures.compileMs, figures.unwritten};

@@ -76,7 +76,7 @@ private:
         constexpr std::array kPatterns{std::byte{0xA5}, std::byte{0x5A}};
         const Stopwatch building;
         build(launch);
-        Figures figures{.compileMs = building.ms()};
+        KernelTimes figures{.compileMs = building.ms()};
         channel.sendList(std::string());
 
         const BufferPool::Lease uploaded = launcher_.buffers().acquire(input.size());

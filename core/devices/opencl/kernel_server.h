@@ -15,7 +15,7 @@ struct Geometry {
     TensorDesc output;
 };
 
-struct Figures {
+struct KernelTimes {
     double kernelMs = 0;
     double compileMs = 0;
     std::int64_t unwritten = 0;

@@ -40,7 +40,7 @@ const Parameter kMatrix{.key = "matrix",
                         .kind = ParameterKind::Choice,
                         .choices = {"bt601", "bt709"},
                         .fallback = "bt601",
-                        .isSuspect = true,
+                        .isTriedByExplain = true,
                         .onlyWith = Condition{"conversion",
                                               {"rgb_to_gray", "rgb_to_ycbcr", "ycbcr_to_rgb", "nv12_to_rgb",
                                                "nv21_to_rgb", "i420_to_rgb"}}};
@@ -54,7 +54,7 @@ const Parameter kRange{
         return args.choice<Conversion>(kConversion) >= Conversion::Nv12ToRgb ? "limited" : "full";
     },
     .whenAbsent = "limited for video frames, else full",
-    .isSuspect = true,
+    .isTriedByExplain = true,
     .onlyWith = Condition{"conversion",
                           {"rgb_to_ycbcr", "ycbcr_to_rgb", "nv12_to_rgb", "nv21_to_rgb", "i420_to_rgb"}}};
 

@@ -26,7 +26,7 @@ const Parameter kInterpolation{.key = "interpolation",
                                .kind = ParameterKind::Choice,
                                .choices = {"tetrahedral", "trilinear"},
                                .fallback = "tetrahedral",
-                               .isSuspect = true};
+                               .isTriedByExplain = true};
 
 /// The cell that a value falls into along one side, and how far across it.
 struct Place {

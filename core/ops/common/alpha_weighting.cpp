@@ -153,7 +153,7 @@ Parameter alphaWeightingParameter(Value (*derive)(const Arguments&), std::string
             .derive = derive,
             .whenAbsent = whenAbsent,
             .isRare = true,
-            .isSuspect = true,
+            .isTriedByExplain = true,
             .onlyIf = [](const Arguments& args) { return args.input().alpha == Alpha::Straight; }};
 }
 

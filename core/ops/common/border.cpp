@@ -38,7 +38,7 @@ Parameter borderParameter(Value fallback) {
             .choices = {"reflect101", "reflect", "replicate", "wrap", "constant"},
             .fallback = std::move(fallback),
             .isRare = true,
-            .isSuspect = true};
+            .isTriedByExplain = true};
 }
 
 Parameter borderFillParameter() {

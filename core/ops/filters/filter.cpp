@@ -36,7 +36,7 @@ const Parameter kFlip{.key = "flip",
                       .kind = ParameterKind::Flag,
                       .fallback = false,
                       .isRare = true,
-                      .isSuspect = true};
+                      .isTriedByExplain = true};
 const Parameter kBorder = borderParameter();
 const Parameter kFill = borderFillParameter();
 

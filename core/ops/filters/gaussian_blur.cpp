@@ -105,7 +105,7 @@ const Operation& operations::gaussianBlur() {
         .parameters = {&kSigma, &kTo, &kRadius, &kBorder, &kFill, &kWeighAlpha},
         .prepare = prepare,
         .alternatives = [](const Arguments& args) {
-            return std::vector<Suspicion>{
+            return std::vector<CandidateChange>{
                 {"cut the kernel off at 4 · sigma, as SciPy does",
                  {{"radius", std::min<double>(kMaxRadius, std::round(4 * args.number(kSigma)))}}}};
         }};

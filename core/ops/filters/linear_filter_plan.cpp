@@ -160,7 +160,7 @@ std::vector<Launch> registersLaunches(const Pass& pass, const Schedule& schedule
     ProgramSource source = pass.vectorSource();
     source.define("HEIGHT", pass.filter.height)
         .define("WIDTH", pass.filter.width)
-        .define("AHEAD", schedule.stages)
+        .define("AHEAD", schedule.inFlight)
         .include("filters/filter_registers.cl");
 
     const auto reach =
@@ -170,7 +170,7 @@ std::vector<Launch> registersLaunches(const Pass& pass, const Schedule& schedule
                       "filter_registers",
                       {KernelArgument::input(),
                        KernelArgument::output(),
-                       pass.rowTable(2 * schedule.stages),
+                       pass.rowTable(2 * schedule.inFlight),
                        {KernelArgument::Kind::Immediate, pass.floatWeights().bytes},
                        KernelArgument::value(pass.filter),
                        KernelArgument::value(planes),
@@ -265,7 +265,7 @@ std::vector<Schedule> LinearFilter::variations(const DeviceTraits& device) const
         if (usual.variant == kRegisters) {
             for (Schedule other : variationsOf(usual, device, {{32, 2}, {128, 1}}, {16, 32, 64, 128})) {
                 for (const int ahead : {1, 2, 4}) {
-                    other.stages = ahead;
+                    other.inFlight = ahead;
                     all.push_back(other);
                 }
             }

@@ -109,7 +109,7 @@ std::vector<Schedule> Rearrangement::variations(const DeviceTraits& device) cons
     for (Schedule other :
          variationsOf(tableSchedule(device), device, {{4, 32}, {32, 4}, {128, 2}}, {4, 8, 16, 32})) {
         for (const int burst : {1, 2}) {
-            other.stages = burst;
+            other.inFlight = burst;
             all.push_back(other);
         }
     }
@@ -153,7 +153,7 @@ DevicePlan Rearrangement::fusedPlan(const Schedule& schedule, const Tile& in, co
     const bool walksWholeRows = schedule.group[0] == 1;
     FusedProgram program = fusedProgram(before, after, tables.hasOutside(), !walksWholeRows);
     program.source.define("CHANNELS_INNERMOST", !program.differsByChannel || run == 1 ? 1 : 0)
-        .define("BURST", schedule.stages)
+        .define("BURST", schedule.inFlight)
         .include("fusion/rearrange.cl");
 
     std::vector<KernelArgument> arguments{KernelArgument::input(),

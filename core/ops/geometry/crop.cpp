@@ -43,7 +43,7 @@ const Parameter kCenter{.key = "center",
                         .choices = {"round", "floor"},
                         .fallback = "round",
                         .isRare = true,
-                        .isSuspect = true,
+                        .isTriedByExplain = true,
                         .onlyIf = [](const Arguments& args) { return !args.isSet(kAt); }};
 
 class Crop final : public Rearrangement {

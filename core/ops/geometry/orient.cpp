@@ -13,14 +13,14 @@ const Parameter kRotate{.key = "rotate",
                         .kind = ParameterKind::Choice,
                         .choices = {"0", "90", "180", "270"},
                         .fallback = "0",
-                        .isSuspect = true};
+                        .isTriedByExplain = true};
 const Parameter kFlip{.key = "flip",
                       .label = "Flip",
                       .help = "Mirrors after the rotation.",
                       .kind = ParameterKind::Choice,
                       .choices = {"none", "horizontal", "vertical"},
                       .fallback = "none",
-                      .isSuspect = true};
+                      .isTriedByExplain = true};
 
 TensorDesc turned(TensorDesc desc, int quarters) {
     if (quarters % 2 == 1) {

@@ -52,7 +52,7 @@ const Parameter kAnchor{
     .kind = ParameterKind::Choice,
     .choices = {"center", "top_left"},
     .fallback = "center",
-    .isSuspect = true,
+    .isTriedByExplain = true,
     .onlyIf = [](const Arguments& args) { return !usesPads(args); }};
 const Parameter kBorder = [] {
     Parameter border = borderParameter("constant");
@@ -132,9 +132,9 @@ const Operation& operations::pad() {
         .suggest = [](const TensorDesc&) { return Values{{"pads", 16.0}}; },
         .alternatives =
             [](const Arguments&) {
-                return std::vector<Suspicion>{{"fill the padding with 0", {{"fill", 0.0}}},
-                                              {"fill the padding with 114", {{"fill", 114.0}}},
-                                              {"fill the padding with 128", {{"fill", 128.0}}}};
+                return std::vector<CandidateChange>{{"fill the padding with 0", {{"fill", 0.0}}},
+                                                    {"fill the padding with 114", {{"fill", 114.0}}},
+                                                    {"fill the padding with 128", {{"fill", 128.0}}}};
             }};
     return operation;
 }

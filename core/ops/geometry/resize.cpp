@@ -65,7 +65,7 @@ const Parameter kAntialias{.key = "antialias",
                            .help = "Widen the filter when shrinking.",
                            .kind = ParameterKind::Flag,
                            .fallback = false,
-                           .isSuspect = true,
+                           .isTriedByExplain = true,
                            .onlyWith = kFilters};
 const Parameter kTaps{.key = "taps",
                       .label = "Taps",
@@ -110,7 +110,7 @@ const Parameter kCoordinates{.key = "coordinates",
                              .choices = {"half_pixel", "align_corners", "asymmetric"},
                              .fallback = "half_pixel",
                              .isRare = true,
-                             .isSuspect = true,
+                             .isTriedByExplain = true,
                              .onlyWith = Condition{"method", {"nearest", "linear", "cubic", "lanczos"}},
                              .onlyIf = hasOwnRule};
 const Parameter kNearest{.key = "nearest",
@@ -120,7 +120,7 @@ const Parameter kNearest{.key = "nearest",
                          .choices = {"round_down", "round_up", "floor", "ceil"},
                          .fallback = "round_down",
                          .isRare = true,
-                         .isSuspect = true,
+                         .isTriedByExplain = true,
                          .onlyWith = Condition{"method", {"nearest"}},
                          .onlyIf = hasOwnRule};
 const Parameter kCubicA{.key = "cubic_a",
@@ -238,7 +238,7 @@ const Operation& operations::resize() {
                 return Values{
                     {"short_side", std::ceil(static_cast<double>(std::min(input.size.h, input.size.w)) / 2)}};
             },
-        .presetsAreSuspects = true};
+        .explainTriesPresets = true};
     return operation;
 }
 

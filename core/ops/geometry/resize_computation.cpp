@@ -140,7 +140,7 @@ public:
         const Schedule twice = rowSchedule(kTwoPasses, device, isShuffled ? ShuffleTable::kUnit : 1);
         Schedule direct = rowSchedule("direct", device, isShuffled ? ShuffleTable::kUnit : 4);
         // One pixel's few taps leave a GPU waiting for memory.
-        direct.stages = !device.isCpu && hasFixedCounts_ && down_.count * across_.count <= 4 ? 2 : 0;
+        direct.inFlight = !device.isCpu && hasFixedCounts_ && down_.count * across_.count <= 4 ? 2 : 0;
         if (arithmetic_ != Arithmetic::Floats) {
             return {arithmetic_ == Arithmetic::Pillow ? twice : direct};
         }
@@ -243,8 +243,8 @@ private:
                               KernelArgument::value(down_.count), KernelArgument::value(across_.count)};
         if (!isShuffled) {
             return rowLaunch(
-                source.define("BURST", std::max(1, schedule.stages)).include("geometry/resize.cl"), "resize",
-                schedule, in, out, std::move(arguments));
+                source.define("BURST", std::max(1, schedule.inFlight)).include("geometry/resize.cl"),
+                "resize", schedule, in, out, std::move(arguments));
         }
         return shuffledRowLaunch(
             source.include("fusion/shuffles.cl").include("geometry/resize_shuffled.cl"), "resize_shuffled",

@@ -65,9 +65,9 @@ const Operation& operations::channels() {
         .prepare = prepare,
         .insertions = [](const TensorDesc& input) {
             return input.colorChannels() == 3
-                       ? std::vector<Suspicion>{{"swap the channels between RGB and BGR",
-                                                 {{"order", swappedOrder(input)}}}}
-                       : std::vector<Suspicion>();
+                       ? std::vector<CandidateChange>{{"swap the channels between RGB and BGR",
+                                                       {{"order", swappedOrder(input)}}}}
+                       : std::vector<CandidateChange>();
         }};
     return operation;
 }

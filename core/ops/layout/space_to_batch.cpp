@@ -39,7 +39,7 @@ const Parameter kPadRule{
     .choices = {"input", "output"},
     .fallback = "input",
     .isRare = true,
-    .isSuspect = true};
+    .isTriedByExplain = true};
 const Parameter kPadToFit{.key = "pad_to_fit",
                           .label = "Pad to fit",
                           .help = "Pad the bottom and right until the block divides the image.",

@@ -25,7 +25,7 @@ const Parameter kMode{
     .kind = ParameterKind::Choice,
     .choices = {"dcr", "crd"},
     .fallback = "dcr",
-    .isSuspect = true};
+    .isTriedByExplain = true};
 
 class BlockChannels : public Rearrangement {
 public:

@@ -28,7 +28,7 @@ const Parameter kWeightsLayout{.key = "weights_layout",
                                .kind = ParameterKind::Choice,
                                .choices = {"oihw", "ohwi", "hwio", "yxio"},
                                .fallback = "oihw",
-                               .isSuspect = true,
+                               .isTriedByExplain = true,
                                .onlyIf = [](const Arguments& args) { return args.isSet(kWeights); }};
 const Parameter kBias{.key = "bias",
                       .label = "Bias",
@@ -87,7 +87,7 @@ const Parameter kFlip{.key = "flip",
                       .kind = ParameterKind::Flag,
                       .fallback = false,
                       .isRare = true,
-                      .isSuspect = true};
+                      .isTriedByExplain = true};
 const Parameter kAccumulate{
     .key = "accumulate",
     .label = "Accumulate",
@@ -96,7 +96,7 @@ const Parameter kAccumulate{
     .choices = {"f32", "f16"},
     .fallback = "f32",
     .isRare = true,
-    .isSuspect = true,
+    .isTriedByExplain = true,
     .onlyIf = [](const Arguments& args) { return args.input().dtype == DType::F16; }};
 
 float narrowed(double value, DType precision, std::string_view what) {

@@ -142,7 +142,7 @@ std::vector<Schedule> gemmSchedules(const Convolution& layer, const DeviceTraits
             warpsAcross(schedule) * schedule.group[1] > 4 ? 3 : std::clamp<std::int64_t>(fitting / 2, 2, 3);
         for (const std::int64_t stages : {usual, 5 - usual, std::int64_t{4}}) {
             if (stages <= fitting) {
-                schedule.stages = static_cast<int>(stages);
+                schedule.inFlight = static_cast<int>(stages);
                 all.push_back(schedule);
             }
         }
@@ -300,7 +300,7 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
     source.define("PITCH", pitchOf(layer.input()))
         .define("PLANAR", isPlanar ? 1 : 0)
         .define("PIXEL_RUN", layer.output().dtype == DType::F16 ? pixelRunOf(out) : 0)
-        .define("STAGES", schedule.stages)
+        .define("STAGES", schedule.inFlight)
         .include("neural/conv2d_pixels.cl")
         .include("neural/conv2d_tensor_gemm.cl");
     Launch product = rowLaunch(

@@ -95,8 +95,8 @@ struct Tiling {
           slices(divideUp(layer.input().size.c, kLineHalves)),
           slice(roundUp(divideUp(layer.input().size.c, slices), 16)),
           sliceLines(pixels),
-          pixelStages(hasHalo ? 2 : schedule.stages),
-          weightStages(schedule.stages) {
+          pixelStages(hasHalo ? 2 : schedule.inFlight),
+          weightStages(schedule.inFlight) {
         if (hasHalo) {
             const ConvolutionWeights& weights = layer.settings().weights;
             const std::int64_t columns = Raster(layer, layer.output().size, true).columns;
@@ -210,11 +210,11 @@ std::vector<Schedule> wgmmaSchedules(const Convolution& layer, const DeviceTrait
             for (int width = 32; width <= 256; width += 16) {
                 Schedule schedule{variant, {kWarpgroup, consumers + 1}, {block, width}, kMostStages};
                 schedule.persistentGroups = device.computeUnits;
-                while (schedule.stages >= kFewestStages &&
+                while (schedule.inFlight >= kFewestStages &&
                        Tiling(layer, schedule).localBytes() > device.tensorCoreLocalBytes) {
-                    --schedule.stages;
+                    --schedule.inFlight;
                 }
-                if (schedule.stages >= kFewestStages) {
+                if (schedule.inFlight >= kFewestStages) {
                     byTime.emplace(estimatedCycles(layer, schedule), schedule);
                 }
             }

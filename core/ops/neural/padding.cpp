@@ -22,7 +22,7 @@ Parameter windowPadsParameter(Value fallback) {
             .isWhole = true,
             .limits = {0, kMaxReach},
             .isRare = true,
-            .isSuspect = true};
+            .isTriedByExplain = true};
 }
 
 Sides windowPads(const Arguments& args, const Parameter& pads, const Pair& reach, const Pair& strides) {

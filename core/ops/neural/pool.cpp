@@ -49,7 +49,7 @@ const Parameter kCountPadding{.key = "count_padding",
                               .kind = ParameterKind::Flag,
                               .fallback = false,
                               .isRare = true,
-                              .isSuspect = true,
+                              .isTriedByExplain = true,
                               .onlyWith = Condition{"kind", {"average"}}};
 
 const Parameter kCeil{
@@ -59,7 +59,7 @@ const Parameter kCeil{
     .kind = ParameterKind::Flag,
     .fallback = false,
     .isRare = true,
-    .isSuspect = true};
+    .isTriedByExplain = true};
 
 class Pool final : public Computation {
 public:

@@ -28,7 +28,7 @@ const Parameter kRescale{.key = "rescale",
                          .help = "Multiply by the output's maximum over the input's; a float's counts as 1.",
                          .kind = ParameterKind::Flag,
                          .fallback = false,
-                         .isSuspect = true};
+                         .isTriedByExplain = true};
 
 bool fromFloat(const Arguments& args) {
     return isFloat(args.input().dtype);
@@ -65,7 +65,7 @@ const Parameter kPolicy{.key = "policy",
                         .kind = ParameterKind::Choice,
                         .choices = {"saturate", "wrap"},
                         .fallback = "saturate",
-                        .isSuspect = true,
+                        .isTriedByExplain = true,
                         .onlyIf = [](const Arguments& args) { return !toFloat(args); }};
 const Parameter kRounding{.key = "rounding",
                           .label = "Rounding",
@@ -73,7 +73,7 @@ const Parameter kRounding{.key = "rounding",
                           .kind = ParameterKind::Choice,
                           .choices = {"nearest_even", "nearest_away", "toward_zero", "down"},
                           .fallback = "nearest_even",
-                          .isSuspect = true,
+                          .isTriedByExplain = true,
                           .onlyIf = [](const Arguments& args) { return fromFloat(args) && !toFloat(args); }};
 
 double rounded(double value, Rounding rounding) {
@@ -255,8 +255,8 @@ const Operation& operations::depthConvert() {
         .insertions =
             [](const TensorDesc& input) {
                 return isFloat(input.dtype)
-                           ? std::vector<Suspicion>()
-                           : std::vector<Suspicion>{
+                           ? std::vector<CandidateChange>()
+                           : std::vector<CandidateChange>{
                                  {"go on in floats, without rounding to integers", {{"rescale", true}}}};
             }};
     return operation;

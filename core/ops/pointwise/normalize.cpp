@@ -34,7 +34,7 @@ const Parameter kTo{.key = "to",
                     .kind = ParameterKind::Choice,
                     .choices = {"f16", "f32"},
                     .fallback = "f16",
-                    .isSuspect = true};
+                    .isTriedByExplain = true};
 const Parameter kScale{
     .key = "scale",
     .label = "Scale",
@@ -57,7 +57,7 @@ const Parameter kArithmetic{
     .choices = {"f32", "f16", "f16_fused"},
     .fallback = "f32",
     .isRare = true,
-    .isSuspect = true};
+    .isTriedByExplain = true};
 
 /// x * a + b.
 struct Line {
@@ -164,7 +164,7 @@ private:
     bool expectsUnitRange_;
 };
 
-std::vector<Suspicion> alternatives(const Arguments& args) {
+std::vector<CandidateChange> alternatives(const Arguments& args) {
     const auto scaledBy = [&](double factor) {
         std::vector<double> scale = args.numbers(kScale);
         std::ranges::transform(scale, scale.begin(), [=](double each) { return each * factor; });
@@ -196,14 +196,14 @@ const Operation& operations::normalize() {
         .prepare = [](const Arguments& args) -> std::shared_ptr<const Computation> {
             return std::make_shared<Normalize>(args);
         },
-        .presetsAreSuspects = true,
+        .explainTriesPresets = true,
         .alternatives = alternatives,
         .insertions =
             [](const TensorDesc& input) {
-                return isFloat(input.dtype)
-                           ? std::vector<Suspicion>{{"divide by 255",
-                                                     {{"scale", 1.0 / 255}, {"to", typeValue(input.dtype)}}}}
-                           : std::vector<Suspicion>();
+                return isFloat(input.dtype) ? std::vector<CandidateChange>{{"divide by 255",
+                                                                            {{"scale", 1.0 / 255},
+                                                                             {"to", typeValue(input.dtype)}}}}
+                                            : std::vector<CandidateChange>();
             }};
     return operation;
 }
