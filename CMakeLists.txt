@@ -15,7 +15,8 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+    # It caches what uses a precompiled header only when told that this is safe.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 # References state their rounding exactly, so the compiler must not merge a multiply and an add.
@@ -41,6 +42,18 @@ find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
 add_library(opencv INTERFACE)
 target_include_directories(opencv SYSTEM INTERFACE ${OPENCV_INCLUDE_DIR})
 target_link_libraries(opencv INTERFACE ${OPENCV_IMGPROC} ${OPENCV_CORE})
+
+# Parsing other people's headers is half of the build, so those that most files include are compiled once.
+set(COMMON_HEADERS
+    <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <span>
+    <stop_token> <string> <thread> <variant> <vector> <fmt/format.h>)
+add_library(tl_headers OBJECT core/base/precompiled.cpp)
+target_link_libraries(tl_headers PRIVATE fmt::fmt)
+target_precompile_headers(tl_headers PRIVATE ${COMMON_HEADERS})
+
+function(use_common_headers name)
+    target_precompile_headers(${name} REUSE_FROM tl_headers)
+endfunction()
 
 # A static library of every source file in and below the current folder.
 function(add_folder_library name)

@@ -4,6 +4,9 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
 add_executable(tensorloupe ${sources})
 target_link_libraries(tensorloupe PRIVATE tl_ui tl_core CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(tensorloupe PRIVATE TL_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(tensorloupe PRIVATE ${COMMON_HEADERS} <nlohmann/json.hpp>)
+# The commands only parse and print.
+target_compile_options(tensorloupe PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(tensorloupe_kernel_host kernel_host/main.cpp)
 target_link_libraries(tensorloupe_kernel_host PRIVATE tl_devices)

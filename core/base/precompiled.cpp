@@ -1,0 +1,1 @@
+// CMake needs a source file to precompile the common headers for.
