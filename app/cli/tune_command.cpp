@@ -26,7 +26,7 @@ std::vector<TuningTask> tasksOf(const Options& options) {
     return {{input, Chain::prepare(pipeline, input.desc(), arrays)}};
 }
 
-Json stageJson(const TunedStage& stage) {
+Json stageJson(const TunedNode& stage) {
     Json trials = Json::array();
     for (const Trial& trial : stage.trials) {
         trials.push_back({{"schedule", trial.schedule},
@@ -36,7 +36,7 @@ Json stageJson(const TunedStage& stage) {
     return {{"stage", stage.label}, {"winner", stage.trials[stage.winner].schedule}, {"trials", trials}};
 }
 
-void printStage(const TunedStage& stage) {
+void printStage(const TunedNode& stage) {
     const Trial& winner = stage.trials[stage.winner];
     fmt::print("{}\n  {:.3f} ms with {}, the best of {}; the default takes {:.3f} ms\n", stage.label,
                winner.ms, winner.schedule, stage.trials.size(), stage.trials.front().ms);
@@ -62,8 +62,7 @@ ExitCode tuneCommand(const Options& options) {
     };
     Json stages = Json::array();
     for (const TuningTask& task : tasks) {
-        for (const TunedStage& stage :
-             tune(*device, task.input, task.chain, progress, interruption.token())) {
+        for (const TunedNode& stage : tune(*device, task.input, task.chain, progress, interruption.token())) {
             options.json ? stages.push_back(stageJson(stage)) : printStage(stage);
         }
     }

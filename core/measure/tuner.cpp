@@ -26,8 +26,8 @@ public:
     /// Returns the stage's output.
     SharedDeviceTensor tuneStage(const Stage& stage, const DeviceTensor& input) {
         const std::vector<Schedule> candidates = device_->candidates(*stage.computation);
-        TunedStage& result =
-            results.emplace_back(TunedStage{fmt::format("{} on {}", stage.label(), input.desc().text())});
+        TunedNode& result =
+            results.emplace_back(TunedNode{fmt::format("{} on {}", stage.label(), input.desc().text())});
         Job job = Job::whole(stage);
         job.schedule = candidates.front();
         SharedDeviceTensor output = device_->run(job, input, stop_).output;
@@ -51,7 +51,7 @@ public:
         return output;
     }
 
-    std::vector<TunedStage> results;
+    std::vector<TunedNode> results;
 
 private:
     Trial attempt(Job job, const DeviceTensor& input, const Tensor& expected, const Tolerance& tolerance,
@@ -85,8 +85,8 @@ private:
 
 }  // namespace
 
-std::vector<TunedStage> tune(Device& device, const Tensor& input, const Chain& chain,
-                             const TuningProgress& progress, const std::stop_token& stop) {
+std::vector<TunedNode> tune(Device& device, const Tensor& input, const Chain& chain,
+                            const TuningProgress& progress, const std::stop_token& stop) {
     if (!device.info().isOpenCl()) {
         throw UserError(
             fmt::format("{} has no schedules to tune; choose an OpenCL device", device.info().name));

@@ -11,7 +11,7 @@ struct Trial {
     std::string flaw;
 };
 
-struct TunedStage {
+struct TunedNode {
     /// Its steps and its input.
     std::string label;
     /// The default comes first.
@@ -25,8 +25,8 @@ using TuningProgress = std::function<void(int done, int total, const std::string
 /// Tries every schedule for each step, and for each run of fused steps, and makes the device prefer the
 /// fastest whose output is right. Throws UserError, DeviceError and Cancelled; winners found by then are
 /// kept.
-std::vector<TunedStage> tune(Device& device, const Tensor& input, const Chain& chain,
-                             const TuningProgress& progress, const std::stop_token& stop = {});
+std::vector<TunedNode> tune(Device& device, const Tensor& input, const Chain& chain,
+                            const TuningProgress& progress, const std::stop_token& stop = {});
 
 /// The inputs and chains that `tune` takes where the user names none.
 struct TuningTask {

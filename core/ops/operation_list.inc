@@ -1,4 +1,4 @@
-// Every operation, in the order of menus. Each is a function of that name in this folder.
+// Every operation, in the order of menus. Each is a function of that name in its family's folder.
 TL_OPERATION(lut)
 TL_OPERATION(depthConvert)
 TL_OPERATION(normalize)

@@ -28,7 +28,8 @@ class StoredFiles(ProgramTest):
         verdict = self.answer("compare", ALPHA_RECORD, "--against", ALPHA_RECORD, "--device", "reference")
         self.assertEqual([step["mismatches"] for step in verdict["steps"]], [0, 0, 0])
         # It says outside=keep, which makes no difference where nothing is outside.
-        chain = steps("lut curve=invert", "gaussian_blur weigh_alpha=false", "resize size=5 weigh_alpha=false")
+        chain = steps("lut curve=invert", "gaussian_blur weigh_alpha=false",
+                      "resize size=5 weigh_alpha=false")
         self.call("compare", ALPHA_RECORD, *chain, "--against", ALPHA_RECORD)
 
 

@@ -15,7 +15,8 @@ def normal(shape, seed=0):
 
 class Files(ProgramTest):
     def against(self, a, b, *words, code):
-        return self.answer("compare", self.save("a.npy", a), "--against", self.save("b.npy", b), *words, code=code)
+        first, second = self.save("a.npy", a), self.save("b.npy", b)
+        return self.answer("compare", first, "--against", second, *words, code=code)
 
     def test_no_tolerance_is_absolute(self):
         gradients = 1e-6 * normal((20, 30))
@@ -66,11 +67,14 @@ class Files(ProgramTest):
         self.call("compare", "a.npy", *chain, "--against", "dump.txt")
         swapped = steps("channels") + chain
         self.call("compare", "a.npy", *swapped, "--against", "dump.txt", code=1)
-        self.assertTrue(self.answer("explain", "a.npy", *swapped, "--against", "dump.txt")["candidates"][0]["match"])
-        self.assertRefused(["compare", "a.npy", *chain, "--against", self.save("short.npy", dump[1:])], "differ")
+        explained = self.answer("explain", "a.npy", *swapped, "--against", "dump.txt")
+        self.assertTrue(explained["candidates"][0]["match"])
+        short = self.save("short.npy", dump[1:])
+        self.assertRefused(["compare", "a.npy", *chain, "--against", short], "differ")
 
     def test_notes_reach_the_json(self):
-        found = self.against(np.float32([[300, 1]]), np.int64([[255, 1]]), *steps("depth_convert to=u8"), code=0)
+        found = self.against(np.float32([[300, 1]]), np.int64([[255, 1]]), *steps("depth_convert to=u8"),
+                             code=0)
         self.assertIn("step 1 (depth_convert): 1 value did not fit in u8", found["notes"][0])
 
 
@@ -81,14 +85,16 @@ class Records(ProgramTest):
         np.savez(self.folder / "spoiled.npz", **{**arrays, "step1": spoil(arrays["step1"])})
         for device in DEVICES:
             self.call("compare", "made.npz", "--against", "made.npz", "--device", device)
-            found = self.answer("compare", "spoiled.npz", "--against", "spoiled.npz", "--device", device, code=1)
+            found = self.answer("compare", "spoiled.npz", "--against", "spoiled.npz", "--device", device,
+                                code=1)
             self.assertEqual(found["first_divergent_step"], 1)
 
     def test_an_outlier_hides_nothing(self):
         for outlier in (1e9, -3e38):
             values = np.abs(normal((40, 50)))
             values[2, 2] = outlier
-            self.expect_caught(values, steps("gaussian_blur"), lambda blurred: blurred * (np.arange(40) < 8)[:, None])
+            self.expect_caught(values, steps("gaussian_blur"),
+                               lambda blurred: blurred * (np.arange(40) < 8)[:, None])
 
     def test_a_convolution_rounded_to_half_is_caught(self):
         chain = steps("conv2d weights=" + self.save("weights.npy", 0.05 * normal((8, 256, 3, 3), 1)))
@@ -102,7 +108,8 @@ class Records(ProgramTest):
         chain = steps(f"filter kernel={kernel}", f"filter kernel={kernel} enabled=false")
         (self.folder / "out").mkdir()
         self.call("run", source, *chain, "--record", "out/made.npz", "-o", "private/dump.npy")
-        self.call("compare", source, *chain, "--against", self.folder / "private/dump.npy", "--report", "report.html")
+        self.call("compare", source, *chain, "--against", self.folder / "private/dump.npy",
+                  "--report", "report.html")
         manifest = json.dumps(json.loads(self.load("out/made.npz")["manifest"].tobytes()))
         for text in (manifest, (self.folder / "report.html").read_text()):
             self.assertIn("kernel.npy", text)

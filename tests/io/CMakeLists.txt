@@ -2,7 +2,7 @@ find_package(rapidcheck REQUIRED)
 set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
 
 add_executable(io_tests case_test.cpp export_test.cpp image_test.cpp table_test.cpp tensor_file_test.cpp)
-target_link_libraries(io_tests PRIVATE tl_io tl_test_support GTest::gmock_main Qt6::Core rapidcheck)
+target_link_libraries(io_tests PRIVATE tl_io tl_compare tl_test_support GTest::gmock_main Qt6::Core rapidcheck)
 target_compile_definitions(io_tests PRIVATE
     TL_FIXTURE_DIR="${fixtures}" TL_PYTHON="${TEST_PYTHON}"
     TL_READ_BACK_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/read_back.py" TL_FORMATS_PAGE="${PROJECT_SOURCE_DIR}/docs/formats.md")

@@ -4,9 +4,9 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/devices/opencv/settings.h"
+#include "core/ops/common/padding.h"
 #include "core/ops/filters/linear_filter.h"
 #include "core/ops/fusion/rearrangement.h"
-#include "core/ops/neural/padding.h"
 
 namespace tl::opencv {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/ops/neural/padding.h"
+#include "core/ops/common/padding.h"
 
 #include <fmt/core.h>
 

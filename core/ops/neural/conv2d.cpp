@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/padding.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/neural/convolution.h"
-#include "core/ops/neural/padding.h"
 #include "core/ops/operation_list.h"
 #include "core/tensor/element.h"
 

@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/padding.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/common/row_variations.h"
 #include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/fusion/shuffle_table.h"
-#include "core/ops/neural/padding.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/regions.h"
 #include "core/ops/tile_reader.h"
