@@ -34,6 +34,7 @@ void printBenchmark(const Benchmark& result) {
     }
     row("download", result.download);
     row("chain, fused", result.chain);
+    row("chain, wall clock", result.wall);
 }
 
 }  // namespace

@@ -32,6 +32,10 @@ CLI::Option* addChainFlags(CLI::App& command, Options& options) {
         .add_option("--step", options.steps,
                     "'op key=value ...', after the pipeline's steps; may be repeated")
         ->allow_extra_args(false);
+    command
+        .add_option("--set", options.settings,
+                    "STEP.KEY=VALUE: change one value of the chain; may be repeated")
+        ->allow_extra_args(false);
     return command.add_option("--device", options.devices, "An index, gpu, cpu, reference or part of a name")
         ->allow_extra_args(false);
 }

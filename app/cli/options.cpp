@@ -15,10 +15,15 @@ namespace tl {
 
 Pipeline Options::pipeline() const {
     Pipeline result = pipelineFile.empty() ? Pipeline{} : loadPipeline(pipelineFile);
-    checkConsent(result, pipelineFile);
+    const std::ptrdiff_t storedCount = std::ssize(result.steps);
     for (const std::string& step : steps) {
         result.steps.push_back(parseStep(step));
     }
+    for (const std::string& setting : settings) {
+        applySetting(setting, result.steps);
+    }
+    // A setting can switch on a stored kernel, so consent is checked after them.
+    checkConsent({.steps = {result.steps.begin(), result.steps.begin() + storedCount}}, pipelineFile);
     Pipeline::checkStepCount(result.steps.size());
     result.view = parseView(view, result.view);
     if (!layout.empty()) {

@@ -21,6 +21,7 @@ struct Options {
 
     std::string pipelineFile;
     std::vector<std::string> steps;
+    std::vector<std::string> settings;
     bool allowsKernels = false;
     std::optional<std::int64_t> deviceMemoryMib;
     std::string view;
@@ -47,7 +48,8 @@ struct Options {
 
     int repeat = 20;
 
-    /// The pipeline file, then the steps, with the input and view flags laid over it. Throws UserError.
+    /// The pipeline file, then the steps, with the settings and the input and view flags laid over it. Throws
+    /// UserError.
     Pipeline pipeline() const;
     bool hasChain() const { return !pipelineFile.empty() || !steps.empty(); }
     /// Throws UserError where a pipeline from `file` would run code that the user has not allowed.

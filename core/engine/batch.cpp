@@ -148,19 +148,19 @@ private:
             outcome.status = BatchStatus::Skipped;
             return;
         }
-        ExportData product = compute(outcome);
-        product.options.keepsExisting = request_->skipExisting;
-        outcome.result = product.result.output.desc();
-        outcome.times = product.result.times;
+        ExportData data = compute(outcome);
+        data.options.keepsExisting = request_->skipExisting;
+        outcome.result = data.result.output.desc();
+        outcome.times = data.result.times;
         throwIfStopped(stop_);
-        const SavedFiles saved = saveTensor(product.result.output, item.output, product.options);
+        const SavedFiles saved = saveTensor(data.result.output, item.output, data.options);
         // Only now is it known how many files "{n}" stands for.
         if (saved.paths.empty()) {
             outcome.status = BatchStatus::Skipped;
             return;
         }
         outcome.files = saved.paths;
-        outcome.notes = product.notes;
+        outcome.notes = data.notes;
         std::ranges::copy(saved.notes, std::back_inserter(outcome.notes));
     }
 
@@ -168,20 +168,23 @@ private:
         const LoadedTensor input = loadInput(outcome.item.input, request_->pipeline.input);
         outcome.notes = input.notes;
         const std::scoped_lock lock(mutex_);
-        ExportData product =
-            prepareExport(*engine_, input, request_->pipeline, arrays_, request_->options, stop_);
-        for (const fs::path& output : outputPaths(product.result.output.desc(), outcome.item.output)) {
+        const Pipeline& pipeline = request_->pipeline;
+        chain_ = Chain::prepare(pipeline, input.tensor.desc(), arrays_, &chain_);
+        ExportData data = prepareExport(*engine_, input, chain_, pipeline.view, request_->options, stop_);
+        for (const fs::path& output : outputPaths(data.result.output.desc(), outcome.item.output)) {
             claims_.claim(output, outcome.item.input);
         }
-        return product;
+        return data;
     }
 
     Engine* engine_;
     const BatchRequest* request_;
     std::stop_token stop_;
-    /// Guards the engine and the two below.
+    /// Guards the engine and the members below.
     std::mutex mutex_;
     ArrayStore arrays_;
+    /// The last file's, whose prepared steps the next file is likely to share.
+    Chain chain_;
     Claims claims_;
 };
 

@@ -10,6 +10,7 @@
 #include "core/devices/reference/reference_device.h"
 #include "core/engine/faults.h"
 #include "core/engine/input.h"
+#include "core/engine/job_sequence.h"
 #include "core/engine/result_cache.h"
 #include "core/ops/fusion/fault_count.h"
 
@@ -26,32 +27,30 @@ std::int64_t cacheBudgetFor(const DeviceInfo& info) {
 Tensor runTile(Device& device, const Tensor& input, const std::vector<Stage>& stages,
                const std::vector<Region>& regions, bool countsFaults, RunTimes& times,
                const std::stop_token& stop) {
-    auto [current, uploadMs] = device.upload(input.cropped(regions.front()));
-    times.uploadMs += uploadMs;
-    const std::span stageTimes = std::span(times.stages).last(stages.size());
-    Interval range = limitsOf(input.desc().dtype);
+    std::vector<Job> jobs;
     for (std::size_t i = 0; i < stages.size(); ++i) {
-        throwIfStopped(stop);
         const Computation& computation = *stages[i].computation;
-        const Job job{stages[i], {computation.input(), regions[i]}, {computation.output(), regions[i + 1]}};
-        try {
-            const Execution execution = countsFaults ? runCountingFaults(device, job, *current, range, stop)
-                                                     : device.run(job, *current, stop);
-            current = execution.output;
-            times.compileMs += execution.compileMs;
-            stageTimes[i].kernelMs += execution.kernelMs;
-            stageTimes[i].schedule = execution.schedule;
-            stageTimes[i].fallback = execution.fallback;
-            stageTimes[i].warning = execution.warning;
-            for (std::size_t step = 0; step < execution.faults.size(); ++step) {
-                stageTimes[i].faults[step] += execution.faults[step];
-            }
-        } catch (const DeviceError& error) {
-            throw DeviceError(
-                fmt::format("{} on {}: {}", stages[i].label(), device.info().name, error.what()));
+        jobs.push_back(
+            {stages[i], {computation.input(), regions[i]}, {computation.output(), regions[i + 1]}});
+    }
+    Upload upload = device.upload(input.cropped(regions.front()));
+    times.uploadMs += upload.ms;
+    const std::vector<Execution> executions =
+        runInSequence(device, std::move(jobs), std::move(upload.tensor), countsFaults, stop);
+    const std::span stageTimes = std::span(times.stages).last(stages.size());
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+        const Execution& execution = executions[i];
+        times.compileMs += execution.compileMs;
+        stageTimes[i].kernelMs += execution.kernelMs;
+        stageTimes[i].schedule = execution.schedule;
+        stageTimes[i].fallback = execution.fallback;
+        stageTimes[i].warning = execution.warning;
+        for (std::size_t step = 0; step < execution.faults.size(); ++step) {
+            stageTimes[i].faults[step] += execution.faults[step];
         }
     }
-    const Download download = device.read(*current, current->desc().whole());
+    const DeviceTensor& output = *executions.back().output;
+    const Download download = device.read(output, output.desc().whole());
     times.downloadMs += download.ms;
     return download.tensor;
 }

@@ -10,18 +10,18 @@
 
 namespace tl {
 
-ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Pipeline& pipeline,
-                         ArrayStore& arrays, const ExportOptions& options, const std::stop_token& stop) {
-    const Chain chain = Chain::prepare(pipeline, input.tensor.desc(), arrays);
-    ExportData product{engine.run(input.tensor, chain, {.countsFaults = true}, stop),
-                       {options.quality, options.replaceExisting},
-                       input.notes};
-    std::ranges::copy(product.result.notes, std::back_inserter(product.notes));
+ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Chain& chain,
+                         const ViewSettings& view, const ExportOptions& options,
+                         const std::stop_token& stop) {
+    ExportData data{engine.run(input.tensor, chain, {.countsFaults = true}, stop),
+                    {options.quality, options.replaceExisting},
+                    input.notes};
+    std::ranges::copy(data.result.notes, std::back_inserter(data.notes));
     if (options.asShown) {
-        const Result shown = engine.place(product.result.output);
-        product.result.output = Inspector(engine.device()).asShown(shown, pipeline.view);
+        const Result shown = engine.place(data.result.output);
+        data.result.output = Inspector(engine.device()).asShown(shown, view);
     }
-    return product;
+    return data;
 }
 
 void refuseToReplaceInputs(const std::filesystem::path& output, const FileRef& input,

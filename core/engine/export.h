@@ -23,8 +23,9 @@ struct ExportData {
 
 /// The device's half of an export; `saveTensor` is the other. The window and `run` both use it, so they give
 /// the same bytes. Throws UserError, DeviceError and Cancelled.
-ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Pipeline& pipeline,
-                         ArrayStore& arrays, const ExportOptions& options, const std::stop_token& stop = {});
+ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Chain& chain,
+                         const ViewSettings& view, const ExportOptions& options,
+                         const std::stop_token& stop = {});
 
 /// Throws UserError where writing `output` would replace `input` or a file that the pipeline names.
 void refuseToReplaceInputs(const std::filesystem::path& output, const FileRef& input,

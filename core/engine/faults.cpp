@@ -11,26 +11,13 @@ bool countsInKernel(const Computation& computation) {
     return isPerElement(computation) || !isFloat(computation.output().dtype);
 }
 
-Execution runCountingFaults(Device& device, Job job, const DeviceTensor& input, Interval& range,
-                            const std::stop_token& stop) {
-    const Computation& computation = *job.stage.computation;
-    const bool isAtRisk = mayHaveFaults(computation, range);
-    job.countsFaults = isAtRisk && countsInKernel(computation);
-    Execution execution = device.run(job, input, stop);
-
-    if (isAtRisk && !job.countsFaults) {
-        const Extent extent = device.extentOf(*execution.output);
-        execution.faults = {overflowsOf(device, job, input, *execution.output, extent.nonFinite)};
-        range = {-extent.magnitude, extent.magnitude};
-    } else {
-        const Interval limits = limitsOf(computation.output().dtype);
-        const Interval results = computation.outputRange(range);
-        const auto stored = [&](double value) {
-            return roundTo(computation.output().dtype, std::clamp(value, limits.low, limits.high));
-        };
-        range = {stored(results.low), stored(results.high)};
-    }
-    return execution;
+Interval storedRange(const Computation& computation, const Interval& input) {
+    const Interval limits = limitsOf(computation.output().dtype);
+    const Interval results = computation.outputRange(input);
+    const auto stored = [&](double value) {
+        return roundTo(computation.output().dtype, std::clamp(value, limits.low, limits.high));
+    };
+    return {stored(results.low), stored(results.high)};
 }
 
 FaultCounts overflowsOf(Device& device, const Job& job, const DeviceTensor& input, const DeviceTensor& output,

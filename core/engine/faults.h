@@ -10,10 +10,8 @@ namespace tl {
 /// Whether the kernel itself must count the faults of this step.
 bool countsInKernel(const Computation& computation);
 
-/// Runs the job and counts its faults, unless it can have none. `range` holds the input's finite values, and
-/// afterwards the output's.
-Execution runCountingFaults(Device& device, Job job, const DeviceTensor& input, Interval& range,
-                            const std::stop_token& stop);
+/// Holds the finite values of the output, as they are stored, where `input` holds those of the input.
+Interval storedRange(const Computation& computation, const Interval& input);
 
 /// For a job that does not count in its kernel, and whose output has `nonFinite` infinities and NaN.
 FaultCounts overflowsOf(Device& device, const Job& job, const DeviceTensor& input, const DeviceTensor& output,

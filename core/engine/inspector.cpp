@@ -183,10 +183,10 @@ FaultCounts Inspector::faultsOf(Engine& engine, const ChainStep& step, const Res
     }
     const auto* perElement = dynamic_cast<const ElementwiseComputation*>(&computation);
     const Statistics given = summary(input).total();
-    const bool isTriedByExplain =
+    const bool isAtRisk =
         perElement ? failsChecks(*perElement, summary(input))
                    : made.atLimits + given.nans + given.infinities > 0 && mayHaveFaults(computation);
-    if (!isTriedByExplain) {
+    if (!isAtRisk) {
         return {};
     }
     const Chain alone{computation.input(), {step}};

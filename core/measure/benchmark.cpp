@@ -4,6 +4,8 @@
 
 #include "core/devices/common/job.h"
 #include "core/devices/common/stop.h"
+#include "core/devices/common/stopwatch.h"
+#include "core/engine/job_sequence.h"
 
 namespace tl {
 namespace {
@@ -12,6 +14,23 @@ template <class Transfer>
 Timing timeTransfer(int repeats, Transfer transfer) {
     std::vector<double> samples(repeats);
     std::ranges::generate(samples, [&] { return transfer().ms; });
+    return Timing::of(std::move(samples));
+}
+
+Timing timeByTheClock(Device& device, const std::vector<Stage>& stages, const SharedDeviceTensor& input,
+                      int repeats, const std::stop_token& stop) {
+    if (stages.empty()) {
+        return {};
+    }
+    std::vector<Job> jobs;
+    std::ranges::transform(stages, std::back_inserter(jobs), Job::whole);
+    runInSequence(device, jobs, input, false, stop);
+    std::vector<double> samples(repeats);
+    std::ranges::generate(samples, [&] {
+        const Stopwatch stopwatch;
+        runInSequence(device, jobs, input, false, stop);
+        return stopwatch.ms();
+    });
     return Timing::of(std::move(samples));
 }
 
@@ -84,6 +103,7 @@ Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int
         std::ranges::transform(totals, measured.samples, totals.begin(), std::plus());
     }
     result.chain = Timing::of(totals);
+    result.wall = timeByTheClock(device, stages, uploaded, repeats, stop);
     result.download = timeTransfer(repeats, [&] { return device.read(*current, current->desc().whole()); });
     return result;
 }

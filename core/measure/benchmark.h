@@ -42,6 +42,8 @@ struct Benchmark {
     Timing download;
     /// The whole chain as `run` runs it, fused.
     Timing chain;
+    /// One warm run of that by the wall clock, from the input on the device to a finished queue.
+    Timing wall;
     /// Each step alone. A disabled one takes no time.
     std::vector<StepBenchmark> steps;
 };

@@ -49,6 +49,7 @@ std::string benchmarkJson(const std::vector<Benchmark>& results) {
                            {"kernel_ms", result.chain.median},
                            {"min_ms", result.chain.min},
                            {"max_ms", result.chain.max},
+                           {"wall_ms", result.wall.median},
                            {"steps", steps}});
     }
     return Json{{"devices", devices}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -70,6 +71,7 @@ std::string benchmarkCsv(const std::vector<Benchmark>& results) {
         }
         row("", "download", result.download);
         row("", "fused chain", result.chain);
+        row("", "wall clock", result.wall);
     }
     return csv;
 }

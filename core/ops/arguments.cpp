@@ -9,8 +9,8 @@
 
 namespace tl {
 
-Arguments::Arguments(const Operation& operation, Values values, const TensorDesc& input)
-    : operation_(&operation), values_(std::move(values)), input_(input) {}
+Arguments::Arguments(const Operation& operation, Values values, TensorDesc input)
+    : operation_(&operation), values_(std::move(values)), input_(std::move(input)) {}
 
 bool Arguments::isSet(const Parameter& parameter) const {
     const auto found = values_.find(parameter.key);

@@ -21,7 +21,7 @@ struct Sides {
 /// A step's validated values, seen together with its input and its operation's defaults.
 class Arguments {
 public:
-    Arguments(const Operation& operation, Values values, const TensorDesc& input);
+    Arguments(const Operation& operation, Values values, TensorDesc input);
 
     const Operation& operation() const { return *operation_; }
     const TensorDesc& input() const { return input_; }

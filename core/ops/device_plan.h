@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <string>
 #include <type_traits>
 #include <vector>
 
+#include "core/base/digest.h"
 #include "core/tensor/tensor_desc.h"
 
 // What an operation asks of an OpenCL device, as plain data.
@@ -105,6 +107,9 @@ struct KernelArgument {
     std::vector<std::byte> bytes;
     /// Which scratch buffer, or how many bytes of local memory.
     std::size_t number = 0;
+    /// Where set, it makes the contents of constants, and `key` stands for them.
+    std::function<std::vector<std::byte>()> pack;
+    Digest key;
 
     static KernelArgument input() { return {Kind::Input}; }
     static KernelArgument output() { return {Kind::Output}; }
@@ -118,6 +123,11 @@ struct KernelArgument {
         KernelArgument argument{Kind::Constants};
         appendBytes(argument.bytes, std::span(values));
         return argument;
+    }
+    /// Constants that are costly to make, such as packed weights. A device that already has those of this
+    /// `key` does not call `pack`, so the key must cover everything that `pack` reads.
+    static KernelArgument packedOnce(const Digest& key, std::function<std::vector<std::byte>()> pack) {
+        return {.kind = Kind::Constants, .pack = std::move(pack), .key = key};
     }
     /// A scalar, or a struct with the same members as the kernel's.
     template <class T>

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/base/memo.h"
 #include "core/base/nearest_name.h"
 
 namespace tl {
@@ -93,9 +94,15 @@ ArrayValue validArray(const Parameter& parameter, const Value& value) {
     if (array->numbers->values.empty()) {
         refuse(parameter, "is empty");
     }
-    for (const double number : array->numbers->values) {
-        checkNumber(parameter, number);
-    }
+    // A network's weights are too many to check again for each file of a batch.
+    const std::string rule = fmt::format("checked against {} to {}, whole: {}", parameter.limits.low,
+                                         parameter.limits.high, parameter.isWhole);
+    array->derived->get(Digest().then(rule), [&] {
+        for (const double number : array->numbers->values) {
+            checkNumber(parameter, number);
+        }
+        return true;
+    });
     return *array;
 }
 
@@ -123,7 +130,9 @@ ArrayValue validPoints(const Parameter& parameter, const Value& value) {
 ArrayValue ArrayValue::of(NumberArray numbers) {
     const Digest digest =
         Digest().then(std::as_bytes(std::span(numbers.shape))).then(std::as_bytes(std::span(numbers.values)));
-    return {.numbers = std::make_shared<const NumberArray>(std::move(numbers)), .digest = digest};
+    return {.numbers = std::make_shared<const NumberArray>(std::move(numbers)),
+            .digest = digest,
+            .derived = std::make_shared<Memo>()};
 }
 
 Value Parameter::validated(Value value) const {

@@ -13,6 +13,8 @@ namespace tl {
 
 class Arguments;
 
+class Memo;
+
 /// Numbers written in the pipeline, or the name of a file that binding loads.
 struct ArrayValue {
     /// Empty for numbers written in the pipeline.
@@ -21,6 +23,8 @@ struct ArrayValue {
     /// Null for a file until it is bound.
     std::shared_ptr<const NumberArray> numbers;
     Digest digest;
+    /// Holds what operations work out from the numbers, such as rounded weights, for as long as those live.
+    std::shared_ptr<Memo> derived;
 
     static ArrayValue of(NumberArray numbers);
     bool operator==(const ArrayValue& other) const {

@@ -62,7 +62,17 @@ std::shared_ptr<const Computation> computationOf(const Arguments& args) {
     return args.operation().prepare(args);
 }
 
-void prepareStep(ChainStep& prepared, const Step& step, const TensorDesc& input, ArrayStore& arrays) {
+/// Null where the chain has no such step.
+std::shared_ptr<const Computation> findComputation(const Chain& chain, const Digest& digest,
+                                                   const TensorDesc& input) {
+    const auto found = std::ranges::find_if(chain.steps, [&](const ChainStep& step) {
+        return step.state == StepState::Ready && step.digest == digest && step.arguments->input() == input;
+    });
+    return found != chain.steps.end() ? found->computation : nullptr;
+}
+
+void prepareStep(ChainStep& prepared, const Step& step, const TensorDesc& input, ArrayStore& arrays,
+                 const Chain* previous) {
     const Operation& operation = step.operation();
     prepared.arguments.emplace(operation, step.values(), input);
     if (!step.isEnabled()) {
@@ -76,8 +86,12 @@ void prepareStep(ChainStep& prepared, const Step& step, const TensorDesc& input,
             value = operation.parameter(key).validated(value);
         }
         const Arguments& args = prepared.arguments.emplace(operation, std::move(values), input);
-        prepared.computation = computationOf(args);
-        prepared.digest = digestOf(args);
+        const Digest digest = digestOf(args);
+        // The messages of a user's kernel name its file, which the digest leaves out.
+        const auto known =
+            previous && !operation.runsUsersCode ? findComputation(*previous, digest, input) : nullptr;
+        prepared.computation = known ? known : computationOf(args);
+        prepared.digest = digest;
         for (const std::vector<std::string>& texts :
              {unusedValueWarnings(args), prepared.computation->warnings()}) {
             for (const std::string& text : texts) {
@@ -108,12 +122,13 @@ bool ChainStep::doesSameAs(const ChainStep& other) const {
            own->snippets() == others->snippets();
 }
 
-Chain Chain::prepare(const Pipeline& pipeline, const TensorDesc& input, ArrayStore& arrays) {
+Chain Chain::prepare(const Pipeline& pipeline, const TensorDesc& input, ArrayStore& arrays,
+                     const Chain* previous) {
     Chain chain{input};
     for (const Step& step : pipeline.steps) {
         ChainStep prepared{&step.operation(), static_cast<int>(chain.steps.size()) + 1};
         if (const std::optional<TensorDesc> before = chain.outputAfter(chain.steps.size())) {
-            prepareStep(prepared, step, *before, arrays);
+            prepareStep(prepared, step, *before, arrays, previous);
         }
         chain.steps.push_back(std::move(prepared));
     }

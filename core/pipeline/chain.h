@@ -47,8 +47,10 @@ struct Chain {
     /// One for each step of the pipeline.
     std::vector<ChainStep> steps;
 
-    /// Never throws for a step's fault: that goes into the step.
-    static Chain prepare(const Pipeline& pipeline, const TensorDesc& input, ArrayStore& arrays);
+    /// Never throws for a step's fault: that goes into the step. A step with the same digest and input as
+    /// one of `previous` shares its computation.
+    static Chain prepare(const Pipeline& pipeline, const TensorDesc& input, ArrayStore& arrays,
+                         const Chain* previous = nullptr);
 
     /// What comes out of the first `stepCount` steps, unless one of them failed.
     std::optional<TensorDesc> outputAfter(std::size_t stepCount) const;

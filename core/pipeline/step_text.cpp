@@ -76,6 +76,27 @@ Step parseStep(std::string_view text) {
     }
 }
 
+void applySetting(std::string_view text, std::vector<Step>& steps) {
+    const std::size_t dot = text.find('.');
+    const std::size_t equals = text.find('=');
+    if (equals == std::string::npos || dot > equals) {
+        throw UserError(fmt::format("'{}' is not STEP.KEY=VALUE, such as 2.sigma=1.5", text));
+    }
+    const std::string_view wanted = text.substr(0, dot);
+    const std::size_t number = numberFrom<unsigned>(wanted).value_or(0);
+    if (number < 1 || number > steps.size()) {
+        throw UserError(fmt::format("{}: there is no step '{}'; the chain has {}, numbered from 1", text,
+                                    wanted, steps.size()));
+    }
+    Step& step = steps[number - 1];
+    try {
+        const Json setting{{text.substr(dot + 1, equals - dot - 1), valueOf(text.substr(equals + 1))}};
+        step = withSettings(step, setting, {});
+    } catch (const UserError& error) {
+        throw UserError(fmt::format("step {} ({}): {}", number, step.operation().name, error.what()));
+    }
+}
+
 std::string formatStep(const Step& step) {
     std::string text(step.operation().name);
     for (const Parameter* parameter : step.operation().parameters) {

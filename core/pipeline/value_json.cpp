@@ -111,7 +111,11 @@ Json parseJson(std::string_view text) {
 }
 
 Step stepFromJson(const Operation& operation, const Json& object, const fs::path& folder) {
-    Step step(operation);
+    return withSettings(Step(operation), object, folder);
+}
+
+Step withSettings(Step step, const Json& object, const fs::path& folder) {
+    const Operation& operation = step.operation();
     if (const auto preset = object.find("preset"); preset != object.end()) {
         step.applyPreset(operation.preset(preset->is_string() ? preset->get<std::string>() : preset->dump()));
     }

@@ -16,6 +16,8 @@ Json parseJson(std::string_view text);
 
 /// A step from an object of keys, "preset" and "enabled". Relative paths start at `folder`.
 Step stepFromJson(const Operation& operation, const Json& object, const std::filesystem::path& folder);
+/// The same, laid over a step that has values already.
+Step withSettings(Step step, const Json& object, const std::filesystem::path& folder);
 
 /// Paths are relative to `folder` unless it is empty.
 Json valueToJson(const Value& value, const std::filesystem::path& folder = {});

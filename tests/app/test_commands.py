@@ -67,8 +67,24 @@ class Commands(ProgramTest):
             self.assertLessEqual(
                 {"name", "copy_gb_s", "compile_ms", "upload_ms", "download_ms", "kernel_ms"}, set(device)
             )
+            self.assertGreater(device["wall_ms"], 0)
             self.assertEqual([step["op"] for step in device["steps"]], ["lut", "normalize"])
             self.assertLessEqual({"kernel_ms", "gb_s"}, set(device["steps"][0]))
+
+    def test_set_changes_one_value_of_a_step(self):
+        run = ["run", self.save("in.npy", picture()), "-o", "out.npy", "--force",
+               *steps("lut curve=invert", "normalize to=f32 mean=1 std=4")]
+        self.call(*run, "--set", "2.mean=1,2,3", "--set", "1.enabled=false", "--set", "2.scale=1")
+        np.testing.assert_array_equal(self.load("out.npy"), (picture() - np.float32([1, 2, 3])) / 4)
+        self.assertRefused([*run, "--set", "3.mean=1"], "no step '3'")
+        self.assertRefused([*run, "--set", "mean=1.5"], "STEP.KEY=VALUE")
+        self.assertRefused([*run, "--set", "2.maen=1"], "step 2 (normalize)", "did you mean 'mean'")
+
+    def test_set_cannot_switch_on_a_stored_kernel_unasked(self):
+        stored = {"version": 1, "steps": [{"op": "custom_kernel", "file": "k.cl", "enabled": False}]}
+        (self.folder / "chain.json").write_text(json.dumps(stored))
+        self.assertRefused(["run", "@sample", "--pipeline", "chain.json", "--set", "1.enabled=true",
+                            "-o", "out.npy"], "--allow-kernels")
 
     def test_faults_of_the_user_name_their_cause(self):
         run = ["run", self.save("in.npy", picture()), "-o", "out.npy"]

@@ -181,10 +181,9 @@ void timeBatch(const std::string& device) {
     const ScratchDir folder;
     Engine engine(openDevice(DeviceList::discover().choose(device)));
     ArrayStore arrays;
-    const Tensor picture =
-        prepareExport(engine, {drawSample()}, {.steps = {parseStep("depth_convert to=u8 rescale=true")}},
-                      arrays, {})
-            .result.output;
+    const Tensor sample = drawSample();
+    const Pipeline toBytes{.steps = {parseStep("depth_convert to=u8 rescale=true")}};
+    const Tensor picture = engine.run(sample, Chain::prepare(toBytes, sample.desc(), arrays)).output;
     for (const std::string extension : {"png", "jpg"}) {
         for (int index = 0; index < kFiles; ++index) {
             saveTensor(picture, folder / extension / fmt::format("{}.{}", index, extension));

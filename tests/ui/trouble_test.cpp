@@ -34,9 +34,9 @@ Tensor freshResult(Driver& ui) {
     Engine engine(openDevice(DeviceList::discover().choose("reference")));
     ArrayStore arrays;
     const ui::Document& document = ui.document();
-    return prepareExport(engine, loadTensor(document.input().current()->file),
-                         document.pipelineTo(document.selected()), arrays, {})
-        .result.output;
+    const Tensor input = loadTensor(document.input().current()->file).tensor;
+    return engine.run(input, Chain::prepare(document.pipelineTo(document.selected()), input.desc(), arrays))
+        .output;
 }
 
 }  // namespace

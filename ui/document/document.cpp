@@ -20,7 +20,7 @@ struct Prepared {
 
 constexpr int kUndoLimit = 1000;
 
-Prepared bindFiles(Snapshot snapshot, ArrayStore& arrays) {
+Prepared bindFiles(Snapshot snapshot, ArrayStore& arrays, const Snapshot* previous) {
     const Pipeline pipeline{.steps = snapshot.steps};
     std::vector<FileStamp> stamps;
     for (const FileRef& file : filesNamedBy(pipeline)) {
@@ -31,7 +31,8 @@ Prepared bindFiles(Snapshot snapshot, ArrayStore& arrays) {
         }
     }
     arrays.keepOnly(pipeline);
-    snapshot.chain = Chain::prepare(pipeline, snapshot.input->source.tensor.desc(), arrays);
+    snapshot.chain = Chain::prepare(pipeline, snapshot.input->source.tensor.desc(), arrays,
+                                    previous ? &previous->chain : nullptr);
     return {std::make_shared<const Snapshot>(std::move(snapshot)), stamps};
 }
 
@@ -326,9 +327,8 @@ void Document::prepare() {
     isPreparing_ = true;
     inBackground(
         Mailbox(this),
-        [draft = Snapshot{generation_, input_.current(), steps_, {}, isDragging_}, arrays = arrays_] {
-            return bindFiles(draft, *arrays);
-        },
+        [draft = Snapshot{generation_, input_.current(), steps_, {}, isDragging_}, arrays = arrays_,
+         previous = snapshot_] { return bindFiles(draft, *arrays, previous.get()); },
         [this](const Prepared& prepared) {
             isPreparing_ = false;
             snapshot_ = prepared.snapshot;

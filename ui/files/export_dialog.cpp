@@ -24,12 +24,12 @@ struct Written {
     QStringList notes;
 };
 
-Written write(const ExportData& product, const std::filesystem::path& path) {
-    const SavedFiles saved = saveTensor(product.result.output, path, product.options);
+Written write(const ExportData& data, const std::filesystem::path& path) {
+    const SavedFiles saved = saveTensor(data.result.output, path, data.options);
     const QString target =
         saved.paths.size() == 1 ? pathText(saved.paths.front()) : countOf(std::ssize(saved.paths), "file");
-    return {"Exported " + textOf(product.result.output.desc().text()) + " to " + target,
-            linesOf(product.notes) + linesOf(saved.notes)};
+    return {"Exported " + textOf(data.result.output.desc().text()) + " to " + target,
+            linesOf(data.notes) + linesOf(saved.notes)};
 }
 
 }  // namespace
@@ -116,10 +116,11 @@ void ExportDialog::accept() {
          stop = stop_.get_token()](Engine& engine, Inspector& /*inspector*/) {
             refuseToReplaceInputs(path, input->file, pipeline);
             ArrayStore arrays;
-            return prepareExport(engine, input->loaded, pipeline, arrays, options, stop);
+            const Chain chain = Chain::prepare(pipeline, input->loaded.tensor.desc(), arrays);
+            return prepareExport(engine, input->loaded, chain, pipeline.view, options, stop);
         },
-        [this, done, failed, path = output()](const ExportData& product) {
-            inBackground(Mailbox(this), [product, path] { return write(product, path); }, done, failed);
+        [this, done, failed, path = output()](const ExportData& exported) {
+            inBackground(Mailbox(this), [exported, path] { return write(exported, path); }, done, failed);
         },
         failed);
 }

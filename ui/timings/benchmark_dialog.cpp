@@ -35,7 +35,7 @@ Series seriesOf(const Benchmark& result, const Snapshot& snapshot) {
         }
         series.bars.push_back(bar);
     }
-    series.bars.insert(series.bars.end(), {barOf(result.download), barOf(result.chain)});
+    series.bars.insert(series.bars.end(), {barOf(result.download), barOf(result.chain), barOf(result.wall)});
     return series;
 }
 
@@ -161,7 +161,7 @@ void BenchmarkDialog::showResults() {
     for (const Step& step : snapshot_->steps) {
         names.append(textOf(step.operation().title));
     }
-    bars_->setBars(names << "Download" << "Whole chain, fused", series);
+    bars_->setBars(names << "Download" << "Whole chain, fused" << "By the wall clock", series);
 }
 
 void BenchmarkDialog::save(const QString& suffix, const std::string& contents) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 
 #include "core/devices/common/device_info.h"
@@ -17,7 +18,7 @@ struct View;
 /// A tensor in a device's memory. Only that device can read it; any thread may drop it, at any time.
 class DeviceTensor {
 public:
-    explicit DeviceTensor(const TensorDesc& desc) : desc_(desc) {}
+    explicit DeviceTensor(TensorDesc desc) : desc_(std::move(desc)) {}
     DeviceTensor(const DeviceTensor&) = delete;
     DeviceTensor& operator=(const DeviceTensor&) = delete;
     virtual ~DeviceTensor() = default;
@@ -54,7 +55,16 @@ struct Execution {
     std::vector<FaultCounts> faults;
 };
 
-/// Used by one thread at a time. Calls return when the work is done, and throw DeviceError.
+/// A job that the device may still be working on.
+struct StartedJob {
+    /// Later jobs may take it as their input at once. Nothing else may read it before `finish` returns.
+    SharedDeviceTensor output;
+    /// Waits for the job, and tells all but its output. Call it once; dropping it uncalled also waits.
+    std::function<Execution()> finish;
+};
+
+/// Used by one thread at a time. Calls other than `start` return when the work is done. All throw
+/// DeviceError.
 class Device {
 public:
     explicit Device(DeviceInfo info) : info_(std::move(info)) {}
@@ -74,6 +84,8 @@ public:
     virtual void prefer(const Stage& /*stage*/, const Schedule& /*schedule*/) {}
     /// May throw Cancelled once a stop is requested.
     virtual Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) = 0;
+    /// The same, but it may return as soon as the job is queued. Jobs run in the order that they start.
+    virtual StartedJob start(const Job& job, const DeviceTensor& input, const std::stop_token& stop);
     virtual Download read(const DeviceTensor& tensor, const Region& region) = 0;
     Tensor valuesOf(const DeviceTensor& tensor) { return read(tensor, tensor.desc().whole()).tensor; }
 

@@ -88,8 +88,8 @@ private:
                 launcher_.execute({{launch}}, uploaded->buffer, outputs[i].size(), {.poison = kPatterns[i]});
             launcher_.queue().enqueueReadBuffer(launched.output->buffer, CL_TRUE, 0, outputs[i].size(),
                                                 outputs[i].data());
-            figures.kernelMs = launched.kernelMs;
-            figures.compileMs += launched.compileMs;
+            figures.kernelMs = launched.report.kernelMs;
+            figures.compileMs += launched.report.compileMs;
         }
         const int size = sizeOf(desc.dtype);
         for (std::int64_t at = 0; at < desc.byteCount(); at += size) {

@@ -8,32 +8,86 @@
 namespace tl::opencl {
 namespace {
 
-/// A launch with its kernel built and a buffer for each argument that is one.
-struct BoundLaunch {
-    const Launch* launch;
-    cl::Kernel kernel;
-    std::vector<cl::Buffer> buffers;
+/// The buffers that change from one run of a plan to the next.
+struct RunBuffers {
+    cl::Buffer input;
+    BufferPool::Lease output;
+    std::vector<BufferPool::Lease> scratch;
+    /// Null where nothing is counted.
+    BufferPool::Lease counters;
+};
 
-    void setArguments() {
-        for (cl_uint i = 0; i < buffers.size(); ++i) {
-            if (buffers[i]() != nullptr) {
-                kernel.setArg(i, buffers[i]);
-            } else if (const KernelArgument& argument = launch->arguments[i];
-                       argument.kind == KernelArgument::Kind::LocalMemory) {
-                kernel.setArg(i, cl::Local(argument.number));
-            } else {
-                kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
-            }
+void setArguments(const CompiledLaunch& launch, const RunBuffers& buffers) {
+    cl::Kernel& kernel = launch.program->kernel;
+    const auto count = static_cast<cl_uint>(launch.arguments.size());
+    for (cl_uint i = 0; i < count; ++i) {
+        switch (const KernelArgument& argument = launch.arguments[i]; argument.kind) {
+        case KernelArgument::Kind::Input: kernel.setArg(i, buffers.input); break;
+        case KernelArgument::Kind::Output: kernel.setArg(i, buffers.output->buffer); break;
+        case KernelArgument::Kind::Scratch:
+            kernel.setArg(i, buffers.scratch.at(argument.number)->buffer);
+            break;
+        case KernelArgument::Kind::Constants: kernel.setArg(i, launch.constants[i]->buffer); break;
+        case KernelArgument::Kind::LocalMemory: kernel.setArg(i, cl::Local(argument.number)); break;
+        case KernelArgument::Kind::Immediate:
+            kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
+            break;
+        }
+    }
+    if (launch.takesCounters && buffers.counters) {
+        kernel.setArg(count, buffers.counters->buffer);
+    }
+}
+
+/// Follows one run of a plan from its first launch to its report.
+class RunInFlight {
+public:
+    RunInFlight(cl::CommandQueue queue, BufferPool::Lease counters, const LaunchOptions& options)
+        : queue_(std::move(queue)), counters_(std::move(counters)), options_(options) {}
+    RunInFlight(const RunInFlight&) = delete;
+    RunInFlight& operator=(const RunInFlight&) = delete;
+    /// Transfers have a queue of their own, and must not be handed a buffer that an abandoned run still uses.
+    ~RunInFlight() {
+        if (!isFinished_) {
+            clFinish(queue_());
         }
     }
 
-    void enqueue(const cl::CommandQueue& queue, cl::Event* event) const {
-        const auto [across, down] = launch->group;
-        queue.enqueueNDRangeKernel(
-            kernel, cl::NullRange,
-            cl::NDRange(roundUp(launch->items[0], across), roundUp(launch->items[1], down), launch->items[2]),
-            cl::NDRange(across, down, 1), nullptr, event);
+    void enqueue(const CompiledLaunch& launch, bool isTimed) {
+        queue_.enqueueNDRangeKernel(launch.program->kernel, cl::NullRange, launch.items, launch.group,
+                                    nullptr, isTimed ? &events_.emplace_back() : nullptr);
     }
+
+    /// With `mayHaveGaps`, every launch is timed, and what the driver did between them is left out.
+    LaunchReport finish(bool mayHaveGaps) {
+        cl::Event::waitForEvents(events_);
+        isFinished_ = true;
+        const double ms = mayHaveGaps ? std::transform_reduce(
+                                            events_.begin(), events_.end(), 0.0, std::plus(),
+                                            [](const cl::Event& event) { return elapsedMs(event, event); })
+                                      : elapsedMs(events_.front(), events_.back());
+        return {.kernelMs = ms / options_.repeats, .counts = readCounts()};
+    }
+
+private:
+    std::vector<std::int64_t> readCounts() const {
+        std::vector<std::int64_t> totals(options_.counters);
+        if (counters_) {
+            std::vector<cl_uint> copies(totals.size() * kCounterCopies);
+            queue_.enqueueReadBuffer(counters_->buffer, CL_TRUE, 0, copies.size() * sizeof(cl_uint),
+                                     copies.data());
+            for (std::size_t i = 0; i < copies.size(); ++i) {
+                totals[i % totals.size()] += copies[i];
+            }
+        }
+        return totals;
+    }
+
+    cl::CommandQueue queue_;
+    BufferPool::Lease counters_;
+    LaunchOptions options_;
+    std::vector<cl::Event> events_;
+    bool isFinished_ = false;
 };
 
 }  // namespace
@@ -43,6 +97,7 @@ Launcher::Launcher(const cl::Device& device, bool sharesHostMemory, const Option
       queue_(context_, device, CL_QUEUE_PROFILING_ENABLE),
       buffers_(std::make_shared<BufferPool>(context_, device, sharesHostMemory)),
       programs_(context_, device, options.programFolder),
+      compiler_(queue_, programs_, *buffers_),
       poisonsOutputs_(options.poisonsOutputs) {}
 
 BufferPool::Lease Launcher::acquireOutput(std::size_t size, std::optional<std::byte> poison) {
@@ -53,106 +108,67 @@ BufferPool::Lease Launcher::acquireOutput(std::size_t size, std::optional<std::b
     return lease;
 }
 
-BufferPool::Lease Launcher::occupyDevice(std::size_t launches) {
+void Launcher::occupyDevice(std::size_t launches) {
     // About 25 µs on a fast GPU. A slow host takes half of that for a launch.
     constexpr cl_int kRoundsPerLaunch = 10000;
     static const std::string source = ProgramSource(1).include("common/occupy.cl").text();
-    BufferPool::Lease result = buffers_->acquire(sizeof(cl_uint));
+    const BufferPool::Lease result = buffers_->acquire(sizeof(cl_uint));
     cl::Kernel kernel = programs_.get(source, "occupy").kernel;
     kernel.setArg(0, result->buffer);
     kernel.setArg(1, static_cast<cl_int>(launches) * kRoundsPerLaunch);
     queue_.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(1), cl::NDRange(1));
     queue_.flush();
-    return result;
+}
+
+QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const cl::Buffer& input, std::size_t outputBytes,
+                             const LaunchOptions& options) {
+    RunBuffers buffers{input, acquireOutput(outputBytes, options.poison)};
+    for (const std::int64_t size : plan.scratchBytes) {
+        buffers.scratch.push_back(acquireOutput(size, options.poison));
+    }
+    if (const std::size_t size = options.counters * kCounterCopies * sizeof(cl_uint); size > 0) {
+        buffers.counters = buffers_->acquire(size);
+        queue_.enqueueFillBuffer(buffers.counters->buffer, cl_uint{0}, 0, size);
+    }
+    const auto run = std::make_shared<RunInFlight>(queue_, buffers.counters, options);
+
+    bool isFirstRun = false;
+    for (const CompiledLaunch& launch : plan.launches) {
+        isFirstRun = !std::exchange(launch.program->hasRun, true) || isFirstRun;
+    }
+    if (isFirstRun) {
+        // A first run is timed by the clock too, so earlier work must be out of its way.
+        queue_.finish();
+    }
+    const std::size_t count = options.repeats * plan.launches.size();
+    if (options.repeats > 1) {
+        occupyDevice(count);
+    }
+    const Stopwatch running;
+    for (std::size_t i = 0; i < count; ++i) {
+        const CompiledLaunch& launch = plan.launches[i % plan.launches.size()];
+        // Two launches may share a kernel.
+        if (i == 0 || plan.launches.size() > 1) {
+            setArguments(launch, buffers);
+        }
+        // An event holds up the launch behind it, so only the two ends get one.
+        run->enqueue(launch, isFirstRun || i == 0 || i + 1 == count);
+    }
+    if (!isFirstRun) {
+        queue_.flush();
+        return {buffers.output, [run] { return run->finish(false); }};
+    }
+    // Between these launches, the driver may have been compiling.
+    LaunchReport report = run->finish(true);
+    report.compileMs = plan.buildMs + std::max(0.0, running.ms() - report.kernelMs * options.repeats);
+    return {buffers.output, [report] { return report; }};
 }
 
 Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
                            const LaunchOptions& options) {
-    const auto [repeats, poison, counterCount] = options;
-    Launched result{acquireOutput(outputBytes, poison)};
-    // The scratch buffers by their index, and then the constants.
-    std::vector<BufferPool::Lease> leases;
-    leases.reserve(plan.scratchBytes.size());
-    for (const std::int64_t size : plan.scratchBytes) {
-        leases.push_back(acquireOutput(size, poison));
-    }
-    const auto bufferFor = [&](const KernelArgument& argument) -> cl::Buffer {
-        switch (argument.kind) {
-        case KernelArgument::Kind::Input: return input;
-        case KernelArgument::Kind::Output: return result.output->buffer;
-        case KernelArgument::Kind::Scratch: return leases.at(argument.number)->buffer;
-        case KernelArgument::Kind::Constants:
-            leases.push_back(buffers_->acquire(argument.bytes.size()));
-            queue_.enqueueWriteBuffer(leases.back()->buffer, CL_TRUE, 0, argument.bytes.size(),
-                                      argument.bytes.data());
-            return leases.back()->buffer;
-        default: return {};
-        }
-    };
-
-    const std::size_t counterBytes = counterCount * kCounterCopies * sizeof(cl_uint);
-    const BufferPool::Lease counters = counterCount > 0 ? buffers_->acquire(counterBytes) : nullptr;
-    if (counters) {
-        queue_.enqueueFillBuffer(counters->buffer, cl_uint{0}, 0, counterBytes);
-    }
-
-    std::vector<BoundLaunch> launches;
-    bool isFirstRun = false;
-    double buildMs = 0;
-    for (const Launch& launch : plan.launches) {
-        const Stopwatch building;
-        ProgramCache::Entry& entry = programs_.get(launch.source, launch.kernel);
-        buildMs += building.ms();
-        isFirstRun = !std::exchange(entry.hasRun, true) || isFirstRun;
-        launches.push_back({&launch, entry.kernel});
-        std::ranges::transform(launch.arguments, std::back_inserter(launches.back().buffers), bufferFor);
-        if (counters && entry.kernel.getInfo<CL_KERNEL_NUM_ARGS>() > launch.arguments.size()) {
-            launches.back().buffers.push_back(counters->buffer);
-        }
-    }
-
-    const std::size_t count = repeats * launches.size();
-    if (repeats > 1) {
-        leases.push_back(occupyDevice(count));
-    }
-    const Stopwatch running;
-    std::vector<cl::Event> events;
-    for (std::size_t i = 0; i < count; ++i) {
-        BoundLaunch& launch = launches[i % launches.size()];
-        // Two launches may share a kernel.
-        if (i == 0 || launches.size() > 1) {
-            launch.setArguments();
-        }
-        // An event holds up the launch behind it, so only the two ends get one.
-        const bool isTimed = isFirstRun || i == 0 || i + 1 == count;
-        launch.enqueue(queue_, isTimed ? &events.emplace_back() : nullptr);
-    }
-    cl::Event::waitForEvents(events);
-
-    if (isFirstRun) {
-        // Between these launches, the driver may have been compiling.
-        result.kernelMs =
-            std::transform_reduce(events.begin(), events.end(), 0.0, std::plus(),
-                                  [](const cl::Event& event) { return elapsedMs(event, event); });
-        result.compileMs = buildMs + std::max(0.0, running.ms() - result.kernelMs);
-    } else {
-        result.kernelMs = elapsedMs(events.front(), events.back());
-    }
-    result.kernelMs /= repeats;
-    if (counters) {
-        result.counts = readCounts(counters->buffer, counterCount);
-    }
-    return result;
-}
-
-std::vector<std::int64_t> Launcher::readCounts(const cl::Buffer& counters, std::size_t count) {
-    std::vector<cl_uint> copies(count * kCounterCopies);
-    queue_.enqueueReadBuffer(counters, CL_TRUE, 0, copies.size() * sizeof(cl_uint), copies.data());
-    std::vector<std::int64_t> totals(count);
-    for (std::size_t i = 0; i < copies.size(); ++i) {
-        totals[i % count] += copies[i];
-    }
-    return totals;
+    const CompiledPlan compiled = compiler_.compile(plan);
+    const QueuedPlan queued = enqueue(compiled, input, outputBytes, options);
+    return {queued.output, queued.finish()};
 }
 
 double elapsedMs(const cl::Event& first, const cl::Event& last) {

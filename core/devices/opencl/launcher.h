@@ -1,20 +1,29 @@
 #pragma once
 
-#include "core/devices/opencl/buffer_pool.h"
+#include "core/devices/opencl/compiled_plan.h"
 #include "core/devices/opencl/opencl_device.h"
-#include "core/devices/opencl/program_cache.h"
-#include "core/ops/device_plan.h"
 
 namespace tl::opencl {
 
 inline constexpr std::byte kPoison{0xA5};
 
-struct Launched {
-    BufferPool::Lease output;
+struct LaunchReport {
     double kernelMs = 0;
     double compileMs = 0;
     /// The totals of the counters, where there are any.
     std::vector<std::int64_t> counts;
+};
+
+/// A plan in the device's queue.
+struct QueuedPlan {
+    BufferPool::Lease output;
+    /// Waits for the plan. Dropping it uncalled waits for the whole queue.
+    std::function<LaunchReport()> finish;
+};
+
+struct Launched {
+    BufferPool::Lease output;
+    LaunchReport report;
 };
 
 struct LaunchOptions {
@@ -27,6 +36,7 @@ struct LaunchOptions {
 };
 
 /// Owns a device's queue, buffers and programs, and carries out plans. Throws cl::Error and DeviceError.
+/// The queue runs in order, so a buffer may go back to the pool as soon as its last reader is queued.
 class Launcher {
 public:
     Launcher(const cl::Device& device, bool sharesHostMemory, const Options& options);
@@ -35,22 +45,26 @@ public:
     const cl::CommandQueue& queue() const { return queue_; }
     BufferPool& buffers() { return *buffers_; }
     ProgramCache& programs() { return programs_; }
+    PlanCompiler& compiler() { return compiler_; }
 
-    /// Runs the plan and waits for it.
+    /// Returns without waiting, unless a program has its first run.
+    QueuedPlan enqueue(const CompiledPlan& plan, const cl::Buffer& input, std::size_t outputBytes,
+                       const LaunchOptions& options);
+    /// Compiles the plan, runs it and waits for it.
     Launched execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
                      const LaunchOptions& options = {});
 
 private:
     BufferPool::Lease acquireOutput(std::size_t size, std::optional<std::byte> poison);
-    std::vector<std::int64_t> readCounts(const cl::Buffer& counters, std::size_t count);
     /// Keeps the device busy while the host queues `launches` more, which would otherwise set the pace of
-    /// short kernels. The lease must last until the queue is done.
-    BufferPool::Lease occupyDevice(std::size_t launches);
+    /// short kernels.
+    void occupyDevice(std::size_t launches);
 
     cl::Context context_;
     cl::CommandQueue queue_;
     std::shared_ptr<BufferPool> buffers_;
     ProgramCache programs_;
+    PlanCompiler compiler_;
     bool poisonsOutputs_;
 };
 

@@ -7,6 +7,7 @@
 #include "core/devices/common/job.h"
 #include "core/devices/common/stopwatch.h"
 #include "core/devices/opencl/discovery.h"
+#include "core/devices/opencl/job_cache.h"
 #include "core/devices/opencl/kernel_host.h"
 #include "core/devices/opencl/launcher.h"
 #include "core/devices/opencl/traits.h"
@@ -46,12 +47,19 @@ std::vector<FaultCounts> faultsOf(const std::vector<std::int64_t>& counts) {
     return faults;
 }
 
+/// This comes out of the quarter of the device's memory that the engine leaves alone.
+std::size_t constantBudgetFor(const DeviceInfo& info) {
+    const std::int64_t most = std::int64_t{info.type == DeviceType::Cpu ? 256 : 2048} << 20;
+    return std::min(most, info.memoryCap.value_or(info.memoryBytes) / 8);
+}
+
 class OpenClDevice final : public Device {
 public:
     OpenClDevice(const DeviceInfo& info, const cl::Device& device, const Options& options)
         : Device(info),
           sharesHostMemory_(info.type == DeviceType::Cpu),
           launcher_(device, sharesHostMemory_, options),
+          jobs_(launcher_.compiler(), constantBudgetFor(info)),
           transfers_(launcher_.context(), device),
           traits_(traitsOf(device, options.schedulesAsCpu.value_or(sharesHostMemory_), launcher_.programs())),
           tuning_(options.tuningFile, info),
@@ -88,33 +96,40 @@ public:
     }
 
     void prefer(const Stage& stage, const Schedule& schedule) override {
+        jobs_.clear();
         tuning_.store(stage, schedule.name());
     }
 
     Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override {
-        Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
-        schedule.countsFaults = job.countsFaults;
-        const DevicePlan plan = job.stage.computation->plan(schedule, job.input, job.output);
-        const TensorDesc desc = job.output.desc();
         if (const std::optional<double> limit = job.stage.computation->timeLimit()) {
-            const HostedRun done = host_.run(plan.launches.front(), valuesOf(input), desc, *limit, stop);
-            const std::string warning =
-                fmt::format("the kernel never wrote {} of the {} output values, which are shown as 0",
-                            done.unwritten, desc.elementCount());
-            return {upload(done.output).tensor,       done.kernelMs, done.compileMs, schedule.name(), {},
-                    done.unwritten > 0 ? warning : ""};
+            return runUsersKernel(job, input, *limit, stop);
         }
-        const Launched launched = guarded([&] {
-            return launcher_.execute(
-                plan, bufferOf(input), desc.byteCount(),
-                {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
-                 job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0});
+        const StartedJob started = start(job, input, stop);
+        Execution execution = started.finish();
+        execution.output = started.output;
+        return execution;
+    }
+
+    StartedJob start(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override {
+        if (job.stage.computation->timeLimit()) {
+            return Device::start(job, input, stop);
+        }
+        return guarded([&]() -> StartedJob {
+            const CompiledJob& compiled = jobs_.get(job, [&] { return compile(job); });
+            const TensorDesc desc = job.output.desc();
+            const QueuedPlan queued =
+                launcher_.enqueue(compiled.plan, bufferOf(input), desc.byteCount(),
+                                  {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
+                                   job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0});
+            return {std::make_shared<BufferTensor>(desc, queued.output),
+                    [finish = queued.finish, schedule = compiled.schedule] {
+                        const LaunchReport report = guarded(finish);
+                        return Execution{.kernelMs = report.kernelMs,
+                                         .compileMs = report.compileMs,
+                                         .schedule = schedule,
+                                         .faults = faultsOf(report.counts)};
+                    }};
         });
-        return {.output = std::make_shared<BufferTensor>(desc, launched.output),
-                .kernelMs = launched.kernelMs,
-                .compileMs = launched.compileMs,
-                .schedule = schedule.name(),
-                .faults = faultsOf(launched.counts)};
     }
 
     Download read(const DeviceTensor& tensor, const Region& region) override {
@@ -185,14 +200,39 @@ public:
             launcher_.queue().enqueueFillBuffer(
                 input->buffer, cl_uint4{{0x9E3779B9, 0x7F4A7C15, 0xF39CC060, 0x5CEDC834}}, 0, size);
             std::array<double, 7> times{};
-            std::ranges::generate(times,
-                                  [&] { return launcher_.execute(plan, input->buffer, size).kernelMs; });
+            std::ranges::generate(
+                times, [&] { return launcher_.execute(plan, input->buffer, size).report.kernelMs; });
             std::ranges::sort(times);
             return 2e-6 * static_cast<double>(size) / times[times.size() / 2];
         });
     }
 
 private:
+    CompiledJob compile(const Job& job) {
+        Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
+        schedule.countsFaults = job.countsFaults;
+        return {schedule.name(),
+                launcher_.compiler().compile(job.stage.computation->plan(schedule, job.input, job.output))};
+    }
+
+    Execution runUsersKernel(const Job& job, const DeviceTensor& input, double timeLimit,
+                             const std::stop_token& stop) {
+        // The job that writes the input may still be in the queue.
+        guarded([&] { return launcher_.queue().finish(); });
+        const Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
+        const DevicePlan plan = job.stage.computation->plan(schedule, job.input, job.output);
+        const TensorDesc desc = job.output.desc();
+        const HostedRun done = host_.run(plan.launches.front(), valuesOf(input), desc, timeLimit, stop);
+        const std::string warning =
+            fmt::format("the kernel never wrote {} of the {} output values, which are shown as 0",
+                        done.unwritten, desc.elementCount());
+        return {.output = upload(done.output).tensor,
+                .kernelMs = done.kernelMs,
+                .compileMs = done.compileMs,
+                .schedule = schedule.name(),
+                .warning = done.unwritten > 0 ? warning : ""};
+    }
+
     Schedule scheduleFor(const Stage& stage) const {
         // A winner may have been found for a step with other values, so it counts only if it is on offer.
         const std::string winner = tuning_.winnerFor(stage);
@@ -225,6 +265,7 @@ private:
 
     bool sharesHostMemory_;
     Launcher launcher_;
+    JobCache jobs_;
     Transfers transfers_;
     DeviceTraits traits_;
     Tuning tuning_;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/base/memo.h"
 #include "core/ops/common/padding.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/neural/convolution.h"
@@ -119,6 +120,22 @@ Layout layoutOf(WeightsLayout layout) {
     return Layout::parse("hwcn");
 }
 
+/// `stored` describes the values, and `weights` gives the order that they are put in.
+RoundedWeights roundWeights(const std::vector<double>& values, const TensorDesc& stored, bool flips,
+                            const ConvolutionWeights& weights) {
+    RoundedWeights rounded{std::vector<float>(values.size()), std::vector<double>(weights.outputs)};
+    for (std::int64_t i = 0; i < stored.elementCount(); ++i) {
+        Dims at = stored.positionOf(i);
+        if (flips) {
+            at = {at.n, at.c, stored.size.h - 1 - at.h, stored.size.w - 1 - at.w};
+        }
+        const float value = narrowed(values[i], stored.dtype, "weights");
+        rounded.values[weights.index(at.n, static_cast<int>(at.h), static_cast<int>(at.w), at.c)] = value;
+        rounded.gains[at.n] += std::abs(value);
+    }
+    return rounded;
+}
+
 ConvolutionWeights weightsOf(const Arguments& args, DType precision) {
     const TensorDesc& input = args.input();
     const int groups = args.whole(kGroups);
@@ -126,10 +143,11 @@ ConvolutionWeights weightsOf(const Arguments& args, DType precision) {
         throw UserError(
             fmt::format("groups={} does not divide the input's {} channels", groups, input.size.c));
     }
-    const auto given = args.array(kWeights);
-    const auto array =
-        given ? given
-              : std::make_shared<NumberArray>(filterBank(groups, input.size.c / groups, input.hasAlpha()));
+    const std::optional<Value> given = args.value(kWeights);
+    const ArrayValue source =
+        given ? std::get<ArrayValue>(*given)
+              : ArrayValue::of(filterBank(groups, input.size.c / groups, input.hasAlpha()));
+    const std::shared_ptr<const NumberArray>& array = source.numbers;
     if (array->shape.size() != 4) {
         throw UserError(fmt::format("the weights are {}; they need four axes. For one 2-D kernel, use filter",
                                     formatShape(array->shape)));
@@ -146,17 +164,12 @@ ConvolutionWeights weightsOf(const Arguments& args, DType precision) {
     if (desc.size.n % groups != 0) {
         throw UserError(fmt::format("groups={} does not divide the {} output channels", groups, desc.size.n));
     }
-    ConvolutionWeights weights{desc.size.n, desc.size.c, static_cast<int>(desc.size.h),
-                               static_cast<int>(desc.size.w), std::vector<float>(desc.elementCount())};
     const bool flips = args.flag(kFlip);
-    for (std::int64_t i = 0; i < desc.elementCount(); ++i) {
-        Dims at = desc.positionOf(i);
-        if (flips) {
-            at = {at.n, at.c, desc.size.h - 1 - at.h, desc.size.w - 1 - at.w};
-        }
-        weights.values[weights.index(at.n, static_cast<int>(at.h), static_cast<int>(at.w), at.c)] =
-            narrowed(array->values[i], precision, "weights");
-    }
+    ConvolutionWeights weights{desc.size.n, desc.size.c, static_cast<int>(desc.size.h),
+                               static_cast<int>(desc.size.w),
+                               source.digest.then(desc.text()).then(flips ? "flipped" : "")};
+    weights.rounded = source.derived->get(weights.digest,
+                                          [&] { return roundWeights(array->values, desc, flips, weights); });
     return weights;
 }
 

@@ -33,7 +33,7 @@ void Convolution::forEachProduct(const TileReader& in, const Dims& at, Visit vis
                 continue;
             }
             for (std::int64_t i = 0; i < weights.inputs; ++i) {
-                const double weight = weights.values[weights.index(at.c, ky, kx, i)];
+                const double weight = weights.values()[weights.index(at.c, ky, kx, i)];
                 visit(in({at.n, firstInput + i, y, x}) * weight);
             }
         }
@@ -94,11 +94,8 @@ Interval Convolution::outputRange(const Interval& input) const {
     const ConvolutionWeights& weights = settings_.weights;
     double largest = 0;
     for (std::int64_t o = 0; o < weights.outputs; ++o) {
-        Gain gain;
-        for (std::int64_t tap = 0; tap < weights.taps(); ++tap) {
-            gain.add(weights.values[o * weights.taps() + tap]);
-        }
-        largest = std::max(largest, gain.total() * input.magnitude() + std::abs(settings_.bias[o]));
+        largest =
+            std::max(largest, weights.rounded->gains[o] * input.magnitude() + std::abs(settings_.bias[o]));
     }
     // The sums count too, since one can overflow before its activation.
     largest = std::max({largest, std::abs(activate(largest)), std::abs(activate(-largest))});

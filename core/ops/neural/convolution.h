@@ -10,15 +10,25 @@ enum class Activation { None, Relu, LeakyRelu, Elu, Sigmoid, Tanh, Clamp };
 /// In the order of Activation.
 std::vector<std::string_view> activationNames();
 
+/// A layer's weights at its precision. They do not depend on the input's size, so steps share them.
+struct RoundedWeights {
+    /// In the order output, y, x, input.
+    std::vector<float> values;
+    /// For each output channel, the sum of its weights' magnitudes.
+    std::vector<double> gains;
+};
+
 struct ConvolutionWeights {
     std::int64_t outputs = 0;
     /// In one group.
     std::int64_t inputs = 0;
     int height = 0;
     int width = 0;
-    /// In the order output, y, x, input.
-    std::vector<float> values;
+    /// Equal digests mean equal sizes and values.
+    Digest digest;
+    std::shared_ptr<const RoundedWeights> rounded;
 
+    const std::vector<float>& values() const { return rounded->values; }
     std::int64_t taps() const { return inputs * height * width; }
     std::size_t index(std::int64_t output, int y, int x, std::int64_t input) const {
         return ((output * height + y) * width + x) * inputs + input;

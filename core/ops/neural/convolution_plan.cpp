@@ -1,4 +1,6 @@
 // How a Convolution runs on an OpenCL device, tensor cores aside.
+#include <fmt/core.h>
+
 #include "core/ops/neural/convolution_launch.h"
 #include "core/ops/neural/convolution_wgmma.h"
 
@@ -25,6 +27,12 @@ KernelArgument inBlocks(const std::vector<float>& values, std::int64_t count, st
         }
     }
     return KernelArgument::constants(blocks);
+}
+
+KernelArgument packedWeights(const ConvolutionWeights& weights, std::int64_t groups, std::int64_t block) {
+    return KernelArgument::packedOnce(weights.digest.then(fmt::format("blocks {} {}", groups, block)), [=] {
+        return inBlocks(weights.values(), weights.taps(), groups, block).bytes;
+    });
 }
 
 /// To the depthwise kernel, all channels are one group.
@@ -181,7 +189,7 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
     const std::string kernel = "conv2d_" + std::string(variant);
     ProgramSource source = convolutionSource(*this, schedule, block);
     const auto launch = [&](const Tile& from, const std::vector<KernelArgument>& more = {}) {
-        std::vector arguments{inBlocks(weights.values, weights.taps(), groups, block),
+        std::vector arguments{packedWeights(weights, groups, block),
                               inBlocks(settings_.bias, 1, groups, block), geometryOf(*this)};
         arguments.insert(arguments.end(), more.begin(), more.end());
         Launch made = rowLaunch(source.include("neural/" + kernel + ".cl"), kernel, schedule, from, out,

@@ -3,6 +3,8 @@
 #include <map>
 #include <numeric>
 
+#include <fmt/core.h>
+
 #include "core/ops/neural/convolution_launch.h"
 #include "core/ops/neural/convolution_wgmma.h"
 #include "core/tensor/half.h"
@@ -173,11 +175,19 @@ KernelArgument fragmentsOf(const ConvolutionWeights& weights, const Schedule& sc
             (schedule.variant == kPatch ? lane % 4 * 4 + word * 2 : lane % 4 * 2 + word * 8);
         if (output < weights.outputs && tap % pitch < weights.inputs &&
             tap / pitch < weights.taps() / weights.inputs) {
-            halves[i] =
-                toHalf(weights.values[output * weights.taps() + tap / pitch * weights.inputs + tap % pitch]);
+            halves[i] = toHalf(
+                weights.values()[output * weights.taps() + tap / pitch * weights.inputs + tap % pitch]);
         }
     }
     return KernelArgument::constants(halves);
+}
+
+KernelArgument packedWeights(const ConvolutionWeights& weights, const Schedule& schedule, std::int64_t pitch,
+                             std::int64_t steps) {
+    const std::string order = fmt::format("fragments {} {} {} {} {}", schedule.variant, blockOf(schedule),
+                                          schedule.item[0], pitch, steps);
+    return KernelArgument::packedOnce(weights.digest.then(order),
+                                      [=] { return fragmentsOf(weights, schedule, pitch, steps).bytes; });
 }
 
 /// Whether each output pixel reads the input's at its own place, and the product can take those as they lie.
@@ -227,7 +237,7 @@ std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const Device
     std::vector<Schedule> all = gemmSchedules(layer, device);
     const std::vector<Schedule> windows = windowSchedules(layer, device);
     // A warp alone with a window waits for each of its weights, which tells in a small layer with many.
-    const bool hasManyWeights = settings.weights.values.size() > 16384;
+    const bool hasManyWeights = settings.weights.values().size() > 16384;
     const bool isSmall = layer.output().elementCount() < std::int64_t{32768} * device.computeUnits;
     all.insert(hasManyWeights && isSmall ? all.end() : all.begin(), windows.begin(), windows.end());
     const std::vector<Schedule> wgmma = wgmmaSchedules(layer, device);
@@ -274,7 +284,7 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
             .include("neural/conv2d_four_channels.cl");
         Launch launch = rowLaunch(
             source.include("neural/conv2d_tensor_patch.cl"), "conv2d_tensor_patch", schedule, in, out,
-            {fragmentsOf(weights, schedule, 4, divideUp(weights.taps() / weights.inputs, 4)), bias,
+            {packedWeights(weights, schedule, 4, divideUp(weights.taps() / weights.inputs, 4)), bias,
              geometryOf(layer),
              KernelArgument::value(std::array{static_cast<int>(patch.width), static_cast<int>(patch.height)}),
              KernelArgument::localMemory(patch.bytes())});
@@ -286,9 +296,10 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
 
     if (schedule.variant == kWindow) {
         const Pair outputs = Patch(layer, schedule).outputs;
-        Launch launch = rowLaunch(
-            source.include("neural/conv2d_tensor_window.cl"), "conv2d_tensor_window", schedule, in, out,
-            {fragmentsOf(weights, schedule, weights.inputs, windowSteps(weights)), bias, geometryOf(layer)});
+        Launch launch = rowLaunch(source.include("neural/conv2d_tensor_window.cl"), "conv2d_tensor_window",
+                                  schedule, in, out,
+                                  {packedWeights(weights, schedule, weights.inputs, windowSteps(weights)),
+                                   bias, geometryOf(layer)});
         launch.items = {divideUp(size.w, outputs.x) * divideUp(size.c, block) * schedule.group[0],
                         divideUp(size.h, outputs.y) * schedule.group[1], size.n};
         return {{std::move(launch)}};
@@ -305,7 +316,7 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
         .include("neural/conv2d_tensor_gemm.cl");
     Launch product = rowLaunch(
         source, "conv2d_tensor_gemm", schedule, packed, out,
-        {fragmentsOf(weights, schedule, pitchOf(layer.input()), depthTiles(layer) * kTileDepth / 16), bias,
+        {packedWeights(weights, schedule, pitchOf(layer.input()), depthTiles(layer) * kTileDepth / 16), bias,
          geometryOf(layer), pixelsOf(out)});
     const std::int64_t groups =
         divideUp(size.n * size.h * size.w, std::int64_t{schedule.item[1]} * schedule.group[1]) *

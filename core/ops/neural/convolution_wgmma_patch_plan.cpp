@@ -14,15 +14,20 @@ KernelArgument weightLines(const ConvolutionWeights& weights) {
     const int rowHalves = (weights.width + 1) * kPixelHalves;
     std::vector<std::uint16_t> halves(roundUp(std::int64_t{weights.height} * rowHalves, kLineHalves) *
                                       kProductHeight);
-    for (std::int64_t i = 0; i < std::ssize(weights.values); ++i) {
+    for (std::int64_t i = 0; i < std::ssize(weights.values()); ++i) {
         const std::int64_t output = i / weights.taps();
         const std::int64_t tap = i % weights.taps() / weights.inputs;
         const std::int64_t half =
             tap / weights.width * rowHalves + tap % weights.width * kPixelHalves + i % weights.inputs;
         halves[placeInLines(half / kLineHalves * kProductHeight + output, half % kLineHalves)] =
-            toHalf(weights.values[i]);
+            toHalf(weights.values()[i]);
     }
     return KernelArgument::constants(halves);
+}
+
+KernelArgument packedWeights(const ConvolutionWeights& weights) {
+    return KernelArgument::packedOnce(weights.digest.then("patch lines"),
+                                      [=] { return weightLines(weights).bytes; });
 }
 
 }  // namespace
@@ -66,7 +71,7 @@ DevicePlan wgmmaPatchPlan(const Convolution& layer, const Schedule& schedule, co
     const std::int64_t tiles =
         size.n * divideUp(size.h, schedule.item[1] / kTileWidth) * divideUp(size.w, kTileWidth);
     Launch launch = rowLaunch(source, "conv2d_wgmma_patch", schedule, in, out,
-                              {weightLines(layer.settings().weights), paddedBias(layer, kProductHeight),
+                              {packedWeights(layer.settings().weights), paddedBias(layer, kProductHeight),
                                geometryOf(layer), KernelArgument::count(tiles)});
     launch.items = {std::min<std::int64_t>(tiles, schedule.persistentGroups) * kWarpgroup, schedule.group[1],
                     1};

@@ -166,11 +166,18 @@ KernelArgument weightLines(const ConvolutionWeights& weights, const Tiling& tili
                 (output / tiling.block * steps + step) * tiling.block + output % tiling.block;
             for (std::int64_t i = 0; i < std::min(tiling.slice, weights.inputs - first); ++i) {
                 halves[placeInLines(line, i)] =
-                    toHalf(weights.values[(output * tiling.taps + tap) * weights.inputs + first + i]);
+                    toHalf(weights.values()[(output * tiling.taps + tap) * weights.inputs + first + i]);
             }
         }
     }
     return KernelArgument::constants(halves);
+}
+
+KernelArgument packedWeights(const ConvolutionWeights& weights, const Tiling& tiling) {
+    const std::string order = fmt::format("lines {} {} {} {} {}", tiling.block, tiling.slice, tiling.slices,
+                                          tiling.taps, tiling.hasHalo);
+    return KernelArgument::packedOnce(weights.digest.then(order),
+                                      [=] { return weightLines(weights, tiling).bytes; });
 }
 
 }  // namespace
@@ -259,7 +266,7 @@ DevicePlan wgmmaPlan(const Convolution& layer, const Schedule& schedule, const T
                              static_cast<std::int32_t>(tiles)};
     const bool repacks = needsRepacking(layer.input());
     Launch launch = rowLaunch(source, "conv2d_wgmma", schedule, repacks ? repacked(in) : in, out,
-                              {weightLines(weights, tiling), paddedBias(layer, tiling.block),
+                              {packedWeights(weights, tiling), paddedBias(layer, tiling.block),
                                geometryOf(layer), KernelArgument::value(order)});
     launch.items = {std::min<std::int64_t>(tiles, schedule.persistentGroups) * kWarpgroup, schedule.group[1],
                     1};

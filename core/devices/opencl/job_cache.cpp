@@ -1,0 +1,24 @@
+#include "core/devices/opencl/job_cache.h"
+
+namespace tl::opencl {
+
+const CompiledJob& JobCache::get(const Job& job, const std::function<CompiledJob()>& compile) {
+    // This leaves room for the longest pipeline at two sizes.
+    constexpr std::size_t kMostJobs = 2 * Pipeline::kMaxSteps;
+    Key key{{}, job.input.whole, job.input.region, job.output.region, job.schedule, job.countsFaults};
+    for (const ChainStep* step : job.stage.steps) {
+        key.steps = key.steps.then(step->digest);
+    }
+    if (const auto found = std::ranges::find(entries_, key, &Entry::key); found != entries_.end()) {
+        entries_.splice(entries_.begin(), entries_, found);
+        return entries_.front().job;
+    }
+    entries_.push_front({key, compile()});
+    while (entries_.size() > kMostJobs ||
+           (entries_.size() > 1 && compiler_->constantBytes() > constantBudget_)) {
+        entries_.pop_back();
+    }
+    return entries_.front().job;
+}
+
+}  // namespace tl::opencl

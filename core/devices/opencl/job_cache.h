@@ -1,0 +1,51 @@
+#pragma once
+
+#include <list>
+
+#include "core/devices/common/job.h"
+#include "core/devices/opencl/compiled_plan.h"
+
+namespace tl::opencl {
+
+struct CompiledJob {
+    /// The name of the schedule that was chosen.
+    std::string schedule;
+    CompiledPlan plan;
+};
+
+/// Keeps the compiled plans of recent jobs, so that running one again costs its launches and nothing more.
+class JobCache {
+public:
+    /// The oldest jobs go once the constants that `compiler` has uploaded pass `constantBudget` bytes.
+    JobCache(const PlanCompiler& compiler, std::size_t constantBudget)
+        : compiler_(&compiler), constantBudget_(constantBudget) {}
+
+    /// Calls `compile` for a job that is not kept. The result lasts until the next call.
+    const CompiledJob& get(const Job& job, const std::function<CompiledJob()>& compile);
+    void clear() { entries_.clear(); }
+
+private:
+    /// Everything that a job's plan depends on.
+    struct Key {
+        Digest steps;
+        TensorDesc input;
+        Region inputRegion;
+        Region outputRegion;
+        std::optional<Schedule> schedule;
+        bool countsFaults = false;
+
+        bool operator==(const Key&) const = default;
+    };
+
+    struct Entry {
+        Key key;
+        CompiledJob job;
+    };
+
+    const PlanCompiler* compiler_;
+    std::size_t constantBudget_;
+    /// The most recently used first.
+    std::list<Entry> entries_;
+};
+
+}  // namespace tl::opencl
