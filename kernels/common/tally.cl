@@ -17,7 +17,9 @@
 
 // `faulty` is the result of a comparison, which is -1 where it holds.
 INLINE void add_to_tally(int8* tally, int8 faulty) {
-    *tally -= faulty;
+    // Subtracting it, or masking it with a constant, would compile to a widening of booleans that Oclgrind gets
+    // wrong.
+    *tally += faulty & (int8)min((int)get_global_size(0), 1);
 }
 
 INLINE void submit_tallies(const int8* tallies, __global uint* counters) {

@@ -158,7 +158,7 @@ void WindowTest::timesAreShownAndBenchmarked() {
     Driver::click(ui.find("run", &dialog));
     const auto& measured = ui.find<ui::TimingBars>({}, &dialog);
     Driver::waitUntil([&] { return !measured.series().empty(); }, "the benchmark");
-    QCOMPARE(measured.series().front().bars.size(), 5);
+    QCOMPARE(measured.series().front().bars.size(), 6);
     Driver::click(ui.find<QPushButton>("csv", &dialog));
     ui.pick(ui.file("times.csv"));
     QTRY_VERIFY_WITH_TIMEOUT(std::filesystem::exists(ui.file("times.csv")), kPatienceMs);
