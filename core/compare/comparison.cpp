@@ -132,7 +132,7 @@ Comparison compareResult(const Record& a, const std::string& fileName, const Loa
     }
     ErrorMetrics measures = ErrorMetrics::of(result, expected.values, toleranceFor(expected.values));
     const bool mayBeMisread = !options.order && (file.layoutIsGuessed || isFlat(file.tensor.desc())) &&
-                              desc.size.c > 1 && !desc.isLayoutAmbiguous;
+                              desc.size.c > 1 && desc.layout.rank() > 2 && !desc.isLayoutAmbiguous;
     if (mayBeMisread && measures.difference.verdict() == Verdict::Different) {
         if (std::optional<Expected> other = matchInOtherOrder(result, file, toleranceFor)) {
             expected = std::move(*other);

@@ -15,7 +15,7 @@ std::vector<Axis> longAxes(const TensorDesc& desc) {
 }
 
 Shape longLengths(const TensorDesc& desc) {
-    Shape lengths = desc.shape();
+    Shape lengths = desc.asImages().shape();
     std::erase(lengths, 1);
     return lengths;
 }
@@ -38,7 +38,7 @@ std::string_view FormDifference::wordsFor(const Difference& values) const {
 }
 
 bool isFlat(const TensorDesc& desc) {
-    return desc.layout.rank() == 2 && std::min(desc.size.h, desc.size.w) == 1;
+    return desc.layout.rank() <= 2 && desc.size.n * desc.size.c == 1 && std::min(desc.size.h, desc.size.w) == 1;
 }
 
 LoadedTensor loadExpected(const FileRef& file, const InputOptions& options) {
@@ -54,8 +54,9 @@ LoadedTensor loadExpected(const FileRef& file, const InputOptions& options) {
 
 Expected readAgainst(const LoadedTensor& file, const TensorDesc& result, const std::optional<Layout>& order) {
     const TensorDesc& desc = file.tensor.desc();
+    const TensorDesc sized{.dtype = desc.dtype, .size = result.size, .batchShape = result.batchShape};
     const auto readIn = [&](const Layout& layout) {
-        return Operand(file.tensor.reinterpreted({desc.dtype, layout, result.size}), file.storedForm);
+        return Operand(file.tensor.reinterpreted(sized.withLayout(layout)), file.storedForm);
     };
     if (desc.elementCount() != result.elementCount()) {
         return {{file.tensor, file.storedForm}};

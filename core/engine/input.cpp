@@ -2,6 +2,7 @@
 
 #include "core/engine/record_archive.h"
 #include "core/engine/sample.h"
+#include "core/tensor/layout_guess.h"
 
 namespace tl {
 
@@ -10,7 +11,7 @@ namespace {
 Tensor inLayout(const Tensor& tensor, const std::optional<Layout>& layout) {
     const TensorDesc& desc = tensor.desc();
     return layout && (*layout != desc.layout || desc.isLayoutAmbiguous)
-               ? tensor.reinterpreted(TensorDesc::fromShape(desc.dtype, *layout, desc.shape()))
+               ? tensor.reinterpreted(describeArray(desc.dtype, desc.shape(), layout))
                : tensor;
 }
 
@@ -30,10 +31,10 @@ LoadedTensor loadInput(const FileRef& file, const InputOptions& options, LoadPur
 KeyedTensor::KeyedTensor(Tensor values)
     : tensor(std::move(values)),
       valuesKey(Digest()
-                    .then(tensor.desc().text())
+                    .then(tensor.desc().asImages().text())
                     .then(tensor.desc().hasAlpha() ? "alpha" : "")
                     .then(tensor.bytes())),
-      key(valuesKey.then(nameOf(tensor.desc().alpha))
+      key(valuesKey.then(tensor.desc().text()).then(nameOf(tensor.desc().alpha))
               .then(tensor.desc().profile.bytes())
               .then(tensor.desc().isLayoutAmbiguous ? "ambiguous" : "")) {}
 

@@ -26,7 +26,7 @@ struct KeyedTensor {
     KeyedTensor derived(Tensor values, std::string_view how) const;
 
     Tensor tensor;
-    /// Of the type, shape, layout and values. A record is of this input if it has the same.
+    /// Of the type, sizes, order and values. A record is of this input if it has the same.
     Digest valuesKey;
     /// Also of the rest of the description, which results inherit.
     Digest key;

@@ -29,12 +29,12 @@ inline Region bandOf(const TensorDesc& desc, const Span& images, const Span& row
 /// Whether h is directly before w, so that the tensor is planes of rows in which pixels are evenly spaced.
 inline bool hasPlanesOfRows(const TensorDesc& desc) {
     constexpr std::int64_t kLongestRow = 1 << 30;
-    return desc.layout.name().find("hw") != std::string::npos && desc.strides().h <= kLongestRow;
+    return desc.layout.order().find("hw") != std::string::npos && desc.strides().h <= kLongestRow;
 }
 
 /// Whether a row is one channel, or pixels of up to four.
 inline bool hasRowsOfSmallPixels(const TensorDesc& desc) {
-    const std::string letters = desc.layout.name();
+    const std::string letters = desc.layout.order();
     return letters.ends_with("hw") || (letters.ends_with("hwc") && desc.size.c <= 4);
 }
 

@@ -18,33 +18,60 @@ std::string_view withoutAlias(std::string_view text) {
     return text == "bfyx" ? "nchw" : text;
 }
 
+std::string withOneBatchAxis(std::string_view letters) {
+    std::string folded;
+    std::ranges::unique_copy(letters, std::back_inserter(folded),
+                             [](char first, char second) { return first == 'n' && second == 'n'; });
+    return folded;
+}
+
 }  // namespace
 
 char letterOf(Axis axis) {
     return kLetters[static_cast<std::size_t>(axis)];
 }
 
+Axis axisOf(char letter) {
+    return kAllAxes.at(kLetters.find(letter));
+}
+
+bool Layout::isValid(std::string_view letters) {
+    const std::string folded = withOneBatchAxis(letters);
+    return letters.size() <= kMaxRank && std::ranges::all_of(folded, [&](char letter) {
+               return kLetters.find(letter) != std::string::npos && std::ranges::count(folded, letter) == 1;
+           });
+}
+
 Layout Layout::parse(std::string_view text) {
-    const auto refusal = [text] {
-        return UserError(fmt::format(
-            "'{}' is not a layout; name h, w and optionally n and c once each, as in hwc or nchw", text));
-    };
+    const std::string_view letters = withoutAlias(text);
+    if (!isValid(letters)) {
+        throw UserError(
+            fmt::format("'{}' is not a layout; name each axis with n, c, h or w, as in hwc or nchw. Only n "
+                        "may repeat, as in nnchw",
+                        text));
+    }
     Layout layout;
-    layout.rank_ = 0;
-    for (const char letter : withoutAlias(text)) {
-        const std::size_t index = kLetters.find(letter);
-        if (index == std::string_view::npos || layout.has(kAllAxes[index])) {
-            throw refusal();
-        }
-        layout.axes_.at(layout.rank_++) = kAllAxes[index];
+    layout.batchRank_ = std::ranges::count(letters, 'n');
+    layout.hasHeight_ = letters.find('h') != std::string::npos;
+    layout.hasWidth_ = letters.find('w') != std::string::npos;
+
+    std::string order = withOneBatchAxis(letters);
+    if (!layout.hasWidth_) {
+        const std::size_t beforeChannels = order.size() - (order.ends_with('c') ? 1 : 0);
+        order.insert(layout.hasHeight_ ? order.find('h') + 1 : beforeChannels, "w");
     }
-    if (!layout.has(Axis::H) || !layout.has(Axis::W)) {
-        throw refusal();
+    if (!layout.hasHeight_) {
+        order.insert(order.find('w'), "h");
     }
+    std::ranges::transform(order, layout.axes_.begin(), axisOf);
+    layout.axisCount_ = order.size();
     return layout;
 }
 
 bool Layout::has(Axis axis) const {
+    if (axis == Axis::H || axis == Axis::W) {
+        return axis == Axis::H ? hasHeight_ : hasWidth_;
+    }
     return std::ranges::count(axes(), axis) > 0;
 }
 
@@ -52,14 +79,37 @@ Layout Layout::with(Axis axis) const {
     if (has(axis)) {
         return *this;
     }
-    return parse(axis == Axis::N ? letterOf(axis) + name() : name() + letterOf(axis));
+    if (rank() == kMaxRank) {
+        throw UserError(fmt::format("{} has no {} axis, and a tensor has at most {} axes", name(),
+                                    letterOf(axis), kMaxRank));
+    }
+    if (axis == Axis::N || axis == Axis::C) {
+        return parse(axis == Axis::N ? 'n' + name() : name() + 'c');
+    }
+    Layout wider = *this;
+    (axis == Axis::H ? wider.hasHeight_ : wider.hasWidth_) = true;
+    return parse(wider.name());
+}
+
+Layout Layout::withBatchRank(std::size_t count) const {
+    Layout layout = *this;
+    layout.batchRank_ = count;
+    return parse(layout.name());
 }
 
 std::string Layout::name() const {
     std::string text;
     for (const Axis axis : axes()) {
-        text += letterOf(axis);
+        if (has(axis)) {
+            text.append(axis == Axis::N ? batchRank_ : 1, letterOf(axis));
+        }
     }
+    return text;
+}
+
+std::string Layout::order() const {
+    std::string text;
+    std::ranges::transform(axes(), std::back_inserter(text), letterOf);
     return text;
 }
 

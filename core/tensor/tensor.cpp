@@ -57,8 +57,7 @@ Tensor Tensor::reinterpreted(const TensorDesc& desc) const {
 }
 
 Tensor Tensor::withLayout(Layout layout) const {
-    TensorDesc desc = desc_;
-    desc.layout = layout;
+    const TensorDesc desc = desc_.withLayout(layout);
     const auto longAxes = [this](const Layout& order) {
         std::vector<Axis> axes(order.axes().begin(), order.axes().end());
         std::erase_if(axes, [this](Axis axis) { return desc_.size[axis] == 1; });
@@ -89,7 +88,7 @@ void copyRegion(const Tensor& source, const Region& region, const TensorDesc& ta
                 const Dims& origin) {
     const Dims from = source.desc().strides();
     const Dims to = targetDesc.strides();
-    const Layout order = targetDesc.layout.with(Axis::N).with(Axis::C);
+    const Layout order = targetDesc.asImages().layout.with(Axis::N).with(Axis::C);
     const std::span<const Axis> axes = order.axes();
 
     // Inner axes that are contiguous on both sides are copied as one run.

@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #include "core/base/errors.h"
+#include <numeric>
+#include <utility>
 
 namespace tl {
 namespace {
 
-constexpr std::size_t kMaxRank = 8;
 constexpr double kGiB = 1024.0 * 1024 * 1024;
 
 double maxTensorBytes() {
@@ -57,6 +58,10 @@ std::int64_t checkedByteCount(const Shape& shape, int elementSize) {
     return static_cast<std::int64_t>(bytes);
 }
 
+std::int64_t productOf(const Shape& shape) {
+    return std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
+}
+
 TensorDesc TensorDesc::fromShape(DType dtype, Layout layout, const Shape& shape) {
     if (shape.size() != layout.rank()) {
         throw UserError(fmt::format("the layout {} names {} axes, but the shape {} has {}", layout.name(),
@@ -66,8 +71,12 @@ TensorDesc TensorDesc::fromShape(DType dtype, Layout layout, const Shape& shape)
         throw UserError(fmt::format("the shape {} is empty: it holds no values", formatShape(shape)));
     }
     TensorDesc desc{dtype, layout};
+    const std::string letters = layout.name();
     for (std::size_t i = 0; i < shape.size(); ++i) {
-        desc.size[layout.axes()[i]] = shape[i];
+        desc.size[axisOf(letters[i])] *= shape[i];
+        if (letters[i] == 'n' && layout.batchRank() > 1) {
+            desc.batchShape.push_back(shape[i]);
+        }
     }
     return desc;
 }
@@ -75,7 +84,11 @@ TensorDesc TensorDesc::fromShape(DType dtype, Layout layout, const Shape& shape)
 Shape TensorDesc::shape() const {
     Shape lengths;
     for (const Axis axis : layout.axes()) {
-        lengths.push_back(size[axis]);
+        if (axis == Axis::N && layout.batchRank() > 1) {
+            lengths.insert(lengths.end(), batchShape.begin(), batchShape.end());
+        } else if (layout.has(axis)) {
+            lengths.push_back(size[axis]);
+        }
     }
     return lengths;
 }
@@ -83,7 +96,7 @@ Shape TensorDesc::shape() const {
 Dims TensorDesc::strides() const {
     Dims result;
     std::int64_t stride = 1;
-    for (std::size_t i = layout.rank(); i-- > 0;) {
+    for (std::size_t i = layout.axes().size(); i-- > 0;) {
         result[layout.axes()[i]] = stride;
         stride *= size[layout.axes()[i]];
     }
@@ -92,12 +105,58 @@ Dims TensorDesc::strides() const {
 
 Dims TensorDesc::positionOf(std::int64_t index) const {
     Dims position;
-    for (std::size_t i = layout.rank(); i-- > 0;) {
+    for (std::size_t i = layout.axes().size(); i-- > 0;) {
         const Axis axis = layout.axes()[i];
         position[axis] = index % size[axis];
         index /= size[axis];
     }
     return position;
+}
+
+Shape TensorDesc::indicesOf(const Dims& position) const {
+    const std::string letters = layout.name();
+    Shape indices = shape();
+    Dims rest = position;
+    for (std::size_t i = indices.size(); i-- > 0;) {
+        std::int64_t& along = rest[axisOf(letters[i])];
+        along /= std::exchange(indices[i], along % indices[i]);
+    }
+    return indices;
+}
+
+Dims TensorDesc::positionOf(const Shape& indices) const {
+    const std::string letters = layout.name();
+    const Shape lengths = shape();
+    Dims position;
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+        std::int64_t& along = position[axisOf(letters[i])];
+        along = along * lengths[i] + indices[i];
+    }
+    return position;
+}
+
+TensorDesc TensorDesc::withLayout(const Layout& other) const {
+    TensorDesc desc = *this;
+    desc.layout = other;
+    if (other.batchRank() < 2) {
+        desc.batchShape.clear();
+    } else if (batchShape.size() != other.batchRank() || productOf(batchShape) != size.n) {
+        desc.batchShape.assign(other.batchRank(), 1);
+        desc.batchShape.back() = size.n;
+    }
+    return desc;
+}
+
+TensorDesc TensorDesc::withShape(const Shape& lengths) const {
+    const TensorDesc resized = fromShape(dtype, layout, lengths);
+    TensorDesc desc = *this;
+    desc.size = resized.size;
+    desc.batchShape = resized.batchShape;
+    return desc;
+}
+
+TensorDesc TensorDesc::asImages() const {
+    return withLayout(Layout::parse(layout.order()));
 }
 
 TensorDesc TensorDesc::withType(DType type) const {
@@ -113,9 +172,9 @@ TensorDesc TensorDesc::withoutProfile() const {
 }
 
 std::array<TensorDesc, 2> TensorDesc::readings() const {
-    const bool isBatch = layout.rank() == 4;
-    return {fromShape(dtype, Layout::parse(isBatch ? "nhwc" : "hwc"), shape()),
-            fromShape(dtype, Layout::parse(isBatch ? "nchw" : "chw"), shape())};
+    const std::string batch(layout.rank() - 3, 'n');
+    return {fromShape(dtype, Layout::parse(batch + "hwc"), shape()),
+            fromShape(dtype, Layout::parse(batch + "chw"), shape())};
 }
 
 void TensorDesc::requireKnownLayout(std::string_view dependent) const {
@@ -138,14 +197,14 @@ TensorDesc TensorDesc::cropped(const Region& region) const {
     if (region.origin.c + region.size.c != size.c) {
         desc.alpha = Alpha::Unstated;
     }
-    return desc;
+    return batchShape.empty() ? desc : desc.withLayout(layout);
 }
 
 std::string TensorDesc::text() const {
     const std::string order = isLayoutAmbiguous
                                   ? readings()[0].layout.name() + " or " + readings()[1].layout.name()
                                   : layout.name();
-    return fmt::format("{} {} {}", formatShape(shape()), nameOf(dtype), order);
+    return fmt::format("{} {}{}{}", formatShape(shape()), nameOf(dtype), order.empty() ? "" : " ", order);
 }
 
 }  // namespace tl

@@ -17,6 +17,9 @@ std::string formatShape(const Shape& shape);
 /// The bytes that `shape` needs. Throws UserError past the limits on rank and size; never overflows.
 std::int64_t checkedByteCount(const Shape& shape, int elementSize);
 
+/// The number of elements.
+std::int64_t productOf(const Shape& shape);
+
 /// One number per axis, whatever the layout: a position, a size or strides.
 struct Dims {
     std::int64_t n = 0;
@@ -83,14 +86,19 @@ struct TensorDesc {
     /// Nothing says whether the channels come before or after the picture's axes, so `layout` is only one
     /// of two readings. Whatever depends on the layout must refuse such a tensor.
     bool isLayoutAmbiguous = false;
+    /// Where the layout has several n axes, their lengths, whose product is `size.n`. Otherwise it is empty.
+    Shape batchShape;
 
     /// Throws UserError where the ranks differ, an axis is empty or a limit is passed.
     static TensorDesc fromShape(DType dtype, Layout layout, const Shape& shape);
 
     Shape shape() const;
-    /// In elements. An axis that the layout lacks has stride 0.
+    /// In elements. A missing n or c has stride 0.
     Dims strides() const;
     Dims positionOf(std::int64_t index) const;
+    /// A position as one index for each axis of the shape, and back.
+    Shape indicesOf(const Dims& position) const;
+    Dims positionOf(const Shape& indices) const;
     std::int64_t elementCount() const { return size.product(); }
     std::int64_t byteCount() const { return elementCount() * sizeOf(dtype); }
     bool hasAlpha() const { return alpha == Alpha::Straight || alpha == Alpha::Premultiplied; }
@@ -99,9 +107,15 @@ struct TensorDesc {
     bool hasChannelsInnermost() const { return layout.axes().back() == Axis::C; }
 
     TensorDesc withType(DType type) const;
+    /// The same sizes in another order. `other` must have every axis that is longer than 1.
+    TensorDesc withLayout(const Layout& other) const;
+    /// The same tensor with other lengths on the same axes. Throws UserError like `fromShape`.
+    TensorDesc withShape(const Shape& lengths) const;
+    /// As image operations see it: with h and w, and with one n axis at most.
+    TensorDesc asImages() const;
     /// For the result of a step whose channels are no longer the input's colours.
     TensorDesc withoutProfile() const;
-    /// The same bytes with the channels last, and with the channels before the picture. For rank 3 or 4.
+    /// The same bytes with the channels last, and with the channels before the picture. For rank 3 and up.
     std::array<TensorDesc, 2> readings() const;
     /// Throws UserError that names both readings where the layout is ambiguous. `dependent` is what needs it.
     void requireKnownLayout(std::string_view dependent) const;

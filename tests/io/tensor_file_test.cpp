@@ -2,6 +2,7 @@
 #include "core/io/file_stamp.h"
 #include "core/tensor/element.h"
 #include "tests/io/support.h"
+#include "core/tensor/layout_guess.h"
 
 namespace tl::test {
 namespace {

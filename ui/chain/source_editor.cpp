@@ -26,6 +26,7 @@ QStringList layoutsOfRank(std::size_t rank) {
         } while (std::ranges::next_permutation(letters).found);
     }
     names.removeDuplicates();
+    names.removeIf([](const QString& name) { return !Layout::isValid(name.toStdString()); });
     return names;
 }
 

@@ -93,7 +93,7 @@ void ModeBar::offerLayouts() {
     const Layout& layout = file.tensor.desc().layout;
     // A guess gives way to A's layout where the shapes are equal.
     QStringList titles{file.layoutIsGuessed ? "B guessed" : "B as " + textOf(layout.name())};
-    for (const QString& name : usualLayouts(layout.axes().size())) {
+    for (const QString& name : usualLayouts(layout.rank())) {
         titles.append("B as " + name);
     }
     titles.removeDuplicates();

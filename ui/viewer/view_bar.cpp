@@ -66,15 +66,22 @@ ViewBar::ViewBar(Document& document, const Evaluation& side, QWidget* zoomContro
                           "Values: smallest to largest", "Per channel", "Percentile: 1% to 99%", "Manual"})),
       map_(makeSetting("Map", "colormap", "The colour map for single channels; this changes only the display",
                        &ViewSettings::colormap, colormapTitles())),
-      channel_(makeIndex("Channel", &ViewSettings::channel)),
-      image_(makeIndex("Image", &ViewSettings::image)),
+      channel_(makeIndex("Channel", [](ViewSettings& view, int channel) { view.channel = channel; })),
       low_(new NumberEdit("black")),
       high_(new NumberEdit("white")),
       rangeFields_(makeRangeFields()),
       secondRow_(new QWidget) {
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     setMinimumWidth(560);
-    secondRow_->setLayout(makeRow({channel_.group, image_.group, rangeFields_, nullptr}, 18));
+    auto* indices = makeRow({channel_.group, rangeFields_, nullptr}, 18);
+    for (int axis = 0; axis < static_cast<int>(kMaxRank); ++axis) {
+        images_.push_back(makeIndex("Image", [this](ViewSettings& view, int /*index*/) {
+            view.batch = BatchMode::Single;
+            view.image = chosenImage();
+        }));
+        indices->insertWidget(1 + axis, images_.back().group);
+    }
+    secondRow_->setLayout(indices);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->addLayout(
@@ -86,16 +93,25 @@ ViewBar::ViewBar(Document& document, const Evaluation& side, QWidget* zoomContro
     refresh();
 }
 
-ViewBar::Index ViewBar::makeIndex(const QString& name, int ViewSettings::* member) {
-    const Index index{new QWidget, new QSlider(Qt::Horizontal), makeLabel()};
+ViewBar::Index ViewBar::makeIndex(const QString& name, const std::function<void(ViewSettings&, int)>& set) {
+    const Index index{new QWidget, makeLabel(name, Tone::Muted), new QSlider(Qt::Horizontal), makeLabel()};
     index.slider->setAccessibleName(name);
     index.slider->setMinimumWidth(50);
     index.slider->setPageStep(1);
-    index.group->setLayout(makeRow({makeLabel(name, Tone::Muted), index.slider, index.text}, 8));
+    index.group->setLayout(makeRow({index.name, index.slider, index.text}, 8));
     index.group->setMaximumWidth(280);
     connect(index.slider, &QSlider::valueChanged, this,
-            [this, member](int value) { change([&](ViewSettings& view) { view.*member = value; }); });
+            [this, set](int value) { change([&](ViewSettings& view) { set(view, value); }); });
     return index;
+}
+
+int ViewBar::chosenImage() const {
+    const Shape lengths = batchShape();
+    std::int64_t image = 0;
+    for (std::size_t axis = 0; axis < lengths.size(); ++axis) {
+        image = image * lengths[axis] + images_[axis].slider->value();
+    }
+    return static_cast<int>(image);
 }
 
 QWidget* ViewBar::makeRangeFields() {
@@ -154,7 +170,7 @@ void ViewBar::stepChannel(int offset) {
 void ViewBar::stepImage(int offset) {
     change([&](ViewSettings& view) {
         if (std::exchange(view.batch, BatchMode::Single) == BatchMode::Single) {
-            view.image = wrapped(image_.slider->value() + offset, desc_.size.n);
+            view.image = wrapped(chosenImage() + offset, desc_.size.n);
         }
     });
 }
@@ -187,14 +203,25 @@ void ViewBar::refresh() {
         index.text->setFixedWidth(index.text->fontMetrics().horizontalAdvance(QString::number(count) + "0"));
     };
     place(channel_, view.channels == ChannelMode::Single, view.channel, desc_.size.c);
-    place(image_, view.batch == BatchMode::Single, view.image, desc_.size.n);
+    // Where there are several n axes, their sliders show in the grid too, and moving one leaves the grid.
+    const Shape lengths = batchShape();
+    const bool showsImages = view.batch == BatchMode::Single || lengths.size() > 1;
+    std::int64_t rest = std::clamp<std::int64_t>(view.image, 0, desc_.size.n - 1);
+    for (std::size_t axis = images_.size(); axis-- > 0;) {
+        const std::int64_t length = axis < lengths.size() ? lengths[axis] : 1;
+        const std::size_t number = desc_.layout.name().find('n') + axis;
+        images_[axis].name->setText(lengths.size() > 1 ? QString("Axis %1").arg(number) : QString("Image"));
+        images_[axis].slider->setAccessibleName(images_[axis].name->text());
+        place(images_[axis], showsImages, static_cast<int>(rest % length), length);
+        rest /= length;
+    }
     rangeFields_->setVisible(view.range == RangeMode::Manual);
     low_->setValue(view.manualRange.low);
     high_->setValue(view.manualRange.high);
     for (NumberEdit* edit : {low_, high_}) {
         edit->setStep(isFloat(desc_.dtype) ? 0.1 : 1);
     }
-    secondRow_->setVisible(!channel_.group->isHidden() || !image_.group->isHidden() ||
+    secondRow_->setVisible(!channel_.group->isHidden() || (showsImages && desc_.size.n > 1) ||
                            !rangeFields_->isHidden());
     refreshTitles();
 }

@@ -38,6 +38,7 @@ private:
     };
     struct Index {
         QWidget* group = nullptr;
+        QLabel* name = nullptr;
         QSlider* slider = nullptr;
         QLabel* text = nullptr;
     };
@@ -45,7 +46,11 @@ private:
     template <class Enum>
     Setting makeSetting(const QString& name, const char* icon, const QString& tip,
                         Enum ViewSettings::* member, const QStringList& titles);
-    Index makeIndex(const QString& name, int ViewSettings::* member);
+    Index makeIndex(const QString& name, const std::function<void(ViewSettings&, int)>& set);
+    /// The length of each n axis.
+    Shape batchShape() const { return desc_.batchShape.empty() ? Shape{desc_.size.n} : desc_.batchShape; }
+    /// The image that the sliders of the n axes point at.
+    int chosenImage() const;
     QWidget* makeRangeFields();
     void change(const std::function<void(ViewSettings&)>& edit);
     void stepChannel(int offset);
@@ -62,7 +67,8 @@ private:
     Setting range_;
     Setting map_;
     Index channel_;
-    Index image_;
+    /// One for each n axis that a tensor can have.
+    std::vector<Index> images_;
     NumberEdit* low_;
     NumberEdit* high_;
     QWidget* rangeFields_;

@@ -34,7 +34,7 @@ std::string shapeClassOf(const Stage& stage) {
     const TensorDesc& in = stage.computation->input();
     const TensorDesc& out = stage.computation->output();
     const auto count = static_cast<double>(out.elementCount());
-    return text + fmt::format("{} {}×{} to {}×{}, 4^{:.0f} elements, 2^{:.0f} flops each", in.layout.name(),
+    return text + fmt::format("{} {}×{} to {}×{}, 4^{:.0f} elements, 2^{:.0f} flops each", in.layout.order(),
                               in.size.c, nameOf(in.dtype), out.size.c, nameOf(out.dtype),
                               std::log2(count) / 2, std::log2(1 + stage.computation->flops() / count));
 }

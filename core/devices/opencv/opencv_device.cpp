@@ -24,8 +24,7 @@ struct Timed {
 /// Only OpenCV's own calls are timed, not the changes of layout.
 Timed applyToEachImage(const opencv::ImageFunction& function, const Tensor& input, const TensorDesc& output) {
     const Tensor images = input.withLayout(Layout::parse("nhwc"));
-    TensorDesc desc = output;
-    desc.layout = images.desc().layout;
+    const TensorDesc desc = output.withLayout(images.desc().layout);
     Bytes bytes(desc.byteCount());
     std::ranges::fill(bytes.span(), std::byte{});
     const Stopwatch stopwatch;
@@ -37,7 +36,7 @@ Timed applyToEachImage(const opencv::ImageFunction& function, const Tensor& inpu
         result.copyTo(target);
     }
     const double ms = stopwatch.ms();
-    return {Tensor(desc, std::move(bytes)).withLayout(output.layout), ms};
+    return {Tensor(desc, std::move(bytes)).withLayout(output.layout).reinterpreted(output), ms};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/io/arrays/array_formats.h"
+#include "core/tensor/layout_guess.h"
 
 namespace tl {
 namespace {
@@ -16,7 +17,7 @@ UserError missingOptions(std::int64_t fileBytes) {
 
 /// A row is all that lies at one value of h: w·c elements in hwc, w in chw.
 std::int64_t rowBytesOf(const RawOptions& raw, const std::optional<Layout>& layout) {
-    const TensorDesc desc = describeArray(raw.dtype, tensorShape(raw.shape), layout);
+    const TensorDesc desc = describeArray(raw.dtype, raw.shape, layout);
     if (raw.rowStride) {
         desc.requireKnownLayout("row_stride");
     }
@@ -70,8 +71,9 @@ void writeRaw(const Tensor& tensor, const std::filesystem::path& path, const Sav
 }
 
 std::vector<std::string> rawNotes(const TensorDesc& desc) {
+    const Shape shape = desc.layout.rank() == 0 ? Shape{1} : desc.shape();
     const bool isGuessable = desc.isLayoutAmbiguous || guessLayout(desc.shape()) == desc.layout;
-    return {fmt::format("read it back with --raw '{}'{}", RawOptions{desc.dtype, desc.shape()}.text(),
+    return {fmt::format("read it back with --raw '{}'{}", RawOptions{desc.dtype, shape}.text(),
                         isGuessable ? "" : " --layout " + desc.layout.name())};
 }
 

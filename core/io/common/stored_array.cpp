@@ -8,6 +8,7 @@
 
 #include "core/io/common/float8.h"
 #include "core/tensor/element.h"
+#include "core/tensor/layout_guess.h"
 
 namespace tl {
 namespace {
@@ -169,65 +170,24 @@ void gather(const std::byte* first, const Shape& shape, const Shape& strides, st
     }
 }
 
-Shape tensorShape(const Shape& stored) {
-    Shape shape = stored;
-    while (shape.size() < 2) {
-        shape.insert(shape.begin(), 1);
-    }
-    while (shape.size() > kAllAxes.size()) {
-        shape[1] *= shape[0];
-        shape.erase(shape.begin());
-    }
-    return shape;
-}
-
-std::optional<Layout> guessLayout(const Shape& shape) {
-    if (shape.size() == 2) {
-        return Layout();
-    }
-    constexpr std::int64_t kMostColors = 4;
-    const std::int64_t first = shape[shape.size() - 3];
-    const std::int64_t middle = shape[shape.size() - 2];
-    const std::int64_t last = shape.back();
-    // Each sign counts 1 for channels last and -1 for channels first. A sign that fits both counts 0.
-    const int byLength = (last <= kMostColors ? 1 : 0) - (first <= kMostColors ? 1 : 0);
-    const int bySquare = (first == middle ? 1 : 0) - (middle == last ? 1 : 0);
-    const bool isOneValue = first * middle * last == 1;
-    if (byLength + bySquare == 0 && !isOneValue) {
-        return std::nullopt;
-    }
-    const Layout image = Layout::parse(byLength + bySquare >= 0 ? "hwc" : "chw");
-    return shape.size() == 3 ? image : image.with(Axis::N);
-}
-
-TensorDesc describeArray(DType type, const Shape& shape, const std::optional<Layout>& layout) {
-    if (const std::optional<Layout> known = layout ? layout : guessLayout(shape)) {
-        return TensorDesc::fromShape(type, *known, shape);
-    }
-    TensorDesc desc = TensorDesc::fromShape(type, Layout::parse(shape.size() == 3 ? "chw" : "nchw"), shape);
-    desc.isLayoutAmbiguous = true;
-    return desc;
-}
-
 LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayout, LoadPurpose purpose) {
     requireValues(array);
-    const Shape shape = tensorShape(array.shape);
-    if (shape != array.shape) {
-        array.notes.push_back(fmt::format("the stored shape, {}, is loaded as {}", formatShape(array.shape),
-                                          formatShape(shape)));
-    }
     std::optional<StoredForm> form;
     if (!isTensorType(array.type)) {
         form = convertToTensorType(array, purpose);
     }
     const bool isGuessed = !chosenLayout && !array.layout;
     TensorDesc desc =
-        describeArray(static_cast<DType>(array.type), shape, chosenLayout ? chosenLayout : array.layout);
+        describeArray(static_cast<DType>(array.type), array.shape, chosenLayout ? chosenLayout : array.layout);
+    if (desc.shape() != array.shape) {
+        array.notes.push_back(fmt::format("the stored shape, {}, is loaded as {}", formatShape(array.shape),
+                                          formatShape(desc.shape())));
+    }
     if (desc.isLayoutAmbiguous) {
         array.notes.push_back(fmt::format("the shape does not settle the layout, which may be {} or {}",
                                           desc.readings()[0].layout.name(),
                                           desc.readings()[1].layout.name()));
-    } else if (isGuessed && shape.size() > 2) {
+    } else if (isGuessed && array.shape.size() > 2) {
         array.notes.push_back(fmt::format("the layout {} is a guess from the shape", desc.layout.name()));
     }
     if (desc.layout == array.layout) {

@@ -26,14 +26,6 @@ void reverseByteOrder(StoredArray& array);
 void gather(const std::byte* first, const Shape& shape, const Shape& strides, std::int64_t itemBytes,
             std::byte* target);
 
-/// Ranks 0 and 1 become one row, and axes beyond four fold into the first.
-Shape tensorShape(const Shape& stored);
-/// For a shape of rank 2 to 4. One short channel axis settles it, and so does a square picture, unless the
-/// two point different ways. Nothing where the shape does not settle it.
-std::optional<Layout> guessLayout(const Shape& shape);
-/// With the given layout, else the guessed one, else marked as ambiguous.
-TensorDesc describeArray(DType type, const Shape& shape, const std::optional<Layout>& layout);
-
 LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayout, LoadPurpose purpose);
 NumberArray toNumbers(const StoredArray& array);
 

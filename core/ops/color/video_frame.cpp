@@ -62,7 +62,7 @@ public:
         source.define("IS_FLOAT", 0)
             .define("PAIR_PITCH", pairPitch_)
             .define("IS_CPU", schedule.group[0] == 1 ? 1 : 0)
-            .define("IS_DENSE", output().layout.name().ends_with("wc") ? 1 : 0)
+            .define("IS_DENSE", output().layout.order().ends_with("wc") ? 1 : 0)
             .includeTally(schedule.countsFaults ? 1 : 0)
             .include("common/unaligned.cl")
             .include("common/pick.cl")

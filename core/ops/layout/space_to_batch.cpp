@@ -115,7 +115,7 @@ public:
     }
 
     bool fillsWholeRows() const override {
-        const std::string letters = output().layout.name();
+        const std::string letters = output().layout.order();
         return letters.find('n') < letters.find('h') || output().size.h * blocks().block.y == input().size.h;
     }
 

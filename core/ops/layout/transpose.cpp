@@ -38,8 +38,10 @@ public:
 };
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
-    TensorDesc output = args.input();
-    output.layout = Layout::parse(kLayout.choices[args.choice<std::size_t>(kLayout)]);
+    const TensorDesc& input = args.input();
+    const Layout chosen = Layout::parse(kLayout.choices[args.choice<std::size_t>(kLayout)]);
+    const TensorDesc output =
+        input.withLayout(chosen.withBatchRank(std::max<std::size_t>(1, input.layout.batchRank())));
     for (const Axis axis : {Axis::N, Axis::C}) {
         if (output.size[axis] > 1 && !output.layout.has(axis)) {
             throw UserError(fmt::format("{} has no {} axis, but the input's is {} long; use {}",
@@ -47,7 +49,7 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
                                         output.layout.with(axis).name()));
         }
     }
-    return std::make_shared<Transpose>(args.input(), output);
+    return std::make_shared<Transpose>(input, output);
 }
 
 }  // namespace

@@ -18,10 +18,10 @@ std::int64_t pitchOf(const TensorDesc& input) {
 }
 
 Tile repacked(const Tile& tile) {
-    std::string letters = tile.whole.layout.name();
+    std::string letters = tile.whole.layout.order();
     std::erase(letters, 'c');
     Tile result = tile;
-    result.whole.layout = Layout::parse(letters + 'c');
+    result.whole = tile.whole.withLayout(Layout::parse(letters + 'c'));
     result.whole.size.c = result.region.size.c = pitchOf(tile.whole);
     return result;
 }
