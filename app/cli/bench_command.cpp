@@ -6,9 +6,9 @@
 #include "app/cli/console.h"
 #include "core/base/errors.h"
 #include "core/devices/device_list.h"
-#include "core/engine/input.h"
+#include "core/io/input/input.h"
 #include "core/measure/benchmark.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 
 namespace tl {
 namespace {
@@ -40,13 +40,13 @@ void printBenchmark(const Benchmark& result) {
 }  // namespace
 
 ExitCode benchCommand(const Options& options) {
-    const Pipeline pipeline = options.pipeline();
+    const Pipeline pipeline = options.pipelineForInput();
     if (pipeline.steps.empty()) {
         throw UserError("there is nothing to time; give --step or --pipeline");
     }
     const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input);
-    ArrayStore arrays;
-    const Chain chain = Chain::prepare(pipeline, input.tensor.desc(), arrays);
+    AssetStore assets;
+    const Chain chain = Chain::prepare(pipeline, input.tensor.desc(), assets);
     say(fmt::format("{} to {}", chain.input.text(), chain.output().text()));
     sayNotes(input.notes);
     sayNotes(chain.notes());

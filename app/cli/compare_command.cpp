@@ -82,7 +82,7 @@ Comparison compare(const Options& options) {
     const DeviceInfo* other = isSample(options.against) ? nullptr : devices.deviceOrFile(options.against);
     const FileRef file = FileRef::parse(options.against);
     const ToleranceOverride chosen{options.absoluteTolerance, options.relativeTolerance};
-    Pipeline pipeline = options.pipeline();
+    Pipeline pipeline = options.pipelineForInput();
     std::optional<Record> b;
     if (other == nullptr && file.entry.empty() && options.againstRaw.empty() && isRecord(file.path)) {
         b = loadRecord(file.path);

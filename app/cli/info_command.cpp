@@ -4,7 +4,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "core/base/errors.h"
-#include "core/engine/input.h"
+#include "core/io/input/input.h"
 #include "core/pipeline/pipeline.h"
 #include "core/pipeline/value_json.h"
 #include "core/tensor/element.h"

@@ -34,7 +34,7 @@ CLI::Option* addChainFlags(CLI::App& command, Options& options) {
         ->allow_extra_args(false);
     command
         .add_option("--set", options.settings,
-                    "STEP.KEY=VALUE: change one value of the chain; may be repeated")
+                    "STEP.KEY=VALUE: change one value of the step with that name or number; may be repeated")
         ->allow_extra_args(false);
     return command.add_option("--device", options.devices, "An index, gpu, cpu, reference or part of a name")
         ->allow_extra_args(false);
@@ -48,6 +48,10 @@ void addViewFlag(CLI::App& command, Options& options) {
 void addOutputFlags(CLI::App& command, Options& options) {
     command.add_option("-o,--output", options.output,
                        "Its extension picks the format; {name} is the input's stem");
+    command
+        .add_option("--take", options.take,
+                    "Write this step's result under its name, to an npz or safetensors file; may be repeated")
+        ->allow_extra_args(false);
     command.add_flag("--as-shown", options.asShown, "Write the viewer's 8-bit picture, not the values");
     addViewFlag(command, options);
     command.add_option("--quality", options.quality, "For JPEG and WebP (95)")->check(CLI::Range(1, 100));

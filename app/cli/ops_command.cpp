@@ -23,6 +23,11 @@ std::string formOf(const Parameter& parameter) {
     case ParameterKind::Sides: return "top,left,bottom,right" + (choices.empty() ? "" : " or " + choices);
     case ParameterKind::Range: return "low,high";
     case ParameterKind::PerChannel: return "a number, or one for each channel";
+    case ParameterKind::Text: return "text";
+    case ParameterKind::Axis: return "an axis's letter or number";
+    case ParameterKind::Axes: return "letters or numbers of axes";
+    case ParameterKind::Lengths: return "a list of whole numbers";
+    case ParameterKind::TensorFile:
     case ParameterKind::SourceFile: return "a file";
     case ParameterKind::Matrix:
     case ParameterKind::ArrayFile:
@@ -55,11 +60,9 @@ Json operationJson(const Operation* operation) {
             presets[std::string(preset.name)][key] = valueToJson(value);
         }
     }
-    return {{"name", operation->name},
-            {"title", operation->title},
-            {"help", operation->help},
-            {"parameters", parameters},
-            {"presets", presets}};
+    return {{"name", operation->name},  {"title", operation->title},
+            {"help", operation->help},  {"most_inputs", operation->mostInputs},
+            {"parameters", parameters}, {"presets", presets}};
 }
 
 void printOperation(const Operation& operation) {

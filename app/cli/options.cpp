@@ -7,7 +7,7 @@
 #include "core/compare/expected_file.h"
 #include "core/devices/common/device_info.h"
 #include "core/engine/export.h"
-#include "core/engine/input.h"
+#include "core/io/input/input.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 
@@ -37,6 +37,10 @@ Pipeline Options::pipeline() const {
     return result;
 }
 
+Pipeline Options::pipelineForInput() const {
+    return operands.empty() ? pipeline() : pipeline().forInput(FileRef::parse(operands.front()).path);
+}
+
 InputOptions Options::againstOptions() const {
     return Options{.layout = againstLayout, .raw = againstRaw, .paletteIndices = paletteIndices}
         .pipeline()
@@ -45,7 +49,7 @@ InputOptions Options::againstOptions() const {
 
 void Options::checkSideOutput(const std::string& path) const {
     for (const std::string& input : {operands.front(), against, pipelineFile}) {
-        refuseToReplaceInputs(path, FileRef::parse(input), pipeline());
+        refuseToReplaceInputs(path, FileRef::parse(input), pipelineForInput());
     }
     if (!force && std::filesystem::exists(path)) {
         throw UserError(path + ": the file exists; add --force to replace it");

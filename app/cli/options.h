@@ -32,6 +32,7 @@ struct Options {
     bool paletteIndices = false;
 
     std::string output;
+    std::vector<std::string> take;
     bool asShown = false;
     std::optional<int> quality;
     bool force = false;
@@ -51,6 +52,8 @@ struct Options {
     /// The pipeline file, then the steps, with the settings and the input and view flags laid over it. Throws
     /// UserError.
     Pipeline pipeline() const;
+    /// The same for the first operand, whose stem stands for "{name}" in the files that steps load.
+    Pipeline pipelineForInput() const;
     bool hasChain() const { return !pipelineFile.empty() || !steps.empty(); }
     /// Throws UserError where a pipeline from `file` would run code that the user has not allowed.
     void checkConsent(const Pipeline& stored, const std::string& file) const;

@@ -8,6 +8,7 @@
 #include "core/compare/record_file.h"
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
+#include "core/pipeline/wiring.h"
 
 namespace tl {
 namespace {
@@ -36,6 +37,9 @@ Json outcomeJson(const BatchOutcome& outcome, const Pipeline& pipeline) {
                      {"download_ms", times.downloadMs},
                      {"tiles", times.tiles},
                      {"stages", Json::array()}});
+        for (const auto& [name, desc] : outcome.taken) {
+            json["taken"][name] = jsonOf(desc);
+        }
         for (const StageTime& stage : times.stages) {
             json["stages"].push_back({{"steps", stage.steps},
                                       {"name", stageName(stage, pipeline)},
@@ -59,13 +63,22 @@ void printTimes(const RunTimes& times, const Pipeline& pipeline) {
     }
 }
 
+std::string takenText(const BatchOutcome& outcome) {
+    std::vector<std::string> parts;
+    for (const auto& [name, desc] : outcome.taken) {
+        parts.push_back(fmt::format("{} ({})", name, desc.text()));
+    }
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 void sayOutcome(const BatchOutcome& outcome, const std::string& progress) {
     const std::string input = outcome.item.input.text();
     sayNotes(outcome.notes, input);
     if (outcome.status == BatchStatus::Written) {
         const std::string more = fmt::format(" and {} more", outcome.files.size() - 1);
         say(fmt::format("{}wrote {}{}: {}", progress, outcome.files.front().string(),
-                        outcome.files.size() > 1 ? more : "", outcome.result->text()));
+                        outcome.files.size() > 1 ? more : "",
+                        outcome.taken.empty() ? outcome.result->text() : takenText(outcome)));
     } else if (outcome.status == BatchStatus::Skipped) {
         say(fmt::format("{}skipped {}: its output exists", progress, input));
     } else {
@@ -109,6 +122,14 @@ BatchRequest requestOf(const Options& options) {
                          .skipExisting = options.skipExisting,
                          .shard = Shard::parse(options.shard),
                          .record = options.record};
+    if (!options.take.empty() && (options.asShown || options.output.empty())) {
+        throw UserError("--take writes values under their names, so it needs -o and excludes --as-shown");
+    }
+    for (const std::string& name : options.take) {
+        if (std::ranges::count(request.options.take, name, &TakenResult::name) == 0) {
+            request.options.take.push_back({name, findNode(request.pipeline.steps, name)});
+        }
+    }
     for (const std::string& operand : options.operands) {
         request.inputs.push_back(FileRef::parse(operand));
     }
@@ -128,7 +149,7 @@ ExitCode runCommand(const Options& options) {
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
 
     if (!options.record.empty()) {
-        writeRecord(engine, options, request.pipeline, interruption.token());
+        writeRecord(engine, options, options.pipelineForInput(), interruption.token());
     }
 
     std::size_t done = 0;

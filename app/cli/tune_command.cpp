@@ -6,9 +6,9 @@
 #include "app/cli/interruption.h"
 #include "core/base/errors.h"
 #include "core/devices/device_list.h"
-#include "core/engine/input.h"
+#include "core/io/input/input.h"
 #include "core/measure/tuner.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 
 namespace tl {
 namespace {
@@ -20,10 +20,10 @@ std::vector<TuningTask> tasksOf(const Options& options) {
     if (options.operands.empty()) {
         return usualTuningTasks();
     }
-    const Pipeline pipeline = options.pipeline();
+    const Pipeline pipeline = options.pipelineForInput();
     const Tensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input).tensor;
-    ArrayStore arrays;
-    return {{input, Chain::prepare(pipeline, input.desc(), arrays)}};
+    AssetStore assets;
+    return {{input, Chain::prepare(pipeline, input.desc(), assets)}};
 }
 
 Json stageJson(const TunedNode& stage) {

@@ -1,13 +1,45 @@
 #pragma once
 
+#include <memory>
 #include <stdexcept>
+#include <string>
 
 namespace tl {
+
+/// The faults that a client treats in a way of its own.
+enum class ErrorKind { Other, NeedsRawOptions };
+
+/// A change to the chain that mends a step's fault. The window offers it as a button, and commands print it.
+struct Remedy {
+    enum class Kind { InsertStep, SetValue };
+
+    Kind kind = Kind::InsertStep;
+    /// As `--step` takes it, or one "key=value".
+    std::string text;
+    /// The input of the step that a new step goes into.
+    std::size_t input = 0;
+
+    static Remedy inserting(std::string step, std::size_t input = 0) {
+        return {Kind::InsertStep, std::move(step), input};
+    }
+    static Remedy setting(std::string value) { return {Kind::SetValue, std::move(value)}; }
+};
 
 /// A bad file, parameter or request. The message names the cause and, where it can, the remedy.
 class UserError : public std::runtime_error {
 public:
-    using std::runtime_error::runtime_error;
+    explicit UserError(const std::string& message, ErrorKind kind = ErrorKind::Other)
+        : std::runtime_error(message), kind_(kind) {}
+    UserError(const std::string& message, const Remedy& remedy)
+        : std::runtime_error(message), remedy_(std::make_shared<const Remedy>(remedy)) {}
+
+    ErrorKind kind() const { return kind_; }
+    /// Null where none is known.
+    const std::shared_ptr<const Remedy>& remedy() const { return remedy_; }
+
+private:
+    ErrorKind kind_ = ErrorKind::Other;
+    std::shared_ptr<const Remedy> remedy_;
 };
 
 /// A device failed to build, allocate or run something that was valid.

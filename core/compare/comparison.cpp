@@ -6,6 +6,7 @@
 
 #include "core/base/errors.h"
 #include "core/compare/similarity.h"
+#include "core/ops/computation_kinds.h"
 
 namespace tl {
 namespace {
@@ -33,18 +34,19 @@ ErrorMetrics ErrorMetrics::of(const Operand& a, const Operand& b, const Toleranc
     return {found, found.psnr(range), structuralSimilarity(a.tensor, b.tensor, range)};
 }
 
-Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step, const Tensor& input,
-                           const Tensor& output, const ToleranceOverride& chosen) {
+Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step,
+                           const std::vector<Tensor>& inputs, const Tensor& output,
+                           const ToleranceOverride& chosen) {
     if (step.state != StepState::Ready) {
         return {chosen.absolute.value_or(0), chosen.relative.value_or(0)};
     }
-    if (step.computation->timeLimit()) {
+    if (as<UsersKernel>(*step.computation)) {
         // Nothing is known about the arithmetic of the user's own kernel.
         return isFloat(output.desc().dtype)
                    ? fileTolerance(output, output, {}, chosen)
                    : Tolerance{chosen.absolute.value_or(1), chosen.relative.value_or(0)};
     }
-    return stepTolerance(step.computation, input,
+    return stepTolerance(step.computation, inputs,
                          a == DeviceType::Reference || b == DeviceType::Reference ? 1 : 2, chosen);
 }
 
@@ -54,11 +56,8 @@ StepVerdict judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const
     return {chained, alone ? difference(*alone, b, tolerance) : chained, tolerance.summary()};
 }
 
-Tensor runAlone(Engine& engine, const ChainStep& step, const Tensor& input) {
-    if (step.state != StepState::Ready) {
-        return input;
-    }
-    return engine.run(input, {input.desc(), {step}}).output;
+Tensor runAlone(Engine& engine, const ChainStep& step, const std::vector<Tensor>& inputs) {
+    return step.state == StepState::Ready ? engine.runAlone(step, inputs).output : inputs.front();
 }
 
 std::optional<int> Comparison::firstDivergentStep() const {
@@ -97,11 +96,13 @@ Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const 
     Comparison comparison{a, b, b.device.name, a.at(a.steps.size()), b.at(b.steps.size())};
     Tolerance tolerance;
     for (const ChainStep& step : a.chain.steps) {
-        const Tensor& input = b.at(step.number - 1);
-        tolerance = toleranceBetween(a.device.type, b.device.type, step, input, b.at(step.number), chosen);
-        const bool inherits = !comparison.steps.empty() && comparison.steps.back().chained.mismatches > 0;
+        const std::vector<Tensor> inputs = b.inputsOf(step);
+        tolerance = toleranceBetween(a.device.type, b.device.type, step, inputs, b.at(step.number), chosen);
+        const bool inherits = std::ranges::any_of(step.inputs, [&](int node) {
+            return node > 0 && comparison.steps[node - 1].chained.mismatches > 0;
+        });
         comparison.steps.push_back(judgeStep(
-            a.at(step.number), inherits ? std::optional(runAlone(engine, step, input)) : std::nullopt,
+            a.at(step.number), inherits ? std::optional(runAlone(engine, step, inputs)) : std::nullopt,
             b.at(step.number), tolerance));
     }
     comparison.result = ErrorMetrics::of(comparison.resultOfA, comparison.resultOfB, tolerance);

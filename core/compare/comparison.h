@@ -25,15 +25,16 @@ struct StepVerdict {
     ToleranceSummary tolerance;
 };
 
-/// The tolerance of a step that took `input` and gave `output` on B, doubled where neither device is the
+/// The tolerance of a step that took `inputs` and gave `output` on B, doubled where neither device is the
 /// reference.
-Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step, const Tensor& input,
-                           const Tensor& output, const ToleranceOverride& chosen = {});
+Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step,
+                           const std::vector<Tensor>& inputs, const Tensor& output,
+                           const ToleranceOverride& chosen = {});
 /// `alone` is A's output for B's input, where that is not A's own input too.
 StepVerdict judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const Tensor& b,
                       const Tolerance& tolerance);
 /// Throws DeviceError.
-Tensor runAlone(Engine& engine, const ChainStep& step, const Tensor& input);
+Tensor runAlone(Engine& engine, const ChainStep& step, const std::vector<Tensor>& inputs);
 
 struct Comparison {
     Record a;

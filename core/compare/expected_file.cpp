@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/engine/input.h"
+#include "core/io/input/input.h"
 
 namespace tl {
 namespace {
@@ -38,7 +38,8 @@ std::string_view FormDifference::wordsFor(const Difference& values) const {
 }
 
 bool isFlat(const TensorDesc& desc) {
-    return desc.layout.rank() <= 2 && desc.size.n * desc.size.c == 1 && std::min(desc.size.h, desc.size.w) == 1;
+    return desc.layout.rank() <= 2 && desc.size.n * desc.size.c == 1 &&
+           std::min(desc.size.h, desc.size.w) == 1;
 }
 
 LoadedTensor loadExpected(const FileRef& file, const InputOptions& options) {

@@ -6,9 +6,15 @@
 
 #include "core/base/errors.h"
 #include "core/engine/faults.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 
 namespace tl {
+
+std::vector<Tensor> Record::inputsOf(const ChainStep& step) const {
+    std::vector<Tensor> inputs;
+    std::ranges::transform(step.inputs, std::back_inserter(inputs), [this](int node) { return at(node); });
+    return inputs;
+}
 
 std::size_t Record::stepsSharedWith(const Chain& other) const {
     return std::ranges::mismatch(chain.steps, other.steps, &ChainStep::doesSameAs).in1 - chain.steps.begin();
@@ -22,7 +28,7 @@ std::vector<Note> Record::notes() const {
             all.push_back(step.note(NoteKind::Fallback, fallback));
         }
         if (step.state == StepState::Ready) {
-            std::ranges::move(faultNotes(step, faultsOnHost(step, at(step.number - 1), at(step.number))),
+            std::ranges::move(faultNotes(step, faultsOnHost(step, inputsOf(step), at(step.number))),
                               std::back_inserter(all));
         }
     }
@@ -31,8 +37,8 @@ std::vector<Note> Record::notes() const {
 
 Record recordRun(Engine& engine, const KeyedTensor& input, const Pipeline& pipeline,
                  const std::stop_token& stop) {
-    ArrayStore arrays;
-    Record record{engine.device().info(), pipeline, Chain::prepare(pipeline, input.tensor.desc(), arrays),
+    AssetStore assets;
+    Record record{engine.device().info(), pipeline, Chain::prepare(pipeline, input.tensor.desc(), assets),
                   input};
     record.chain.output();
     const std::vector<Result> results = engine.evaluate(input, record.chain, stop);
@@ -50,7 +56,7 @@ Record recordRun(Engine& engine, const KeyedTensor& input, const Pipeline& pipel
         if (step == nullptr) {
             record.uploadMs = result.ms;
         } else if (step->state == StepState::Disabled) {
-            record.steps.push_back({record.at(node - 1)});
+            record.steps.push_back({record.at(step->inputs.front())});
         } else {
             record.steps.push_back(
                 {engine.device().valuesOf(*result.tensor), result.ms, result.schedule, result.fallback});

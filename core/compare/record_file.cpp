@@ -8,7 +8,7 @@
 #include "core/io/arrays/npz.h"
 #include "core/io/common/format.h"
 #include "core/io/common/streams.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/value_json.h"
 
@@ -27,6 +27,16 @@ std::string checksumOf(const Tensor& tensor) {
     return Digest().then(tensor.bytes()).hex();
 }
 
+/// The entry that holds a node's colour profile, or nothing. Only the input and a load can bring a new one.
+std::string profileEntryOf(const Record& record, std::size_t node) {
+    const ColorProfile& profile = record.at(node).desc().profile;
+    std::size_t first = 0;
+    while (record.at(first).desc().profile != profile) {
+        ++first;
+    }
+    return profile.isEmpty() ? "" : arrayEntryOf(first, "profile");
+}
+
 Json manifestOf(const Record& record) {
     Pipeline pipeline{.view = record.pipeline.view};
     std::ranges::transform(record.pipeline.steps, std::back_inserter(pipeline.steps), &Step::withoutFolders);
@@ -35,7 +45,7 @@ Json manifestOf(const Record& record) {
         const TensorDesc& desc = record.at(node).desc();
         Json& entry = tensors[entryOf(node)] = {{"layout", desc.layout.name()},
                                                 {"alpha", nameOf(desc.alpha)},
-                                                {"has_profile", !desc.profile.isEmpty()},
+                                                {"profile", profileEntryOf(record, node)},
                                                 {"layout_ambiguous", desc.isLayoutAmbiguous}};
         if (node > 0) {
             const RecordedStep& step = record.steps[node - 1];
@@ -72,10 +82,17 @@ Pipeline pipelineIn(const Json& manifest, const fs::path& path) {
         namingFile(path, [&] { return parsePipeline(manifest.at("pipeline").dump(), path.parent_path()); });
     for (std::size_t i = 0; i < pipeline.steps.size(); ++i) {
         Step& step = pipeline.steps[i];
+        const Operation& operation = step.operation();
         for (const auto& [key, value] : Values(step.values())) {
-            if (const auto* array = std::get_if<ArrayValue>(&value);
+            if (const auto* array = std::get_if<Asset>(&value);
                 step.isEnabled() && array != nullptr && !array->path.empty()) {
-                step.set(key, ArrayValue{fs::absolute(path), arrayEntryOf(i + 1, key)});
+                // What a load read is its output.
+                const bool isTensor = operation.parameter(key).kind == ParameterKind::TensorFile;
+                step.set(key,
+                         Asset{fs::absolute(path), isTensor ? entryOf(i + 1) : arrayEntryOf(i + 1, key)});
+            } else if (step.isEnabled() && operation.mostInputs == 0) {
+                // The other keys of a load say how to read the file that it had.
+                step.reset(key);
             }
         }
     }
@@ -87,9 +104,9 @@ Record recordIn(const Json& manifest, const fs::path& path) {
     if (checksumOf(input.tensor) != manifest.at("input_checksum").get<std::string>()) {
         throw UserError(path.string() + ": the record's input does not match its checksum");
     }
-    ArrayStore arrays;
+    AssetStore assets;
     const Pipeline pipeline = pipelineIn(manifest, path);
-    Record record{deviceIn(manifest), pipeline, Chain::prepare(pipeline, input.tensor.desc(), arrays), input,
+    Record record{deviceIn(manifest), pipeline, Chain::prepare(pipeline, input.tensor.desc(), assets), input,
                   manifest.at("upload_ms")};
     namingFile(path, [&] { return record.chain.output(); });
     for (std::size_t node = 1; node <= pipeline.steps.size(); ++node) {
@@ -116,14 +133,20 @@ void saveRecord(const Record& record, const fs::path& path) {
     for (const ChainStep& step : record.chain.steps) {
         writer.add(entryOf(step.number), record.at(step.number));
         for (const auto& [key, value] : step.arguments->values()) {
-            if (const auto* array = std::get_if<ArrayValue>(&value);
-                array != nullptr && array->numbers && !array->path.empty()) {
-                writer.add(arrayEntryOf(step.number, key), *array->numbers);
+            const auto* asset = std::get_if<Asset>(&value);
+            if (asset != nullptr && asset->numbers && !asset->path.empty()) {
+                writer.add(arrayEntryOf(step.number, key), *asset->numbers);
+            } else if (asset != nullptr && asset->text) {
+                writer.add(arrayEntryOf(step.number, key), *asset->text);
             }
         }
     }
-    if (const std::span profile = record.input.tensor.desc().profile.bytes(); !profile.empty()) {
-        writer.add(kProfile, std::string_view(reinterpret_cast<const char*>(profile.data()), profile.size()));
+    for (std::size_t node = 0; node <= record.steps.size(); ++node) {
+        if (const std::string entry = arrayEntryOf(node, "profile"); profileEntryOf(record, node) == entry) {
+            const std::span profile = record.at(node).desc().profile.bytes();
+            writer.add(entry,
+                       std::string_view(reinterpret_cast<const char*>(profile.data()), profile.size()));
+        }
     }
     writer.add(kManifest, manifest);
     namingFile(path, [&] { writer.write(path); });

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "core/compare/record.h"
-#include "core/engine/record_archive.h"
+#include "core/io/input/record_archive.h"
 
 namespace tl {
 
-// A record is an npz of `input`, `step1`, `step2`..., the arrays that its steps name, the input's colour
-// `profile`, and a JSON `manifest`. It names files without their folders.
+// A record is an npz of `input`, `step1`, `step2`..., the files that its steps name, colour profiles,
+// and a JSON `manifest`. It names files without their folders.
 // These throw UserError with the file's name and the cause.
 
 /// Replaces an existing file.

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <future>
 
+#include "core/ops/computation_kinds.h"
 #include "core/ops/fusion/rearrangement.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 #include "core/tensor/element.h"
 #include "core/tensor/summary.h"
 
@@ -15,8 +16,10 @@ namespace {
 /// The rounding errors of a step's elements on one input.
 class ElementBounds {
 public:
-    ElementBounds(const std::shared_ptr<const Computation>& step, const Tensor& input)
-        : step_(step), input_(input), ceiling_(std::async(std::launch::deferred, ceilingOf, step, input)) {}
+    ElementBounds(const std::shared_ptr<const Computation>& step, const std::vector<Tensor>& inputs)
+        : step_(step),
+          inputs_(inputs),
+          ceiling_(std::async(std::launch::deferred, ceilingOf, step, inputs)) {}
 
     /// Gives 0 at once where the element's bound cannot reach `needed`.
     double at(const Dims& position, double needed) const {
@@ -25,24 +28,23 @@ public:
         if (isSlow && std::isfinite(needed) && needed > std::shared_future(ceiling_).get()) {
             return 0;
         }
-        return step_->absoluteError(TileReader(input_, input_.desc().whole()), position);
+        return step_->absoluteError(inputs_, position);
     }
 
-    double referenceAt(const Dims& position) const {
-        return step_->reference(TileReader(input_, input_.desc().whole()), position);
-    }
+    double referenceAt(const Dims& position) const { return step_->reference(inputs_, position); }
     DType type() const { return step_->output().dtype; }
 
 private:
     /// No sum's error comes near this share of the most that its terms can add up to.
-    static double ceilingOf(const std::shared_ptr<const Computation>& step, const Tensor& input) {
-        const double largest = extentOf(input).magnitude;
+    static double ceilingOf(const std::shared_ptr<const Computation>& step,
+                            const std::vector<Tensor>& inputs) {
+        const double largest = extentOf(inputs.front()).magnitude;
         const double terms = step->outputRange({-largest, largest}).magnitude();
         return terms < limitsOf(DType::F32).high ? 0x1p-7 * terms + 0x1p-126 : HUGE_VAL;
     }
 
     std::shared_ptr<const Computation> step_;
-    Tensor input_;
+    TileReader inputs_;
     std::shared_future<double> ceiling_;
 };
 
@@ -132,9 +134,11 @@ double relativeToleranceOf(const Operand& first, const Operand& second) {
 
 /// Where an element of the result was before the moves. Nothing for one that they filled in.
 std::optional<Dims> sourceOf(const Derivation& derivation, Dims at) {
-    for (auto move = derivation.moves.rbegin(); move != derivation.moves.rend(); ++move) {
-        at = dynamic_cast<const Rearrangement&>(**move).sourceOf(at);
-        if (!(*move)->input().whole().contains(at)) {
+    for (const std::shared_ptr<const Computation>& move : derivation.moves) {
+        const auto* rearrangement = as<Rearrangement>(*move);
+        at = rearrangement ? rearrangement->sourceOf(at)
+                           : move->input().positionOf(at.dot(move->output().strides()));
+        if (!move->input().whole().contains(at)) {
             return std::nullopt;
         }
     }
@@ -148,8 +152,8 @@ Tolerance overridden(Tolerance usual, const ToleranceOverride& chosen) {
 
 }  // namespace
 
-Tolerance stepTolerance(const std::shared_ptr<const Computation>& step, const Tensor& input, int sides,
-                        const ToleranceOverride& chosen) {
+Tolerance stepTolerance(const std::shared_ptr<const Computation>& step, const std::vector<Tensor>& inputs,
+                        int sides, const ToleranceOverride& chosen) {
     const std::optional<double> error = step->relativeError();
     if (!error) {
         return overridden({}, chosen);
@@ -160,7 +164,7 @@ Tolerance stepTolerance(const std::shared_ptr<const Computation>& step, const Te
     const bool isNarrowInteger = !isFloat(type) && sizeOf(type) < 4;
     const double relative = isNarrowInteger ? 0 : sides * *error + rounding;
     return overridden({isFloat(type) ? 0.0 : sides, relative,
-                       [=, bounds = ElementBounds(step, input)](const Mismatch& found) {
+                       [=, bounds = ElementBounds(step, inputs)](const Mismatch& found) {
                            return isWithin(found, bounds, sides, relative);
                        }},
                       chosen);
@@ -169,17 +173,21 @@ Tolerance stepTolerance(const std::shared_ptr<const Computation>& step, const Te
 std::optional<Derivation> derivationOf(std::span<const ChainStep> steps,
                                        const std::function<Tensor(int)>& valuesAt) {
     std::vector<std::shared_ptr<const Computation>> moves;
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-        if (step->state != StepState::Ready) {
+    for (std::size_t node = steps.size(); node > 0; node = steps[node - 1].inputs.front()) {
+        const ChainStep& step = steps[node - 1];
+        if (step.state == StepState::Disabled) {
             continue;
         }
-        if (!isFloat(step->computation->output().dtype)) {
+        if (step.state != StepState::Ready || step.inputs.empty() ||
+            !isFloat(step.computation->output().dtype)) {
             break;
         }
-        if (dynamic_cast<const Rearrangement*>(step->computation.get()) == nullptr) {
-            return Derivation{step->computation, valuesAt(step->number - 1), moves};
+        if (!as<Rearrangement>(*step.computation) && !as<Reinterpretation>(*step.computation)) {
+            Derivation derivation{step.computation, {}, moves};
+            std::ranges::transform(step.inputs, std::back_inserter(derivation.inputs), valuesAt);
+            return derivation;
         }
-        moves.insert(moves.begin(), step->computation);
+        moves.push_back(step.computation);
     }
     return std::nullopt;
 }
@@ -191,7 +199,7 @@ Tolerance fileTolerance(const Operand& result, const Operand& file,
         return overridden({}, chosen);
     }
     const auto bounds =
-        derivation ? std::make_shared<ElementBounds>(derivation->step, derivation->input) : nullptr;
+        derivation ? std::make_shared<ElementBounds>(derivation->step, derivation->inputs) : nullptr;
     const std::shared_future largest =
         std::async(std::launch::deferred, [file] {
             return file.stored && file.stored->wideValues ? HUGE_VAL : extentOf(file.tensor).magnitude;

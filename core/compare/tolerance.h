@@ -14,20 +14,21 @@ struct ToleranceOverride {
     std::optional<double> relative;
 };
 
-/// For a step's outputs on this input, where `sides` of the two may have rounding errors: 1 against the
+/// For a step's outputs on these inputs, where `sides` of the two may have rounding errors: 1 against the
 /// reference, else 2.
-Tolerance stepTolerance(const std::shared_ptr<const Computation>& step, const Tensor& input, int sides = 1,
-                        const ToleranceOverride& chosen = {});
+Tolerance stepTolerance(const std::shared_ptr<const Computation>& step, const std::vector<Tensor>& inputs,
+                        int sides = 1, const ToleranceOverride& chosen = {});
 
-/// The last step that computed a result's values, with its input, and the steps that only moved them since.
+/// The last step that computed a result's values, with its inputs, and the steps that only moved them since.
 struct Derivation {
     std::shared_ptr<const Computation> step;
-    Tensor input;
+    std::vector<Tensor> inputs;
+    /// The last one first.
     std::vector<std::shared_ptr<const Computation>> moves;
 };
 
-/// Nothing where no step computes, or the result is integers. `valuesAt` gives the output of the step with
-/// that number, or the input for 0.
+/// The result is that of the last of `steps`. Nothing where no step computes, or the result is integers.
+/// `valuesAt` gives the output of the step with that number, or the input for 0.
 std::optional<Derivation> derivationOf(std::span<const ChainStep> steps,
                                        const std::function<Tensor(int)>& valuesAt);
 

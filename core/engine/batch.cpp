@@ -12,15 +12,13 @@
 #include "core/base/errors.h"
 #include "core/base/number_text.h"
 #include "core/devices/common/stop.h"
-#include "core/engine/input.h"
-#include "core/pipeline/array_store.h"
+#include "core/io/input/input.h"
+#include "core/pipeline/asset_store.h"
 
 namespace tl {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kName = "{name}";
 
 /// One spelling for each file, whether or not it exists yet.
 fs::path identityOf(const fs::path& path) {
@@ -59,25 +57,19 @@ std::vector<FileRef> filesOf(const std::vector<FileRef>& inputs) {
     return files;
 }
 
-fs::path outputFor(const FileRef& input, std::string pattern) {
-    const std::string stem = input.path.stem();
-    for (std::size_t at = pattern.find(kName); at != std::string::npos;
-         at = pattern.find(kName, at + stem.size())) {
-        pattern.replace(at, kName.size(), stem);
-    }
-    return pattern;
-}
-
 /// Which input each output belongs to.
 class Claims {
 public:
     Claims(const std::vector<FileRef>& inputs, const BatchRequest& request)
         : record_(request.record.empty() ? fs::path() : identityOf(request.record)) {
-        for (const std::vector<FileRef>& files : {inputs, filesNamedBy(request.pipeline)}) {
-            for (const FileRef& file : files) {
-                inputs_.insert(identityOf(file.path));
+        std::set<fs::path> read;
+        for (const FileRef& input : inputs) {
+            read.insert(input.path);
+            for (const FileRef& file : filesNamedBy(request.pipeline.forInput(input.path))) {
+                read.insert(file.path);
             }
         }
+        std::ranges::transform(read, std::inserter(inputs_, inputs_.end()), identityOf);
     }
 
     void claim(const fs::path& output, const FileRef& input) {
@@ -151,9 +143,12 @@ private:
         ExportData data = compute(outcome);
         data.options.keepsExisting = request_->skipExisting;
         outcome.result = data.result.output.desc();
+        for (const auto& [name, tensor] : data.taken) {
+            outcome.taken.emplace_back(name, tensor.desc());
+        }
         outcome.times = data.result.times;
         throwIfStopped(stop_);
-        const SavedFiles saved = saveTensor(data.result.output, item.output, data.options);
+        const SavedFiles saved = saveExport(data, item.output);
         // Only now is it known how many files "{n}" stands for.
         if (saved.paths.empty()) {
             outcome.status = BatchStatus::Skipped;
@@ -167,9 +162,9 @@ private:
     ExportData compute(BatchOutcome& outcome) {
         const LoadedTensor input = loadInput(outcome.item.input, request_->pipeline.input);
         outcome.notes = input.notes;
+        const Pipeline pipeline = withOwnFilesLoaded(outcome.item.input, input.tensor.desc());
         const std::scoped_lock lock(mutex_);
-        const Pipeline& pipeline = request_->pipeline;
-        chain_ = Chain::prepare(pipeline, input.tensor.desc(), arrays_, &chain_);
+        chain_ = Chain::prepare(pipeline, input.tensor.desc(), assets_, &chain_);
         ExportData data = prepareExport(*engine_, input, chain_, pipeline.view, request_->options, stop_);
         for (const fs::path& output : outputPaths(data.result.output.desc(), outcome.item.output)) {
             claims_.claim(output, outcome.item.input);
@@ -177,12 +172,25 @@ private:
         return data;
     }
 
+    /// The files that only this input's chain reads are decoded here, beside those of the other workers.
+    Pipeline withOwnFilesLoaded(const FileRef& input, const TensorDesc& desc) const {
+        Pipeline pipeline = request_->pipeline.forInput(input.path);
+        for (std::size_t i = 0; i < pipeline.steps.size(); ++i) {
+            if (Step& step = pipeline.steps[i]; step.isEnabled() && step != request_->pipeline.steps[i]) {
+                for (const auto& [key, value] : AssetStore().bind(step, {pipeline.input, desc})) {
+                    step.set(key, value);
+                }
+            }
+        }
+        return pipeline;
+    }
+
     Engine* engine_;
     const BatchRequest* request_;
     std::stop_token stop_;
     /// Guards the engine and the members below.
     std::mutex mutex_;
-    ArrayStore arrays_;
+    AssetStore assets_;
     /// The last file's, whose prepared steps the next file is likely to share.
     Chain chain_;
     Claims claims_;
@@ -203,18 +211,21 @@ Shard Shard::parse(std::string_view text) {
 
 std::vector<BatchItem> planBatch(const BatchRequest& request) {
     checkOutputFormat(request.output);
+    if (!request.options.take.empty()) {
+        checkHoldsSeveral(request.output);
+    }
     if ((request.inputs.size() > 1 || std::ranges::any_of(request.inputs, isFolder)) &&
-        request.output.string().find(kName) == std::string::npos) {
+        request.output.string().find(kStemMark) == std::string::npos) {
         throw UserError(
-            fmt::format("with several inputs or a folder, the output must hold {0}, as in out/{0}{1}", kName,
-                        request.output.extension().string()));
+            fmt::format("with several inputs or a folder, the output must hold {0}, as in out/{0}{1}",
+                        kStemMark, request.output.extension().string()));
     }
     // Every shard checks all of the inputs, so they all refuse alike.
     const std::vector<FileRef> files = filesOf(request.inputs);
     Claims claims(files, request);
     std::vector<BatchItem> items;
     for (std::int64_t i = 0; i < std::ssize(files); ++i) {
-        const fs::path output = outputFor(files[i], request.output);
+        const fs::path output = withStem(request.output, files[i].path);
         claims.claim(output, files[i]);
         if (i % request.shard.count == request.shard.index - 1) {
             items.push_back({files[i], output});

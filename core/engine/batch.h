@@ -41,6 +41,8 @@ struct BatchOutcome {
     /// From loading, the steps and saving.
     std::vector<Note> notes;
     std::optional<TensorDesc> result;
+    /// What was written under names, where results were taken.
+    std::vector<std::pair<std::string, TensorDesc>> taken;
     RunTimes times;
 };
 

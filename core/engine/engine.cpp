@@ -9,9 +9,9 @@
 #include "core/devices/common/stop.h"
 #include "core/devices/reference/reference_device.h"
 #include "core/engine/faults.h"
-#include "core/engine/input.h"
 #include "core/engine/job_sequence.h"
 #include "core/engine/result_cache.h"
+#include "core/io/input/input.h"
 #include "core/ops/fusion/fault_count.h"
 
 namespace tl {
@@ -23,127 +23,21 @@ std::int64_t cacheBudgetFor(const DeviceInfo& info) {
     return std::min(most, memoryLimitsOf(info).total / 3);
 }
 
-/// Takes regions.front() of `input` through the stages, and adds to `times`.
-Tensor runTile(Device& device, const Tensor& input, const std::vector<Stage>& stages,
-               const std::vector<Region>& regions, bool countsFaults, RunTimes& times,
-               const std::stop_token& stop) {
-    std::vector<Job> jobs;
-    for (std::size_t i = 0; i < stages.size(); ++i) {
-        const Computation& computation = *stages[i].computation;
-        jobs.push_back(
-            {stages[i], {computation.input(), regions[i]}, {computation.output(), regions[i + 1]}});
-    }
-    Upload upload = device.upload(input.cropped(regions.front()));
-    times.uploadMs += upload.ms;
-    const std::vector<Execution> executions =
-        runInSequence(device, std::move(jobs), std::move(upload.tensor), countsFaults, stop);
-    const std::span stageTimes = std::span(times.stages).last(stages.size());
-    for (std::size_t i = 0; i < stages.size(); ++i) {
-        const Execution& execution = executions[i];
-        times.compileMs += execution.compileMs;
-        stageTimes[i].kernelMs += execution.kernelMs;
-        stageTimes[i].schedule = execution.schedule;
-        stageTimes[i].fallback = execution.fallback;
-        stageTimes[i].warning = execution.warning;
-        for (std::size_t step = 0; step < execution.faults.size(); ++step) {
-            stageTimes[i].faults[step] += execution.faults[step];
-        }
-    }
-    const DeviceTensor& output = *executions.back().output;
-    const Download download = device.read(output, output.desc().whole());
-    times.downloadMs += download.ms;
-    return download.tensor;
-}
-
-Tensor runInTiles(Device& device, const Tensor& input, const std::vector<Stage>& stages, const TileSize& size,
-                  bool countsFaults, RunTimes& times, const std::stop_token& stop) {
-    for (const Stage& stage : stages) {
-        times.stages.emplace_back().faults.resize(stage.steps.size());
-        std::ranges::transform(stage.steps, std::back_inserter(times.stages.back().steps),
-                               &ChainStep::number);
-    }
-    const TensorDesc& output = stages.back().computation->output();
-    const std::vector<Region> bands = bandsOf(output, size.images, size.rows);
-    times.tiles = std::max(times.tiles, std::ssize(bands));
-    if (bands.size() == 1) {
-        return runTile(device, input, stages, regionsFor(stages, bands.front()), countsFaults, times, stop);
-    }
-    Bytes joined(output.byteCount());
-    for (const Region& band : bands) {
-        const Tensor tile =
-            runTile(device, input, stages, regionsFor(stages, band), countsFaults, times, stop);
-        copyRegion(tile, tile.desc().whole(), output, joined.data(), band.origin);
-    }
-    return {output, std::move(joined)};
-}
-
 /// With room left for a result as large.
-bool fitsWhole(const TensorDesc& desc, const MemoryLimits& limits) {
+bool fitsOnDevice(const TensorDesc& desc, const MemoryLimits& limits) {
     return desc.byteCount() <= std::min(limits.largestBuffer, limits.total / 2);
 }
 
-/// A step that does not fit runs in tiles, and leaves its result on the host.
-Result runStep(Device& device, const Stage& stage, const DeviceTensor& input, const std::stop_token& stop) {
-    const MemoryLimits limits = memoryLimitsOf(device.info());
-    const std::optional<TileSize> tile = largestTile({stage}, limits);
-    if (!tile) {
-        throw DeviceError(whyNoTile(stage, limits));
-    }
-    const Dims& size = stage.computation->output().size;
-    if (tile->images < size.n || tile->rows < size.h) {
-        RunTimes times;
-        const Tensor output = runInTiles(device, device.valuesOf(input), {stage}, *tile, false, times, stop);
-        const StageTime& time = times.stages.front();
-        return {std::make_shared<HostTensor>(output),
-                {},
-                time.kernelMs,
-                times.compileMs,
-                false,
-                fmt::format("{}, in {} tiles", time.schedule, times.tiles)};
-    }
-    const auto* onHost = dynamic_cast<const HostTensor*>(&input);
-    const SharedDeviceTensor uploaded = onHost ? device.upload(onHost->values).tensor : nullptr;
-    const Execution done = device.run(Job::whole(stage), uploaded ? *uploaded : input, stop);
-    return {done.output,   {}, done.kernelMs, done.compileMs, false, done.schedule,
-            done.fallback, {}, done.warning};
-}
-
-struct StageGroup {
-    std::vector<Stage> stages;
-    TileSize tile;
-};
-
-/// As many of `stages`, from the first on, as can share their tiles.
-StageGroup firstGroup(std::vector<Stage> stages, const MemoryLimits& limits, const RunOptions& options) {
-    for (;; stages.pop_back()) {
-        std::optional<TileSize> tile = largestTile(stages, limits);
-        if (!tile && stages.size() == 1) {
-            throw DeviceError(whyNoTile(stages.front(), limits));
-        }
-        if (!tile) {
-            continue;
-        }
-        tile = {options.tileImages > 0 ? options.tileImages : tile->images,
-                options.tileRows > 0 ? options.tileRows : tile->rows};
-        // Only the last stage's tiles cover each element exactly once, as a count needs.
-        const Dims& size = stages.back().computation->output().size;
-        const bool miscounts = options.countsFaults && (tile->images < size.n || tile->rows < size.h) &&
-                               std::any_of(stages.begin(), stages.end() - 1, [](const Stage& stage) {
-                                   return mayHaveFaults(*stage.computation);
-                               });
-        if (!miscounts) {
-            return {std::move(stages), *tile};
-        }
-    }
-}
-
-std::vector<Note> notesOf(const std::vector<Stage>& stages, const RunTimes& times) {
+std::vector<Note> notesOf(const Chain& chain, const std::vector<bool>& isNeeded, const RunTimes& times) {
     std::vector<Note> notes;
-    for (std::size_t i = 0; i < stages.size(); ++i) {
-        const StageTime& run = times.stages[i];
-        for (std::size_t place = 0; place < stages[i].steps.size(); ++place) {
-            const ChainStep& step = *stages[i].steps[place];
+    for (const ChainStep& step : chain.steps) {
+        if (isNeeded[step.number]) {
             std::ranges::copy(step.notes, std::back_inserter(notes));
+        }
+    }
+    for (const StageTime& run : times.stages) {
+        for (std::size_t place = 0; place < run.steps.size(); ++place) {
+            const ChainStep& step = chain.steps[run.steps[place] - 1];
             if (!run.fallback.empty()) {
                 notes.push_back(step.note(NoteKind::Fallback, run.fallback));
             }
@@ -157,16 +51,6 @@ std::vector<Note> notesOf(const std::vector<Stage>& stages, const RunTimes& time
 }
 
 }  // namespace
-
-MemoryLimits memoryLimitsOf(const DeviceInfo& device) {
-    constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
-    if (!device.isOpenCl()) {
-        return {kUnlimited, kUnlimited};
-    }
-    // The rest is for idle buffers, constants and other programs.
-    return {std::min(device.memoryCap.value_or(kUnlimited), device.memoryBytes / 4 * 3),
-            device.largestBufferBytes};
-}
 
 Fusion fusionFor(const DeviceInfo& device) {
     if (!device.isOpenCl()) {
@@ -192,17 +76,51 @@ std::vector<Result> Engine::evaluate(const KeyedTensor& source, const Chain& cha
     };
     add(cachedOr(source.key, [&] { return place(source.tensor); }));
     for (const ChainStep& step : chain.steps) {
-        const Result& input = results.back();
-        if (!input.tensor || step.state != StepState::Ready) {
-            add(step.state == StepState::Disabled ? Result{input.tensor, input.key} : Result{});
-            continue;
+        const bool hasInputs =
+            std::ranges::all_of(step.inputs, [&](int node) { return !!results[node].tensor; });
+        if (step.state == StepState::Disabled) {
+            const Result& input = results[step.inputs.front()];
+            add({input.tensor, input.key});
+        } else if (step.state != StepState::Ready || !hasInputs) {
+            add({});
+        } else {
+            throwIfStopped(stop);
+            // The device is this engine's, and its choice of schedule follows from the step and its inputs.
+            Digest key = step.digest;
+            std::ranges::for_each(step.inputs, [&](int node) { key = key.then(results[node].key); });
+            add(cachedOr(key, [&] { return runStep(step, results, stop); }));
         }
-        throwIfStopped(stop);
-        // The device is this engine's, and its choice of schedule follows from the step and its input.
-        add(cachedOr(input.key.then(step.digest),
-                     [&] { return runStep(*device_, Stage::of(step), *input.tensor, stop); }));
     }
     return results;
+}
+
+Result Engine::runStep(const ChainStep& step, const std::vector<Result>& earlier,
+                       const std::stop_token& stop) {
+    if (const Tensor* loaded = step.loadedTensor()) {
+        return {.tensor = place(*loaded).tensor, .schedule = "loaded"};
+    }
+    const Stage stage = Stage::of(step);
+    DeviceInputs inputs(step.inputs.size());
+    std::ranges::transform(step.inputs, inputs.begin(), [&](int node) { return earlier[node].tensor; });
+    if (!fitsWhole({&stage, 1}, {}, memoryLimitsOf(device_->info()))) {
+        // Such a step runs in tiles, and leaves its result on the host.
+        const RunResult run = runAlone(step, device_->valuesOf(inputs), {}, stop);
+        const StageTime& time = run.times.stages.front();
+        return {.tensor = std::make_shared<HostTensor>(run.output),
+                .ms = time.kernelMs,
+                .compileMs = run.times.compileMs,
+                .schedule = run.times.tiles > 1
+                                ? fmt::format("{}, in {} tiles", time.schedule, run.times.tiles)
+                                : time.schedule};
+    }
+    for (SharedDeviceTensor& input : inputs) {
+        if (const auto* onHost = dynamic_cast<const HostTensor*>(input.get())) {
+            input = device_->upload(onHost->values).tensor;
+        }
+    }
+    const Execution done = device_->run(Job::whole(stage), inputs, stop);
+    return {done.output,   {}, done.kernelMs, done.compileMs, false, done.schedule,
+            done.fallback, {}, done.warning};
 }
 
 Result Engine::cachedOr(const Digest& key, const std::function<Result()>& compute) {
@@ -224,24 +142,80 @@ Result Engine::cachedOr(const Digest& key, const std::function<Result()>& comput
 
 RunResult Engine::run(const Tensor& input, const Chain& chain, const RunOptions& options,
                       const std::stop_token& stop) {
-    const std::vector<Stage> stages =
-        stagesOf(chain, options.fusion.value_or(fusionFor(device_->info())), options.countsFaults);
-    if (stages.empty()) {
-        return {input};
+    const std::vector<Stage> stages = stagesOf(chain, options.fusion.value_or(fusionFor(device_->info())),
+                                               options.countsFaults, options.take);
+    const int last = static_cast<int>(chain.steps.size());
+    std::vector<int> wanted = options.take.empty() ? std::vector{last} : options.take;
+    const std::vector<bool> isNeeded = nodesNeededFor(chain, wanted);
+    std::ranges::transform(wanted, wanted.begin(), [&](int node) { return chain.producerOf(node); });
+
+    HostValues values{{0, input}};
+    std::vector<const ChainStep*> loads;
+    for (const ChainStep& step : chain.steps) {
+        if (step.loadedTensor() != nullptr && isNeeded[step.number]) {
+            values.emplace(step.number, *step.loadedTensor());
+            loads.push_back(&step);
+        }
     }
-    RunTimes times;
-    Tensor current = input;
-    for (auto first = stages.begin(); first != stages.end();) {
-        // The stages after a group start from the host again.
-        const StageGroup group = firstGroup({first, stages.end()}, memoryLimitsOf(device_->info()), options);
-        current = runInTiles(*device_, current, group.stages, group.tile, options.countsFaults, times, stop);
-        first += std::ssize(group.stages);
+    double loadMs = 0;
+    StageRunner runner(*device_, std::move(values),
+                       {options.tileLimit, options.countsFaults, uploadLoads(loads, loadMs)}, stop);
+    values = runner.run(stages, {wanted.begin(), wanted.end()});
+
+    RunResult result{values.at(wanted.back()), runner.times(), notesOf(chain, isNeeded, runner.times())};
+    result.times.uploadMs += loadMs;
+    if (!options.take.empty()) {
+        std::ranges::transform(wanted, std::back_inserter(result.taken),
+                               [&](int node) { return values.at(node); });
     }
-    return {std::move(current), times, notesOf(stages, times)};
+    const std::string unneeded = "the last step does not need it, so it did not run";
+    for (const ChainStep& step : chain.steps) {
+        if (options.take.empty() && step.state == StepState::Ready && !isNeeded[step.number]) {
+            result.notes.push_back(step.note(NoteKind::Settings, unneeded));
+        }
+    }
+    std::ranges::stable_sort(result.notes, {}, &Note::step);
+    return result;
+}
+
+RunResult Engine::runAlone(const ChainStep& step, const std::vector<Tensor>& inputs,
+                           const RunOptions& options, const std::stop_token& stop) {
+    if (const Tensor* loaded = step.loadedTensor()) {
+        return {*loaded};
+    }
+    HostValues values;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        values.emplace(step.inputs[i], inputs[i]);
+    }
+    StageRunner runner(*device_, std::move(values), {options.tileLimit, options.countsFaults}, stop);
+    Tensor output = runner.run(std::array{Stage::of(step)}, {step.number}).at(step.number);
+    return {std::move(output), runner.times()};
+}
+
+std::map<int, SharedDeviceTensor> Engine::uploadLoads(const std::vector<const ChainStep*>& loads,
+                                                      double& ms) {
+    const MemoryLimits limits = memoryLimitsOf(device_->info());
+    std::int64_t room = std::min(limits.total / 8, limits.largestBuffer);
+    std::erase_if(loads_, [&](const auto& entry) {
+        return std::ranges::count(loads, entry.first, &ChainStep::digest) == 0;
+    });
+    std::map<int, SharedDeviceTensor> uploaded;
+    for (const ChainStep* step : loads) {
+        if (room -= step->loadedTensor()->desc().byteCount(); room < 0) {
+            break;
+        }
+        if (!loads_.contains(step->digest)) {
+            const Upload upload = device_->upload(*step->loadedTensor());
+            loads_.emplace(step->digest, upload.tensor);
+            ms += upload.ms;
+        }
+        uploaded.emplace(step->number, loads_.at(step->digest));
+    }
+    return uploaded;
 }
 
 Result Engine::place(const Tensor& tensor) {
-    if (!fitsWhole(tensor.desc(), memoryLimitsOf(device_->info()))) {
+    if (!fitsOnDevice(tensor.desc(), memoryLimitsOf(device_->info()))) {
         return {std::make_shared<HostTensor>(tensor)};
     }
     const Upload upload = device_->upload(tensor);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/devices/common/device.h"
+#include "core/engine/stage_runner.h"
 #include "core/pipeline/plan.h"
 
 namespace tl {
@@ -12,7 +13,7 @@ struct KeyedTensor;
 
 /// The input, or one step's output, on the device.
 struct Result {
-    /// Null where the step failed or was blocked. A disabled step has its input's.
+    /// Null where the step failed or was blocked. A disabled step has its first input's.
     SharedDeviceTensor tensor;
     /// Equal keys mean equal values.
     Digest key;
@@ -29,45 +30,27 @@ struct Result {
     bool isPastLimit = false;
 };
 
-MemoryLimits memoryLimitsOf(const DeviceInfo& device);
-
 /// Only kernels gain from fusion, and a CPU's are quicker if they move elements and work on them in turn.
 Fusion fusionFor(const DeviceInfo& device);
 
 struct RunOptions {
     /// By default, what suits the device.
     std::optional<Fusion> fusion;
-    /// The most images and rows in one tile of the output; 0 for as many as fit.
-    std::int64_t tileImages = 0;
-    std::int64_t tileRows = 0;
+    TileLimit tileLimit;
     /// Adds a note for each step that clips or overflows values, with their count.
     bool countsFaults = false;
-};
-
-struct StageTime {
-    /// The numbers of its steps.
-    std::vector<int> steps;
-    double kernelMs = 0;
-    std::string schedule;
-    std::string fallback;
-    std::string warning;
-    /// For each of its steps, where they were counted.
-    std::vector<FaultCounts> faults;
-};
-
-struct RunTimes {
-    double uploadMs = 0;
-    double compileMs = 0;
-    double downloadMs = 0;
-    std::vector<StageTime> stages;
-    std::int64_t tiles = 1;
+    /// The nodes to compute, where that is not just the last: 0 for the input, else a step's number.
+    std::vector<int> take;
 };
 
 struct RunResult {
+    /// The last step's, or the last of those taken.
     Tensor output;
     RunTimes times;
     /// Of every step, in order.
     std::vector<Note> notes;
+    /// One for each of `RunOptions::take`.
+    std::vector<Tensor> taken;
 };
 
 /// Runs chains on one device. Used by one thread at a time; a requested stop throws Cancelled.
@@ -85,13 +68,18 @@ public:
     Device& device() { return *device_; }
 
     /// Runs each step alone and keeps its output, reusing cached ones. Result 0 is the input, and result k is
-    /// step k's. A device's fault goes into the result, and later ones stay empty.
+    /// step k's. A device's fault goes into the result, and those that need it stay empty.
     std::vector<Result> evaluate(const KeyedTensor& source, const Chain& chain,
                                  const std::stop_token& stop = {}, const Progress& progress = {});
 
-    /// Computes only the last output, with the same bits as `evaluate`. Throws UserError and DeviceError.
+    /// Computes only what the last output needs, with the same bits as `evaluate`. Throws UserError and
+    /// DeviceError.
     RunResult run(const Tensor& input, const Chain& chain, const RunOptions& options = {},
                   const std::stop_token& stop = {});
+
+    /// Runs one ready step on these inputs. Throws UserError and DeviceError.
+    RunResult runAlone(const ChainStep& step, const std::vector<Tensor>& inputs,
+                       const RunOptions& options = {}, const std::stop_token& stop = {});
 
     /// On the device, or on the host where it is too large for that. Throws DeviceError.
     Result place(const Tensor& tensor);
@@ -103,7 +91,14 @@ public:
 private:
     Result cachedOr(const Digest& key, const std::function<Result()>& compute);
 
+    Result runStep(const ChainStep& step, const std::vector<Result>& earlier, const std::stop_token& stop);
+    /// Uploads what the steps load, unless the last run did. Tensors that would crowd the device are left
+    /// out.
+    std::map<int, SharedDeviceTensor> uploadLoads(const std::vector<const ChainStep*>& loads, double& ms);
+
     std::unique_ptr<Device> device_;
+    /// What the last run loaded, by the steps' digests. The next file of a batch is likely to need the same.
+    std::map<Digest, SharedDeviceTensor> loads_;
     std::unique_ptr<ResultCache> cache_;
     std::optional<double> copyRate_;
 };

@@ -6,17 +6,22 @@
 
 #include "core/base/errors.h"
 #include "core/engine/inspector.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 
 namespace tl {
 
 ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Chain& chain,
                          const ViewSettings& view, const ExportOptions& options,
                          const std::stop_token& stop) {
-    ExportData data{engine.run(input.tensor, chain, {.countsFaults = true}, stop),
+    RunOptions runOptions{.countsFaults = true};
+    std::ranges::transform(options.take, std::back_inserter(runOptions.take), &TakenResult::node);
+    ExportData data{engine.run(input.tensor, chain, runOptions, stop),
                     {options.quality, options.replaceExisting},
                     input.notes};
     std::ranges::copy(data.result.notes, std::back_inserter(data.notes));
+    for (std::size_t i = 0; i < options.take.size(); ++i) {
+        data.taken.push_back({options.take[i].name, data.result.taken[i]});
+    }
     if (options.asShown) {
         const Result shown = engine.place(data.result.output);
         data.result.output = Inspector(engine.device()).asShown(shown, view);
@@ -24,9 +29,14 @@ ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Chain&
     return data;
 }
 
+SavedFiles saveExport(const ExportData& data, const std::filesystem::path& path) {
+    return data.taken.empty() ? saveTensor(data.result.output, path, data.options)
+                              : saveTensors(data.taken, path, data.options);
+}
+
 void refuseToReplaceInputs(const std::filesystem::path& output, const FileRef& input,
                            const Pipeline& pipeline) {
-    std::vector<FileRef> inputs = filesNamedBy(pipeline);
+    std::vector<FileRef> inputs = filesNamedBy(pipeline.forInput(input.path));
     inputs.push_back(input);
     for (const FileRef& file : inputs) {
         if (std::error_code ignored; std::filesystem::equivalent(output, file.path, ignored)) {

@@ -6,11 +6,20 @@
 
 namespace tl {
 
+/// A result to write under a name.
+struct TakenResult {
+    std::string name;
+    /// 0 for the input, else the step's number.
+    int node = 0;
+};
+
 struct ExportOptions {
     /// The viewer's 8-bit rendering under the pipeline's `view`, not the values.
     bool asShown = false;
     std::optional<int> quality;
     bool replaceExisting = false;
+    /// Where there are any, these are written in place of the last result.
+    std::vector<TakenResult> take;
 };
 
 /// A pipeline's result, ready to be encoded on any thread.
@@ -19,13 +28,17 @@ struct ExportData {
     SaveOptions options;
     /// From loading and from the steps.
     std::vector<Note> notes;
+    std::vector<NamedTensor> taken;
 };
 
-/// The device's half of an export; `saveTensor` is the other. The window and `run` both use it, so they give
+/// The device's half of an export; `saveExport` is the other. The window and `run` both use it, so they give
 /// the same bytes. Throws UserError, DeviceError and Cancelled.
 ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Chain& chain,
                          const ViewSettings& view, const ExportOptions& options,
                          const std::stop_token& stop = {});
+
+/// Any thread may call it. Throws UserError.
+SavedFiles saveExport(const ExportData& data, const std::filesystem::path& path);
 
 /// Throws UserError where writing `output` would replace `input` or a file that the pipeline names.
 void refuseToReplaceInputs(const std::filesystem::path& output, const FileRef& input,

@@ -1,15 +1,12 @@
 #include "core/engine/faults.h"
 
 #include "core/devices/reference/reference_device.h"
+#include "core/ops/computation_kinds.h"
 #include "core/ops/fusion/fault_count.h"
 #include "core/ops/fusion/fusion.h"
 #include "core/tensor/element.h"
 
 namespace tl {
-
-bool countsInKernel(const Computation& computation) {
-    return isPerElement(computation) || !isFloat(computation.output().dtype);
-}
 
 Interval storedRange(const Computation& computation, const Interval& input) {
     const Interval limits = limitsOf(computation.output().dtype);
@@ -20,33 +17,35 @@ Interval storedRange(const Computation& computation, const Interval& input) {
     return {stored(results.low), stored(results.high)};
 }
 
-FaultCounts overflowsOf(Device& device, const Job& job, const DeviceTensor& input, const DeviceTensor& output,
-                        std::int64_t nonFinite) {
+FaultCounts overflowsOf(Device& device, const Job& job, const DeviceInputs& inputs,
+                        const DeviceTensor& output, std::int64_t nonFinite) {
     const Computation& computation = *job.stage.computation;
+    // A step that can overflow in this way has one input.
+    const DeviceTensor& input = *inputs.front();
     const Extent given = nonFinite > 0 && isFloat(input.desc().dtype) ? device.extentOf(input) : Extent();
     FaultCounts counts;
     if (given.nonFinite == 0) {
         counts[RangeFault::Overflowed] = nonFinite;
-    } else if (!computation.timeLimit() && mayHaveFaults(computation, {-given.magnitude, given.magnitude})) {
+    } else if (!as<UsersKernel>(computation) &&
+               mayHaveFaults(computation, {-given.magnitude, given.magnitude})) {
         // Only the reference can tell what overflowed here from what was not finite before.
-        counts = countFaults(computation, device.valuesOf(input), job.input.region, device.valuesOf(output),
-                             job.output.region)
+        counts = countFaults(computation, device.valuesOf(inputs), device.valuesOf(output), job.output.region)
                      .front();
     }
     return counts;
 }
 
-FaultCounts faultsOnHost(const ChainStep& step, const Tensor& input, const Tensor& output) {
+FaultCounts faultsOnHost(const ChainStep& step, const std::vector<Tensor>& inputs, const Tensor& output) {
     const Computation& computation = *step.computation;
     if (!mayHaveFaults(computation)) {
         return {};
     }
     if (countsInKernel(computation)) {
-        return countFaults(computation, input, input.desc().whole(), output, output.desc().whole()).front();
+        return countFaults(computation, inputs, output, output.desc().whole()).front();
     }
     ReferenceDevice host{DeviceInfo()};
-    return overflowsOf(host, Job::whole(Stage::of(step)), HostTensor(input), HostTensor(output),
-                       extentOf(output).nonFinite);
+    return overflowsOf(host, Job::whole(Stage::of(step)), {host.upload(inputs.front()).tensor},
+                       HostTensor(output), extentOf(output).nonFinite);
 }
 
 std::vector<Note> faultNotes(const ChainStep& step, const FaultCounts& counts) {

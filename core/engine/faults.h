@@ -7,18 +7,15 @@
 // into integers. Any other step can only overflow, which shows in its output.
 namespace tl {
 
-/// Whether the kernel itself must count the faults of this step.
-bool countsInKernel(const Computation& computation);
-
 /// Holds the finite values of the output, as they are stored, where `input` holds those of the input.
 Interval storedRange(const Computation& computation, const Interval& input);
 
 /// For a job that does not count in its kernel, and whose output has `nonFinite` infinities and NaN.
-FaultCounts overflowsOf(Device& device, const Job& job, const DeviceTensor& input, const DeviceTensor& output,
-                        std::int64_t nonFinite);
+FaultCounts overflowsOf(Device& device, const Job& job, const DeviceInputs& inputs,
+                        const DeviceTensor& output, std::int64_t nonFinite);
 
-/// For a step that has run, with its whole input and output.
-FaultCounts faultsOnHost(const ChainStep& step, const Tensor& input, const Tensor& output);
+/// For a step that has run, with its whole inputs and output.
+FaultCounts faultsOnHost(const ChainStep& step, const std::vector<Tensor>& inputs, const Tensor& output);
 
 std::vector<Note> faultNotes(const ChainStep& step, const FaultCounts& counts);
 

@@ -8,6 +8,8 @@
 
 #include "core/base/errors.h"
 #include "core/engine/faults.h"
+#include "core/ops/computation_kinds.h"
+#include "core/ops/fusion/broadcast.h"
 #include "core/ops/fusion/elementwise.h"
 #include "core/ops/fusion/fault_count.h"
 
@@ -158,39 +160,46 @@ Tensor Inspector::asShown(const Result& result, const ViewSettings& settings) {
     return picture.cropped({{.c = 3 - shown.colorChannels()}, shown.size}).reinterpreted(shown);
 }
 
-std::vector<Note> Inspector::notes(Engine& engine, const ChainStep& step, const Result& input,
+std::vector<Note> Inspector::notes(Engine& engine, const ChainStep& step, const std::vector<Result>& inputs,
                                    const Result& output) {
     std::vector<Note> all = step.notes;
-    if (step.state != StepState::Ready || !input.tensor || !output.tensor) {
+    if (step.state != StepState::Ready || !output.tensor) {
         return all;
     }
     if (!output.warning.empty()) {
         all.push_back(step.note(NoteKind::Range, output.warning));
     }
     const FaultCounts faults =
-        remembered(faults_, output.key, [&] { return faultsOf(engine, step, input, output); });
+        remembered(faults_, output.key, [&] { return faultsOf(engine, step, inputs, output); });
     std::ranges::move(faultNotes(step, faults), std::back_inserter(all));
     return all;
 }
 
-FaultCounts Inspector::faultsOf(Engine& engine, const ChainStep& step, const Result& input,
+FaultCounts Inspector::faultsOf(Engine& engine, const ChainStep& step, const std::vector<Result>& inputs,
                                 const Result& output) {
     const Computation& computation = *step.computation;
+    if (!mayHaveFaults(computation)) {
+        return {};
+    }
+    DeviceInputs tensors(inputs.size());
+    std::ranges::transform(inputs, tensors.begin(), &Result::tensor);
     const Statistics made = summary(output).total();
     if (!countsInKernel(computation)) {
-        return overflowsOf(*device_, Job::whole(Stage::of(step)), *input.tensor, *output.tensor,
+        return overflowsOf(*device_, Job::whole(Stage::of(step)), tensors, *output.tensor,
                            made.nans + made.infinities);
     }
-    const auto* perElement = dynamic_cast<const ElementwiseComputation*>(&computation);
-    const Statistics given = summary(input).total();
-    const bool isAtRisk =
-        perElement ? failsChecks(*perElement, summary(input))
-                   : made.atLimits + given.nans + given.infinities > 0 && mayHaveFaults(computation);
+    const Statistics given = summary(inputs.front()).total();
+    bool isAtRisk = made.atLimits + given.nans + given.infinities > 0;
+    if (const auto* perElement = as<ElementwiseComputation>(computation)) {
+        isAtRisk = failsChecks(*perElement, summary(inputs.front()));
+    } else if (as<BroadcastComputation>(computation)) {
+        // A formula can make NaN of any values, and an integer does not show it.
+        isAtRisk = !isFloat(computation.output().dtype) || made.nans + made.infinities > 0;
+    }
     if (!isAtRisk) {
         return {};
     }
-    const Chain alone{computation.input(), {step}};
-    return engine.run(device_->valuesOf(*input.tensor), alone, {.countsFaults = true})
+    return engine.runAlone(step, device_->valuesOf(tensors), {.countsFaults = true})
         .times.stages.front()
         .faults.front();
 }

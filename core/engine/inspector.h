@@ -26,13 +26,15 @@ public:
 
     /// The notes that `run` gives for a step. Where its values suggest faults, the engine runs it again to
     /// count them, so that the time on show is that of the plain kernel.
-    std::vector<Note> notes(Engine& engine, const ChainStep& step, const Result& input, const Result& output);
+    std::vector<Note> notes(Engine& engine, const ChainStep& step, const std::vector<Result>& inputs,
+                            const Result& output);
     /// The first NaN or infinity after `after` in memory order, starting over at the end.
     std::optional<Dims> nextNonFinite(const Result& result, const std::optional<Dims>& after);
 
 private:
     Interval percentileRange(const Result& result);
-    FaultCounts faultsOf(Engine& engine, const ChainStep& step, const Result& input, const Result& output);
+    FaultCounts faultsOf(Engine& engine, const ChainStep& step, const std::vector<Result>& inputs,
+                         const Result& output);
 
     Device* device_;
     std::map<Digest, Summary> summaries_;

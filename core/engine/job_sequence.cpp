@@ -1,10 +1,13 @@
 #include "core/engine/job_sequence.h"
 
+#include <cmath>
+#include <map>
+
 #include <fmt/core.h>
 
 #include "core/devices/common/stop.h"
-#include "core/engine/engine.h"
 #include "core/engine/faults.h"
+#include "core/engine/tiling.h"
 #include "core/ops/fusion/fault_count.h"
 
 namespace tl {
@@ -26,7 +29,10 @@ public:
 
     void add(const Job& job, std::function<Execution()> finish) {
         waiting_.push_back({&job, std::move(finish)});
-        bytes_ += job.input.desc().byteCount() + job.output.desc().byteCount();
+        for (const Tile& input : job.inputs) {
+            bytes_ += input.desc().byteCount();
+        }
+        bytes_ += job.output.desc().byteCount();
         flops_ += job.stage.computation->flops();
     }
 
@@ -57,21 +63,78 @@ private:
     double flops_ = 0;
 };
 
+/// The tensors on the device that later jobs will read.
+class LiveTensors {
+public:
+    LiveTensors(const std::vector<Job>& jobs, const std::set<int>& kept) {
+        for (const Job& job : jobs) {
+            std::ranges::for_each(job.stage.inputs, [this](int node) { ++readsLeft_[node]; });
+        }
+        std::ranges::for_each(kept, [this](int node) { ++readsLeft_[node]; });
+        ++readsLeft_[jobs.back().stage.output()];
+    }
+
+    /// Forgets those that no other job reads.
+    DeviceInputs take(const Job& job, const FetchTile& fetch) {
+        DeviceInputs inputs;
+        for (std::size_t i = 0; i < job.inputs.size(); ++i) {
+            const int node = job.stage.inputs[i];
+            const auto found = tensors_.find(node);
+            const bool isAtHand =
+                found != tensors_.end() && (ranges_.contains(node) || job.inputs[i].isWhole());
+            inputs.push_back(isAtHand ? found->second : fetch(node, job.inputs[i]));
+            if (--readsLeft_[node] == 0) {
+                tensors_.erase(node);
+            } else if (job.inputs[i].isWhole()) {
+                tensors_[node] = inputs.back();
+            }
+        }
+        return inputs;
+    }
+
+    /// `range` holds its finite values, and rules out most faults of its readers without a look at them.
+    void addResult(int node, const SharedDeviceTensor& tensor, const Interval& range) {
+        tensors_[node] = tensor;
+        ranges_[node] = range;
+    }
+
+    /// Holds the finite values of all of the job's inputs.
+    Interval rangeOfInputs(const Job& job) const {
+        Interval all{HUGE_VAL, -HUGE_VAL};
+        for (std::size_t i = 0; i < job.inputs.size(); ++i) {
+            const auto found = ranges_.find(job.stage.inputs[i]);
+            const Interval range =
+                found != ranges_.end() ? found->second : limitsOf(job.inputs[i].whole.dtype);
+            all = {std::min(all.low, range.low), std::max(all.high, range.high)};
+        }
+        return all;
+    }
+
+    SharedDeviceTensor find(int node) const { return tensors_.contains(node) ? tensors_.at(node) : nullptr; }
+
+private:
+    std::map<int, int> readsLeft_;
+    std::map<int, SharedDeviceTensor> tensors_;
+    /// Only the jobs' results have one.
+    std::map<int, Interval> ranges_;
+};
+
 }  // namespace
 
-std::vector<Execution> runInSequence(Device& device, std::vector<Job> jobs, SharedDeviceTensor input,
-                                     bool countsFaults, const std::stop_token& stop) {
+std::vector<Execution> runInSequence(Device& device, std::vector<Job> jobs, const FetchTile& fetch,
+                                     const std::set<int>& kept, bool countsFaults,
+                                     const std::stop_token& stop) {
     std::vector<Execution> executions;
     Backlog backlog(device);
-    SharedDeviceTensor current = std::move(input);
-    // This holds the finite values of `current`, and rules out most faults without a look at them.
-    Interval range = limitsOf(current->desc().dtype);
+    LiveTensors live(jobs, kept);
     for (Job& job : jobs) {
         throwIfStopped(stop);
         const Computation& computation = *job.stage.computation;
+        const DeviceInputs inputs = live.take(job, fetch);
+        Interval range = live.rangeOfInputs(job);
         const bool isAtRisk = countsFaults && mayHaveFaults(computation, range);
         job.countsFaults = isAtRisk && countsInKernel(computation);
-        StartedJob started = namingTheSteps(device, job, [&] { return device.start(job, *current, stop); });
+        StartedJob started = namingTheSteps(device, job, [&] { return device.start(job, inputs, stop); });
         backlog.add(job, std::move(started.finish));
 
         if (isAtRisk && !job.countsFaults) {
@@ -79,7 +142,7 @@ std::vector<Execution> runInSequence(Device& device, std::vector<Job> jobs, Shar
             namingTheSteps(device, job, [&] {
                 const Extent extent = device.extentOf(*started.output);
                 executions.back().faults = {
-                    overflowsOf(device, job, *current, *started.output, extent.nonFinite)};
+                    overflowsOf(device, job, inputs, *started.output, extent.nonFinite)};
                 range = {-extent.magnitude, extent.magnitude};
             });
         } else if (countsFaults) {
@@ -88,10 +151,12 @@ std::vector<Execution> runInSequence(Device& device, std::vector<Job> jobs, Shar
         if (backlog.isFull()) {
             backlog.finishInto(executions);
         }
-        current = std::move(started.output);
+        live.addResult(job.stage.output(), started.output, range);
     }
     backlog.finishInto(executions);
-    executions.back().output = std::move(current);
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+        executions[i].output = live.find(jobs[i].stage.output());
+    }
     return executions;
 }
 

@@ -9,7 +9,7 @@
 
 #include "core/devices/common/stop.h"
 #include "core/explain/search_space.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 
 namespace tl {
 namespace {
@@ -32,7 +32,8 @@ public:
         : engine_(&engine), request_(&request), stop_(std::move(stop)) {}
 
     Chain chainOf(const Pipeline& pipeline) {
-        return Chain::prepare(pipeline, sourceFor(pipeline.input).tensor.desc(), arrays_);
+        return Chain::prepare(pipeline.forInput(request_->input.path),
+                              sourceFor(pipeline.input).tensor.desc(), assets_);
     }
 
     /// Nothing where the changed chain cannot run, or has run before.
@@ -100,7 +101,7 @@ private:
     Engine* engine_;
     const ExplainRequest* request_;
     std::stop_token stop_;
-    ArrayStore arrays_;
+    AssetStore assets_;
     std::array<std::optional<KeyedTensor>, 2> sources_;
     std::map<std::string, Reading> against_;
     std::set<Digest> seen_;

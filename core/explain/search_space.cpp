@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/pipeline/chain_edits.h"
 #include "core/pipeline/step_text.h"
 
 namespace tl {
@@ -83,7 +84,8 @@ void addInsertionsAt(int node, const Chain& chain, std::vector<SearchOption>& al
                            std::string(operation->name),
                            kFirstInsertionOrder - node,
                            [node, step = Step::suiting(*operation, desc, &values)](Candidate& candidate) {
-                               candidate.pipeline.steps.insert(candidate.pipeline.steps.begin() + node, step);
+                               candidate.pipeline.steps =
+                                   insertStep(candidate.pipeline.steps, node, step).steps;
                            }});
         }
     }

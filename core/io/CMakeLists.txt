@@ -2,7 +2,7 @@ pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 
 add_subdirectory(images)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp arrays/*.cpp common/*.cpp images/*.cpp tables/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp arrays/*.cpp common/*.cpp images/*.cpp input/*.cpp tables/*.cpp)
 add_library(tl_io STATIC ${sources})
 target_link_libraries(tl_io
     PUBLIC tl_tensor

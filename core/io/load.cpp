@@ -55,14 +55,6 @@ LoadedTensor loadTensor(const FileRef& file, const InputOptions& options, LoadPu
 
 NumberArray loadArray(const FileRef& file) {
     return namingFile(file.text(), [&] {
-        if (extensionOf(file.path) == "cl") {
-            constexpr std::int64_t kMostSourceBytes = 16 << 20;
-            const std::string text = readAllText(file.path, kMostSourceBytes);
-            NumberArray bytes{{std::ssize(text)}};
-            std::ranges::transform(text, std::back_inserter(bytes.values),
-                                   [](unsigned char byte) { return byte; });
-            return bytes;
-        }
         if (extensionOf(file.path) == "cube") {
             constexpr std::int64_t kMostCubeBytes = std::int64_t{1} << 30;
             return parseCube(readAllText(file.path, kMostCubeBytes)).toArray();

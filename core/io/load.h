@@ -11,7 +11,7 @@ namespace tl {
 LoadedTensor loadTensor(const FileRef& file, const InputOptions& options = {},
                         LoadPurpose purpose = LoadPurpose::Computing);
 /// Reads a table, a kernel or weights from a text or tensor file, in its stored shape and full precision.
-/// A .cube file comes as Cube::toArray gives it, and a .cl file as its bytes.
+/// A .cube file comes as Cube::toArray gives it.
 NumberArray loadArray(const FileRef& file);
 /// Empty for a file that holds one unnamed array or picture.
 std::vector<FileEntry> listEntries(const std::filesystem::path& path);

@@ -111,6 +111,31 @@ SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path, c
     return saved;
 }
 
+SavedFiles saveTensors(const std::vector<NamedTensor>& tensors, const std::filesystem::path& path,
+                       const SaveOptions& options) {
+    checkHoldsSeveral(path);
+    const Format& format = outputFormat(path);
+    namingFile(path, [&] {
+        requireFreeName(path, options);
+        format.writeNamed(tensors, path);
+    });
+    SavedFiles saved{{path}};
+    for (const auto& [name, tensor] : tensors) {
+        for (const std::string& note : format.writeNotes(tensor.desc())) {
+            saved.notes.push_back({NoteKind::Output, fmt::format("for {}, {}", name, note)});
+        }
+    }
+    return saved;
+}
+
+void checkHoldsSeveral(const std::filesystem::path& path) {
+    namingFile(path, [&] {
+        if (!outputFormat(path).writeNamed || isNumbered(path)) {
+            throw UserError("results are kept under their names only in one npz or safetensors file");
+        }
+    });
+}
+
 std::string encodeAsPng(const Tensor& picture) {
     requireFit(outputFormat("picture.png"), picture.desc());
     const std::vector<unsigned char> file = encodePngFile(picture);

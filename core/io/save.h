@@ -19,6 +19,12 @@ struct SavedFiles {
 SavedFiles saveTensor(const Tensor& tensor, const std::filesystem::path& path,
                       const SaveOptions& options = {});
 
+/// Writes one npz or safetensors file. Throws UserError.
+SavedFiles saveTensors(const std::vector<NamedTensor>& tensors, const std::filesystem::path& path,
+                       const SaveOptions& options = {});
+/// Throws UserError unless `saveTensors` can write there.
+void checkHoldsSeveral(const std::filesystem::path& path);
+
 /// The bytes of a PNG file of one picture. Throws UserError where PNG cannot hold it.
 std::string encodeAsPng(const Tensor& picture);
 

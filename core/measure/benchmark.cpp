@@ -6,6 +6,7 @@
 #include "core/devices/common/stop.h"
 #include "core/devices/common/stopwatch.h"
 #include "core/engine/job_sequence.h"
+#include "core/measure/device_nodes.h"
 
 namespace tl {
 namespace {
@@ -17,18 +18,19 @@ Timing timeTransfer(int repeats, Transfer transfer) {
     return Timing::of(std::move(samples));
 }
 
-Timing timeByTheClock(Device& device, const std::vector<Stage>& stages, const SharedDeviceTensor& input,
-                      int repeats, const std::stop_token& stop) {
+Timing timeByTheClock(Device& device, const std::vector<Stage>& stages, const DeviceNodes& nodes, int repeats,
+                      const std::stop_token& stop) {
     if (stages.empty()) {
         return {};
     }
     std::vector<Job> jobs;
     std::ranges::transform(stages, std::back_inserter(jobs), Job::whole);
-    runInSequence(device, jobs, input, false, stop);
+    const FetchTile fetch = [&](int node, const Tile& /*tile*/) { return nodes.at(node); };
+    runInSequence(device, jobs, fetch, {}, false, stop);
     std::vector<double> samples(repeats);
     std::ranges::generate(samples, [&] {
         const Stopwatch stopwatch;
-        runInSequence(device, jobs, input, false, stop);
+        runInSequence(device, jobs, fetch, {}, false, stop);
         return stopwatch.ms();
     });
     return Timing::of(std::move(samples));
@@ -48,24 +50,23 @@ Throughput Throughput::of(const Computation& computation, double ms) {
     if (ms <= 0) {
         return {};
     }
-    const auto bytes =
-        static_cast<double>(computation.input().byteCount() + computation.output().byteCount());
+    const auto bytes = static_cast<double>(computation.bytesMoved());
     return {1e-6 * bytes / ms, 1e-6 * computation.flops() / ms, computation.flops() > kFlopsPerByte * bytes};
 }
 
-Measured measure(Device& device, Job job, const DeviceTensor& input, int repeats,
+Measured measure(Device& device, Job job, const DeviceInputs& inputs, int repeats,
                  const std::stop_token& stop) {
     // An event cannot time less than a few microseconds, so short kernels are launched in batches.
     constexpr double kShortestBatchMs = 0.5;
     constexpr double kLargestBatch = 64;
-    Measured measured{device.run(job, input, stop)};
+    Measured measured{device.run(job, inputs, stop)};
     if (device.info().isOpenCl()) {
-        const double ms = device.run(job, input, stop).kernelMs;
+        const double ms = device.run(job, inputs, stop).kernelMs;
         job.launches = static_cast<int>(std::clamp(kShortestBatchMs / ms, 1.0, kLargestBatch));
     }
     for (int i = 0; i < repeats; ++i) {
         throwIfStopped(stop);
-        measured.samples.push_back(device.run(job, input, stop).kernelMs);
+        measured.samples.push_back(device.run(job, inputs, stop).kernelMs);
     }
     return measured;
 }
@@ -75,20 +76,19 @@ Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int
     Device& device = engine.device();
     const std::vector<Stage> stages = stagesOf(chain, fusionFor(device.info()));
     Benchmark result{device.info(), engine.copyRate()};
-    const SharedDeviceTensor uploaded = device.upload(input).tensor;
+    DeviceNodes nodes(device, input, chain);
     result.upload = timeTransfer(repeats, [&] { return device.upload(input); });
     for (const ChainStep& step : chain.steps) {
         result.steps.push_back({step.number, step.operation});
     }
 
-    SharedDeviceTensor current = uploaded;
     std::vector<double> totals(repeats);
     for (const Stage& stage : stages) {
-        const SharedDeviceTensor stageInput = current;
         Measured measured;
         for (const ChainStep* step : stage.steps) {
-            measured = measure(device, Job::whole(Stage::of(*step)), *current, repeats, stop);
-            current = measured.first.output;
+            measured = measure(device, Job::whole(Stage::of(*step)), nodes.inputsOf(Stage::of(*step)),
+                               repeats, stop);
+            nodes.add(step->number, measured.first.output);
             result.compileMs += measured.first.compileMs;
             StepBenchmark& row = result.steps[step->number - 1];
             row.kernel = Timing::of(measured.samples);
@@ -97,14 +97,16 @@ Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int
             row.fallback = measured.first.fallback;
         }
         if (stage.steps.size() > 1) {
-            measured = measure(device, Job::whole(stage), *stageInput, repeats, stop);
+            measured = measure(device, Job::whole(stage), nodes.inputsOf(stage), repeats, stop);
             result.compileMs += measured.first.compileMs;
         }
         std::ranges::transform(totals, measured.samples, totals.begin(), std::plus());
+        nodes.keepForStepsAfter(stage.output());
     }
     result.chain = Timing::of(totals);
-    result.wall = timeByTheClock(device, stages, uploaded, repeats, stop);
-    result.download = timeTransfer(repeats, [&] { return device.read(*current, current->desc().whole()); });
+    result.wall = timeByTheClock(device, stages, nodes, repeats, stop);
+    const DeviceTensor& output = *nodes.at(chain.producerOf(static_cast<int>(chain.steps.size())));
+    result.download = timeTransfer(repeats, [&] { return device.read(output, output.desc().whole()); });
     return result;
 }
 

@@ -15,7 +15,7 @@ struct Timing {
 };
 
 struct Throughput {
-    /// Bytes of the input and the output, each counted once.
+    /// Bytes of the inputs and the output, each counted once.
     double gbPerSecond = 0;
     /// 0 where moving bytes is all the work.
     double gflopsPerSecond = 0;
@@ -55,7 +55,7 @@ struct Measured {
 };
 
 /// Warms up, then times one job `repeats` times. Throws DeviceError and Cancelled.
-Measured measure(Device& device, Job job, const DeviceTensor& input, int repeats,
+Measured measure(Device& device, Job job, const DeviceInputs& inputs, int repeats,
                  const std::stop_token& stop);
 
 /// Warms up, then times everything `repeats` times. Throws UserError, DeviceError and Cancelled.

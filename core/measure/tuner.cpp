@@ -9,8 +9,9 @@
 #include "core/compare/tolerance.h"
 #include "core/devices/common/stop.h"
 #include "core/measure/benchmark.h"
+#include "core/measure/device_nodes.h"
 #include "core/ops/computation.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 #include "core/pipeline/step_text.h"
 
 namespace tl {
@@ -24,22 +25,25 @@ public:
         : device_(&device), total_(total), progress_(std::move(progress)), stop_(std::move(stop)) {}
 
     /// Returns the stage's output.
-    SharedDeviceTensor tuneStage(const Stage& stage, const DeviceTensor& input) {
+    SharedDeviceTensor tuneStage(const Stage& stage, const DeviceInputs& inputs) {
         const std::vector<Schedule> candidates = device_->candidates(*stage.computation);
-        TunedNode& result =
-            results.emplace_back(TunedNode{fmt::format("{} on {}", stage.label(), input.desc().text())});
+        if (candidates.empty()) {
+            return device_->run(Job::whole(stage), inputs, stop_).output;
+        }
+        TunedNode& result = results.emplace_back(
+            TunedNode{fmt::format("{} on {}", stage.label(), inputs.front()->desc().text())});
         Job job = Job::whole(stage);
         job.schedule = candidates.front();
-        SharedDeviceTensor output = device_->run(job, input, stop_).output;
+        SharedDeviceTensor output = device_->run(job, inputs, stop_).output;
         const Tensor expected = device_->valuesOf(*output);
         // Each of the two may be as far from the reference as one is allowed.
-        const Tolerance tolerance = stepTolerance(stage.computation, device_->valuesOf(input), 2);
+        const Tolerance tolerance = stepTolerance(stage.computation, device_->valuesOf(inputs), 2);
 
         double best = HUGE_VAL;
         for (const Schedule& candidate : candidates) {
             progress_(done_++, total_, result.label);
             job.schedule = candidate;
-            result.trials.push_back(attempt(job, input, expected, tolerance, best));
+            result.trials.push_back(attempt(job, inputs, expected, tolerance, best));
             // The default gives way only to a gain that is more than noise.
             const double score = result.trials.back().ms * (result.trials.size() == 1 ? 0.98 : 1);
             if (result.trials.back().flaw.empty() && score < best) {
@@ -54,14 +58,14 @@ public:
     std::vector<TunedNode> results;
 
 private:
-    Trial attempt(Job job, const DeviceTensor& input, const Tensor& expected, const Tolerance& tolerance,
+    Trial attempt(Job job, const DeviceInputs& inputs, const Tensor& expected, const Tolerance& tolerance,
                   double best) const {
         constexpr double kHopeless = 4;
         Trial trial{job.schedule->name()};
         throwIfStopped(stop_);
         try {
             job.poisonsOutput = true;
-            const Execution checked = device_->run(job, input, stop_);
+            const Execution checked = device_->run(job, inputs, stop_);
             if (const Difference found = difference(device_->valuesOf(*checked.output), expected, tolerance);
                 found.beyondTolerance > 0) {
                 trial.flaw = fmt::format("{} values are wrong", found.beyondTolerance);
@@ -69,7 +73,7 @@ private:
             job.poisonsOutput = false;
             trial.ms = checked.kernelMs > kHopeless * best + 1
                            ? checked.kernelMs
-                           : Timing::of(measure(*device_, job, input, kRepeats, stop_).samples).median;
+                           : Timing::of(measure(*device_, job, inputs, kRepeats, stop_).samples).median;
         } catch (const DeviceError& error) {
             trial.flaw = error.what();
         }
@@ -100,14 +104,15 @@ std::vector<TunedNode> tune(Device& device, const Tensor& input, const Chain& ch
         }
     }
     Search search(device, static_cast<int>(total), progress, stop);
-    SharedDeviceTensor current = device.upload(input).tensor;
+    DeviceNodes nodes(device, input, chain);
     for (const Stage& stage : fused) {
         if (stage.steps.size() > 1) {
-            search.tuneStage(stage, *current);
+            search.tuneStage(stage, nodes.inputsOf(stage));
         }
         for (const ChainStep* step : stage.steps) {
-            current = search.tuneStage(Stage::of(*step), *current);
+            nodes.add(step->number, search.tuneStage(Stage::of(*step), nodes.inputsOf(Stage::of(*step))));
         }
+        nodes.keepForStepsAfter(stage.output());
     }
     return search.results;
 }
@@ -121,13 +126,13 @@ std::vector<TuningTask> usualTuningTasks() {
     const Tensor picture(desc, std::move(bytes));
 
     std::vector<TuningTask> tasks;
-    ArrayStore arrays;
+    AssetStore assets;
     for (const auto& texts : std::vector<std::vector<const char*>>{
              {"filter", "gaussian_blur sigma=2"},
              {"lut curve=gamma", "normalize preset=imagenet", "space_to_batch", "conv2d"}}) {
         Pipeline pipeline;
         std::ranges::transform(texts, std::back_inserter(pipeline.steps), parseStep);
-        tasks.push_back({picture, Chain::prepare(pipeline, desc, arrays)});
+        tasks.push_back({picture, Chain::prepare(pipeline, desc, assets)});
     }
     return tasks;
 }

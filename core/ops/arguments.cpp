@@ -9,8 +9,8 @@
 
 namespace tl {
 
-Arguments::Arguments(const Operation& operation, Values values, TensorDesc input)
-    : operation_(&operation), values_(std::move(values)), input_(std::move(input)) {}
+Arguments::Arguments(const Operation& operation, Values values, std::vector<TensorDesc> inputs)
+    : operation_(&operation), values_(std::move(values)), inputs_(std::move(inputs)) {}
 
 bool Arguments::isSet(const Parameter& parameter) const {
     const auto found = values_.find(parameter.key);
@@ -79,22 +79,26 @@ std::vector<double> Arguments::numbers(const Parameter& parameter) const {
 
 std::vector<double> Arguments::perChannel(const Parameter& parameter) const {
     std::vector<double> values = numbers(parameter);
-    if (values.size() != 1 && std::ssize(values) != input_.size.c) {
+    if (values.size() != 1 && std::ssize(values) != input().size.c) {
         throw UserError(fmt::format(
             "{} has {} values but the input has {} channel{}; give one value, or one for each channel",
-            parameter.key, values.size(), input_.size.c, input_.size.c == 1 ? "" : "s"));
+            parameter.key, values.size(), input().size.c, input().size.c == 1 ? "" : "s"));
     }
-    values.resize(input_.size.c, values.front());
+    values.resize(input().size.c, values.front());
     return values;
 }
 
 std::shared_ptr<const NumberArray> Arguments::array(const Parameter& parameter) const {
     const std::optional<Value> found = value(parameter);
-    return found ? std::get<ArrayValue>(*found).numbers : nullptr;
+    return found ? std::get<Asset>(*found).numbers : nullptr;
+}
+
+std::string Arguments::text(const Parameter& parameter) const {
+    return std::get<std::string>(value(parameter).value());
 }
 
 DType Arguments::type(const Parameter& parameter) const {
-    return parseDType(std::get<std::string>(value(parameter).value()));
+    return parseDType(text(parameter));
 }
 
 bool Arguments::holdsChoice(const Parameter& parameter) const {
@@ -102,7 +106,7 @@ bool Arguments::holdsChoice(const Parameter& parameter) const {
 }
 
 int Arguments::choiceIndex(const Parameter& parameter) const {
-    const std::string name = std::get<std::string>(value(parameter).value());
+    const std::string name = text(parameter);
     return static_cast<int>(std::ranges::find(parameter.choices, name) - parameter.choices.begin());
 }
 

@@ -18,13 +18,16 @@ struct Sides {
     int right = 0;
 };
 
-/// A step's validated values, seen together with its input and its operation's defaults.
+/// A step's validated values, seen together with its inputs and its operation's defaults.
 class Arguments {
 public:
-    Arguments(const Operation& operation, Values values, TensorDesc input);
+    Arguments(const Operation& operation, Values values, std::vector<TensorDesc> inputs);
+    Arguments(const Operation& operation, Values values, const TensorDesc& input)
+        : Arguments(operation, std::move(values), std::vector{input}) {}
 
     const Operation& operation() const { return *operation_; }
-    const TensorDesc& input() const { return input_; }
+    const std::vector<TensorDesc>& inputs() const { return inputs_; }
+    const TensorDesc& input() const { return inputs_.at(0); }
     const Values& values() const { return values_; }
 
     /// Whether the step gives a value other than a constant default.
@@ -48,6 +51,7 @@ public:
     std::vector<double> perChannel(const Parameter& parameter) const;
     /// Null where it is absent.
     std::shared_ptr<const NumberArray> array(const Parameter& parameter) const;
+    std::string text(const Parameter& parameter) const;
     DType type(const Parameter& parameter) const;
     bool holdsChoice(const Parameter& parameter) const;
     /// `Enum` lists its values in the order of the parameter's choices.
@@ -61,7 +65,7 @@ private:
 
     const Operation* operation_;
     Values values_;
-    TensorDesc input_;
+    std::vector<TensorDesc> inputs_;
 };
 
 }  // namespace tl

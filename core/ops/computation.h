@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/tensor/tensor_desc.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 
@@ -11,8 +11,6 @@ struct DevicePlan;
 struct DeviceTraits;
 struct Parameter;
 struct Schedule;
-struct Tile;
-class TileReader;
 
 /// A transfer curve to draw: for each line, heights in 0..1 at equal steps over `domain`.
 struct CurvePlot {
@@ -20,20 +18,38 @@ struct CurvePlot {
     std::vector<std::vector<double>> lines;
 };
 
-/// An operation with its values and its input's description settled. Immutable, so threads may share it.
+enum class Splitting {
+    /// Only the whole output.
+    None,
+    /// Whole rows of some images.
+    Bands,
+    /// Any images, rows and columns, with all of their channels.
+    Boxes,
+};
+
+/// An operation with its values and its inputs' descriptions settled. Immutable, so threads may share it.
 class Computation {
 public:
-    /// The output loses its colour profile where it has another number of channels than the input.
-    Computation(const TensorDesc& input, const TensorDesc& output);
+    /// The output loses its colour profile where it has another number of channels than the first input. It
+    /// gains any axis that its sizes need, and keeps several n axes only if the images are as many as before.
+    Computation(std::vector<TensorDesc> inputs, const TensorDesc& output);
+    Computation(const TensorDesc& input, const TensorDesc& output)
+        : Computation(std::vector{input}, output) {}
     Computation(const Computation&) = delete;
     Computation& operator=(const Computation&) = delete;
     virtual ~Computation() = default;
 
-    const TensorDesc& input() const { return input_; }
+    const std::vector<TensorDesc>& inputs() const { return inputs_; }
+    const TensorDesc& input() const { return inputs_.at(0); }
     const TensorDesc& output() const { return output_; }
 
-    /// The whole rows of the input that some whole rows of the output need; by default, the same ones.
-    virtual Region inputRegion(const Region& outputRegion) const;
+    /// What a part of the output needs of each input. The whole output takes the whole inputs.
+    std::vector<Tile> inputTiles(const Region& outputRegion) const;
+    /// The parts of the output that it can make.
+    virtual Splitting splitting() const { return Splitting::Bands; }
+    /// Where it is not empty, running these one after the other gives the same bits as a device's plan, and
+    /// each can be split where this cannot. Each reads the bytes of the one before under its own description.
+    virtual std::vector<std::shared_ptr<const Computation>> passes() const { return {}; }
     /// The most that any schedule holds in between, for such a tile.
     virtual std::int64_t scratchBytes(const Region& /*inputRegion*/, const Region& /*outputRegion*/) const {
         return 0;
@@ -52,28 +68,38 @@ public:
     /// Holds every element, before it is rounded, that finite inputs within `input` can give.
     virtual Interval outputRange(const Interval& input) const { return input; }
 
+    /// Whether an element that came out infinite or NaN has only finite values to come from.
+    virtual bool hasFiniteTerms(const TileReader& in, const Dims& at) const;
+
     /// Those that the device can run, best first. They depend on the whole step, never on a tile.
     virtual std::vector<Schedule> schedules(const DeviceTraits& device) const = 0;
     /// Other sizes of those, for the tuner to try.
     virtual std::vector<Schedule> variations(const DeviceTraits& device) const;
+    /// `in` is the first of `inputTiles`.
     virtual DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const = 0;
 
     /// Whether the output's memory would differ if the input's axes had other names.
     virtual bool dependsOnLayout() const { return true; }
     /// Arithmetic operations, counting a multiply-add as two; 0 where moving bytes is all the work.
     virtual double flops() const { return 0; }
+    /// The bytes that it must read and write, each counted once.
+    virtual std::int64_t bytesMoved() const;
     /// Likely mistakes that show in the parameters alone.
     virtual std::vector<std::string> warnings() const { return {}; }
     virtual std::optional<CurvePlot> curve() const { return std::nullopt; }
 
     /// Those that the step's file adds to the operation's table. They live as long as this does.
     virtual std::span<const Parameter> declaredParameters() const;
-    /// Where the kernel is the user's, the seconds that it may take. It then runs in a process of its own,
-    /// whole, and has no reference.
-    virtual std::optional<double> timeLimit() const { return std::nullopt; }
+
+protected:
+    // An operation overrides one of these two. They are asked only about less than the whole output.
+
+    /// What a part of the output needs of the only input; by default, the same pixels.
+    virtual Region inputRegion(const Region& outputRegion) const;
+    virtual std::vector<Tile> partialInputTiles(const Region& outputRegion) const;
 
 private:
-    TensorDesc input_;
+    std::vector<TensorDesc> inputs_;
     TensorDesc output_;
 };
 

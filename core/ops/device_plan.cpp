@@ -118,7 +118,7 @@ KernelArgument KernelArgument::tile(const Tile& tile) {
         std::array<std::int32_t, 4> size;
         std::array<std::int32_t, 4> whole;
     };
-    return value(KernelTile{tile.desc().strides(), narrowed(tile.region.origin), narrowed(tile.region.size),
+    return value(KernelTile{tile.desc().strides(), narrowed(tile.region.origin), narrowed(tile.desc().size),
                             narrowed(tile.whole.size)});
 }
 

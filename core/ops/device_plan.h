@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/digest.h"
+#include "core/ops/tile.h"
 #include "core/tensor/tensor_desc.h"
 
 // What an operation asks of an OpenCL device, as plain data.
@@ -54,15 +55,6 @@ struct Schedule {
     bool operator==(const Schedule&) const = default;
 };
 
-/// The part of a tensor that one buffer holds: whole rows of some images.
-struct Tile {
-    TensorDesc whole;
-    Region region;
-
-    static Tile of(const TensorDesc& desc) { return {desc, desc.whole()}; }
-    TensorDesc desc() const { return whole.cropped(region); }
-};
-
 struct KernelArgument;
 
 /// OpenCL C text, put together from the files in kernels/ and the macros that configure them.
@@ -105,13 +97,13 @@ struct KernelArgument {
     Kind kind = Kind::Immediate;
     /// The contents of constants or of a value.
     std::vector<std::byte> bytes;
-    /// Which scratch buffer, or how many bytes of local memory.
+    /// Which input or scratch buffer, or how many bytes of local memory.
     std::size_t number = 0;
     /// Where set, it makes the contents of constants, and `key` stands for them.
     std::function<std::vector<std::byte>()> pack;
     Digest key;
 
-    static KernelArgument input() { return {Kind::Input}; }
+    static KernelArgument input(std::size_t index = 0) { return {Kind::Input, {}, index}; }
     static KernelArgument output() { return {Kind::Output}; }
     static KernelArgument scratch(std::size_t index) { return {Kind::Scratch, {}, index}; }
     static KernelArgument localMemory(std::size_t size) { return {Kind::LocalMemory, {}, size}; }
@@ -147,6 +139,8 @@ struct Launch {
     /// The device rounds these up to whole groups, so kernels check their bounds.
     std::array<std::int64_t, 3> items{1, 1, 1};
     std::array<int, 2> group{1, 1};
+    /// Asks for division and square roots that round as IEEE 754 says, which OpenCL does not by default.
+    bool dividesExactly = false;
 };
 
 /// As in tally.cl: work-groups spread their counts over this many copies of a step's counters.

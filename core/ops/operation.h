@@ -28,6 +28,10 @@ struct Operation {
     /// Everyday words that should find it, separated by spaces.
     std::string_view keywords;
     std::vector<const Parameter*> parameters;
+    /// A step takes from one input up to this many. With 0, it takes none.
+    std::size_t mostInputs = 1;
+    /// What the inputs are called, where they have names.
+    std::vector<std::string_view> inputNames;
     std::vector<Preset> presets;
     /// Further entries for "Add step", named by a title, with values that show an effect at once.
     std::vector<Preset> recipes;

@@ -8,6 +8,7 @@
 #include "core/base/errors.h"
 #include "core/base/memo.h"
 #include "core/base/nearest_name.h"
+#include "core/base/number_text.h"
 
 namespace tl {
 namespace {
@@ -81,12 +82,12 @@ Value validRange(const Parameter& parameter, const Value& value) {
     return ends;
 }
 
-ArrayValue validArray(const Parameter& parameter, const Value& value) {
+Asset validArray(const Parameter& parameter, const Value& value) {
     constexpr std::string_view kExpectation = "a list of numbers or a file";
-    const auto* array = std::get_if<ArrayValue>(&value);
+    const auto* array = std::get_if<Asset>(&value);
     if (array == nullptr) {
         std::vector<double> numbers = numbersOf(parameter, value, kExpectation);
-        return ArrayValue::of({{std::ssize(numbers)}, numbers});
+        return Asset::of({{std::ssize(numbers)}, numbers});
     }
     if (!array->numbers) {
         return *array;
@@ -107,8 +108,8 @@ ArrayValue validArray(const Parameter& parameter, const Value& value) {
 }
 
 /// A flat list is taken as x, y, x, y.
-ArrayValue validPoints(const Parameter& parameter, const Value& value) {
-    ArrayValue array = validArray(parameter, value);
+Asset validPoints(const Parameter& parameter, const Value& value) {
+    Asset array = validArray(parameter, value);
     if (!array.numbers) {
         return array;
     }
@@ -122,17 +123,56 @@ ArrayValue validPoints(const Parameter& parameter, const Value& value) {
             refuse(parameter, fmt::format("must rise in x, but {} follows {}", values[i], values[i - 2]));
         }
     }
-    return array.path.empty() ? ArrayValue::of({{std::ssize(values) / 2, 2}, values}) : array;
+    return array.path.empty() ? Asset::of({{std::ssize(values) / 2, 2}, values}) : array;
+}
+
+std::string validText(const Parameter& parameter, const Value& value) {
+    if (const auto* number = std::get_if<double>(&value)) {
+        return fmt::format("{}", *number);
+    }
+    if (!std::holds_alternative<std::string>(value)) {
+        refuse(parameter, "takes text");
+    }
+    return std::get<std::string>(value);
+}
+
+/// "hw", "h, w" and "h w" all become "h,w".
+std::string validAxes(const Parameter& parameter, const Value& value) {
+    const auto* numbers = std::get_if<std::vector<double>>(&value);
+    const std::string text =
+        numbers ? fmt::format("{}", fmt::join(*numbers, ",")) : validText(parameter, value);
+    std::vector<std::string> axes;
+    for (std::string_view rest = text; !rest.empty();) {
+        const bool isLetter = Layout::isValid(rest.substr(0, 1));
+        const std::string_view word = rest.substr(0, isLetter ? 1 : rest.find_first_of(", "));
+        if (!isLetter && !word.empty() && !numberFrom<int>(word)) {
+            refuse(parameter, fmt::format("takes the letters n, c, h and w, or numbers, not '{}'", word));
+        }
+        if (!word.empty()) {
+            axes.emplace_back(word);
+        }
+        rest.remove_prefix(std::max<std::size_t>(1, word.size()));
+    }
+    if (axes.empty()) {
+        refuse(parameter, "takes a letter or a number for each axis");
+    }
+    return fmt::format("{}", fmt::join(axes, ","));
 }
 
 }  // namespace
 
-ArrayValue ArrayValue::of(NumberArray numbers) {
+Asset Asset::of(NumberArray numbers) {
     const Digest digest =
         Digest().then(std::as_bytes(std::span(numbers.shape))).then(std::as_bytes(std::span(numbers.values)));
     return {.numbers = std::make_shared<const NumberArray>(std::move(numbers)),
             .digest = digest,
             .derived = std::make_shared<Memo>()};
+}
+
+bool Parameter::takesFile() const {
+    return kind == ParameterKind::Matrix || kind == ParameterKind::ArrayFile ||
+           kind == ParameterKind::Points || kind == ParameterKind::SourceFile ||
+           kind == ParameterKind::TensorFile;
 }
 
 Value Parameter::validated(Value value) const {
@@ -152,7 +192,17 @@ Value Parameter::validated(Value value) const {
         return spread(*this, value, 4, "one number or [top, left, bottom, right]");
     case ParameterKind::Range: return validRange(*this, value);
     case ParameterKind::PerChannel: return numbersOf(*this, value, "one number, or one for each channel");
+    case ParameterKind::Text: return validText(*this, value);
+    case ParameterKind::Axis:
+    case ParameterKind::Axes: return validAxes(*this, value);
+    case ParameterKind::Lengths:
+        return value == Value(std::vector<double>()) ? value : numbersOf(*this, value, "a list of lengths");
     case ParameterKind::SourceFile:
+    case ParameterKind::TensorFile:
+        if (const auto* file = std::get_if<Asset>(&value); file == nullptr || file->path.empty()) {
+            refuse(*this, "takes the name of a file");
+        }
+        break;
     case ParameterKind::Matrix:
     case ParameterKind::ArrayFile: return validArray(*this, value);
     case ParameterKind::Points: return validPoints(*this, value);

@@ -8,6 +8,7 @@
 
 #include "core/base/digest.h"
 #include "core/tensor/number_array.h"
+#include "core/tensor/tensor.h"
 
 namespace tl {
 
@@ -15,25 +16,33 @@ class Arguments;
 
 class Memo;
 
+/// A tensor from a file, with what loading it changed or assumed.
+struct TensorAsset {
+    Tensor values;
+    std::vector<std::string> notes;
+};
+
 /// Numbers written in the pipeline, or the name of a file that binding loads.
-struct ArrayValue {
+struct Asset {
     /// Empty for numbers written in the pipeline.
     std::string path;
     std::string entry;
-    /// Null for a file until it is bound.
+    // The parameter's kind says which of these three it has. A file has none until it is bound.
     std::shared_ptr<const NumberArray> numbers;
+    std::shared_ptr<const TensorAsset> tensor;
+    std::shared_ptr<const std::string> text;
     Digest digest;
     /// Holds what operations work out from the numbers, such as rounded weights, for as long as those live.
     std::shared_ptr<Memo> derived;
 
-    static ArrayValue of(NumberArray numbers);
-    bool operator==(const ArrayValue& other) const {
+    static Asset of(NumberArray numbers);
+    bool operator==(const Asset& other) const {
         return path == other.path && entry == other.entry && digest == other.digest;
     }
 };
 
 /// What a parameter holds; its kind says which. Operations read it through the typed getters of Arguments.
-using Value = std::variant<bool, double, std::string, std::vector<double>, ArrayValue>;
+using Value = std::variant<bool, double, std::string, std::vector<double>, Asset>;
 using Values = std::map<std::string, Value, std::less<>>;
 
 enum class ParameterKind {
@@ -46,8 +55,13 @@ enum class ParameterKind {
     PerChannel,  ///< one number for each channel, or one for all
     Matrix,      ///< an array that is usually typed or pasted
     ArrayFile,   ///< an array that is usually a file
-    SourceFile,  ///< a text file, as the array of its bytes
+    SourceFile,  ///< a text file
+    TensorFile,  ///< an image or tensor file
     Points,      ///< an array of rows x, y in 0..1
+    Text,        ///< string
+    Axis,        ///< string: the letter or number of an axis
+    Axes,        ///< string: letters or numbers of axes, joined by commas
+    Lengths,     ///< any count of numbers
 };
 
 /// Holds where the choice parameter `key` has one of `choices`, as its value or its constant default.
@@ -77,6 +91,8 @@ struct Parameter {
     std::optional<Interval> slider;
     Interval (*deriveSlider)(const Arguments&) = nullptr;
     bool isLogarithmic = false;
+    /// Its text gets the whole width of a card.
+    bool isLong = false;
     /// Folded away in the window.
     bool isRare = false;
 
@@ -87,6 +103,8 @@ struct Parameter {
     std::optional<Condition> onlyWith;
     bool (*onlyIf)(const Arguments&) = nullptr;
 
+    /// Whether a string given for it is the name of a file.
+    bool takesFile() const;
     /// `value` in the form of this kind, with one number spread over a pair or sides. Throws UserError.
     Value validated(Value value) const;
 };

@@ -22,6 +22,9 @@ std::string sentenceFor(RangeFault fault, std::int64_t count, DType output) {
         return fmt::format("{} overflowed {}: finite input gave infinity or NaN", values, nameOf(output));
     case RangeFault::Clamped:
         return fmt::format("{} {} outside the domain, and {} clipped to it; set domain", values, were, were);
+    case RangeFault::NotFinite:
+        return fmt::format("{} became infinite or NaN from finite input, as by a division by 0 or past {}",
+                           values, nameOf(output));
     case RangeFault::Unscaled: break;
     }
     return fmt::format(

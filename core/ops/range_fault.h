@@ -20,11 +20,13 @@ enum class RangeFault {
     Clamped,
     /// It is far above the range that the step's constants are meant for.
     Unscaled,
+    /// A formula made an infinity or NaN of finite values.
+    NotFinite,
 };
 
-inline constexpr std::array kAllRangeFaults{RangeFault::Saturated, RangeFault::NanAsZero,
+inline constexpr std::array kAllRangeFaults{RangeFault::Saturated,  RangeFault::NanAsZero,
                                             RangeFault::Overflowed, RangeFault::Clamped,
-                                            RangeFault::Unscaled};
+                                            RangeFault::Unscaled,   RangeFault::NotFinite};
 
 /// Input values from this one up are `Unscaled`, for a step that expects 0 to 1.
 inline constexpr double kFarAboveOne = 16;

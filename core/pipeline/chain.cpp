@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "core/base/errors.h"
+#include "core/ops/computation_kinds.h"
 #include "core/ops/fusion/elementwise.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 #include "core/pipeline/step_text.h"
+#include "core/pipeline/wiring.h"
 
 namespace tl {
 namespace {
@@ -13,7 +15,11 @@ namespace {
 Digest digestOf(const Arguments& args) {
     Digest digest = Digest().then(args.operation().name);
     for (const auto& [key, value] : args.values()) {
-        const auto* array = std::get_if<ArrayValue>(&value);
+        const auto* array = std::get_if<Asset>(&value);
+        if (array != nullptr && array->tensor) {
+            // The step's other values only say how to read the file.
+            return array->digest;
+        }
         digest = digest.then(key).then(array ? array->digest : Digest().then(formatValue(value)));
     }
     return digest;
@@ -39,17 +45,21 @@ std::vector<std::string> unusedValueWarnings(const Arguments& args) {
 
 /// An input whose layout is ambiguous is taken only by a step that does the same under both readings.
 std::shared_ptr<const Computation> computationOf(const Arguments& args) {
-    const TensorDesc& input = args.input();
-    if (!input.isLayoutAmbiguous) {
+    const auto ambiguous = std::ranges::find_if(args.inputs(), &TensorDesc::isLayoutAmbiguous);
+    if (ambiguous == args.inputs().end()) {
         return args.operation().prepare(args);
     }
     // A fault that both readings share has nothing to do with the layout, and keeps its own message.
     std::vector<std::string> faults;
     bool dependsOnLayout = false;
-    for (const TensorDesc& reading : input.readings()) {
+    for (const int reading : {0, 1}) {
+        std::vector<TensorDesc> inputs = args.inputs();
+        for (TensorDesc& input : inputs) {
+            input = input.isLayoutAmbiguous ? input.readings().at(reading) : input;
+        }
         try {
             const auto computation =
-                args.operation().prepare(Arguments(args.operation(), args.values(), reading));
+                args.operation().prepare(Arguments(args.operation(), args.values(), inputs));
             dependsOnLayout = dependsOnLayout || computation->dependsOnLayout();
         } catch (const UserError& error) {
             faults.emplace_back(error.what());
@@ -57,39 +67,75 @@ std::shared_ptr<const Computation> computationOf(const Arguments& args) {
     }
     const bool isFaultShared = faults.size() == 2 && faults[0] == faults[1];
     if (!isFaultShared && (dependsOnLayout || !faults.empty())) {
-        input.requireKnownLayout("it");
+        ambiguous->requireKnownLayout("it");
     }
     return args.operation().prepare(args);
 }
 
 /// Null where the chain has no such step.
 std::shared_ptr<const Computation> findComputation(const Chain& chain, const Digest& digest,
-                                                   const TensorDesc& input) {
+                                                   const std::vector<TensorDesc>& inputs) {
     const auto found = std::ranges::find_if(chain.steps, [&](const ChainStep& step) {
-        return step.state == StepState::Ready && step.digest == digest && step.arguments->input() == input;
+        return step.state == StepState::Ready && step.digest == digest && step.arguments->inputs() == inputs;
     });
     return found != chain.steps.end() ? found->computation : nullptr;
 }
 
-void prepareStep(ChainStep& prepared, const Step& step, const TensorDesc& input, ArrayStore& arrays,
-                 const Chain* previous) {
-    const Operation& operation = step.operation();
-    prepared.arguments.emplace(operation, step.values(), input);
+/// Sets the nodes that the step reads. Throws UserError.
+void wire(ChainStep& prepared, const std::vector<Step>& steps, const Chain& earlier) {
+    const Step& step = steps[prepared.number - 1];
+    if (const auto other = findEarlierNode(steps, prepared.number, step.name())) {
+        throw UserError(
+            fmt::format("step {} is also named '{}'; give each its own name", *other, step.name()));
+    }
     if (!step.isEnabled()) {
-        prepared.state = StepState::Disabled;
+        const std::vector<int> nodes = knownInputNodesOf(steps, prepared.number);
+        prepared.inputs = {earlier.producerOf(nodes.empty() ? prepared.number - 1 : nodes.front())};
         return;
     }
+    for (const int node : inputNodesOf(steps, prepared.number)) {
+        // The step above such a load would stand in for its file without a word.
+        for (int read = node; read > 0 && !step.from().empty() && !steps[read - 1].isEnabled();) {
+            const std::vector<int> passed = knownInputNodesOf(steps, read);
+            if (passed.empty()) {
+                throw UserError(fmt::format("it reads {}, which is switched off and has nothing to pass on",
+                                            earlier.steps[read - 1].label()));
+            }
+            read = passed.front();
+        }
+        prepared.inputs.push_back(earlier.producerOf(node));
+    }
+}
+
+void prepareStep(ChainStep& prepared, const Pipeline& pipeline, const Chain& earlier, AssetStore& assets,
+                 const Chain* previous) {
+    const Step& step = pipeline.steps[prepared.number - 1];
+    const Operation& operation = step.operation();
     try {
+        wire(prepared, pipeline.steps, earlier);
+        std::vector<TensorDesc> inputs;
+        for (const int node : prepared.inputs) {
+            const std::optional<TensorDesc> input = earlier.outputAfter(node);
+            if (!input) {
+                return;
+            }
+            inputs.push_back(*input);
+        }
+        prepared.arguments.emplace(operation, step.values(), inputs);
+        if (!step.isEnabled()) {
+            prepared.state = StepState::Disabled;
+            return;
+        }
         // What a file holds gets the checks that typed numbers had.
-        Values values = arrays.bind(step.values());
+        Values values = assets.bind(step, {pipeline.input, earlier.input});
         for (auto& [key, value] : values) {
             value = operation.parameter(key).validated(value);
         }
-        const Arguments& args = prepared.arguments.emplace(operation, std::move(values), input);
+        const Arguments& args = prepared.arguments.emplace(operation, std::move(values), inputs);
         const Digest digest = digestOf(args);
-        // The messages of a user's kernel name its file, which the digest leaves out.
-        const auto known =
-            previous && !operation.runsUsersCode ? findComputation(*previous, digest, input) : nullptr;
+        // The messages of a user's kernel and of a load are about its file, which the digest leaves out.
+        const bool mayShare = previous != nullptr && !operation.runsUsersCode && !inputs.empty();
+        const auto known = mayShare ? findComputation(*previous, digest, inputs) : nullptr;
         prepared.computation = known ? known : computationOf(args);
         prepared.digest = digest;
         for (const std::vector<std::string>& texts :
@@ -102,7 +148,20 @@ void prepareStep(ChainStep& prepared, const Step& step, const TensorDesc& input,
     } catch (const UserError& error) {
         prepared.state = StepState::Failed;
         prepared.error = error.what();
+        prepared.remedy = error.remedy();
     }
+}
+
+std::string remedyText(const ChainStep& step) {
+    if (!step.remedy) {
+        return "";
+    }
+    if (step.remedy->kind == Remedy::Kind::SetValue) {
+        return fmt::format(" (try --set {}.{})", step.number, step.remedy->text);
+    }
+    const std::string place =
+        step.inputs.size() > 1 ? fmt::format("on its input {}", step.remedy->input + 1) : "before it";
+    return fmt::format(" (try --step '{}' {})", step.remedy->text, place);
 }
 
 }  // namespace
@@ -112,8 +171,11 @@ std::string ChainStep::label() const {
 }
 
 bool ChainStep::doesSameAs(const ChainStep& other) const {
-    if (state != other.state || digest == other.digest) {
-        return state == other.state;
+    if (state != other.state || inputs != other.inputs) {
+        return false;
+    }
+    if (digest == other.digest) {
+        return true;
     }
     // Values that differ may still have no effect on this input, such as `outside` where nothing is outside.
     const auto* own = dynamic_cast<const ElementwiseComputation*>(computation.get());
@@ -122,34 +184,42 @@ bool ChainStep::doesSameAs(const ChainStep& other) const {
            own->snippets() == others->snippets();
 }
 
-Chain Chain::prepare(const Pipeline& pipeline, const TensorDesc& input, ArrayStore& arrays,
+const Tensor* ChainStep::loadedTensor() const {
+    const auto* constant = computation ? as<ConstantTensor>(*computation) : nullptr;
+    return constant ? &constant->values() : nullptr;
+}
+
+Chain Chain::prepare(const Pipeline& pipeline, const TensorDesc& input, AssetStore& assets,
                      const Chain* previous) {
     Chain chain{input};
     for (const Step& step : pipeline.steps) {
         ChainStep prepared{&step.operation(), static_cast<int>(chain.steps.size()) + 1};
-        if (const std::optional<TensorDesc> before = chain.outputAfter(chain.steps.size())) {
-            prepareStep(prepared, step, *before, arrays, previous);
-        }
+        prepareStep(prepared, pipeline, chain, assets, previous);
         chain.steps.push_back(std::move(prepared));
     }
     return chain;
 }
 
-std::optional<TensorDesc> Chain::outputAfter(std::size_t stepCount) const {
-    if (stepCount == 0) {
+std::optional<TensorDesc> Chain::outputAfter(std::size_t node) const {
+    if (node == 0) {
         return input;
     }
-    const ChainStep& last = steps.at(stepCount - 1);
+    const ChainStep& last = steps.at(node - 1);
     if (last.state == StepState::Disabled) {
         return last.arguments->input();
     }
     return last.state == StepState::Ready ? std::optional(last.computation->output()) : std::nullopt;
 }
 
+int Chain::producerOf(int node) const {
+    return node > 0 && steps.at(node - 1).state == StepState::Disabled ? steps[node - 1].inputs.front()
+                                                                       : node;
+}
+
 TensorDesc Chain::output() const {
     for (const ChainStep& step : steps) {
         if (step.state == StepState::Failed) {
-            throw UserError(fmt::format("{}: {}", step.label(), step.error));
+            throw UserError(fmt::format("{}: {}{}", step.label(), step.error, remedyText(step)));
         }
     }
     return outputAfter(steps.size()).value();

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 constexpr std::int64_t kMaxFileBytes = 16 << 20;
 
 void requireType(const Json& json, Json::value_t type, std::string_view what) {
@@ -40,6 +40,8 @@ void requireKnownKeys(const Json& object, std::string_view what, const std::vect
     }
 }
 
+/// Version 2 added "name" and "from". A step of version 1 has neither, and so reads the step before it as it
+/// always did: such a file is one of version 2 as it stands.
 void requireKnownVersion(const Json& root) {
     const auto version = root.find("version");
     if (version == root.end() || !version->is_number() || *version < 1) {
@@ -109,6 +111,12 @@ Step numberedStep(Json object, std::size_t number, const fs::path& folder) {
 Json stepToJson(const Step& step, const fs::path& folder) {
     const Operation& operation = step.operation();
     Json object{{"op", operation.name}};
+    if (!step.name().empty()) {
+        object["name"] = step.name();
+    }
+    if (!step.from().empty()) {
+        object["from"] = step.from();
+    }
     for (const Parameter* parameter : operation.parameters) {
         const std::string key(parameter->key);
         if (const auto found = step.values().find(key); found != step.values().end()) {
@@ -176,7 +184,7 @@ std::string formatPipeline(const Pipeline& pipeline, const fs::path& folder) try
     }
     return fmt::format("{{\n  {}\n}}\n", fmt::join(members, ",\n  "));
 } catch (const Json::type_error&) {
-    throw UserError("a step names a file whose path is not UTF-8, which JSON cannot hold; rename that file");
+    throw UserError("a step has a name, a text or a path that is not UTF-8, which JSON cannot hold");
 }
 
 Pipeline loadPipeline(const fs::path& path) {

@@ -12,6 +12,7 @@
 #include "core/base/settings_text.h"
 #include "core/pipeline/value_json.h"
 #include "core/pipeline/view_json.h"
+#include "core/pipeline/wiring.h"
 
 namespace tl {
 namespace {
@@ -43,6 +44,46 @@ Json objectOf(std::span<const std::string> words) {
     return object;
 }
 
+/// Where the next "key=" word starts, or the text's end. An "==" is no such sign.
+std::size_t nextSetting(std::string_view text, std::size_t from) {
+    for (std::size_t space = text.find(' ', from); space != std::string::npos;
+         space = text.find(' ', space + 1)) {
+        const std::string_view rest = text.substr(space + 1);
+        const std::size_t equals = rest.find('=');
+        if (equals != std::string::npos && isPlain(rest.substr(0, equals), "_") &&
+            !rest.substr(equals).starts_with("==")) {
+            return space;
+        }
+    }
+    return text.size();
+}
+
+std::string_view withoutSingleQuotes(std::string_view text) {
+    return text.size() >= 2 && text.front() == '\'' && text.back() == '\'' ? text.substr(1, text.size() - 2)
+                                                                           : text;
+}
+
+/// Takes the values of text parameters out of `text`, unless they are in double quotes. Such a value may have
+/// spaces: it stands in single quotes, or runs up to the next setting.
+Json takeTexts(std::string& text, const Operation& operation) {
+    Json texts = Json::object();
+    for (const Parameter* parameter : operation.parameters) {
+        const std::string lead = fmt::format(" {}=", parameter->key);
+        const std::size_t start = text.find(lead);
+        const std::size_t first = start + lead.size();
+        if (parameter->kind != ParameterKind::Text || start == std::string::npos || text[first] == '"') {
+            continue;
+        }
+        const std::size_t closing = text[first] == '\'' ? text.find('\'', first + 1) : std::string::npos;
+        const std::size_t end = closing != std::string::npos ? closing + 1 : nextSetting(text, first);
+        std::string value = text.substr(first, end - first);
+        value.erase(value.find_last_not_of(' ') + 1);
+        texts[parameter->key] = withoutSingleQuotes(value);
+        text.erase(start, end - start);
+    }
+    return texts;
+}
+
 /// The shortest form that `valueOf` reads back.
 std::string textOf(const Json& json) {
     std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -70,27 +111,37 @@ Step parseStep(std::string_view text) {
     }
     const Operation& operation = findOperation(words.front());
     try {
-        return stepFromJson(operation, objectOf(std::span(words).subspan(1)), {});
+        std::string rest(text);
+        const Json texts = takeTexts(rest, operation);
+        const std::vector<std::string> settings = splitWords(rest);
+        Json object = objectOf(std::span(settings).subspan(1));
+        for (const auto& [key, value] : texts.items()) {
+            if (object.contains(key)) {
+                throw UserError(key + " is given twice");
+            }
+            object[key] = value;
+        }
+        return stepFromJson(operation, object, {});
     } catch (const UserError& error) {
         throw UserError(fmt::format("{}: {}", operation.name, error.what()));
     }
 }
 
 void applySetting(std::string_view text, std::vector<Step>& steps) {
-    const std::size_t dot = text.find('.');
     const std::size_t equals = text.find('=');
-    if (equals == std::string::npos || dot > equals) {
+    const std::size_t dot = text.rfind('.', equals);
+    if (equals == std::string::npos || dot == std::string::npos) {
         throw UserError(fmt::format("'{}' is not STEP.KEY=VALUE, such as 2.sigma=1.5", text));
     }
-    const std::string_view wanted = text.substr(0, dot);
-    const std::size_t number = numberFrom<unsigned>(wanted).value_or(0);
-    if (number < 1 || number > steps.size()) {
-        throw UserError(fmt::format("{}: there is no step '{}'; the chain has {}, numbered from 1", text,
-                                    wanted, steps.size()));
+    const int number = findNode(steps, text.substr(0, dot));
+    if (number == 0) {
+        throw UserError(
+            fmt::format("{}: the input has no keys; its options are flags, such as --layout", text));
     }
     Step& step = steps[number - 1];
     try {
-        const Json setting{{text.substr(dot + 1, equals - dot - 1), valueOf(text.substr(equals + 1))}};
+        const Json setting{
+            {text.substr(dot + 1, equals - dot - 1), valueOf(withoutSingleQuotes(text.substr(equals + 1)))}};
         step = withSettings(step, setting, {});
     } catch (const UserError& error) {
         throw UserError(fmt::format("step {} ({}): {}", number, step.operation().name, error.what()));
@@ -99,6 +150,13 @@ void applySetting(std::string_view text, std::vector<Step>& steps) {
 
 std::string formatStep(const Step& step) {
     std::string text(step.operation().name);
+    if (!step.name().empty()) {
+        text += " name=" + textOf(step.name());
+    }
+    if (!step.from().empty()) {
+        const std::string names = fmt::format("{}", fmt::join(step.from(), ","));
+        text += " from=" + (isPlain(names, "_,") && valueOf(names) == names ? names : Json(names).dump());
+    }
     for (const Parameter* parameter : step.operation().parameters) {
         if (const auto found = step.values().find(parameter->key); found != step.values().end()) {
             text += fmt::format(" {}={}", parameter->key, formatValue(found->second));

@@ -1,6 +1,7 @@
 #include "core/pipeline/value_json.h"
 
 #include <cmath>
+#include <ranges>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -8,6 +9,7 @@
 #include "core/base/errors.h"
 #include "core/base/number_text.h"
 #include "core/io/common/file_ref.h"
+#include "core/io/input/input.h"
 
 namespace tl {
 namespace {
@@ -55,20 +57,45 @@ Value valueFromJson(const Parameter& parameter, const Json& json, const fs::path
     if (json.is_number()) {
         return json.get<double>();
     }
+    if (json.is_array() && (parameter.kind == ParameterKind::Axes || parameter.kind == ParameterKind::Axis)) {
+        std::string axes;
+        for (const Json& axis : json) {
+            const std::string word = axis.is_string() ? axis.get<std::string>() : axis.dump();
+            axes += (axis.is_number() ? fmt::format("{}", axis.get<double>()) : word) + ",";
+        }
+        return axes;
+    }
     if (json.is_array()) {
         NumberArray array = arrayFromJson(json, parameter.key);
-        return array.shape.size() == 1 ? Value(std::move(array.values)) : ArrayValue::of(std::move(array));
+        return array.shape.size() == 1 ? Value(std::move(array.values)) : Asset::of(std::move(array));
     }
     if (!json.is_string() || json.get_ref<const std::string&>().empty()) {
         throw UserError(
             fmt::format("{} cannot be {}", parameter.key, json.is_string() ? "empty" : json.type_name()));
     }
-    if (parameter.kind == ParameterKind::Matrix || parameter.kind == ParameterKind::ArrayFile ||
-        parameter.kind == ParameterKind::Points || parameter.kind == ParameterKind::SourceFile) {
+    if (parameter.kind == ParameterKind::TensorFile && isSample(json.get<std::string>())) {
+        return Asset{json.get<std::string>()};
+    }
+    if (parameter.takesFile()) {
         const FileRef file = FileRef::parse(json.get<std::string>(), folder);
-        return ArrayValue{resolved(file.path), file.entry};
+        return Asset{resolved(file.path), file.entry};
     }
     return json.get<std::string>();
+}
+
+/// A list of names, or names joined by commas.
+std::vector<std::string> namesFromJson(const Json& json) {
+    std::vector<std::string> names;
+    for (const Json& item : json.is_array() ? json : Json::array({json})) {
+        if (!item.is_string()) {
+            throw UserError(
+                fmt::format("from takes the names of earlier steps, or input, not {}", item.dump()));
+        }
+        for (const auto name : std::views::split(item.get_ref<const std::string&>(), ',')) {
+            names.emplace_back(name.begin(), name.end());
+        }
+    }
+    return names;
 }
 
 Json numberToJson(double number) {
@@ -94,22 +121,6 @@ Json arrayToJson(std::span<const std::int64_t> shape, std::span<const double> va
 
 }  // namespace
 
-Json parseJson(std::string_view text) {
-    static constexpr int kMaxDepth = 32;
-    try {
-        return Json::parse(text, [](int depth, Json::parse_event_t event, const Json& /*parsed*/) {
-            if (depth == kMaxDepth &&
-                (event == Json::parse_event_t::array_start || event == Json::parse_event_t::object_start)) {
-                throw UserError(fmt::format("the JSON is nested deeper than the limit of {}", kMaxDepth));
-            }
-            return true;
-        });
-    } catch (const Json::exception& error) {
-        const std::string_view message = error.what();
-        throw UserError(fmt::format("not valid JSON: {}", message.substr(message.find("] ") + 2)));
-    }
-}
-
 Step stepFromJson(const Operation& operation, const Json& object, const fs::path& folder) {
     return withSettings(Step(operation), object, folder);
 }
@@ -120,7 +131,13 @@ Step withSettings(Step step, const Json& object, const fs::path& folder) {
         step.applyPreset(operation.preset(preset->is_string() ? preset->get<std::string>() : preset->dump()));
     }
     for (const auto& [key, json] : object.items()) {
-        if (key == "enabled") {
+        // A kernel's file may declare a number under either of the first two keys.
+        const bool isDeclared = operation.declaredParameter != nullptr && json.is_number();
+        if (key == "name" && !isDeclared) {
+            step.setName(json.is_string() ? json.get<std::string>() : json.dump());
+        } else if (key == "from" && !isDeclared) {
+            step.setFrom(namesFromJson(json));
+        } else if (key == "enabled") {
             if (!json.is_boolean()) {
                 throw UserError("enabled takes true or false");
             }
@@ -141,18 +158,22 @@ Json valueToJson(const Value& value, const fs::path& folder) {
     }
     if (const auto* word = std::get_if<std::string>(&value)) {
         // A choice such as 90 is written as the number that it is.
-        const std::optional<unsigned> whole = numberFrom<unsigned>(*word);
-        return whole ? Json(*whole) : Json(*word);
+        const std::optional<int> whole = numberFrom<int>(*word);
+        return whole && std::to_string(*whole) == *word ? Json(*whole) : Json(*word);
     }
     if (const auto* list = std::get_if<std::vector<double>>(&value)) {
+        if (list->empty()) {
+            return Json::array();
+        }
         return list->size() == 1 ? numberToJson(list->front()) : arrayToJson(Shape{std::ssize(*list)}, *list);
     }
-    const auto& array = std::get<ArrayValue>(value);
+    const auto& array = std::get<Asset>(value);
     if (array.path.empty()) {
         return arrayToJson(array.numbers->shape, array.numbers->values);
     }
-    const fs::path path = folder.empty() ? fs::path(array.path)
-                                         : resolved(array.path).lexically_proximate(resolved(folder / ""));
+    const fs::path path = folder.empty() || isSample(array.path)
+                              ? fs::path(array.path)
+                              : resolved(array.path).lexically_proximate(resolved(folder / ""));
     return FileRef{path, array.entry}.text();
 }
 

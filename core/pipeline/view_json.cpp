@@ -31,7 +31,7 @@ ViewSettings viewFromJson(const Json& object, const ViewSettings& base) {
     for (const auto& item : object.items()) {
         kViewTable.parameter(item.key());
     }
-    const Arguments args(kViewTable, stepFromJson(kViewTable, object, {}).values(), {});
+    const Arguments args(kViewTable, stepFromJson(kViewTable, object, {}).values(), TensorDesc());
     ViewSettings view = base;
     // Naming a channel, an image or limits also picks the mode that uses them, unless a mode is named too.
     if (args.isSet(kChannel)) {

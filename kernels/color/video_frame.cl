@@ -8,12 +8,14 @@
 typedef struct {
     int row_pitch;
     int blue, red;
+    // The row of the buffer at which the chroma would start, if no row before those samples were left out.
+    int blue_row, red_row;
 } Chroma;
 
-// The row of samples that starts `place` elements after the start of row `first_row`.
+// The row of samples that starts `place` elements after the start of the buffer's row `first_row`.
 INLINE const __global IN* samples_at(const __global IN* image, Tile source, int first_row, int place) {
     const int width = source.whole.w;
-    return image + (first_row + place / width - source.origin.h) * (index_t)source.stride.h +
+    return image + (first_row + place / width) * (index_t)source.stride.h +
            place % width * (index_t)source.stride.w;
 }
 
@@ -62,7 +64,8 @@ INLINE void convert_pixels(__global OUT* out, Tile target, const __global IN* co
 }
 
 __kernel void video_frame(const __global IN* restrict in, __global OUT* restrict out, Tile source,
-                          Tile target, const __global float* restrict matrix, Chroma chroma COUNTERS_PARAMETER) {
+                          Tile target, const __global float* restrict matrix,
+                          Chroma chroma COUNTERS_PARAMETER) {
     Row row;
     if (!find_row(target, &row)) {
         return;
@@ -70,9 +73,9 @@ __kernel void video_frame(const __global IN* restrict in, __global OUT* restrict
     in += index_in(source, row.n, 0, source.origin.h, 0);
     out += index_in(target, row.n, 0, row.y, 0);
     const int chroma_row = row.y / 2 * chroma.row_pitch;
-    const __global IN* planes[3] = {samples_at(in, source, row.y, 0),
-                                    samples_at(in, source, target.whole.h, chroma_row + chroma.blue),
-                                    samples_at(in, source, target.whole.h, chroma_row + chroma.red)};
+    const __global IN* planes[3] = {samples_at(in, source, row.y - source.origin.h, 0),
+                                    samples_at(in, source, chroma.blue_row, chroma_row + chroma.blue),
+                                    samples_at(in, source, chroma.red_row, chroma_row + chroma.red)};
     DECLARE_TALLIES;
     int x = get_global_id(0) * 8;
     // A constant count leaves the usual case without any test.

@@ -15,8 +15,8 @@
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
 #include "core/engine/inspector.h"
-#include "core/engine/sample.h"
-#include "core/pipeline/array_store.h"
+#include "core/io/input/sample.h"
+#include "core/pipeline/asset_store.h"
 #include "core/pipeline/step_text.h"
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
@@ -180,10 +180,10 @@ void timeBatch(const std::string& device) {
     constexpr int kRounds = 5;
     const ScratchDir folder;
     Engine engine(openDevice(DeviceList::discover().choose(device)));
-    ArrayStore arrays;
+    AssetStore assets;
     const Tensor sample = drawSample();
     const Pipeline toBytes{.steps = {parseStep("depth_convert to=u8 rescale=true")}};
-    const Tensor picture = engine.run(sample, Chain::prepare(toBytes, sample.desc(), arrays)).output;
+    const Tensor picture = engine.run(sample, Chain::prepare(toBytes, sample.desc(), assets)).output;
     for (const std::string extension : {"png", "jpg"}) {
         for (int index = 0; index < kFiles; ++index) {
             saveTensor(picture, folder / extension / fmt::format("{}.{}", index, extension));
@@ -222,7 +222,7 @@ void timeCounting(const std::string& device) {
     const ScratchDir folder;
     std::mt19937 random(1);
     Engine engine(openDevice(DeviceList::discover().choose(device)));
-    ArrayStore arrays;
+    AssetStore assets;
     for (const auto& [type, text] : {std::pair{DType::F32, "depth_convert to=u8 rescale=true"},
                                      {DType::F32, "normalize preset=imagenet"},
                                      {DType::F32, "filter preset=sharpen"},
@@ -230,7 +230,7 @@ void timeCounting(const std::string& device) {
                                      {DType::U8, "resize method=cubic size=1440,2560"}}) {
         const Tensor input = randomValues(descOf(type, "hwc", {2160, 3840, 3}), random);
         saveTensor(input, folder / "in.npy", {.replaceExisting = true});
-        const Chain chain = Chain::prepare({.steps = {parseStep(text)}}, input.desc(), arrays);
+        const Chain chain = Chain::prepare({.steps = {parseStep(text)}}, input.desc(), assets);
         const QStringList words{
             "run", (folder / "in.npy").c_str(),  "--device", device.c_str(), "--step", text,
             "-o",  (folder / "out.npy").c_str(), "--force"};

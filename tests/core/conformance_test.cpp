@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "core/devices/common/job.h"
-#include "core/engine/input.h"
+#include "core/io/input/input.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 #include "tests/core/devices_under_test.h"
@@ -55,12 +55,13 @@ void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, con
                     bool withVariations = false) {
     Device& device = engine.device();
     Job job = Job::whole(Stage::of(chain.steps[0]));
-    const Tolerance tolerance = stepTolerance(job.stage.computation, input);
+    const Tolerance tolerance = stepTolerance(job.stage.computation, std::vector(job.inputs.size(), input));
     const SharedDeviceTensor uploaded = device.upload(input).tensor;
     for (const Schedule& schedule : withVariations ? device.candidates(*job.stage.computation)
                                                    : device.schedules(*job.stage.computation)) {
         job.schedule = schedule;
-        const SharedDeviceTensor output = device.run(job, *uploaded, {}).output;
+        const SharedDeviceTensor output =
+            device.run(job, DeviceInputs(job.inputs.size(), uploaded), {}).output;
         EXPECT_EQ(disagreement(device.read(*output, output->desc().whole()).tensor, expected, tolerance), "")
             << "under " << schedule.name();
     }
@@ -68,7 +69,7 @@ void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, con
 
 void checkTiles(Engine& engine, const Tensor& input, const Chain& chain) {
     const Dims size = chain.output().size;
-    const RunOptions thirds{.tileImages = divideUp(size.n, 2), .tileRows = divideUp(size.h, 3)};
+    const RunOptions thirds{.tileLimit = {divideUp(size.n, 2), divideUp(size.h, 3), divideUp(size.w, 2)}};
     EXPECT_EQ(disagreement(engine.run(input, chain, thirds).output, engine.run(input, chain).output), "")
         << "in tiles";
 }
@@ -182,6 +183,7 @@ TEST_P(Conformance, NewStepsAndPresetsTakeAPhotograph) {
     for (const auto* starts : {&GetParam()->presets, &GetParam()->recipes}) {
         for (const Preset& start : *starts) {
             pipeline.steps = {Step::suiting(*GetParam(), photograph, &start)};
+            pipeline.steps[0].setFrom(std::vector<std::string>(GetParam()->mostInputs, "input"));
             EXPECT_EQ(chainOf(pipeline, photograph).steps[0].error, "") << start.name;
         }
     }
@@ -214,8 +216,8 @@ TEST_P(VariationConformance, EveryCandidateAgreesWithReference) {
     Step step = parseStep(work.step);
     if (!work.weights.empty()) {
         step.set("weights",
-                 ArrayValue::of({work.weights,
-                                 randomValues(descOf(DType::F16, "nchw", work.weights), random).values()}));
+                 Asset::of({work.weights,
+                            randomValues(descOf(DType::F16, "nchw", work.weights), random).values()}));
         step.set("bias", randomValues(descOf(DType::F16, "hw", {1, work.weights[0]}), random).values());
     }
     const Tensor input = randomValues(desc, random);
@@ -292,7 +294,7 @@ TEST(FusionConformance, StepsAroundAPlainSpaceToBatchKeepTheirBits) {
     for (const char* layout : {"nhwc", "nchw"}) {
         const Tensor input = randomValues({DType::U8, Layout::parse(layout), {2, 3, 6, 528}}, random);
         for (Engine* engine : {&openClEngine(), &otherSchedulesEngine()}) {
-            EXPECT_EQ(disagreement(runOn(*engine, input, pipeline, {Fusion::On, 5, 1}),
+            EXPECT_EQ(disagreement(runOn(*engine, input, pipeline, {Fusion::On, {5, 1}}),
                                    runOn(referenceEngine(), input, pipeline)),
                       "")
                 << layout;

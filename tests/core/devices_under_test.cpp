@@ -6,7 +6,8 @@
 
 #include "core/devices/device_list.h"
 #include "core/devices/opencl/opencl_device.h"
-#include "core/pipeline/array_store.h"
+#include "core/io/input/input.h"
+#include "core/pipeline/asset_store.h"
 #include "core/pipeline/step_text.h"
 
 namespace tl::test {
@@ -37,7 +38,9 @@ std::mt19937 seeded() {
 
 std::vector<const Operation*> builtInOperations() {
     std::vector<const Operation*> all = allOperations();
-    std::erase_if(all, [](const Operation* operation) { return operation->runsUsersCode; });
+    std::erase_if(all, [](const Operation* operation) {
+        return operation->runsUsersCode || operation->mostInputs == 0;
+    });
     return all;
 }
 
@@ -68,9 +71,17 @@ Pipeline pipelineOf(const std::vector<std::string>& steps) {
     return pipeline;
 }
 
+Step loadOf(const Tensor& values, const std::string& name) {
+    Step step = parseStep("load name=" + name);
+    step.set("file", Asset{.path = name,
+                           .tensor = std::make_shared<const TensorAsset>(TensorAsset{values}),
+                           .digest = KeyedTensor(values).key});
+    return step;
+}
+
 Chain chainOf(const Pipeline& pipeline, const TensorDesc& input) {
-    ArrayStore arrays;
-    return Chain::prepare(pipeline, input, arrays);
+    AssetStore assets;
+    return Chain::prepare(pipeline, input, assets);
 }
 
 Tensor runOn(Engine& engine, const Tensor& input, const Pipeline& pipeline, const RunOptions& options) {

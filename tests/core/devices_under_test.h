@@ -24,6 +24,8 @@ Engine& otherSchedulesEngine();
 Engine& referenceEngine();
 
 Pipeline pipelineOf(const std::vector<std::string>& steps);
+/// A load that already has its values, and reads no file.
+Step loadOf(const Tensor& values, const std::string& name);
 Chain chainOf(const Pipeline& pipeline, const TensorDesc& input);
 Tensor runOn(Engine& engine, const Tensor& input, const Pipeline& pipeline, const RunOptions& options = {});
 

@@ -6,10 +6,10 @@
 #include "core/devices/device_list.h"
 #include "core/devices/opencl/opencl_device.h"
 #include "core/devices/reference/reference_device.h"
-#include "core/engine/input.h"
 #include "core/io/files.h"
+#include "core/io/input/input.h"
 #include "core/measure/benchmark.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/environment.h"
 #include "tests/support/tensors.h"
@@ -48,9 +48,7 @@ TEST(Engine, AWholeChainGivesTheSameBitsHoweverItRuns) {
     const Tensor stepByStep =
         engine.device().read(*engine.evaluate(source, chain).back().tensor, chain.output().whole()).tensor;
     EXPECT_EQ(disagreement(engine.run(source.tensor, chain).output, stepByStep), "");
-    EXPECT_EQ(
-        disagreement(engine.run(source.tensor, chain, {.tileImages = 3, .tileRows = 4}).output, stepByStep),
-        "");
+    EXPECT_EQ(disagreement(engine.run(source.tensor, chain, {.tileLimit = {3, 4}}).output, stepByStep), "");
 }
 
 TEST(Engine, AnEditRerunsOnlyThatStepAndThoseAfterIt) {
@@ -69,13 +67,13 @@ TEST(Engine, AnEditRerunsOnlyThatStepAndThoseAfterIt) {
 TEST(Engine, AChangedFileIsANewResult) {
     const ScratchDir dir;
     Engine engine = newReferenceEngine();
-    ArrayStore arrays;
+    AssetStore assets;
     const KeyedTensor source(tensorOf(DType::U8, "hw", {1, 1}, {3}));
     const Pipeline pipeline = pipelineOf({"filter kernel=" + (dir / "k.csv").string()});
     for (const int weight : {2, 10}) {
         writeFile(dir / "k.csv", std::to_string(weight));
         const Result result =
-            engine.evaluate(source, Chain::prepare(pipeline, source.tensor.desc(), arrays)).back();
+            engine.evaluate(source, Chain::prepare(pipeline, source.tensor.desc(), assets)).back();
         EXPECT_EQ(engine.device().read(*result.tensor, result.tensor->desc().whole()).tensor.at(0),
                   3 * weight);
     }
@@ -111,11 +109,11 @@ class FailsAtNormalize final : public ReferenceDevice {
 public:
     using ReferenceDevice::ReferenceDevice;
 
-    Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override {
+    Execution run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) override {
         if (job.stage.steps[0]->operation->name == "normalize") {
             throw DeviceError("CL_OUT_OF_RESOURCES");
         }
-        return ReferenceDevice::run(job, input, stop);
+        return ReferenceDevice::run(job, inputs, stop);
     }
 };
 

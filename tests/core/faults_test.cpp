@@ -7,7 +7,7 @@
 
 #include "core/compare/record.h"
 #include "core/engine/inspector.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/tensors.h"
 
@@ -38,8 +38,9 @@ void expectNotes(const Tensor& input, const std::vector<std::string>& steps,
                                        .countsFaults = true})
                                 .notes),
                     ElementsAreArray(expected));
-        EXPECT_THAT(linesOf(engine->run(input, chain, {.tileRows = 1, .countsFaults = true}).notes),
-                    ElementsAreArray(expected));
+        EXPECT_THAT(
+            linesOf(engine->run(input, chain, {.tileLimit = {.rows = 1}, .countsFaults = true}).notes),
+            ElementsAreArray(expected));
         EXPECT_THAT(linesOf(recordRun(*engine, KeyedTensor(input), pipelineOf(steps)).notes()),
                     ElementsAreArray(expected));
 
@@ -47,7 +48,7 @@ void expectNotes(const Tensor& input, const std::vector<std::string>& steps,
         std::vector<Note> shown;
         for (const ChainStep& step : chain.steps) {
             std::ranges::move(Inspector(engine->device())
-                                  .notes(*engine, step, results[step.number - 1], results[step.number]),
+                                  .notes(*engine, step, {results[step.number - 1]}, results[step.number]),
                               std::back_inserter(shown));
         }
         EXPECT_THAT(linesOf(shown), ElementsAreArray(expected));
@@ -104,7 +105,7 @@ struct Workload {
 
 /// The results that are so close to a limit that a device may round them to its other side.
 std::int64_t countBorderline(const Computation& step, const Tensor& input) {
-    const TileReader in(input, input.desc().whole());
+    const TileReader in(input);
     const Interval limits = limitsOf(step.output().dtype);
     std::int64_t count = 0;
     for (std::int64_t i = 0; step.relativeError() && i < step.output().elementCount(); ++i) {
@@ -126,7 +127,7 @@ TEST_P(FaultConformance, EveryKernelCountsAsTheReferenceDoes) {
         const Tensor input = randomBits(desc, random);
         const Chain chain = chainOf(pipelineOf({work.step}), desc);
         const Tensor output = referenceEngine().run(input, chain).output;
-        FaultCounts expected = faultsOnHost(chain.steps[0], input, output);
+        FaultCounts expected = faultsOnHost(chain.steps[0], {input}, output);
         ASSERT_GT(expected[RangeFault::Saturated], 0);
         const std::int64_t slack = countBorderline(*chain.steps[0].computation, input);
 
@@ -136,13 +137,13 @@ TEST_P(FaultConformance, EveryKernelCountsAsTheReferenceDoes) {
             for (const Schedule& schedule : device->schedules(*job.stage.computation)) {
                 SCOPED_TRACE(std::string(layout) + " under " + schedule.name());
                 job.schedule = schedule;
-                Execution done = device->run(job, *device->upload(input).tensor, {});
+                Execution done = device->run(job, {device->upload(input).tensor}, {});
                 EXPECT_LE(
                     std::abs(done.faults.at(0)[RangeFault::Saturated] - expected[RangeFault::Saturated]),
                     slack);
                 EXPECT_EQ(done.faults.at(0)[RangeFault::NanAsZero], expected[RangeFault::NanAsZero]);
                 EXPECT_EQ(disagreement(device->valuesOf(*done.output), output,
-                                       stepTolerance(job.stage.computation, input)),
+                                       stepTolerance(job.stage.computation, {input})),
                           "");
             }
         }

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "core/base/parallel.h"
-#include "core/engine/input.h"
-#include "core/ops/tile_reader.h"
+#include "core/io/input/input.h"
+#include "core/ops/tile.h"
 #include "core/tensor/element.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/tensors.h"
@@ -27,7 +27,7 @@ Tensor hugePicture() {
 TEST(HugeTensor, EachKindOfKernelReachesEveryElement) {
     const Tensor input = hugePicture();
     ASSERT_GT(input.desc().elementCount(), std::int64_t{1} << 31);
-    const TileReader reader(input, input.desc().whole());
+    const TileReader reader(input);
     std::mt19937_64 random(1);
     for (const char* step : {"lut curve=invert", "orient rotate=180", "transpose", "space_to_batch", "color",
                              "pool", "resize preset=opencv_linear size=9000,9000", "median",

@@ -71,7 +71,7 @@ TEST(Lut, APowerIsWithinItsBoundForEveryFloat) {
             chainOf(pipelineOf({std::string("lut curve=gamma gamma=") + gamma}), input.desc());
         EXPECT_EQ(
             disagreement(openClEngine().run(input, chain).output, referenceEngine().run(input, chain).output,
-                         stepTolerance(chain.steps[0].computation, input)),
+                         stepTolerance(chain.steps[0].computation, {input})),
             "")
             << gamma;
     }

@@ -4,7 +4,7 @@
 
 #include "core/base/errors.h"
 #include "core/io/files.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 #include "core/pipeline/command_line.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"

@@ -12,6 +12,12 @@ namespace {
 
 constexpr int kAttempts = 3000;
 
+constexpr std::array kFormulas{"a * k1 + k2 - k3 / k4", "a[0] - a[-1] * k2",
+                               "x < y ? a : channel + image * k3", "a[0]; k4 * height - x; -a[0] % k1",
+                               "sqrt(abs(a)) + exp(-y / width)"};
+constexpr std::array kAxisLists{"c",    "h,w",   "n",       "w",       "h",      "n,c",
+                                "0,-1", "n,h,w", "n,c,h,w", "w,h,c,n", "3,1,0,2"};
+
 class Dice {
 public:
     explicit Dice(std::mt19937& random) : random_(&random) {}
@@ -44,6 +50,13 @@ public:
                                real({0, 1}), real({0.6, 1}), real({0, 1})};
         case ParameterKind::Matrix:
             return parameter.isWhole ? Value(numbers(parameter, args, oneOf(std::array{1, 3, 4}))) : matrix();
+        case ParameterKind::Text:
+            return parameter.isLong ? oneOf(kFormulas) : oneOf(std::array{"hw", "nchw", "w", "wch"});
+        case ParameterKind::Axis: return oneOf(std::array{"n", "c", "h", "w", "-1", "1"});
+        case ParameterKind::Axes: return oneOf(kAxisLists);
+        case ParameterKind::Lengths:
+            return oneOf(std::array<std::vector<double>, 3>{{{-1}, {1, -1}, {-1, 1, 1, 1}}});
+        case ParameterKind::TensorFile:
         case ParameterKind::SourceFile:
         case ParameterKind::ArrayFile: break;
         }
@@ -67,7 +80,7 @@ private:
         return values;
     }
 
-    ArrayValue matrix() {
+    Asset matrix() {
         constexpr std::array<std::int64_t, 8> kSides{1, 2, 3, 3, 4, 5, 5, 11};
         NumberArray result{{oneOf(kSides), oneOf(kSides)}};
         const bool hasRankOne = chance(0.4);
@@ -77,10 +90,10 @@ private:
                 result.values.push_back(hasRankOne && y > 0 ? factor * result.values[x] : real({-0.3, 0.5}));
             }
         }
-        return ArrayValue::of(std::move(result));
+        return Asset::of(std::move(result));
     }
 
-    ArrayValue array(std::int64_t channels) {
+    Asset array(std::int64_t channels) {
         const std::array<std::int64_t, 8> shortSides{1, 2, 3, 3, channels, channels, 2 * channels, 9};
         const bool isTable = chance(0.3);
         NumberArray result;
@@ -92,7 +105,7 @@ private:
         }
         result.values.resize(checkedByteCount(result.shape, 1));
         std::ranges::generate(result.values, [&] { return isTable ? real({-20, 300}) : real({-1, 1}); });
-        return ArrayValue::of(std::move(result));
+        return Asset::of(std::move(result));
     }
 
     std::mt19937* random_;
@@ -141,6 +154,9 @@ Case randomCase(const Operation& operation, const Goal& goal, Dice& dice) {
     result.hasAlpha = (result.channels == 2 || result.channels == 4) && dice.chance(0.7);
     const TensorDesc input = result.input(Layout::parse("nhwc"), 24, 24).value();
     const Arguments defaults(operation, {}, input);
+    if (operation.mostInputs > 1) {
+        result.step.setFrom(std::vector<std::string>(dice.oneOf(std::array{2, 3}), std::string(kInputName)));
+    }
     for (const Parameter* parameter : operation.parameters) {
         if (parameter == goal.parameter && !goal.choice.empty()) {
             result.step.set(parameter->key, std::string(goal.choice));

@@ -6,7 +6,7 @@
 #include "core/devices/reference/reference_device.h"
 #include "core/engine/job_sequence.h"
 #include "core/ops/neural/convolution.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/tensors.h"
 
@@ -18,9 +18,9 @@ class LoggingDevice final : public ReferenceDevice {
 public:
     using ReferenceDevice::ReferenceDevice;
 
-    StartedJob start(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override {
+    StartedJob start(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) override {
         const std::string number = std::to_string(job.stage.steps[0]->number);
-        StartedJob started = ReferenceDevice::start(job, input, stop);
+        StartedJob started = ReferenceDevice::start(job, inputs, stop);
         log += "start" + number + " ";
         if (number == stopAfter) {
             stopSource.request_stop();
@@ -41,7 +41,8 @@ void runThreeSteps(LoggingDevice& device) {
     const Chain chain = chainOf(pipelineOf({"lut curve=invert", "median", "orient"}), input.desc());
     std::vector<Job> jobs;
     std::ranges::transform(stagesOf(chain, Fusion::Off), std::back_inserter(jobs), Job::whole);
-    runInSequence(device, jobs, device.upload(input).tensor, true, device.stopSource.get_token());
+    const auto fetch = [&](int /*node*/, const Tile& /*tile*/) { return device.upload(input).tensor; };
+    runInSequence(device, jobs, fetch, {}, true, device.stopSource.get_token());
 }
 
 TEST(Replay, QueuesEveryStepBeforeItWaits) {
@@ -123,16 +124,16 @@ TEST(Replay, TellsWeightsApartByTheirValuesOrderAndFlip) {
 }
 
 TEST(Replay, AChainSharesTheStepsThatDidNotChange) {
-    ArrayStore arrays;
+    AssetStore assets;
     const TensorDesc small = descOf(DType::F32, "hwc", {4, 4, 1});
     Pipeline pipeline = pipelineOf({"gaussian_blur", "conv2d weights=[[[[2,3]]]]"});
-    const Chain first = Chain::prepare(pipeline, small, arrays);
+    const Chain first = Chain::prepare(pipeline, small, assets);
     pipeline.steps[0].set("sigma", 3.0);
-    const Chain edited = Chain::prepare(pipeline, small, arrays, &first);
+    const Chain edited = Chain::prepare(pipeline, small, assets, &first);
     EXPECT_NE(edited.steps[0].computation, first.steps[0].computation);
     EXPECT_EQ(edited.steps[1].computation, first.steps[1].computation);
 
-    const Chain larger = Chain::prepare(pipeline, descOf(DType::F32, "hwc", {5, 4, 1}), arrays, &first);
+    const Chain larger = Chain::prepare(pipeline, descOf(DType::F32, "hwc", {5, 4, 1}), assets, &first);
     const auto weightsOf = [](const Chain& chain) {
         return dynamic_cast<const Convolution&>(*chain.steps[1].computation).settings().weights.rounded;
     };

@@ -42,7 +42,7 @@ TEST(Element, TextIsTheShortestThatReadsBack) {
 TEST(Layout, NamesAliasesAndAddedAxes) {
     EXPECT_EQ(Layout::parse("yxfb").name(), "hwcn");
     EXPECT_EQ(Layout::parse("wh").with(Axis::N).with(Axis::C).name(), "nwhc");
-    for (const char* bad : {"", "hwx", "hhw", "nc", "nchwn"}) {
+    for (const char* bad : {"hwx", "hhw", "ncnhw", "nchwn"}) {
         EXPECT_THROW(Layout::parse(bad), UserError) << bad;
     }
 }

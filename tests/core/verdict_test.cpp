@@ -94,12 +94,13 @@ TEST_P(VerdictConformance, EverySpoilIsCaughtAndNoHonestResultBlamed) {
                     return hasOutlier && at == Dims{.h = 3, .w = 5} ? (isHalf ? 6e4 : 1e12 * scale)
                                                                     : value * scale;
                 });
+                const std::vector inputs(chain.steps[0].inputs.size(), input);
                 const Tensor right = referenceEngine().run(input, chain).output;
                 const Tensor honest = openClEngine().run(input, chain).output;
-                EXPECT_EQ(disagreement(honest, right, stepTolerance(chain.steps[0].computation, input)), "");
+                EXPECT_EQ(disagreement(honest, right, stepTolerance(chain.steps[0].computation, inputs)), "");
                 // Between two devices the bounds are twice as wide, and must still catch everything.
                 if (!keepsOnlyLowBits(each.step) || (scale <= 1 && !hasOutlier)) {
-                    expectSpoilsCaught(honest, stepTolerance(chain.steps[0].computation, input, 2), random);
+                    expectSpoilsCaught(honest, stepTolerance(chain.steps[0].computation, inputs, 2), random);
                 }
             }
         }
@@ -120,7 +121,7 @@ Tensor withTenBitFractions(const Tensor& tensor) {
 
 Chain layerOf(const Tensor& weights, const TensorDesc& input) {
     Step step = parseStep("conv2d");
-    step.set("weights", ArrayValue::of({weights.desc().shape(), weights.values()}));
+    step.set("weights", Asset::of({weights.desc().shape(), weights.values()}));
     return chainOf({.steps = {step}}, input);
 }
 
@@ -140,10 +141,10 @@ TEST(DeepLayerConformance, HalfAndTf32AreCaught) {
             const Chain chain = layerOf(weights, input.desc());
             const Tensor right = referenceEngine().run(input, chain).output;
             EXPECT_EQ(disagreement(openClEngine().run(input, chain).output, right,
-                                   stepTolerance(chain.steps[0].computation, input)),
+                                   stepTolerance(chain.steps[0].computation, {input})),
                       "");
 
-            const Tolerance tolerance = stepTolerance(chain.steps[0].computation, input, 2);
+            const Tolerance tolerance = stepTolerance(chain.steps[0].computation, {input}, 2);
             const Tensor inTf32 =
                 referenceEngine()
                     .run(withTenBitFractions(input), layerOf(withTenBitFractions(weights), input.desc()))
@@ -162,7 +163,7 @@ TEST(FlatPictureConformance, AlikeRoundingErrorsAreNotBlamed) {
     Step disc = parseStep("filter");
     NumberArray weights{{41, 41}, std::vector(std::size_t{41} * 41, 0.001)};
     weights.values.front() = 0;
-    disc.set("kernel", ArrayValue::of(weights));
+    disc.set("kernel", Asset::of(weights));
     for (const Step& step :
          {disc, parseStep("pool kind=average window=130"), parseStep("pool kind=average window=11"),
           parseStep("resize method=area size=1"), parseStep("gaussian_blur sigma=9")}) {
@@ -171,7 +172,7 @@ TEST(FlatPictureConformance, AlikeRoundingErrorsAreNotBlamed) {
             const Tensor input = Tensor::fromValues(desc, std::vector(desc.elementCount(), level));
             EXPECT_EQ(disagreement(openClEngine().run(input, chain).output,
                                    referenceEngine().run(input, chain).output,
-                                   stepTolerance(chain.steps[0].computation, input)),
+                                   stepTolerance(chain.steps[0].computation, {input})),
                       "")
                 << step.operation().name << " of " << level;
         }

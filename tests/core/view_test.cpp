@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/engine/input.h"
 #include "core/engine/inspector.h"
+#include "core/io/input/input.h"
 #include "core/pipeline/step_text.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/tensors.h"

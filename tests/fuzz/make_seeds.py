@@ -14,7 +14,11 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 WORDS = """dtype shape offset row_stride byte_order big descr fortran_order True data_offsets __metadata__
     BF16 I64 BOOL F64 LUT_1D_SIZE LUT_3D_SIZE DOMAIN_MIN DOMAIN_MAX LUT_3D_INPUT_RANGE enabled true null nan
     LUT_IN_VIDEO_RANGE LUT_OUT_VIDEO_RANGE F8_E4M3 F8_E8M0
-    inf 1e308 1e-320 2147483647 4294967296 9223372036854775807 -9223372036854775808 @param @output""".split()
+    inf 1e308 1e-320 2147483647 4294967296 9223372036854775807 -9223372036854775808 @param @output
+    ** && || <= != ? ; [0] k4 channel image height atan2( pow( clamp( mix( sqrt( name= from= input""".split()
+NEWER_STEPS = ["formula name=f from=input,input expression=a - b * k1 k1=2", "concat from=input,input axis=n",
+               "slice axis=-1 start=1 stop=-1 step=2", "reshape shape=-1,6 layout=nc", "permute axes=2,0,1",
+               "reduce kind=std axes=h,w"]
 
 
 def saved(save, *arrays, **named):
@@ -59,7 +63,9 @@ def seeds_by_target(program):
         "table": [",0,1\n0,2,3\n", "1,2\n3,4\n",
                   "a;b\r\n1,5;2\r\n", "[[1, 2], [3, 4]]", '"1/9"\t-2e3\n# note\n'],
         "pipeline": [json.dumps({**pipeline, "steps": [step]}) for step in pipeline["steps"]],
-        "step": [step_text(step) for step in pipeline["steps"]],
+        "step": [step_text(step) for step in pipeline["steps"]] + NEWER_STEPS,
+        "formula": ["(a - b) / (c - b) * k1", "a[2]; x < y <= 3 ? -a[-1] ** 2 : !b; sin(c[0]) % 1.5e-3",
+                    "smoothstep(0, width, x) && max(a, b, pi) || tan(exp(a)) != fmod(a, log(b))"],
         "record": [manifest],
         "kernel_header": [(ROOT / "kernels/user/user_template.cl").read_text()],
     }

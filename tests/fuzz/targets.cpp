@@ -10,8 +10,10 @@
 #include "core/io/load.h"
 #include "core/io/tables/cube_file.h"
 #include "core/io/tables/table.h"
+#include "core/ops/computation.h"
+#include "core/ops/device_plan.h"
 #include "core/ops/user/kernel_header.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 #include "tests/support/environment.h"
@@ -57,9 +59,9 @@ void prepare(const Pipeline& pipeline) {
     if (!filesNamedBy(pipeline).empty()) {
         return;
     }
-    ArrayStore arrays;
-    Chain::prepare(pipeline, descOf(DType::U8, "hwc", {12, 18, 3}), arrays);
-    Chain::prepare(pipeline, descOf(DType::F32, "nchw", {4, 4, 6, 8}), arrays);
+    AssetStore assets;
+    Chain::prepare(pipeline, descOf(DType::U8, "hwc", {12, 18, 3}), assets);
+    Chain::prepare(pipeline, descOf(DType::F32, "nchw", {4, 4, 6, 8}), assets);
 }
 
 void raw(std::string_view input) {
@@ -97,6 +99,23 @@ void step(std::string_view input) {
     prepare(parsed);
 }
 
+/// What the parser takes must also give a reference, a bound and a kernel's source.
+void formula(std::string_view input) {
+    Step step = parseStep("formula from=input,input,input");
+    step.set("expression", std::string(input));
+    const Tensor values = tensorOf(DType::F32, "hwc", {1, 1, 3}, {-2.5, 0, 7});
+    AssetStore assets;
+    const Chain chain = Chain::prepare({.steps = {step}}, values.desc(), assets);
+    chain.output();
+    const Computation& parsed = *chain.steps[0].computation;
+    const TileReader in(std::vector(3, values));
+    parsed.reference(in, {});
+    if (!(parsed.absoluteError(in, {}) >= 0)) {
+        throw std::logic_error("its bound is negative or NaN");
+    }
+    parsed.plan(parsed.schedules({}).front(), Tile::of(parsed.input()), Tile::of(parsed.output()));
+}
+
 /// The input is the manifest: in a whole archive, its checksum would stop nearly every change.
 void record(std::string_view input) {
     const TensorDesc desc = descOf(DType::U8, "hwc", {2, 2, 3});
@@ -130,6 +149,7 @@ constexpr std::array kTargets = std::to_array<FuzzTarget>({
     {"table", [](std::string_view input) { parseTable(input); }},
     {"pipeline", pipeline},
     {"step", step},
+    {"formula", formula},
     {"record", record},
     {"kernel_header",
      [](std::string_view input) { KernelHeader::parse(input, descOf(DType::U8, "hwc", {4, 6, 3})); }},

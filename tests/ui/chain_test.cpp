@@ -80,8 +80,8 @@ void WindowTest::everyOperationExportsTheBytesOfRun() {
         const QString name = QString::fromStdString(std::string(operation->name));
         ui.addStep(name);
         QCOMPARE(operationNames(ui), "space_to_batch " + name);
-        // It cannot run on the reference, and says so.
-        const bool refuses = name == "custom_kernel";
+        // The one cannot run on the reference, and the other has no file yet. Both say so.
+        const bool refuses = name == "custom_kernel" || name == "load";
         QVERIFY2((ui.side().frame() == nullptr) == refuses, qPrintable(name));
         QVERIFY2(refuses ? !ui.words("error").isEmpty() : exportMatchesRun(name), qPrintable(name));
         ui.press("Ctrl+Z");

@@ -22,6 +22,12 @@ private slots:
     static void aBadParameterIsNamedAndTheChainKept();
     static void numbersAreTheSameInGerman();
 
+    // branch_test.cpp
+    static void aFlatFieldIsBuiltByDroppingFiles();
+    static void aBranchIsWiredFromTheMenus();
+    static void aFaultsRemedyIsOneClick();
+    static void eachFurtherAxisHasASlider();
+
     // viewer_test.cpp
     static void aSmallPictureIsDrawnWithoutShear();
     static void probeAndRegionGiveStoredValues();

@@ -4,7 +4,7 @@
 #include "core/devices/device_list.h"
 #include "core/engine/export.h"
 #include "core/io/files.h"
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
@@ -32,10 +32,10 @@ void runOn(Driver& ui, const std::string& device) {
 
 Tensor freshResult(Driver& ui) {
     Engine engine(openDevice(DeviceList::discover().choose("reference")));
-    ArrayStore arrays;
+    AssetStore assets;
     const ui::Document& document = ui.document();
     const Tensor input = loadTensor(document.input().current()->file).tensor;
-    return engine.run(input, Chain::prepare(document.pipelineTo(document.selected()), input.desc(), arrays))
+    return engine.run(input, Chain::prepare(document.pipelineTo(document.selected()), input.desc(), assets))
         .output;
 }
 

@@ -5,6 +5,7 @@
 #include <QMouseEvent>
 #include <QPainter>
 #include <QPainterPath>
+#include <QPushButton>
 #include <QToolTip>
 #include <QVBoxLayout>
 
@@ -13,8 +14,10 @@
 #include "ui/evaluation/comparison_runner.h"
 #include "ui/evaluation/evaluation.h"
 #include "ui/parameters/step_editor.h"
+#include "ui/parameters/wiring_editor.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/figures.h"
+#include "ui/widgets/file_drop.h"
 #include "ui/widgets/repaint.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
@@ -72,6 +75,7 @@ Card::Card(Document& document, const Evaluation& side, const ComparisonRunner& c
       error_(new Message(Tone::Error)),
       warning_(new Message(Tone::Warning)),
       divergence_(new Message(Tone::Error)),
+      mend_(makeButton({}, [this] { document_->applyRemedy(node_, Remedy(*remedy_)); })),
       body_(new QVBoxLayout(this)) {
     setObjectName(QString("card %1").arg(node));
     setAttribute(Qt::WA_Hover);
@@ -82,7 +86,12 @@ Card::Card(Document& document, const Evaluation& side, const ComparisonRunner& c
         message->setFont(smallFont());
         body_->addWidget(message);
     }
+    mend_->setObjectName("remedy");
+    body_->insertWidget(1, mend_, 0, Qt::AlignLeft);
     if (node > 0) {
+        acceptFileDrops(
+            *this, [this] { return document_->stepAt(node_).operation().mostInputs != 1; },
+            [this](const std::filesystem::path& path) { takeFile(path); });
         switch_ = new Switch(this);
         connect(switch_, &QAbstractButton::clicked, this,
                 [this](bool isOn) { document_->setEnabled(node_, isOn); });
@@ -93,8 +102,14 @@ void Card::refresh() {
     if (switch_) {
         switch_->setChecked(isSwitchedOn());
     }
-    const bool isOwnFault = node_ == 0 || side_->obstacleAt(node_ - 1).isEmpty();
-    error_->say(isOwnFault ? capitalized(side_->obstacleAt(node_)) : QString());
+    error_->say(capitalized(side_->faultAt(node_)));
+    const ChainStep* prepared = document_->preparedStep(node_);
+    remedy_ = prepared ? prepared->remedy : nullptr;
+    mend_->setVisible(remedy_ != nullptr);
+    if (remedy_) {
+        mend_->setText(plainMenuText((remedy_->kind == Remedy::Kind::InsertStep ? "Insert " : "Set ") +
+                                     textOf(remedy_->text)));
+    }
     warning_->say(warningText());
     divergence_->say(divergenceText());
     refreshEditor();
@@ -103,6 +118,15 @@ void Card::refresh() {
     body_->setContentsMargins(kMargin, kHeaderHeight, kMargin, hasBody ? 8 : 0);
     setAccessibleName(title());
     updateUnhurriedly(*this);
+}
+
+void Card::takeFile(const std::filesystem::path& path) {
+    const Step& step = document_->stepAt(node_);
+    if (const std::size_t most = step.operation().mostInputs; most > 0) {
+        document_->loadInput(node_, std::clamp<std::size_t>(step.from().size(), 1, most - 1), {path});
+    } else {
+        document_->setValue(node_, step.operation().parameter("file"), Asset{path});
+    }
 }
 
 void Card::retire() {
@@ -131,7 +155,7 @@ bool Card::isSwitchedOn() const {
 
 QString Card::title() const {
     if (node_ > 0) {
-        return textOf(document_->stepAt(node_).operation().title);
+        return titleOfStep(*document_, node_);
     }
     const Input* input = document_->input().current().get();
     if (input == nullptr) {

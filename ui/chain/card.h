@@ -1,14 +1,18 @@
 #pragma once
 
 #include <QWidget>
+#include <filesystem>
 #include <functional>
+#include <memory>
 
 class QAbstractButton;
+class QPushButton;
 class QVBoxLayout;
 
 namespace tl {
 struct Operation;
-}
+struct Remedy;
+}  // namespace tl
 
 namespace tl::ui {
 
@@ -47,6 +51,8 @@ private:
     QString warningText() const;
     QString divergenceText() const;
     QString tip() const;
+    /// A dropped file becomes the next input, or the file of a load.
+    void takeFile(const std::filesystem::path& path);
     void refreshEditor();
     void paintThumbnail(QPainter& painter) const;
 
@@ -59,6 +65,8 @@ private:
     Message* error_;
     Message* warning_;
     Message* divergence_;
+    std::shared_ptr<const Remedy> remedy_;
+    QPushButton* mend_;
     QVBoxLayout* body_;
     QWidget* editor_ = nullptr;
     const Operation* editedOperation_ = nullptr;

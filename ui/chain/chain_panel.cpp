@@ -5,6 +5,7 @@
 #include <QVBoxLayout>
 
 #include "ui/chain/card.h"
+#include "ui/chain/wiring_lines.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/comparison_runner.h"
 #include "ui/evaluation/evaluation.h"
@@ -22,6 +23,8 @@ ChainPanel::ChainPanel(Document& document, const Evaluation& side, const Compari
     : document_(&document),
       side_(&side),
       comparisons_(&comparisons),
+      lines_(new WiringLines(
+          [this](int node) { return cards_.at(node)->pos() + QPoint(0, Card::kHeaderHeight / 2); })),
       column_(new QVBoxLayout),
       hint_(makeLabel("Add a step to process this input.", Tone::Muted)),
       ghost_(new QLabel),
@@ -31,10 +34,9 @@ ChainPanel::ChainPanel(Document& document, const Evaluation& side, const Compari
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setMinimumWidth(320);
     setFocusPolicy(Qt::StrongFocus);
-    setWidget(new QWidget);
+    setWidget(lines_);
     widget()->setLayout(column_);
     widget()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    column_->setContentsMargins(10, 2, 10, 10);
     column_->setSpacing(kSpacing);
     hint_->setAlignment(Qt::AlignCenter);
     hint_->setMargin(12);
@@ -84,6 +86,11 @@ void ChainPanel::refresh() {
         card->refresh();
     }
     hint_->setVisible(cards_.size() == 1);
+    lines_->present(document_->steps(), document_->selected());
+    if (const QMargins margins(10 + lines_->marginWidth(), 2, 10, 10);
+        margins != column_->contentsMargins()) {
+        column_->setContentsMargins(margins);
+    }
 }
 
 Card* ChainPanel::makeCard(int node) {

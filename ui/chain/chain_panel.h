@@ -11,6 +11,7 @@ class Card;
 class ComparisonRunner;
 class Document;
 class Evaluation;
+class WiringLines;
 
 /// The cards of the input and the steps, in order.
 class ChainPanel : public QScrollArea {
@@ -38,6 +39,7 @@ private:
     const ComparisonRunner* comparisons_;
     QList<QAction*> stepActions_;
     std::vector<Card*> cards_;
+    WiringLines* lines_;
     QVBoxLayout* column_;
     QLabel* hint_;
     /// The dragged header, and the line where it would land.

@@ -8,7 +8,7 @@
 #include "ui/document/document.h"
 #include "ui/files/raw_dialog.h"
 #include "ui/parameters/array_field.h"
-#include "ui/parameters/step_editor.h"
+#include "ui/parameters/form.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"

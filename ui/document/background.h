@@ -5,10 +5,20 @@
 #include <exception>
 #include <functional>
 
+#include "core/base/errors.h"
+
 namespace tl::ui {
 
 using Task = std::function<void()>;
-using OnError = std::function<void(const QString& message)>;
+/// What work in the background threw. Most receivers take it as its message alone.
+struct Failure : QString {
+    Failure(const QString& message, ErrorKind cause = ErrorKind::Other) : QString(message), kind(cause) {}
+
+    Failure(const char* message) : Failure(QString(message)) {}
+
+    ErrorKind kind;
+};
+using OnError = std::function<void(const Failure& failure)>;
 
 /// Carries tasks from any thread to the GUI thread, in order. They are dropped once the receiver is gone.
 class Mailbox {
@@ -32,6 +42,8 @@ void inBackground(const Mailbox& mailbox, Work work, Done done, OnError failed) 
     inBackground([mailbox, work = std::move(work), done = std::move(done), failed = std::move(failed)] {
         try {
             mailbox.post([done, result = work()] { done(result); });
+        } catch (const UserError& error) {
+            mailbox.post([failed, failure = Failure(error.what(), error.kind())] { failed(failure); });
         } catch (const std::exception& error) {
             mailbox.post([failed, message = QString(error.what())] { failed(message); });
         }

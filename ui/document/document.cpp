@@ -3,7 +3,10 @@
 #include <QUndoStack>
 #include <algorithm>
 
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
+#include "core/pipeline/chain_edits.h"
+#include "core/pipeline/step_text.h"
+#include "core/pipeline/wiring.h"
 #include "ui/document/background.h"
 
 namespace tl::ui {
@@ -20,18 +23,22 @@ struct Prepared {
 
 constexpr int kUndoLimit = 1000;
 
-Prepared bindFiles(Snapshot snapshot, ArrayStore& arrays, const Snapshot* previous) {
-    const Pipeline pipeline{.steps = snapshot.steps};
+Prepared bindFiles(Snapshot snapshot, AssetStore& assets, const Snapshot* previous) {
+    const Pipeline stated{snapshot.input->options, snapshot.steps};
+    const Pipeline pipeline = stated.forInput(snapshot.input->file.path);
+    const std::vector<FileRef> fixedFiles = filesNamedBy(stated);
     std::vector<FileStamp> stamps;
     for (const FileRef& file : filesNamedBy(pipeline)) {
         stamps.push_back(FileStamp::of(file.path));
-        if (std::error_code ignored; !std::filesystem::exists(file.path, ignored) &&
+        // A file that follows the input has no one name to relink.
+        const bool isFixed = std::ranges::count(fixedFiles, file) > 0 && !isSample(file.path);
+        if (std::error_code ignored; isFixed && !std::filesystem::exists(file.path, ignored) &&
                                      std::ranges::count(snapshot.missingFiles, file.path) == 0) {
             snapshot.missingFiles.push_back(file.path);
         }
     }
-    arrays.keepOnly(pipeline);
-    snapshot.chain = Chain::prepare(pipeline, snapshot.input->source.tensor.desc(), arrays,
+    assets.keepOnly(pipeline);
+    snapshot.chain = Chain::prepare(pipeline, snapshot.input->source.tensor.desc(), assets,
                                     previous ? &previous->chain : nullptr);
     return {std::make_shared<const Snapshot>(std::move(snapshot)), stamps};
 }
@@ -96,7 +103,7 @@ private:
 
 Document::Document()
     : history_(new QUndoStack(this)),
-      arrays_(std::make_shared<ArrayStore>()),
+      assets_(std::make_shared<AssetStore>()),
       arrayWatch_([this] { invalidate(); }) {
     history_->setUndoLimit(kUndoLimit);
     connect(&input_, &InputFile::changed, this, [this] {
@@ -146,8 +153,15 @@ std::optional<TensorDesc> Document::descAt(int node) const {
 }
 
 std::optional<Arguments> Document::argumentsOf(const Step& step, int node) const {
-    const std::optional<TensorDesc> input = descAt(node - 1);
-    if (!input) {
+    std::vector<TensorDesc> inputs;
+    for (const int source : knownInputNodesOf(steps_, node)) {
+        const std::optional<TensorDesc> input = descAt(source);
+        if (!input) {
+            return std::nullopt;
+        }
+        inputs.push_back(*input);
+    }
+    if (inputs.empty()) {
         return std::nullopt;
     }
     // Files cannot be read here, so their numbers are borrowed from the last snapshot.
@@ -160,7 +174,7 @@ std::optional<Arguments> Document::argumentsOf(const Step& step, int node) const
             }
         }
     }
-    return Arguments(step.operation(), std::move(values), *input);
+    return Arguments(step.operation(), std::move(values), inputs);
 }
 
 void Document::start(const Pipeline& pipeline, Start kind) {
@@ -218,35 +232,70 @@ void Document::duplicateStep(int node) {
     insertStep("Duplicate", node + 1, stepAt(node));
 }
 
-void Document::insertStep(const QString& verb, int node, const Step& step) {
+bool Document::hasRoom() {
     if (steps_.size() >= Pipeline::kMaxSteps) {
         emit refused(QString("A chain holds at most %1 steps.").arg(Pipeline::kMaxSteps));
-        return;
     }
-    std::vector<Step> steps = steps_;
-    steps.insert(steps.begin() + node - 1, step);
-    edit(describe(verb, step.operation().title), std::move(steps), node);
+    return steps_.size() < Pipeline::kMaxSteps;
+}
+
+void Document::insertStep(const QString& verb, int node, const Step& step) {
+    if (hasRoom()) {
+        edit(describe(verb, step.operation().title), tl::insertStep(steps_, node - 1, step).steps, node);
+    }
 }
 
 void Document::removeStep(int node) {
-    std::vector<Step> steps = steps_;
-    steps.erase(steps.begin() + node - 1);
     const bool shiftsSelection = selected_ > node || selected_ == lastNode();
-    edit(describe("Remove", stepAt(node).operation().title), std::move(steps),
+    edit(describe("Remove", stepAt(node).operation().title), tl::removeStep(steps_, node),
          shiftsSelection ? selected_ - 1 : selected_);
 }
 
 void Document::moveStep(int from, int to) {
-    to = std::clamp(to, 1, lastNode());
-    std::vector<Step> steps = steps_;
-    steps.erase(steps.begin() + from - 1);
-    steps.insert(steps.begin() + to - 1, stepAt(from));
-    edit(describe("Move", stepAt(from).operation().title), std::move(steps), to);
+    try {
+        const EditedChain moved = tl::moveStep(steps_, from, std::clamp(to, 1, lastNode()));
+        edit(describe("Move", stepAt(from).operation().title), moved.steps, moved.number);
+    } catch (const UserError& error) {
+        emit refused(error.what());
+    }
+}
+
+void Document::setInput(int node, std::size_t place, std::optional<int> source) {
+    edit(describe("Change an input of", stepAt(node).operation().title),
+         source ? connectInput(steps_, node, place, *source) : disconnectInput(steps_, node, place), node);
+}
+
+void Document::loadInput(int node, std::size_t place, const FileRef& file) {
+    Step load(findOperation("load"));
+    load.set("file", Asset{file.path, file.entry});
+    if (hasRoom()) {
+        const EditedChain wired = connectNewSource(steps_, node, place, load);
+        edit(describe("Load", file.path.filename().string()), wired.steps, wired.number);
+    }
+}
+
+void Document::renameStep(int node, const std::string& name) {
+    edit(describe("Rename", stepAt(node).operation().title), tl::renameStep(steps_, node, name), selected_);
+}
+
+void Document::applyRemedy(int node, const Remedy& remedy) {
+    if (remedy.kind == Remedy::Kind::SetValue) {
+        std::vector<Step> steps = steps_;
+        applySetting(std::to_string(node) + "." + remedy.text, steps);
+        edit(describe("Set", remedy.text), std::move(steps), node);
+    } else if (hasRoom()) {
+        const EditedChain mended = insertIntoInput(steps_, node, remedy.input, parseStep(remedy.text));
+        edit(describe("Insert", remedy.text), mended.steps, mended.number);
+    }
 }
 
 void Document::resetStep(int node) {
-    const Operation& operation = stepAt(node).operation();
-    editStep(describe("Reset", operation.title), node, Step::suiting(operation, descAt(node - 1)), nullptr);
+    const Step& step = stepAt(node);
+    const std::vector<int> inputs = knownInputNodesOf(steps_, node);
+    Step fresh = Step::suiting(step.operation(), inputs.empty() ? std::nullopt : descAt(inputs.front()));
+    fresh.setName(step.name());
+    fresh.setFrom(step.from());
+    editStep(describe("Reset", step.operation().title), node, std::move(fresh), nullptr);
 }
 
 void Document::setEnabled(int node, bool isEnabled) {
@@ -327,8 +376,8 @@ void Document::prepare() {
     isPreparing_ = true;
     inBackground(
         Mailbox(this),
-        [draft = Snapshot{generation_, input_.current(), steps_, {}, isDragging_}, arrays = arrays_,
-         previous = snapshot_] { return bindFiles(draft, *arrays, previous.get()); },
+        [draft = Snapshot{generation_, input_.current(), steps_, {}, isDragging_}, assets = assets_,
+         previous = snapshot_] { return bindFiles(draft, *assets, previous.get()); },
         [this](const Prepared& prepared) {
             isPreparing_ = false;
             snapshot_ = prepared.snapshot;

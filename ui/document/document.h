@@ -60,6 +60,13 @@ public:
     void duplicateStep(int node);
     void removeStep(int node);
     void moveStep(int from, int to);
+    /// `place` counts a step's inputs from 0, and the place after the last adds one. No source removes the
+    /// input.
+    void setInput(int node, std::size_t place, std::optional<int> source);
+    /// Adds a load of that file, and makes it the input.
+    void loadInput(int node, std::size_t place, const FileRef& file);
+    void renameStep(int node, const std::string& name);
+    void applyRemedy(int node, const Remedy& remedy);
     void resetStep(int node);
     void setEnabled(int node, bool isEnabled);
     /// No value means the default. Other parameters that this leaves without effect are reset.
@@ -85,6 +92,8 @@ private:
     class OptionsEdit;
 
     void editStep(const QString& action, int node, Step step, const Parameter* edited);
+    /// Emits `refused` where the chain cannot take another step.
+    bool hasRoom();
     void insertStep(const QString& verb, int node, const Step& step);
     void setSteps(std::vector<Step> steps, int selected);
     std::optional<Arguments> argumentsOf(const Step& step, int node) const;
@@ -107,7 +116,7 @@ private:
     std::shared_ptr<const Snapshot> snapshot_;
     bool isPreparing_ = false;
     /// Touched only by the one preparation in flight.
-    std::shared_ptr<ArrayStore> arrays_;
+    std::shared_ptr<AssetStore> assets_;
     FileWatch arrayWatch_;
 };
 

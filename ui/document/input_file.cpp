@@ -94,7 +94,7 @@ InputFile::InputFile(LoadPurpose purpose)
 void InputFile::open(const FileRef& file, const InputOptions& options,
                      const std::vector<FileRef>& neighbours) {
     requested_ = file;
-    load(file, options, neighbours, Cause::EvaluationRequest);
+    load(file, options, neighbours, Cause::Request);
 }
 
 void InputFile::step(int offset) {
@@ -116,7 +116,7 @@ void InputFile::step(int offset) {
         },
         [this](const QString& message) {
             setLoading(false);
-            emit failed(message, current_->file);
+            emit failed(message, current_->file, ErrorKind::Other);
         });
 }
 
@@ -148,13 +148,13 @@ void InputFile::load(const FileRef& file, const InputOptions& options, const std
             emit changed();
             setLoading(false);
         },
-        [this, generation, file, cause](const QString& message) {
+        [this, generation, file, cause](const Failure& message) {
             if (generation != generation_) {
                 return;
             }
             setLoading(false);
-            if (cause == Cause::EvaluationRequest) {
-                emit failed(message, file);
+            if (cause == Cause::Request) {
+                emit failed(message, file, message.kind);
             } else {
                 emit unreadable(message);
             }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/errors.h"
 #include "ui/document/file_watch.h"
 #include "ui/document/snapshot.h"
 
@@ -28,12 +29,12 @@ public:
 signals:
     void loadingChanged();
     void changed();
-    void failed(const QString& message, const tl::FileRef& file);
+    void failed(const QString& message, const tl::FileRef& file, tl::ErrorKind kind);
     /// The file changed on disk and cannot be read yet, so the earlier contents stay.
     void unreadable(const QString& message);
 
 private:
-    enum class Cause { EvaluationRequest, ChangeOnDisk };
+    enum class Cause { Request, ChangeOnDisk };
 
     void load(const FileRef& file, const InputOptions& options, const std::vector<FileRef>& neighbours,
               Cause cause);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/input.h"
+#include "core/io/input/input.h"
 #include "core/pipeline/chain.h"
 
 // A node is a place in the chain: 0 is the input, and k is the output of step k.

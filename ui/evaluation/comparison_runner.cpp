@@ -223,8 +223,8 @@ void ComparisonRunner::judgeNext() {
     if (judgements_.size() > kMostRemembered) {
         judgements_.clear();
     }
-    for (int node = 1; node <= document_->lastNode() && keyAt(node); ++node) {
-        if (document_->stepAt(node).isEnabled() && !judgements_.contains(*keyAt(node))) {
+    for (int node = 1; node <= document_->lastNode(); ++node) {
+        if (document_->stepAt(node).isEnabled() && keyAt(node) && !judgements_.contains(*keyAt(node))) {
             judge(node, *keyAt(node));
             return;
         }
@@ -233,18 +233,15 @@ void ComparisonRunner::judgeNext() {
 
 void ComparisonRunner::judge(int node, const Key& key) {
     struct Evidence {
-        Tensor input;
+        std::vector<Tensor> inputs;
         Tensor b;
         std::optional<Tensor> a;
         std::optional<Tensor> alone;
     };
-    int earlier = node - 1;
-    while (earlier > 0 && !document_->stepAt(earlier).isEnabled()) {
-        --earlier;
-    }
-    const bool inherits =
-        earlier > 0 && (judgement(earlier) == nullptr || judgement(earlier)->chained.mismatches > 0);
     const ChainStep step = a_->report()->snapshot->chain.steps[node - 1];
+    const bool inherits = std::ranges::any_of(step.inputs, [this](int input) {
+        return input > 0 && (judgement(input) == nullptr || judgement(input)->chained.mismatches > 0);
+    });
     const Evaluation& b = target_->side();
 
     const auto giveUp = concluding([this, key](const QString& message) {
@@ -257,7 +254,7 @@ void ComparisonRunner::judge(int node, const Key& key) {
                 Mailbox(this),
                 [=] {
                     return judgeStep(*seen.a, seen.alone, seen.b,
-                                     toleranceBetween(typeOfA, typeOfB, step, seen.input, seen.b));
+                                     toleranceBetween(typeOfA, typeOfB, step, seen.inputs, seen.b));
                 },
                 concluding([this, key](const StepVerdict& found) { judgements_[key] = found; }), giveUp);
         });
@@ -265,17 +262,19 @@ void ComparisonRunner::judge(int node, const Key& key) {
         a_->ask(
             this,
             [=](Engine& engine, Inspector& /*inspector*/) {
-                return Evidence{seen.input, seen.b, hostCopy(engine, output),
-                                inherits ? std::optional(runAlone(engine, step, seen.input)) : std::nullopt};
+                return Evidence{seen.inputs, seen.b, hostCopy(engine, output),
+                                inherits ? std::optional(runAlone(engine, step, seen.inputs)) : std::nullopt};
             },
             weigh, giveUp);
     });
+    DeviceInputs inputs;
+    std::ranges::transform(step.inputs, std::back_inserter(inputs),
+                           [&](int input) { return b.node(input)->result.tensor; });
     isMeasuring_ = true;
     target_->side().ask(
         this,
-        [input = b.node(node - 1)->result.tensor, output = b.node(node)->result.tensor](
-            Engine& engine, Inspector& /*inspector*/) {
-            return Evidence{hostCopy(engine, input), hostCopy(engine, output)};
+        [inputs, output = b.node(node)->result.tensor](Engine& engine, Inspector& /*inspector*/) {
+            return Evidence{engine.device().valuesOf(inputs), hostCopy(engine, output)};
         },
         askA, giveUp);
 }

@@ -1,5 +1,6 @@
 #include "ui/evaluation/evaluation.h"
 
+#include "core/pipeline/plan.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/worker.h"
@@ -127,23 +128,32 @@ bool Evaluation::isCurrent(const ResultId& id) const {
     return isCurrent(id.node) && node(id.node)->result.key == id.key;
 }
 
+QString Evaluation::faultAt(int nodeNumber) const {
+    const ChainStep* step = document_->preparedStep(nodeNumber);
+    const NodeStatus* found = node(nodeNumber);
+    std::string cause = step ? step->error : std::string();
+    if (cause.empty() && found != nullptr && found->isFresh) {
+        cause = found->result.deviceError;
+    }
+    return inWindowTerms(textOf(cause));
+}
+
 QString Evaluation::obstacleAt(int nodeNumber) const {
-    for (int number = 0; number <= nodeNumber; ++number) {
+    if (QString own = faultAt(nodeNumber); !own.isEmpty()) {
+        return own;
+    }
+    const std::vector<bool> isNeeded = document_->isDescribedBy(document_->snapshot().get(), nodeNumber)
+                                           ? nodesNeededFor(document_->snapshot()->chain, {nodeNumber})
+                                           : std::vector(nodeNumber, true);
+    for (int number = 0; number < nodeNumber; ++number) {
         const ChainStep* step = document_->preparedStep(number);
-        const NodeStatus* found = node(number);
-        std::string cause = step ? step->error : std::string();
-        if (cause.empty() && found != nullptr && found->isFresh) {
-            cause = found->result.deviceError;
-        }
-        if (cause.empty()) {
+        QString cause = isNeeded[number] ? faultAt(number) : QString();
+        if (cause.isEmpty()) {
             continue;
-        }
-        if (number == nodeNumber) {
-            return inWindowTerms(textOf(cause));
         }
         if (leader_ != nullptr && (step == nullptr || step->error.empty())) {
             // The cards give only the first side's causes in full.
-            return inWindowTerms(textOf(cause));
+            return cause;
         }
         return number == 0 ? QString("Waits for the input, which the device could not take.")
                            : QString("Waits for step %1, which cannot run.").arg(number);

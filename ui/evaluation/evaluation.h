@@ -66,6 +66,8 @@ public:
     const RunStatus* report() const;
     /// Why the node has no output, if that is known.
     QString obstacleAt(int nodeNumber) const;
+    /// The same, where the cause is in that node itself.
+    QString faultAt(int nodeNumber) const;
     const std::string& fault() const { return inspected_.fault; }
     /// Nothing is left to compute.
     bool isSettled() const;

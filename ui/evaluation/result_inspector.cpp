@@ -199,7 +199,11 @@ bool ResultInspector::measureInputHistogram(int node) {
     if (node == 0 || resultAt(node) == nullptr) {
         return false;
     }
-    const Result& input = *resultAt(node - 1);
+    const std::vector<int>& inputs = report_.snapshot->chain.steps[node - 1].inputs;
+    if (inputs.empty()) {
+        return false;
+    }
+    const Result& input = *resultAt(inputs.front());
     const ResultId id{report_.snapshot, node, input.key};
     const Computation* computation = report_.snapshot->chain.steps[node - 1].computation.get();
     if (computation == nullptr || isAbout(inspected_.inputHistogram, id)) {
@@ -235,11 +239,14 @@ bool ResultInspector::drawThumbnail() {
 }
 
 bool ResultInspector::checkStep() {
-    for (int number = 1; resultAt(number) != nullptr; ++number) {
+    for (int number = 1; number < std::ssize(report_.nodes); ++number) {
         NodeStatus& node = report_.nodes[number];
-        if (!std::exchange(node.isChecked, true)) {
+        if (node.result.tensor && !std::exchange(node.isChecked, true)) {
             const ChainStep& step = report_.snapshot->chain.steps[number - 1];
-            node.notes = inspector_->notes(*engine_, step, *resultAt(number - 1), node.result);
+            std::vector<Result> inputs;
+            std::ranges::transform(step.inputs, std::back_inserter(inputs),
+                                   [this](int input) { return *resultAt(input); });
+            node.notes = inspector_->notes(*engine_, step, inputs, node.result);
             publishReport();
             return true;
         }

@@ -42,10 +42,14 @@ ResultSource chainResults() {
 ResultSource stepInputs() {
     return [](Engine& engine, const Snapshot& snapshot, const std::stop_token& stop,
               const Engine::Progress& progress) {
-        const auto delayed = [&](std::vector<Result> results) {
-            results.insert(results.begin(), Result(results.front()));
-            results.resize(std::min<std::size_t>(results.size(), snapshot.nodeCount()));
-            return results;
+        const auto delayed = [&](const std::vector<Result>& results) {
+            std::vector<Result> inputs{results.front()};
+            for (const ChainStep& step :
+                 std::span(snapshot.chain.steps).first(std::min(results.size(), snapshot.steps.size()))) {
+                // A load has nothing before it but the chain's input.
+                inputs.push_back(results[step.inputs.empty() ? 0 : step.inputs.front()]);
+            }
+            return inputs;
         };
         Chain allButLast = snapshot.chain;
         allButLast.steps.resize(std::max(0, snapshot.nodeCount() - 2));

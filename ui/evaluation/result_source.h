@@ -17,7 +17,7 @@ using ResultSource = std::function<std::vector<Result>(Engine&, const Snapshot&,
 
 /// Runs the chain.
 ResultSource chainResults();
-/// Each step's input in place of its output.
+/// Each step's first input in place of its output.
 ResultSource stepInputs();
 /// One tensor for every node. `source` holds it.
 ResultSource fixedResult(const LoadedTensor& loaded, const KeyedTensor& source);

@@ -6,7 +6,7 @@
 #include <QFormLayout>
 #include <QPushButton>
 
-#include "core/pipeline/array_store.h"
+#include "core/pipeline/asset_store.h"
 #include "core/pipeline/command_line.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
@@ -115,8 +115,9 @@ void ExportDialog::accept() {
         [options, input = document_->input().current(), pipeline = choices_->pipeline(), path = output(),
          stop = stop_.get_token()](Engine& engine, Inspector& /*inspector*/) {
             refuseToReplaceInputs(path, input->file, pipeline);
-            ArrayStore arrays;
-            const Chain chain = Chain::prepare(pipeline, input->loaded.tensor.desc(), arrays);
+            AssetStore assets;
+            const Chain chain =
+                Chain::prepare(pipeline.forInput(input->file.path), input->loaded.tensor.desc(), assets);
             return prepareExport(engine, input->loaded, chain, pipeline.view, options, stop);
         },
         [this, done, failed, path = output()](const ExportData& exported) {

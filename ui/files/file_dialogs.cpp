@@ -3,6 +3,7 @@
 #include <QFileDialog>
 #include <QSettings>
 
+#include "core/io/load.h"
 #include "ui/widgets/text.h"
 
 namespace tl::ui {
@@ -33,6 +34,14 @@ void openFiltered(QFileDialog* dialog, const QString& filter) {
 }
 
 }  // namespace
+
+QString tensorFilePatterns() {
+    QString patterns;
+    for (const std::string& extension : readableExtensions()) {
+        patterns += "*." + textOf(extension) + " ";
+    }
+    return patterns;
+}
 
 void askForFiles(QWidget* parent, const QString& title, const QString& filter, const OnPaths& onChosen) {
     openFiltered(makeDialog(parent, title, QFileDialog::ExistingFiles, onChosen), filter);

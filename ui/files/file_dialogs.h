@@ -13,6 +13,9 @@ namespace tl::ui {
 using OnPath = std::function<void(const std::filesystem::path&)>;
 using OnPaths = std::function<void(const std::vector<std::filesystem::path>&)>;
 
+/// "*.png *.npy ", for a filter.
+QString tensorFilePatterns();
+
 void askForFiles(QWidget* parent, const QString& title, const QString& filter, const OnPaths& onChosen);
 void askForFile(QWidget* parent, const QString& title, const QString& filter, const OnPath& onChosen);
 void askForFolder(QWidget* parent, const QString& title, const OnPath& onChosen);

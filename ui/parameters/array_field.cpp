@@ -82,7 +82,7 @@ public:
         }
         NumberArray edited = *numbers_;
         edited.values[cell.row() * length(1) + cell.column()] = *number;
-        binding_.set(ArrayValue::of(std::move(edited)));
+        binding_.set(Asset::of(std::move(edited)));
         return true;
     }
 
@@ -125,7 +125,7 @@ QWidget* ArrayField::makeAnnex() {
     entryChooser_->setPlaceholderText("Choose an array");
     entryChooser_->setToolTip("The arrays in this file");
     connect(entryChooser_, &QComboBox::activated, this,
-            [this](int item) { binding().set(ArrayValue{value_.path, entries_[item].name}); });
+            [this](int item) { binding().set(Asset{value_.path, entries_[item].name}); });
 
     rows_->setStep(1);
     columns_->setStep(1);
@@ -154,8 +154,8 @@ QWidget* ArrayField::makeAnnex() {
 }
 
 void ArrayField::present(const FieldState& state) {
-    const auto* array = state.as<ArrayValue>();
-    const ArrayValue before = std::exchange(value_, array ? *array : ArrayValue());
+    const auto* array = state.as<Asset>();
+    const Asset before = std::exchange(value_, array ? *array : Asset());
     isGiven_ = state.isSet;
     if (before.path != value_.path) {
         entries_.clear();
@@ -214,7 +214,7 @@ void ArrayField::resizeMatrix(std::optional<double> rows, std::optional<double> 
             resized.values.push_back(isKept ? model_->at(row, column) : 0);
         }
     }
-    binding().set(ArrayValue::of(std::move(resized)));
+    binding().set(Asset::of(std::move(resized)));
 }
 
 void ArrayField::browse() {
@@ -226,7 +226,7 @@ void ArrayField::pickFile(const std::filesystem::path& path) {
     inBackground(
         Mailbox(this), [path] { return listEntries(path); },
         [this, path](const std::vector<FileEntry>& entries) {
-            binding().set(ArrayValue{path, entries.empty() ? std::string() : entries.front().name});
+            binding().set(Asset{path, entries.empty() ? std::string() : entries.front().name});
         },
         binding().report);
 }
@@ -246,7 +246,7 @@ void ArrayField::listArraysIn(const std::filesystem::path& path) {
 
 void ArrayField::paste() {
     try {
-        binding().set(ArrayValue::of(parseTable(QApplication::clipboard()->text().toStdString()).numbers));
+        binding().set(Asset::of(parseTable(QApplication::clipboard()->text().toStdString()).numbers));
     } catch (const UserError& error) {
         binding().report(QString("The clipboard was not pasted: %1").arg(error.what()));
     }

@@ -39,7 +39,7 @@ private:
     void paste();
     void copy() const;
 
-    ArrayValue value_;
+    Asset value_;
     bool isGiven_ = false;
     std::vector<FileEntry> entries_;
 

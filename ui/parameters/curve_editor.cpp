@@ -50,7 +50,7 @@ void CurveEditor::setInputHistogram(const Histogram* histogram) {
 void CurveEditor::setPoints(const std::optional<Binding>& binding, const FieldState& state) {
     binding_ = binding;
     points_.clear();
-    if (const auto* array = state.as<ArrayValue>(); array != nullptr && array->numbers) {
+    if (const auto* array = state.as<Asset>(); array != nullptr && array->numbers) {
         const std::vector<double>& values = array->numbers->values;
         for (std::size_t i = 0; i + 1 < values.size(); i += 2) {
             points_.append({values[i], values[i + 1]});
@@ -105,7 +105,7 @@ void CurveEditor::commit(const QList<QPointF>& points) const {
         rows.values.insert(rows.values.end(), {point.x(), point.y()});
     }
     // The edit comes back through `setPoints`, which replaces the binding.
-    Binding(*binding_).set(ArrayValue::of(std::move(rows)));
+    Binding(*binding_).set(Asset::of(std::move(rows)));
 }
 
 void CurveEditor::mousePressEvent(QMouseEvent* event) {

@@ -9,6 +9,7 @@
 #include "ui/parameters/array_field.h"
 #include "ui/parameters/number_slider.h"
 #include "ui/parameters/source_field.h"
+#include "ui/parameters/text_fields.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
 
@@ -271,6 +272,11 @@ Field* makeField(const Binding& binding) {
     case ParameterKind::Matrix:
     case ParameterKind::ArrayFile: return new ArrayField(binding);
     case ParameterKind::SourceFile: return new SourceField(binding);
+    case ParameterKind::TensorFile: return makeTensorFileField(binding);
+    case ParameterKind::Text: return makeTextField(binding);
+    case ParameterKind::Axis: return makeAxisField(binding);
+    case ParameterKind::Axes: return makeAxesField(binding);
+    case ParameterKind::Lengths: return makeLengthsField(binding);
     case ParameterKind::Points: break;
     }
     return nullptr;

@@ -18,10 +18,9 @@ SourceField::SourceField(const Binding& bound)
     : Field(bound),
       file_(makeButton({},
                        [this] {
-                           askForFile(this, "Kernel", "OpenCL C (*.cl)",
-                                      [this](const std::filesystem::path& path) {
-                                          binding().set(ArrayValue{path});
-                                      });
+                           askForFile(
+                               this, "Kernel", "OpenCL C (*.cl)",
+                               [this](const std::filesystem::path& path) { binding().set(Asset{path}); });
                        })),
       edit_(makeButton({}, [this] {
           if (path_.isEmpty()) {
@@ -39,7 +38,7 @@ SourceField::SourceField(const Binding& bound)
 }
 
 void SourceField::present(const FieldState& state) {
-    const auto* file = state.as<ArrayValue>();
+    const auto* file = state.as<Asset>();
     path_ = file ? textOf(file->path) : QString();
     file_->setText(path_.isEmpty() ? "Choose…"
                                    : plainMenuText(fontMetrics().elidedText(path_.section('/', -1),
@@ -55,9 +54,9 @@ void SourceField::startFrom(const std::filesystem::path& path) {
         Mailbox(this),
         [path] {
             writeFile(path, kernelFile("user/user_template.cl"));
-            return ArrayValue{path};
+            return Asset{path};
         },
-        [this](const ArrayValue& file) { binding().set(file); }, binding().report);
+        [this](const Asset& file) { binding().set(file); }, binding().report);
 }
 
 }  // namespace tl::ui

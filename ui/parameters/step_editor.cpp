@@ -8,15 +8,15 @@
 #include "ui/document/document.h"
 #include "ui/evaluation/evaluation.h"
 #include "ui/parameters/curve_editor.h"
+#include "ui/parameters/form.h"
 #include "ui/parameters/make_field.h"
+#include "ui/parameters/wiring_editor.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 
 namespace tl::ui {
 namespace {
-
-constexpr int kLabelWidth = 82;
 
 /// Without arguments, which need an input, only constant defaults are known.
 FieldState stateOf(const Parameter& parameter, const Step& step, const std::optional<Arguments>& arguments) {
@@ -50,31 +50,12 @@ QString tipFor(const Parameter& parameter) {
 
 }  // namespace
 
-QGridLayout* makeForm() {
-    auto* form = new QGridLayout;
-    form->setContentsMargins({});
-    form->setHorizontalSpacing(6);
-    form->setVerticalSpacing(6);
-    form->setColumnStretch(1, 1);
-    return form;
-}
-
-QLabel* makeFormLabel(const QString& text) {
-    QLabel* label = makeLabel(text, Tone::Muted);
-    label->setWordWrap(true);
-    label->setMinimumHeight(28);
-    int width = kLabelWidth;
-    for (const QString& word : text.split(' ')) {
-        width = std::max(width, label->fontMetrics().horizontalAdvance(word) + 2);
-    }
-    label->setFixedWidth(width);
-    return label;
-}
-
 StepEditor::StepEditor(Document& document, const Evaluation& side, int node)
     : document_(&document),
       node_(node),
       operation_(&document.stepAt(node).operation()),
+      wiring_(new WiringEditor(document, node,
+                               [this](const QString& refusal) { refusal_->say(capitalized(refusal)); })),
       declared_(new QWidget),
       curve_(new CurveEditor),
       refusal_(new Message(Tone::Error)),
@@ -82,6 +63,7 @@ StepEditor::StepEditor(Document& document, const Evaluation& side, int node)
     refusal_->setObjectName("refusal");
     QGridLayout* form = makeForm();
     setLayout(form);
+    form->addWidget(wiring_, 0, 0, 1, 2);
     addPresets(*form);
     addRows(*form, false);
     declared_->setLayout(makeForm());
@@ -121,8 +103,8 @@ void StepEditor::addPresets(QGridLayout& form) {
     }
     connect(presets_, &QComboBox::activated, this,
             [this](int item) { document_->applyPreset(node_, operation_->presets[item]); });
-    form.addWidget(makeFormLabel("Preset"), 0, 0);
-    form.addWidget(presets_, 0, 1);
+    form.addWidget(makeFormLabel("Preset"), 1, 0);
+    form.addWidget(presets_, 1, 1);
 }
 
 void StepEditor::addRows(QGridLayout& form, bool areRare) {
@@ -188,7 +170,13 @@ QLayout* StepEditor::makeFooter() {
         refresh();
     });
     return makeRow(
-        {more_, nullptr, makeIconButton("reset", "Reset this step", [this] { document_->resetStep(node_); }),
+        {more_, nullptr,
+         makeIconButton("branch", "Name this step, or choose what it reads",
+                        [this] {
+                            showsWiring_ = !showsWiring_;
+                            refresh();
+                        }),
+         makeIconButton("reset", "Reset this step", [this] { document_->resetStep(node_); }),
          makeIconButton("duplicate", "Duplicate this step", [this] { document_->duplicateStep(node_); }),
          makeIconButton("remove", "Remove this step", [this] { document_->removeStep(node_); })},
         2);
@@ -214,6 +202,7 @@ void StepEditor::refresh() {
         (isVisible() && !document_->isDescribedBy(document_->snapshot().get(), node_ - 1))) {
         return;
     }
+    wiring_->refresh(showsWiring_);
     refreshDeclared();
     const std::optional<Arguments> arguments = document_->argumentsAt(node_);
     bool hasFolded = false;

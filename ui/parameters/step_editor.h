@@ -18,11 +18,7 @@ class Chooser;
 class CurveEditor;
 class Message;
 class Evaluation;
-
-/// A grid whose first column takes labels, as wide in every card.
-QGridLayout* makeForm();
-/// For the first column; it wraps, and lines up with the first row of its field.
-QLabel* makeFormLabel(const QString& text);
+class WiringEditor;
 
 /// The widgets for one step, made from its operation's table of parameters.
 class StepEditor : public QWidget {
@@ -53,7 +49,9 @@ private:
     const Operation* operation_;
     bool showsRare_ = false;
 
+    bool showsWiring_ = false;
     std::vector<Row> rows_;
+    WiringEditor* wiring_;
     /// Holds the rows that a kernel's file declares, and keeps their parameters alive.
     QWidget* declared_;
     std::shared_ptr<const Computation> declarer_;

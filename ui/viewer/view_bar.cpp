@@ -73,7 +73,7 @@ ViewBar::ViewBar(Document& document, const Evaluation& side, QWidget* zoomContro
       secondRow_(new QWidget) {
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     setMinimumWidth(560);
-    auto* indices = makeRow({channel_.group, rangeFields_, nullptr}, 18);
+    auto* indices = static_cast<QBoxLayout*>(makeRow({channel_.group, rangeFields_, nullptr}, 18));
     for (int axis = 0; axis < static_cast<int>(kMaxRank); ++axis) {
         images_.push_back(makeIndex("Image", [this](ViewSettings& view, int /*index*/) {
             view.batch = BatchMode::Single;

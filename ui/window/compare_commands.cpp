@@ -117,7 +117,7 @@ void CompareCommands::writeRecord(const std::filesystem::path& path) {
         this,
         [=, pipeline = at_.document->pipeline()](Engine& engine, Inspector& /*inspector*/) {
             refuseToReplaceInputs(path, input->file, pipeline);
-            saveRecord(recordRun(engine, input->source, pipeline), path);
+            saveRecord(recordRun(engine, input->source, pipeline.forInput(input->file.path)), path);
             return "Saved " + pathText(path);
         },
         [this](const QString& summary) { at_.announce(summary); },
@@ -136,10 +136,10 @@ void CompareCommands::writeReport(const std::filesystem::path& path) {
         [=, pipeline = values ? at_.document->pipelineTo(at_.document->selected()) : at_.document->pipeline(),
          record = target_->record(), origin = target_->origin(),
          title = target_->title().toStdString()](Engine& engine, Inspector& /*inspector*/) {
-            const Record a = recordRun(engine, input->source, pipeline);
+            const Record a = recordRun(engine, input->source, pipeline.forInput(input->file.path));
             const auto runB = [&] {
                 Engine other(openDevice(*origin));
-                return recordRun(other, input->source, pipeline);
+                return recordRun(other, input->source, pipeline.forInput(input->file.path));
             };
             Comparison comparison = values ? compareResult(a, title, *values)
                                            : compareSteps(engine, a, record ? *record : runB());

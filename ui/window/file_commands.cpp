@@ -29,11 +29,7 @@ bool isPipeline(const FileRef& file) {
 }
 
 QString inputFilter() {
-    QString patterns;
-    for (const std::string& extension : readableExtensions()) {
-        patterns += "*." + textOf(extension) + " ";
-    }
-    return "Images, tensors and pipelines (" + patterns + "*.json)";
+    return "Images, tensors and pipelines (" + tensorFilePatterns() + "*.json)";
 }
 
 std::vector<FileRef> filesIn(const QMimeData& data) {
@@ -183,8 +179,8 @@ void FileCommands::onLoaded() {
     }
 }
 
-void FileCommands::onFailed(const QString& message, const FileRef& file) {
-    if (!std::exchange(asked_, {}).empty() && isRawFile(file.path) && message.contains("--raw")) {
+void FileCommands::onFailed(const QString& message, const FileRef& file, ErrorKind kind) {
+    if (!std::exchange(asked_, {}).empty() && kind == ErrorKind::NeedsRawOptions) {
         openRaw(file.path);
     } else {
         at_.errors->say(inWindowTerms(message), "Open as Raw…", [this, file] { openRaw(file.path); });

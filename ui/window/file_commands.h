@@ -3,6 +3,7 @@
 #include <QObject>
 #include <memory>
 
+#include "core/base/errors.h"
 #include "core/io/common/file_ref.h"
 #include "ui/window/workspace.h"
 
@@ -40,7 +41,7 @@ private:
     void openPicture(const QMimeData& data);
     void openRaw(const std::filesystem::path& path) const;
     void onLoaded();
-    void onFailed(const QString& message, const FileRef& file);
+    void onFailed(const QString& message, const FileRef& file, ErrorKind kind);
 
     Workspace at_;
     PipelineCommands* pipelines_;

@@ -14,9 +14,8 @@ namespace fs = std::filesystem;
 
 Step relinked(Step step, const std::map<fs::path, fs::path>& moves) {
     for (const auto& [key, value] : Values(step.values())) {
-        if (const auto* array = std::get_if<ArrayValue>(&value);
-            array != nullptr && moves.contains(array->path)) {
-            step.set(key, ArrayValue{moves.at(array->path), array->entry});
+        if (const auto* array = std::get_if<Asset>(&value); array != nullptr && moves.contains(array->path)) {
+            step.set(key, Asset{moves.at(array->path), array->entry});
         }
     }
     return step;

@@ -1,5 +1,6 @@
 #include "core/devices/common/device.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/ops/device_plan.h"
@@ -10,8 +11,15 @@ std::vector<Schedule> Device::candidates(const Computation& computation) const {
     return schedules(computation);
 }
 
-StartedJob Device::start(const Job& job, const DeviceTensor& input, const std::stop_token& stop) {
-    Execution execution = run(job, input, stop);
+std::vector<Tensor> Device::valuesOf(const DeviceInputs& tensors) {
+    std::vector<Tensor> values;
+    std::ranges::transform(tensors, std::back_inserter(values),
+                           [this](const SharedDeviceTensor& tensor) { return valuesOf(*tensor); });
+    return values;
+}
+
+StartedJob Device::start(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) {
+    Execution execution = run(job, inputs, stop);
     SharedDeviceTensor output = std::exchange(execution.output, nullptr);
     return {std::move(output), [execution] { return execution; }};
 }

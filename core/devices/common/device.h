@@ -31,6 +31,9 @@ private:
 
 using SharedDeviceTensor = std::shared_ptr<const DeviceTensor>;
 
+/// The buffers of a job's input tiles.
+using DeviceInputs = std::vector<SharedDeviceTensor>;
+
 struct Upload {
     SharedDeviceTensor tensor;
     double ms = 0;
@@ -40,6 +43,9 @@ struct Download {
     Tensor tensor;
     double ms = 0;
 };
+
+/// The schedule of a step whose result is its input's memory.
+inline constexpr std::string_view kSharesMemory = "no copy";
 
 struct Execution {
     SharedDeviceTensor output;
@@ -83,12 +89,13 @@ public:
     /// UserError.
     virtual void prefer(const Stage& /*stage*/, const Schedule& /*schedule*/) {}
     /// May throw Cancelled once a stop is requested.
-    virtual Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) = 0;
+    virtual Execution run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) = 0;
     /// The same, but it may return as soon as the job is queued. Jobs run in the order that they start.
-    virtual StartedJob start(const Job& job, const DeviceTensor& input, const std::stop_token& stop);
+    virtual StartedJob start(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop);
     virtual Download read(const DeviceTensor& tensor, const Region& region) = 0;
     Tensor valuesOf(const DeviceTensor& tensor) { return read(tensor, tensor.desc().whole()).tensor; }
 
+    std::vector<Tensor> valuesOf(const DeviceInputs& tensors);
     virtual Tensor render(const DeviceTensor& tensor, const View& view) = 0;
     /// Of a float tensor.
     virtual Extent extentOf(const DeviceTensor& tensor) = 0;

@@ -8,7 +8,7 @@ namespace tl {
 /// One stage on one tile.
 struct Job {
     Stage stage;
-    Tile input;
+    std::vector<Tile> inputs;
     Tile output;
     /// Overrides the device's choice.
     std::optional<Schedule> schedule;
@@ -19,9 +19,10 @@ struct Job {
     /// For per-element steps, and for others whose output is integers.
     bool countsFaults = false;
 
-    static Job whole(const Stage& stage) {
-        return {stage, Tile::of(stage.computation->input()), Tile::of(stage.computation->output())};
+    static Job of(const Stage& stage, const Region& region) {
+        return {stage, stage.computation->inputTiles(region), {stage.computation->output(), region}};
     }
+    static Job whole(const Stage& stage) { return of(stage, stage.computation->output().whole()); }
 };
 
 }  // namespace tl

@@ -9,7 +9,7 @@ CompiledPlan PlanCompiler::compile(const DevicePlan& plan) {
     CompiledPlan compiled{.scratchBytes = plan.scratchBytes};
     for (const Launch& launch : plan.launches) {
         const Stopwatch building;
-        ProgramCache::Entry& program = programs_->get(launch.source, launch.kernel);
+        ProgramCache::Entry& program = programs_->get(launch.source, launch.kernel, launch.dividesExactly);
         compiled.buildMs += building.ms();
 
         const auto [across, down] = launch.group;

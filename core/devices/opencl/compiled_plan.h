@@ -19,7 +19,7 @@ struct CompiledLaunch {
     cl::NDRange group;
 };
 
-/// A DevicePlan that needs only an input and an output to be launched, as often as wanted.
+/// A DevicePlan that needs only its inputs and an output to be launched, as often as wanted.
 struct CompiledPlan {
     std::vector<CompiledLaunch> launches;
     std::vector<std::int64_t> scratchBytes;

@@ -5,7 +5,7 @@ namespace tl::opencl {
 const CompiledJob& JobCache::get(const Job& job, const std::function<CompiledJob()>& compile) {
     // This leaves room for the longest pipeline at two sizes.
     constexpr std::size_t kMostJobs = 2 * Pipeline::kMaxSteps;
-    Key key{{}, job.input.whole, job.input.region, job.output.region, job.schedule, job.countsFaults};
+    Key key{{}, job.inputs, job.output.region, job.schedule, job.countsFaults};
     for (const ChainStep* step : job.stage.steps) {
         key.steps = key.steps.then(step->digest);
     }

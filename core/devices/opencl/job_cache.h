@@ -28,8 +28,7 @@ private:
     /// Everything that a job's plan depends on.
     struct Key {
         Digest steps;
-        TensorDesc input;
-        Region inputRegion;
+        std::vector<Tile> inputs;
         Region outputRegion;
         std::optional<Schedule> schedule;
         bool countsFaults = false;

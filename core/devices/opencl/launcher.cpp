@@ -10,7 +10,7 @@ namespace {
 
 /// The buffers that change from one run of a plan to the next.
 struct RunBuffers {
-    cl::Buffer input;
+    std::vector<cl::Buffer> inputs;
     BufferPool::Lease output;
     std::vector<BufferPool::Lease> scratch;
     /// Null where nothing is counted.
@@ -22,7 +22,7 @@ void setArguments(const CompiledLaunch& launch, const RunBuffers& buffers) {
     const auto count = static_cast<cl_uint>(launch.arguments.size());
     for (cl_uint i = 0; i < count; ++i) {
         switch (const KernelArgument& argument = launch.arguments[i]; argument.kind) {
-        case KernelArgument::Kind::Input: kernel.setArg(i, buffers.input); break;
+        case KernelArgument::Kind::Input: kernel.setArg(i, buffers.inputs.at(argument.number)); break;
         case KernelArgument::Kind::Output: kernel.setArg(i, buffers.output->buffer); break;
         case KernelArgument::Kind::Scratch:
             kernel.setArg(i, buffers.scratch.at(argument.number)->buffer);
@@ -120,9 +120,9 @@ void Launcher::occupyDevice(std::size_t launches) {
     queue_.flush();
 }
 
-QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const cl::Buffer& input, std::size_t outputBytes,
-                             const LaunchOptions& options) {
-    RunBuffers buffers{input, acquireOutput(outputBytes, options.poison)};
+QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
+                             std::size_t outputBytes, const LaunchOptions& options) {
+    RunBuffers buffers{inputs, acquireOutput(outputBytes, options.poison)};
     for (const std::int64_t size : plan.scratchBytes) {
         buffers.scratch.push_back(acquireOutput(size, options.poison));
     }
@@ -167,7 +167,7 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const cl::Buffer& input, 
 Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
                            const LaunchOptions& options) {
     const CompiledPlan compiled = compiler_.compile(plan);
-    const QueuedPlan queued = enqueue(compiled, input, outputBytes, options);
+    const QueuedPlan queued = enqueue(compiled, {input}, outputBytes, options);
     return {queued.output, queued.finish()};
 }
 

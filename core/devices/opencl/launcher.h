@@ -48,8 +48,8 @@ public:
     PlanCompiler& compiler() { return compiler_; }
 
     /// Returns without waiting, unless a program has its first run.
-    QueuedPlan enqueue(const CompiledPlan& plan, const cl::Buffer& input, std::size_t outputBytes,
-                       const LaunchOptions& options);
+    QueuedPlan enqueue(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
+                       std::size_t outputBytes, const LaunchOptions& options);
     /// Compiles the plan, runs it and waits for it.
     Launched execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
                      const LaunchOptions& options = {});

@@ -14,6 +14,7 @@
 #include "core/devices/opencl/transfers.h"
 #include "core/devices/opencl/tuning.h"
 #include "core/devices/reference/reference_device.h"
+#include "core/ops/computation_kinds.h"
 #include "core/ops/view/queries.h"
 #include "core/ops/view/view_tables.h"
 
@@ -100,25 +101,31 @@ public:
         tuning_.store(stage, schedule.name());
     }
 
-    Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override {
-        if (const std::optional<double> limit = job.stage.computation->timeLimit()) {
-            return runUsersKernel(job, input, *limit, stop);
+    Execution run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) override {
+        if (const auto* own = as<UsersKernel>(*job.stage.computation)) {
+            return runUsersKernel(job, inputs, own->timeLimit(), stop);
         }
-        const StartedJob started = start(job, input, stop);
+        const StartedJob started = start(job, inputs, stop);
         Execution execution = started.finish();
         execution.output = started.output;
         return execution;
     }
 
-    StartedJob start(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override {
-        if (job.stage.computation->timeLimit()) {
-            return Device::start(job, input, stop);
+    StartedJob start(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) override {
+        if (as<UsersKernel>(*job.stage.computation)) {
+            return Device::start(job, inputs, stop);
         }
+        if (as<Reinterpretation>(*job.stage.computation)) {
+            return {std::make_shared<BufferTensor>(job.output.whole, storageOf(*inputs.front())),
+                    [] { return Execution{.schedule = std::string(kSharesMemory)}; }};
+        }
+        std::vector<cl::Buffer> buffers(inputs.size());
+        std::ranges::transform(inputs, buffers.begin(), [](const auto& input) { return bufferOf(*input); });
         return guarded([&]() -> StartedJob {
             const CompiledJob& compiled = jobs_.get(job, [&] { return compile(job); });
             const TensorDesc desc = job.output.desc();
             const QueuedPlan queued =
-                launcher_.enqueue(compiled.plan, bufferOf(input), desc.byteCount(),
+                launcher_.enqueue(compiled.plan, buffers, desc.byteCount(),
                                   {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
                                    job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0});
             return {std::make_shared<BufferTensor>(desc, queued.output),
@@ -211,18 +218,19 @@ private:
     CompiledJob compile(const Job& job) {
         Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
         schedule.countsFaults = job.countsFaults;
-        return {schedule.name(),
-                launcher_.compiler().compile(job.stage.computation->plan(schedule, job.input, job.output))};
+        return {schedule.name(), launcher_.compiler().compile(
+                                     job.stage.computation->plan(schedule, job.inputs.front(), job.output))};
     }
 
-    Execution runUsersKernel(const Job& job, const DeviceTensor& input, double timeLimit,
+    Execution runUsersKernel(const Job& job, const DeviceInputs& inputs, double timeLimit,
                              const std::stop_token& stop) {
         // The job that writes the input may still be in the queue.
         guarded([&] { return launcher_.queue().finish(); });
         const Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
-        const DevicePlan plan = job.stage.computation->plan(schedule, job.input, job.output);
+        const DevicePlan plan = job.stage.computation->plan(schedule, job.inputs.front(), job.output);
         const TensorDesc desc = job.output.desc();
-        const HostedRun done = host_.run(plan.launches.front(), valuesOf(input), desc, timeLimit, stop);
+        const HostedRun done =
+            host_.run(plan.launches.front(), valuesOf(*inputs.front()), desc, timeLimit, stop);
         const std::string warning =
             fmt::format("the kernel never wrote {} of the {} output values, which are shown as 0",
                         done.unwritten, desc.elementCount());

@@ -59,54 +59,59 @@ ProgramCache::ProgramCache(cl::Context context, cl::Device device, std::filesyst
                      .then(device_.getInfo<CL_DEVICE_NAME>())
                      .then(device_.getInfo<CL_DEVICE_VERSION>())
                      .then(device_.getInfo<CL_DRIVER_VERSION>())
-                     .then(kOptions)) {}
+                     .then(kOptions)),
+      canDivideExactly_(
+          (device_.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {}
 
-ProgramCache::Entry& ProgramCache::get(const std::string& source, const std::string& kernelName) {
-    const Digest key = deviceKey_.then(prelude_).then(source).then(kernelName);
+ProgramCache::Entry& ProgramCache::get(const std::string& source, const std::string& kernelName,
+                                       bool dividesExactly) {
+    const std::string division =
+        dividesExactly && canDivideExactly_ ? " -cl-fp32-correctly-rounded-divide-sqrt" : "";
+    const Digest key = deviceKey_.then(division).then(prelude_).then(source).then(kernelName);
     auto found = entries_.find(key);
     if (found == entries_.end()) {
-        found = entries_.emplace(key, Entry{build(prelude_ + source, kernelName, key)}).first;
+        found = entries_.emplace(key, Entry{build(prelude_ + source, {kernelName, kOptions + division}, key)})
+                    .first;
     }
     return found->second;
 }
 
-cl::Kernel ProgramCache::build(const std::string& source, const std::string& kernelName,
-                               const Digest& key) const {
+cl::Kernel ProgramCache::build(const std::string& source, const Target& target, const Digest& key) const {
     const std::filesystem::path file = folder_ / (key.hex() + ".bin");
-    if (cl::Kernel cached = folder_.empty() ? cl::Kernel() : load(file, kernelName); cached()) {
+    if (cl::Kernel cached = folder_.empty() ? cl::Kernel() : load(file, target); cached()) {
         return cached;
     }
-    cl::Program program = built(cl::Program(context_, source), kernelName);
+    cl::Program program = built(cl::Program(context_, source), target);
     std::string retargeted;
     if (source.find(kSm90aPrefix) != std::string::npos) {
         retargeted = retargetedToSm90a(binaryOf(program));
-        program = builtFromBinary(retargeted, kernelName);
+        program = builtFromBinary(retargeted, target);
     }
     if (!folder_.empty()) {
         store(retargeted.empty() ? binaryOf(program) : retargeted, file);
     }
-    return {program, kernelName.c_str()};
+    return {program, target.kernelName.c_str()};
 }
 
-cl::Program ProgramCache::built(cl::Program program, const std::string& kernelName) const {
+cl::Program ProgramCache::built(cl::Program program, const Target& target) const {
     try {
-        program.build(device_, kOptions);
+        program.build(device_, target.options.c_str());
     } catch (const cl::Error& error) {
-        throw DeviceError("building " + kernelName + " failed with " + errorName(error.err()) + ":\n" +
+        throw DeviceError("building " + target.kernelName + " failed with " + errorName(error.err()) + ":\n" +
                           program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
     }
     return program;
 }
 
-cl::Program ProgramCache::builtFromBinary(std::string_view binary, const std::string& kernelName) const {
+cl::Program ProgramCache::builtFromBinary(std::string_view binary, const Target& target) const {
     try {
-        return built(cl::Program(context_, {device_}, {{binary.begin(), binary.end()}}), kernelName);
+        return built(cl::Program(context_, {device_}, {{binary.begin(), binary.end()}}), target);
     } catch (const cl::Error& error) {
-        throw DeviceError("loading " + kernelName + " failed with " + errorName(error.err()));
+        throw DeviceError("loading " + target.kernelName + " failed with " + errorName(error.err()));
     }
 }
 
-cl::Kernel ProgramCache::load(const std::filesystem::path& file, const std::string& kernelName) const {
+cl::Kernel ProgramCache::load(const std::filesystem::path& file, const Target& target) const {
     std::ifstream stream(file, std::ios::binary);
     const std::string contents(std::istreambuf_iterator<char>(stream), {});
     const std::string_view binary =
@@ -115,7 +120,7 @@ cl::Kernel ProgramCache::load(const std::filesystem::path& file, const std::stri
         return {};
     }
     try {
-        return {builtFromBinary(binary, kernelName), kernelName.c_str()};
+        return {builtFromBinary(binary, target), target.kernelName.c_str()};
     } catch (const DeviceError&) {
         return {};
     } catch (const cl::Error&) {

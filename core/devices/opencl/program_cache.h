@@ -22,21 +22,28 @@ public:
 
     /// Text that starts every program built from now on.
     void setPrelude(std::string prelude) { prelude_ = std::move(prelude); }
-    /// Throws DeviceError with the build log.
-    Entry& get(const std::string& source, const std::string& kernelName);
+    /// `dividesExactly` is as in Launch. Throws DeviceError with the build log.
+    Entry& get(const std::string& source, const std::string& kernelName, bool dividesExactly = false);
 
 private:
-    cl::Kernel build(const std::string& source, const std::string& kernelName, const Digest& key) const;
+    /// The kernel that a program is built for, and the options.
+    struct Target {
+        std::string kernelName;
+        std::string options;
+    };
+
+    cl::Kernel build(const std::string& source, const Target& target, const Digest& key) const;
     /// These two throw DeviceError.
-    cl::Program built(cl::Program program, const std::string& kernelName) const;
-    cl::Program builtFromBinary(std::string_view binary, const std::string& kernelName) const;
+    cl::Program built(cl::Program program, const Target& target) const;
+    cl::Program builtFromBinary(std::string_view binary, const Target& target) const;
     /// A null kernel where the file is missing or damaged.
-    cl::Kernel load(const std::filesystem::path& file, const std::string& kernelName) const;
+    cl::Kernel load(const std::filesystem::path& file, const Target& target) const;
 
     cl::Context context_;
     cl::Device device_;
     std::filesystem::path folder_;
     Digest deviceKey_;
+    bool canDivideExactly_;
     std::string prelude_;
     std::map<Digest, Entry> entries_;
 };

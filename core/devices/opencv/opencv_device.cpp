@@ -6,6 +6,7 @@
 #include "core/devices/common/stopwatch.h"
 #include "core/devices/opencv/adapters.h"
 #include "core/ops/computation.h"
+#include "core/ops/computation_kinds.h"
 
 namespace tl {
 namespace {
@@ -45,21 +46,23 @@ std::string OpenCvDevice::libraryVersion() {
     return cv::getVersionString();
 }
 
-Execution OpenCvDevice::run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) {
-    const bool isWhole = job.output.desc() == job.output.whole && job.input.desc() == job.input.whole;
+Execution OpenCvDevice::run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) {
+    if (as<Reinterpretation>(*job.stage.computation)) {
+        return ReferenceDevice::run(job, inputs, stop);
+    }
     std::string lack = "not in OpenCV";
     if (const opencv::ImageFunction function = opencv::adapterFor(*job.stage.steps.front());
-        function && isWhole) {
+        function && job.output.isWhole()) {
         try {
-            const Timed timed = applyToEachImage(function, valuesOf(input), job.output.whole);
+            const Timed timed = applyToEachImage(function, valuesOf(*inputs.front()), job.output.whole);
             return withFaults(
                 {.output = upload(timed.output).tensor, .kernelMs = timed.ms, .schedule = "OpenCV"}, job,
-                input);
+                inputs);
         } catch (const cv::Exception& error) {
             lack = "OpenCV refused it (" + error.err + ")";
         }
     }
-    Execution execution = ReferenceDevice::run(job, input, stop);
+    Execution execution = ReferenceDevice::run(job, inputs, stop);
     execution.fallback = lack + ", so run on the reference";
     return execution;
 }

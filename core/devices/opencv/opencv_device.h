@@ -12,7 +12,7 @@ public:
 
     static std::string libraryVersion();
 
-    Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override;
+    Execution run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) override;
 };
 
 }  // namespace tl

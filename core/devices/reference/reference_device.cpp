@@ -4,8 +4,9 @@
 #include "core/devices/common/job.h"
 #include "core/devices/common/stop.h"
 #include "core/devices/common/stopwatch.h"
+#include "core/ops/computation_kinds.h"
 #include "core/ops/fusion/fault_count.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 #include "core/ops/view/view.h"
 
 namespace tl {
@@ -22,9 +23,13 @@ std::vector<Schedule> ReferenceDevice::schedules(const Computation& /*computatio
     return {};
 }
 
-Execution ReferenceDevice::run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) {
+Execution ReferenceDevice::run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) {
+    if (as<Reinterpretation>(*job.stage.computation)) {
+        return {.output = upload(valuesOf(*inputs.front()).reinterpreted(job.output.whole)).tensor,
+                .schedule = std::string(kSharesMemory)};
+    }
     const Stopwatch stopwatch;
-    const TileReader in(valuesOf(input), job.input.region);
+    const TileReader in(Device::valuesOf(inputs), job.inputs);
     const TensorDesc desc = job.output.desc();
     const Dims strides = desc.strides();
     Bytes output(desc.byteCount());
@@ -40,12 +45,12 @@ Execution ReferenceDevice::run(const Job& job, const DeviceTensor& input, const 
     return withFaults({.output = upload({desc, std::move(output)}).tensor,
                        .kernelMs = stopwatch.ms(),
                        .schedule = "reference"},
-                      job, input);
+                      job, inputs);
 }
 
-Execution ReferenceDevice::withFaults(Execution execution, const Job& job, const DeviceTensor& input) {
+Execution ReferenceDevice::withFaults(Execution execution, const Job& job, const DeviceInputs& inputs) {
     if (job.countsFaults) {
-        execution.faults = countFaults(*job.stage.computation, valuesOf(input), job.input.region,
+        execution.faults = countFaults(*job.stage.computation, Device::valuesOf(inputs),
                                        valuesOf(*execution.output), job.output.region);
     }
     return execution;

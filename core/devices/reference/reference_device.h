@@ -18,7 +18,7 @@ public:
 
     Upload upload(const Tensor& tensor) override;
     std::vector<Schedule> schedules(const Computation& computation) const override;
-    Execution run(const Job& job, const DeviceTensor& input, const std::stop_token& stop) override;
+    Execution run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) override;
     Download read(const DeviceTensor& tensor, const Region& region) override;
     Tensor render(const DeviceTensor& tensor, const View& view) override;
     Extent extentOf(const DeviceTensor& tensor) override;
@@ -29,7 +29,7 @@ public:
 protected:
     static const Tensor& valuesOf(const DeviceTensor& tensor);
     /// Adds the counts of faults, where the job wants them.
-    static Execution withFaults(Execution execution, const Job& job, const DeviceTensor& input);
+    Execution withFaults(Execution execution, const Job& job, const DeviceInputs& inputs);
 };
 
 }  // namespace tl

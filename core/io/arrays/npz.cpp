@@ -117,10 +117,16 @@ zip_buffer_fragment_t fragmentOf(std::span<const std::byte> bytes) {
     return {reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(bytes.data())), bytes.size()};
 }
 
-void writeNpz(const Tensor& tensor, const std::filesystem::path& path, const SaveOptions& /*options*/) {
+void writeNamedNpz(const std::vector<NamedTensor>& tensors, const std::filesystem::path& path) {
     NpzWriter writer;
-    writer.add("tensor", tensor);
+    for (const auto& [name, tensor] : tensors) {
+        writer.add(name, tensor);
+    }
     writer.write(path);
+}
+
+void writeNpz(const Tensor& tensor, const std::filesystem::path& path, const SaveOptions& /*options*/) {
+    writeNamedNpz({{"tensor", tensor}}, path);
 }
 
 }  // namespace
@@ -174,6 +180,7 @@ Format npzFormat() {
             .read = readNpz,
             .list = listNpz,
             .write = writeNpz,
+            .writeNamed = writeNamedNpz,
             .writeNotes = layoutNotes};
 }
 

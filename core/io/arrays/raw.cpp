@@ -10,9 +10,10 @@ namespace {
 
 UserError missingOptions(std::int64_t fileBytes) {
     const std::vector<RawOptions> suggestions = suggestRawOptions(fileBytes);
-    return UserError{fmt::format("its {} bytes have no header; describe them with --raw, such as --raw '{}'",
-                                 fileBytes,
-                                 suggestions.empty() ? "dtype=u8 shape=480,640" : suggestions[0].text())};
+    return UserError{
+        fmt::format("its {} bytes have no header; describe them with --raw, such as --raw '{}'", fileBytes,
+                    suggestions.empty() ? "dtype=u8 shape=480,640" : suggestions[0].text()),
+        ErrorKind::NeedsRawOptions};
 }
 
 /// A row is all that lies at one value of h: w·c elements in hwc, w in chw.

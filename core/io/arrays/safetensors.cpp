@@ -1,3 +1,5 @@
+#include <map>
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -26,19 +28,25 @@ struct Entry {
 
 struct Header {
     std::vector<Entry> entries;
-    std::optional<Layout> layout;
-    Alpha alpha = Alpha::Unstated;
+    std::map<std::string, std::string> metadata;
 };
+
+/// In a file of several tensors, each one's keys end with its name.
+std::string keySuffix(const std::string& name, std::size_t tensorCount) {
+    return tensorCount == 1 ? "" : "." + name;
+}
 
 Header parseHeader(const Json& json) {
     Header header;
     for (const auto& [name, value] : json.items()) {
         if (name != kMetadata) {
             header.entries.push_back({name, value.at("dtype"), value.at("shape"), value.at("data_offsets")});
-        } else if (value.contains(kLayoutKey)) {
-            header.layout = Layout::parse(value.at(kLayoutKey).get<std::string>());
-            header.alpha = parseAlpha(
-                value.value(kAlphaKindKey, value.value(kAlphaKey, "") == "true" ? "straight" : "unstated"));
+            continue;
+        }
+        for (const auto& [key, text] : value.items()) {
+            if (key.starts_with("tensorloupe.")) {
+                header.metadata[key] = text.get<std::string>();
+            }
         }
     }
     return header;
@@ -62,7 +70,7 @@ Header readHeader(InputFile& file) {
 
 StoredArray readSafetensors(const FileRef& ref, const InputOptions& /*options*/) {
     InputFile file(ref.path);
-    const Header header = readHeader(file);
+    Header header = readHeader(file);
     std::vector<std::string> names;
     std::ranges::transform(header.entries, std::back_inserter(names), &Entry::name);
     const Entry& entry = header.entries[pickEntry(names, ref.entry, "tensors")];
@@ -81,9 +89,12 @@ StoredArray readSafetensors(const FileRef& ref, const InputOptions& /*options*/)
     file.skip(begin);
     StoredArray array = readDense(file, traits->type, entry.shape);
     // Other programs keep the metadata when they reshape or add tensors.
-    if (header.layout && header.layout->rank() == entry.shape.size() && names.size() == 1) {
-        array.layout = header.layout;
-        array.alpha = header.alpha;
+    const std::string suffix = keySuffix(entry.name, names.size());
+    const auto layout = header.metadata.find(kLayoutKey + suffix);
+    if (layout != header.metadata.end() && Layout::parse(layout->second).rank() == entry.shape.size()) {
+        array.layout = Layout::parse(layout->second);
+        const char* usual = header.metadata[kAlphaKey + suffix] == "true" ? "straight" : "unstated";
+        array.alpha = parseAlpha(header.metadata.try_emplace(kAlphaKindKey + suffix, usual).first->second);
     }
     return array;
 }
@@ -98,24 +109,45 @@ std::vector<FileEntry> listSafetensors(const std::filesystem::path& path) {
     return entries;
 }
 
-void writeSafetensors(const Tensor& tensor, const std::filesystem::path& path,
-                      const SaveOptions& /*options*/) {
-    const TensorDesc& desc = tensor.desc();
-    Json json{{"tensor",
-               {{"dtype", traitsOf(storedTypeOf(desc.dtype)).safetensorsCode},
-                {"shape", desc.shape()},
-                {"data_offsets", {0, desc.byteCount()}}}}};
-    if (!desc.isLayoutAmbiguous) {
-        json[kMetadata] = {{kLayoutKey, desc.layout.name()}, {kAlphaKey, desc.hasAlpha() ? "true" : "false"}};
-    }
-    if (desc.alpha == Alpha::Absent || desc.alpha == Alpha::Premultiplied) {
-        json[kMetadata][kAlphaKindKey] = nameOf(desc.alpha);
+void writeNamedSafetensors(const std::vector<NamedTensor>& named, const std::filesystem::path& path) {
+    // Readers map the values in place and allow no gaps, so the widest elements go first to stay aligned.
+    std::vector<NamedTensor> tensors = named;
+    std::ranges::stable_sort(tensors, std::greater(),
+                             [](const NamedTensor& each) { return sizeOf(each.tensor.desc().dtype); });
+    Json json;
+    std::vector<std::span<const std::byte>> parts(2);
+    std::int64_t offset = 0;
+    for (const auto& [name, tensor] : tensors) {
+        if (name == kMetadata) {
+            throw UserError(fmt::format("safetensors keeps the name {} for itself", name));
+        }
+        const TensorDesc& desc = tensor.desc();
+        json[name] = {{"dtype", traitsOf(storedTypeOf(desc.dtype)).safetensorsCode},
+                      {"shape", desc.shape()},
+                      {"data_offsets", {offset, offset + desc.byteCount()}}};
+        offset += desc.byteCount();
+        parts.push_back(tensor.bytes());
+
+        const std::string suffix = keySuffix(name, tensors.size());
+        if (!desc.isLayoutAmbiguous) {
+            json[kMetadata][kLayoutKey + suffix] = desc.layout.name();
+            json[kMetadata][kAlphaKey + suffix] = desc.hasAlpha() ? "true" : "false";
+        }
+        if (desc.alpha == Alpha::Absent || desc.alpha == Alpha::Premultiplied) {
+            json[kMetadata][kAlphaKindKey + suffix] = nameOf(desc.alpha);
+        }
     }
     std::string header = json.dump();
-    // Readers map the values in place, so they must be aligned.
     header.append(kLengthBytes - header.size() % kLengthBytes, ' ');
     const std::uint64_t length = header.size();
-    writeAtomically(path, {std::as_bytes(std::span(&length, 1)), bytesOf(header), tensor.bytes()});
+    parts[0] = std::as_bytes(std::span(&length, 1));
+    parts[1] = bytesOf(header);
+    writeAtomically(path, parts);
+}
+
+void writeSafetensors(const Tensor& tensor, const std::filesystem::path& path,
+                      const SaveOptions& /*options*/) {
+    writeNamedSafetensors({{"tensor", tensor}}, path);
 }
 
 }  // namespace
@@ -127,7 +159,8 @@ Format safetensorsFormat() {
             .signatures = {"??????\0\0{"sv},
             .read = readSafetensors,
             .list = listSafetensors,
-            .write = writeSafetensors};
+            .write = writeSafetensors,
+            .writeNamed = writeNamedSafetensors};
 }
 
 }  // namespace tl

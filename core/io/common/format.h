@@ -32,6 +32,8 @@ struct Format {
     /// What keeps such a tensor out of one file, as in "f32 values". Empty where it fits.
     std::function<std::string(const TensorDesc&)> obstacle = [](const TensorDesc&) { return ""; };
     std::function<void(const Tensor&, const std::filesystem::path&, const SaveOptions&)> write;
+    /// Set where one file can hold several tensors under their names.
+    std::function<void(const std::vector<NamedTensor>&, const std::filesystem::path&)> writeNamed;
     /// What writing such a tensor converts, and what the user must know to read it back.
     std::function<std::vector<std::string>(const TensorDesc&)> writeNotes = [](const TensorDesc&) {
         return std::vector<std::string>();

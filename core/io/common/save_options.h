@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+
+#include "core/tensor/tensor.h"
 
 namespace tl {
 
@@ -18,6 +21,11 @@ struct SaveOptions {
     bool replaceExisting = false;
     /// Leaves out the files that exist, to resume a numbered series.
     bool keepsExisting = false;
+};
+
+struct NamedTensor {
+    std::string name;
+    Tensor tensor;
 };
 
 }  // namespace tl

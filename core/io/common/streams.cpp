@@ -92,7 +92,7 @@ void makeParentFolders(const std::filesystem::path& path) {
 }
 
 void writeAtomically(const std::filesystem::path& path,
-                     std::initializer_list<std::span<const std::byte>> parts) {
+                     const std::vector<std::span<const std::byte>>& parts) {
     QSaveFile file(QString::fromStdString(path.string()));
     if (file.fileName().toStdString() != path.string()) {
         throw UserError("cannot be written: its name is not valid UTF-8");

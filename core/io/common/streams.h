@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/base/errors.h"
 
@@ -17,7 +18,7 @@ auto namingFile(const std::string& name, const Work& work) {
     try {
         return work();
     } catch (const UserError& error) {
-        throw UserError(name + ": " + error.what());
+        throw UserError(name + ": " + error.what(), error.kind());
     } catch (const std::bad_alloc&) {
         throw UserError(name + ": there is not enough memory");
     }
@@ -67,7 +68,6 @@ inline std::span<const std::byte> bytesOf(std::string_view text) {
 
 void makeParentFolders(const std::filesystem::path& path);
 /// The file appears, or replaces the old one, only once all of `parts` are written.
-void writeAtomically(const std::filesystem::path& path,
-                     std::initializer_list<std::span<const std::byte>> parts);
+void writeAtomically(const std::filesystem::path& path, const std::vector<std::span<const std::byte>>& parts);
 
 }  // namespace tl

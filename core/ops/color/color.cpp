@@ -8,7 +8,7 @@
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/fusion/elementwise.h"
 #include "core/ops/operation_list.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/base/errors.h"
 #include "core/ops/common/rounding_error.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 namespace {
@@ -28,7 +28,8 @@ TensorDesc withColors(TensorDesc desc, int colors) {
 void requireColorType(DType type) {
     if (!isFloat(type) && type != DType::U8 && type != DType::U16) {
         throw UserError(fmt::format("colours cannot be {}; put a depth_convert to u8, u16 or a float first",
-                                    nameOf(type)));
+                                    nameOf(type)),
+                        Remedy::inserting("depth_convert to=f32"));
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/base/errors.h"
 #include "core/ops/regions.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 namespace {
@@ -14,6 +14,8 @@ struct Chroma {
     std::int32_t rowPitch;
     std::int32_t blue;
     std::int32_t red;
+    std::int32_t blueRow = 0;
+    std::int32_t redRow = 0;
 };
 
 Chroma chromaOf(FrameFormat format, const Dims& size) {
@@ -33,8 +35,9 @@ public:
           pairPitch_(format == FrameFormat::I420 ? 1 : 2),
           matrix_(matrix) {}
 
-    Region inputRegion(const Region& out) const override {
-        return bandOf(input(), imagesOf(out), {out.origin.h, input().size.h});
+    std::vector<Tile> partialInputTiles(const Region& out) const override {
+        return {bandsOf(input(), imagesOf(out), rowsOf(out),
+                        {chromaRows(out, chroma_.blue), chromaRows(out, chroma_.red)})};
     }
 
     double reference(const TileReader& in, const Dims& at) const override {
@@ -58,6 +61,13 @@ public:
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
+        const auto firstRowOf = [&](std::int32_t plane) {
+            const std::int64_t row = chromaRows(out.region, plane).first;
+            return static_cast<std::int32_t>(output().size.h + in.rowInBuffer(row) - row);
+        };
+        Chroma chroma = chroma_;
+        chroma.blueRow = firstRowOf(chroma.blue);
+        chroma.redRow = firstRowOf(chroma.red);
         ProgramSource source(input(), output());
         source.define("IS_FLOAT", 0)
             .define("PAIR_PITCH", pairPitch_)
@@ -68,12 +78,21 @@ public:
             .include("common/pick.cl")
             .include("color/color.cl")
             .include("color/video_frame.cl");
-        return {{rowLaunch(
-            source, "video_frame", schedule, in, out,
-            {KernelArgument::constants(matrix_.floats(white())), KernelArgument::value(chroma_)})}};
+        return {
+            {rowLaunch(source, "video_frame", schedule, in, out,
+                       {KernelArgument::constants(matrix_.floats(white())), KernelArgument::value(chroma)})}};
     }
 
 private:
+    /// The input's rows that hold the samples of a band, in the plane that starts `plane` elements into the
+    /// chroma.
+    Span chromaRows(const Region& band, std::int64_t plane) const {
+        const Dims& size = output().size;
+        const auto rowOf = [&](std::int64_t y) {
+            return size.h + (plane + y / 2 * chroma_.rowPitch) / size.w;
+        };
+        return {rowOf(rowsOf(band).first), rowOf(rowsOf(band).end - 1) + 1};
+    }
     double white() const { return nominalRange(input().dtype).high; }
 
     Chroma chroma_;

@@ -5,7 +5,7 @@
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/range_fault.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 namespace {
@@ -19,8 +19,8 @@ public:
           roundsAsPillow_(how.roundsAsPillow),
           unit_(unitFor(input.dtype, how.fill)) {}
 
-    Region inputRegion(const Region& outputRegion) const override {
-        return mixer_->inputRegion(outputRegion);
+    std::vector<Tile> partialInputTiles(const Region& outputRegion) const override {
+        return {mixer_->inputTiles(outputRegion).front().withType(input().dtype)};
     }
     std::int64_t scratchBytes(const Region& in, const Region& out) const override {
         return mixer_->scratchBytes(in, out) +
@@ -91,12 +91,12 @@ public:
     double flops() const override { return mixer_->flops(); }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
-        const Tile products{mixer_->input(), in.region};
+        const Tile products = in.withType(mixer_->input().dtype);
         const Tile mixed{mixer_->output(), out.region};
         Schedule uncounted = schedule;
         uncounted.countsFaults = false;
         return inSequence(
-            {conversion("multiply_by_alpha", uncounted, in, products),
+            {conversion("multiply_by_alpha", uncounted, Tile::of(in.desc()), Tile::of(products.desc())),
              mixer_->plan(uncounted, products, mixed), conversion("divide_by_alpha", schedule, mixed, out)},
             {products.desc().byteCount(), mixed.desc().byteCount()});
     }

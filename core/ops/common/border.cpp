@@ -20,14 +20,30 @@ std::int64_t borderIndex(Border border, std::int64_t index, std::int64_t size) {
     return kOutside;
 }
 
-std::vector<std::int32_t> borderTable(Border border, const Span& outputs, int taps, std::int64_t size,
-                                      std::int64_t origin) {
+std::vector<std::int32_t> borderTable(Border border, const Span& outputs, int taps, std::int64_t size) {
     std::vector<std::int32_t> sources(outputs.end - outputs.first + taps - 1);
     for (std::int64_t i = 0; i < std::ssize(sources); ++i) {
-        const std::int64_t source = borderIndex(border, outputs.first + i - taps / 2, size);
-        sources[i] = static_cast<std::int32_t>(source == kOutside ? kOutside : source - origin);
+        sources[i] = static_cast<std::int32_t>(borderIndex(border, outputs.first + i - taps / 2, size));
     }
     return sources;
+}
+
+std::vector<std::int32_t> borderRowTable(Border border, int taps, const Tile& in, const Tile& out) {
+    std::vector<std::int32_t> rows = borderTable(border, rowsOf(out.region), taps, in.whole.size.h);
+    for (std::int32_t& row : rows) {
+        row = row == kOutside ? row : static_cast<std::int32_t>(in.rowInBuffer(row));
+    }
+    return rows;
+}
+
+Tile tileWithBorder(Border border, int taps, const TensorDesc& input, const Region& band) {
+    std::vector<Span> reached;
+    for (const std::int32_t row : borderTable(border, rowsOf(band), taps, input.size.h)) {
+        if (row != kOutside) {
+            reached.push_back({row, row + 1});
+        }
+    }
+    return bandsOf(input, imagesOf(band), rowsOf(band), reached);
 }
 
 Parameter borderParameter(Value fallback) {

@@ -10,12 +10,12 @@
 namespace tl {
 namespace {
 
-ArrayValue square(std::vector<double> weights) {
+Asset square(std::vector<double> weights) {
     const auto side = static_cast<std::int64_t>(std::sqrt(weights.size()));
-    return ArrayValue::of({{side, side}, std::move(weights)});
+    return Asset::of({{side, side}, std::move(weights)});
 }
 
-ArrayValue sharpenKernel() {
+Asset sharpenKernel() {
     return square({0, -1, 0, -1, 5, -1, 0, -1, 0});
 }
 
@@ -72,7 +72,7 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
                                                          .keepsAlpha = args.input().hasAlpha()});
 }
 
-Values signedResult(ArrayValue kernel) {
+Values signedResult(Asset kernel) {
     return {{"kernel", std::move(kernel)}, {"to", "f32"}};
 }
 
@@ -94,7 +94,7 @@ const Operation& operations::filter() {
                      {{"kernel", square({-2, -1, 0, -1, 1, 1, 0, 1, 2})}}},
                     {"motion",
                      "Blur along a row of 9 pixels.",
-                     {{"kernel", ArrayValue::of({{1, 9}, std::vector(9, 1.0)})}, {"divisor", 9.0}}},
+                     {{"kernel", Asset::of({{1, 9}, std::vector(9, 1.0)})}, {"divisor", 9.0}}},
                     {"sobel_x", "The gradient across: vertical edges.",
                      signedResult(square({-1, 0, 1, -2, 0, 2, -1, 0, 1}))},
                     {"sobel_y", "The gradient down: horizontal edges.",

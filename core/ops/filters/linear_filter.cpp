@@ -6,7 +6,7 @@
 #include "core/ops/arguments.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/regions.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 
@@ -80,15 +80,8 @@ LinearFilter::LinearFilter(const TensorDesc& input, DType to, FilterSettings set
       settings_(std::move(settings)),
       scaled_(input.dtype == DType::F32 ? settings_.withHeadroom() : settings_) {}
 
-Region LinearFilter::inputRegion(const Region& outputRegion) const {
-    const std::int64_t first = outputRegion.origin.h - settings_.kernel.height / 2;
-    Span rows{input().size.h, 0};
-    for (std::int64_t y = first; y < first + outputRegion.size.h + settings_.kernel.height - 1; ++y) {
-        if (const std::int64_t row = borderIndex(settings_.border, y, input().size.h); row != kOutside) {
-            rows = {std::min(rows.first, row), std::max(rows.end, row + 1)};
-        }
-    }
-    return bandOf(input(), imagesOf(outputRegion), rows);
+std::vector<Tile> LinearFilter::partialInputTiles(const Region& outputRegion) const {
+    return {tileWithBorder(settings_.border, settings_.kernel.height, input(), outputRegion)};
 }
 
 template <class Visit>

@@ -46,7 +46,7 @@ public:
 
     const FilterSettings& settings() const { return settings_; }
 
-    Region inputRegion(const Region& outputRegion) const override;
+    std::vector<Tile> partialInputTiles(const Region& outputRegion) const override;
     std::int64_t scratchBytes(const Region& in, const Region& /*out*/) const override {
         return settings_.kernel.isSeparable() ? 4 * in.size.product() : 0;
     }

@@ -47,9 +47,7 @@ struct Pass {
 
     /// `spare` more entries repeat the last.
     KernelArgument rowTable(int spare = 0) const {
-        std::vector<std::int32_t> rows =
-            borderTable(border, {out.region.origin.h, out.region.origin.h + out.region.size.h}, filter.height,
-                        in.whole.size.h, in.region.origin.h);
+        std::vector<std::int32_t> rows = borderRowTable(border, filter.height, in, out);
         rows.resize(rows.size() + spare, rows.back());
         return KernelArgument::constants(rows);
     }
@@ -83,10 +81,10 @@ struct Pass {
         const Dims strides = in.desc().strides();
         return {static_cast<std::int32_t>(strides.w),
                 static_cast<std::int32_t>(strides.h),
-                static_cast<std::int32_t>(in.region.size.h),
+                static_cast<std::int32_t>(in.desc().size.h),
                 static_cast<std::int32_t>(out.region.size.h),
                 rowsPerItem,
-                static_cast<std::int32_t>(strides.c / (strides.h * in.region.size.h)),
+                static_cast<std::int32_t>(strides.c / (strides.h * in.desc().size.h)),
                 static_cast<std::int32_t>(std::min(strides.c, strides.h))};
     }
     std::array<std::int64_t, 3> stripItems(const Schedule& schedule) const {
@@ -118,8 +116,11 @@ Launch portableLaunch(const Pass& pass, const Schedule& schedule, DType centers)
 
 /// Rows into an f32 scratch buffer, and then columns.
 DevicePlan twoPassPlan(const Pass& whole, const FilterKernel& kernel, const Schedule& schedule) {
-    const Tile between{whole.in.whole.withType(DType::F32), whole.in.region};
-    const Pass across{whole.in, between, {1, kernel.width, whole.filter.fill}, whole.border, kernel.row};
+    const Tile between = whole.in.withType(DType::F32);
+    // The first pass takes each row of the buffer by itself, wherever in the picture that row is from.
+    const Tile rowsIn = Tile::of(whole.in.desc());
+    const Tile rowsOut = Tile::of(between.desc());
+    const Pass across{rowsIn, rowsOut, {1, kernel.width, whole.filter.fill}, whole.border, kernel.row};
     Pass down{between,       whole.out,          whole.filter,    whole.border,
               kernel.column, whole.countsFaults, whole.keepsAlpha};
     down.filter.width = 1;

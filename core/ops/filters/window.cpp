@@ -1,13 +1,12 @@
 #include "core/ops/filters/window.h"
 
 #include "core/ops/regions.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 
-Region WindowComputation::inputRegion(const Region& outputRegion) const {
-    const std::int64_t first = outputRegion.origin.h - side_ / 2;
-    return bandOf(input(), imagesOf(outputRegion), {first, first + outputRegion.size.h + side_ - 1});
+std::vector<Tile> WindowComputation::partialInputTiles(const Region& outputRegion) const {
+    return {tileWithBorder(border_, side_, input(), outputRegion)};
 }
 
 std::array<double, WindowComputation::kMostValues> WindowComputation::windowAt(const TileReader& in,
@@ -35,9 +34,7 @@ DevicePlan WindowComputation::plan(const Schedule& schedule, const Tile& in, con
                   .includeTally(schedule.countsFaults ? 1 : 0));
     Launch launch = rowLaunch(
         source.include("filters/window.cl"), "window", schedule, in, out,
-        {KernelArgument::constants(borderTable(border_,
-                                               {out.region.origin.h, out.region.origin.h + out.region.size.h},
-                                               side_, input().size.h, in.region.origin.h)),
+        {KernelArgument::constants(borderRowTable(border_, side_, in, out)),
          KernelArgument::constants(borderTable(border_, {0, input().size.w}, side_, input().size.w)),
          KernelArgument::count(length), KernelArgument::count(rows)});
     launch.items = {schedule.group[0] == 1 ? 1 : divideUp(length, schedule.item[0]), rows, 1};

@@ -12,7 +12,7 @@ public:
     WindowComputation(const TensorDesc& input, DType to, int side, Border border)
         : Computation(input, input.withType(to)), side_(side), border_(border) {}
 
-    Region inputRegion(const Region& outputRegion) const final;
+    std::vector<Tile> partialInputTiles(const Region& outputRegion) const final;
     double reference(const TileReader& in, const Dims& at) const final;
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const final;
 

@@ -1,27 +1,28 @@
 #include "core/ops/fusion/elementwise.h"
 
 #include "core/ops/device_plan.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 namespace {
 
 constexpr int kLanes = 8;
 
-/// The steps' snippets, each after those of its checks.
-std::vector<Snippet> checkedSnippets(const std::vector<const ElementwiseComputation*>& steps) {
+}  // namespace
+
+std::vector<Snippet> ElementwiseComputation::checkedSnippets(std::size_t place) const {
     std::vector<Snippet> all;
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-        for (const InputCheck& check : steps[i]->checks()) {
-            const std::size_t counter = i * kAllRangeFaults.size() + static_cast<std::size_t>(check.fault);
-            all.push_back(check.snippet(steps[i]->input().dtype, static_cast<int>(counter)));
+    for (const ElementwiseComputation* step : parts()) {
+        for (const InputCheck& check : step->checks()) {
+            const std::size_t counter =
+                place * kAllRangeFaults.size() + static_cast<std::size_t>(check.fault);
+            all.push_back(check.snippet(step->input().dtype, static_cast<int>(counter)));
         }
-        std::ranges::move(steps[i]->snippets(), std::back_inserter(all));
+        std::ranges::move(step->snippets(), std::back_inserter(all));
+        ++place;
     }
     return all;
 }
-
-}  // namespace
 
 std::vector<InputCheck> ElementwiseComputation::checks() const {
     const DType to = output().dtype;
@@ -81,7 +82,7 @@ std::vector<Schedule> ElementwiseComputation::variations(const DeviceTraits& dev
 }
 
 DevicePlan ElementwiseComputation::plan(const Schedule& schedule, const Tile& /*in*/, const Tile& out) const {
-    std::vector<Snippet> all = schedule.countsFaults ? checkedSnippets(parts()) : snippets();
+    std::vector<Snippet> all = schedule.countsFaults ? checkedSnippets(0) : snippets();
     const std::size_t stepCount = all.size();
     const SnippetSet steps(std::move(all), output().size.c);
     const std::int64_t count = out.region.size.product();

@@ -19,9 +19,12 @@ public:
 
     /// By default, for the values that `apply` takes past the output type's limits. It must rise or fall.
     virtual std::vector<InputCheck> checks() const;
+    /// The snippets of each step after those of its checks, where `place` steps come before them in a kernel.
+    std::vector<Snippet> checkedSnippets(std::size_t place) const;
     /// The steps that are fused in this one, in order.
     virtual std::vector<const ElementwiseComputation*> parts() const { return {this}; }
 
+    Splitting splitting() const final { return Splitting::Boxes; }
     bool dependsOnLayout() const override;
     Interval outputRange(const Interval& /*input*/) const final { return limitsOf(output().dtype); }
     double reference(const TileReader& in, const Dims& at) const final;

@@ -5,8 +5,10 @@
 #include <mutex>
 
 #include "core/base/parallel.h"
+#include "core/ops/computation_kinds.h"
+#include "core/ops/fusion/broadcast.h"
 #include "core/ops/fusion/elementwise.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 namespace {
@@ -58,8 +60,14 @@ bool mayHaveFaults(const Computation& computation, const Interval& input) {
         return std::ranges::any_of(
             perElement->parts(), [](const ElementwiseComputation* step) { return !step->checks().empty(); });
     }
+    if (as<BroadcastComputation>(computation)) {
+        return true;
+    }
+    if (as<KernelFreeComputation>(computation)) {
+        return false;
+    }
     const DType to = computation.output().dtype;
-    if (computation.timeLimit()) {
+    if (as<UsersKernel>(computation)) {
         // Only what the user's own kernel wrote can be looked at, and an integer shows nothing.
         return isFloat(to);
     }
@@ -69,30 +77,34 @@ bool mayHaveFaults(const Computation& computation, const Interval& input) {
 }
 
 bool mayHaveFaults(const Computation& computation) {
-    return mayHaveFaults(computation, limitsOf(computation.input().dtype));
+    return !computation.inputs().empty() && mayHaveFaults(computation, limitsOf(computation.input().dtype));
 }
 
-std::vector<FaultCounts> countFaults(const Computation& computation, const Tensor& input,
-                                     const Region& inputRegion, const Tensor& output,
-                                     const Region& outputRegion) {
+bool countsInKernel(const Computation& computation) {
+    return as<ElementwiseComputation>(computation) || as<BroadcastComputation>(computation) ||
+           !isFloat(computation.output().dtype);
+}
+
+std::vector<FaultCounts> countFaults(const Computation& computation, const std::vector<Tensor>& inputs,
+                                     const Tensor& output, const Region& outputRegion) {
     const TensorDesc& desc = output.desc();
     if (const auto* perElement = dynamic_cast<const ElementwiseComputation*>(&computation)) {
-        return countByInput(*perElement, input, desc);
+        return countByInput(*perElement, inputs.front(), desc);
     }
     // The reference is slow, so it is asked only about the values that a fault would leave.
-    const TileReader in(input, inputRegion);
+    const TileReader in(inputs, computation.inputTiles(outputRegion));
     const Interval limits = limitsOf(desc.dtype);
-    const bool mayBeNan = isFloat(input.desc().dtype);
+    const RangeFault nonFinite =
+        as<BroadcastComputation>(computation) ? RangeFault::NotFinite : RangeFault::Overflowed;
+    const bool mayBeNan = isFloat(computation.input().dtype) || as<BroadcastComputation>(computation);
     return countInChunks(desc.elementCount(), 1, [&](std::int64_t index, std::vector<FaultCounts>& counts) {
         const double stored = output.at(index);
-        const auto result = [&] {
-            return computation.reference(in, outputRegion.origin + desc.positionOf(index));
-        };
+        const auto position = [&] { return outputRegion.origin + desc.positionOf(index); };
         if (isFloat(desc.dtype)) {
-            // A double does not overflow, so only an input that is not finite makes such a reference.
-            counts[0][RangeFault::Overflowed] += !std::isfinite(stored) && std::isfinite(result()) ? 1 : 0;
+            counts[0][nonFinite] +=
+                !std::isfinite(stored) && computation.hasFiniteTerms(in, position()) ? 1 : 0;
         } else if (stored == limits.low || stored == limits.high || (stored == 0 && mayBeNan)) {
-            const double value = result();
+            const double value = computation.reference(in, position());
             counts[0][std::isnan(value) ? RangeFault::NanAsZero : RangeFault::Saturated] +=
                 fitsType(value, desc.dtype) ? 0 : 1;
         }

@@ -1,9 +1,11 @@
 #include "core/ops/fusion/fusion.h"
 
+#include "core/ops/computation_kinds.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/fusion/broadcast.h"
 #include "core/ops/fusion/elementwise.h"
 #include "core/ops/fusion/rearrangement.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 #include "core/tensor/element.h"
 
 namespace tl {
@@ -53,6 +55,7 @@ public:
             before_, move_, after_ ? std::make_shared<FusedElementwise>(after_, next) : next);
     }
 
+    Splitting splitting() const override { return move_->splitting(); }
     Region inputRegion(const Region& outputRegion) const override { return move_->inputRegion(outputRegion); }
 
     Interval outputRange(const Interval& /*input*/) const override { return limitsOf(output().dtype); }
@@ -103,6 +106,9 @@ std::shared_ptr<const Rearrangement> asTableMove(const std::shared_ptr<const Com
 
 std::shared_ptr<const Computation> fuse(const std::shared_ptr<const Computation>& first,
                                         const std::shared_ptr<const Computation>& second) {
+    if (as<BroadcastComputation>(*first) || as<BroadcastComputation>(*second)) {
+        return fuseBroadcasts(first, second);
+    }
     if (const Elementwise next = asOneToOne(second)) {
         if (auto before = std::dynamic_pointer_cast<const ElementwiseComputation>(first)) {
             return std::make_shared<FusedElementwise>(std::move(before), next);
@@ -122,7 +128,7 @@ std::shared_ptr<const Computation> fuse(const std::shared_ptr<const Computation>
 }
 
 bool isPerElement(const Computation& computation) {
-    return dynamic_cast<const ElementwiseComputation*>(&computation) != nullptr;
+    return as<ElementwiseComputation>(computation) || as<BroadcastComputation>(computation);
 }
 
 }  // namespace tl

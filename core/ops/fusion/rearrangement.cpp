@@ -7,8 +7,9 @@
 #include "core/ops/device_plan.h"
 #include "core/ops/fusion/shuffled_rearrangement.h"
 #include "core/ops/fusion/source_tables.h"
+#include "core/ops/fusion/strided_loop.h"
 #include "core/ops/regions.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 #include "core/tensor/element.h"
 
 namespace tl {
@@ -30,6 +31,56 @@ Schedule shuffleSchedule(const Rearrangement& step) {
     return {kShuffles, {1, 1}, isScattered(step) ? std::array{64, 64} : std::array{32768, 16}};
 }
 
+/// What one step along an axis of the output adds to the source.
+Dims shiftAlong(const Rearrangement& step, Axis axis) {
+    Dims next;
+    next[axis] = step.output().size[axis] > 1 ? 1 : 0;
+    return step.sourceOf(next) - step.sourceOf({});
+}
+
+/// Whether there are few channels, which come from channels of the same pixel.
+bool movesSmallPixels(const Rearrangement& step) {
+    const Dims shift = shiftAlong(step, Axis::C);
+    return step.output().size.c <= 4 && shift == Dims{.c = shift.c} &&
+           std::ranges::all_of(std::array{Axis::N, Axis::H, Axis::W},
+                               [&](Axis axis) { return shiftAlong(step, axis).c == 0; });
+}
+
+/// Whether a strided loop reads whole vectors: neighbouring elements, or neighbouring small pixels.
+bool readsVectors(const Rearrangement& step) {
+    const std::span<const Axis> axes = step.output().layout.axes();
+    const bool skipsChannels = movesSmallPixels(step);
+    const auto inner = std::find_if(axes.rbegin(), axes.rend(), [&](Axis axis) {
+        return step.output().size[axis] > 1 && !(skipsChannels && axis == Axis::C);
+    });
+    const TensorDesc& input = step.input();
+    const std::int64_t pitch = inner == axes.rend() ? 1 : shiftAlong(step, *inner).dot(input.strides());
+    return pitch == 1 ||
+           (skipsChannels && input.hasChannelsInnermost() && pitch == input.size.c && pitch <= 4);
+}
+
+DevicePlan stridedPlan(const Rearrangement& step, const Schedule& schedule, const Tile& in, const Tile& out) {
+    const bool byChannel = movesSmallPixels(step);
+    const Dims corner = step.sourceOf(out.region.origin);
+    StridedView source =
+        StridedView::of(in, {corner.n, byChannel ? in.region.origin.c : corner.c, corner.h, corner.w});
+    StridedView target = StridedView::of(out, out.region.origin);
+    for (const Axis axis : kAllAxes) {
+        source.strides[axis] =
+            byChannel && axis == Axis::C ? source.strides.c : shiftAlong(step, axis).dot(in.desc().strides());
+    }
+    source.channels = byChannel ? source.channels : 0;
+    source.type = target.type = unsignedOfSize(source.type);
+    const bool picksChannels = byChannel && (corner.c != 0 || in.region.size.c != out.region.size.c ||
+                                             shiftAlong(step, Axis::C).c < 0);
+    const auto write = [&](LoopBody& body) {
+        return picksChannels ? body.read(0, step.sourceOf({.c = *body.channel()}).c - in.region.origin.c)
+                             : body.read(0);
+    };
+    return {
+        {StridedLoop{out.region, out.whole.layout, target, {source}, write, picksChannels}.launch(schedule)}};
+}
+
 }  // namespace
 
 Rearrangement::Rearrangement(const TensorDesc& input, const TensorDesc& output, double fill)
@@ -42,18 +93,37 @@ Region Rearrangement::inputRegion(const Region& outputRegion) const {
     const Dims corner = sourceOf(outputRegion.origin);
     Dims first = corner;
     Dims last = corner;
+    // A band takes whole rows, which any step before this one can make, unless its rows come from columns or
+    // channels, as in a quarter turn.
+    bool cutsColumns = outputRegion.size.w < output().size.w;
+    bool cutsChannels = false;
     for (const Axis axis : kAllAxes) {
         Dims least;
         Dims most;
         for (Dims at = outputRegion.origin; outputRegion.contains(at); ++at[axis]) {
             const Dims shift = sourceOf(at) - corner;
-            least = {std::min(least.n, shift.n), 0, std::min(least.h, shift.h), 0};
-            most = {std::max(most.n, shift.n), 0, std::max(most.h, shift.h), 0};
+            for (const Axis along : kAllAxes) {
+                least[along] = std::min(least[along], shift[along]);
+                most[along] = std::max(most[along], shift[along]);
+            }
         }
         first = first + least;
         last = last + most;
+        if (splitting() == Splitting::Boxes && outputRegion.size[axis] < output().size[axis]) {
+            const Dims shift = shiftAlong(*this, axis);
+            cutsColumns = cutsColumns || shift.w != 0;
+            cutsChannels = cutsChannels || shift.c != 0;
+        }
     }
-    return bandOf(input(), {first.n, last.n + 1}, {first.h, last.h + 1});
+    Region region = bandOf(input(), {first.n, last.n + 1}, {first.h, last.h + 1});
+    for (const Axis axis : {Axis::W, Axis::C}) {
+        if (axis == Axis::W ? cutsColumns : cutsChannels) {
+            const std::int64_t end = input().size[axis] - 1;
+            region.origin[axis] = std::clamp<std::int64_t>(first[axis], 0, end);
+            region.size[axis] = std::clamp<std::int64_t>(last[axis], 0, end) - region.origin[axis] + 1;
+        }
+    }
+    return region;
 }
 
 Interval Rearrangement::outputRange(const Interval& input) const {
@@ -88,7 +158,14 @@ Schedule Rearrangement::tableSchedule(const DeviceTraits& device) const {
 }
 
 std::vector<Schedule> Rearrangement::schedules(const DeviceTraits& device) const {
-    return {device.isCpu ? shuffleSchedule(*this) : tableSchedule(device)};
+    std::vector<Schedule> all{device.isCpu ? shuffleSchedule(*this) : tableSchedule(device)};
+    if (hasConstantSteps()) {
+        // The tables have an entry for each element of a row, which is too many for a long vector.
+        const bool hasLongRows = output().strides().h > 1 << 20;
+        const bool isBest = hasLongRows || (!device.isCpu && readsVectors(*this));
+        all.insert(isBest ? all.begin() : all.end(), StridedLoop::schedules(device).front());
+    }
+    return all;
 }
 
 std::vector<Schedule> Rearrangement::fusingSchedules(const DeviceTraits& device) const {
@@ -117,6 +194,9 @@ std::vector<Schedule> Rearrangement::variations(const DeviceTraits& device) cons
 }
 
 DevicePlan Rearrangement::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
+    if (StridedLoop::runs(schedule)) {
+        return stridedPlan(*this, schedule, in, out);
+    }
     return schedule.variant == kShuffles ? shuffledRearrangement(*this, schedule, in, out)
                                          : fusedPlan(schedule, in, out, {}, {});
 }

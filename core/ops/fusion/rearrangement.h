@@ -19,8 +19,11 @@ public:
     /// Whether what is above or below the input makes up whole rows in the output's memory.
     virtual bool fillsWholeRows() const { return true; }
 
+    /// Whether nothing is filled in, and each step along an axis shifts the source by the same amount.
+    virtual bool hasConstantSteps() const { return false; }
     double fill() const { return fill_; }
 
+    Splitting splitting() const override { return Splitting::Boxes; }
     Region inputRegion(const Region& outputRegion) const final;
     Interval outputRange(const Interval& input) const final;
     double reference(const TileReader& in, const Dims& at) const final;

@@ -31,7 +31,7 @@ SnippetSet::SnippetSet(std::vector<Snippet> snippets, std::int64_t channels)
     for (const Snippet& snippet : snippets_) {
         std::string& arguments = arguments_.emplace_back();
         for (const std::vector<std::uint32_t>& values : snippet.perChannel) {
-            arguments += fmt::format(", per_channel(constants + {}, channels)", words_.size());
+            arguments += fmt::format(", per_channel(constants + {}, {{0}})", words_.size());
             for (std::int64_t i = 0; i < channels_ + kLanes - 1; ++i) {
                 words_.push_back(values[i % channels_]);
             }
@@ -49,12 +49,13 @@ SnippetSet::SnippetSet(std::vector<Snippet> snippets, std::int64_t channels)
     words_.resize(std::max<std::size_t>(words_.size(), 1));
 }
 
-std::string SnippetSet::expression(std::size_t first, std::size_t end) const {
-    std::string text = "value";
+std::string SnippetSet::expression(std::size_t first, std::size_t end, std::string value,
+                                   std::string_view channels) const {
     for (std::size_t i = first; i < end; ++i) {
-        text = fmt::format("{}({}{})", functionName(i), text, arguments_[i]);
+        value = fmt::format("{}({}{})", functionName(i), value,
+                            fmt::format(fmt::runtime(arguments_[i]), channels));
     }
-    return text;
+    return value;
 }
 
 void SnippetSet::includeIn(ProgramSource& source, bool mayUseLocalMemory) const {

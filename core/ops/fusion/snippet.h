@@ -39,7 +39,8 @@ public:
     SnippetSet(std::vector<Snippet> snippets, std::int64_t channels);
 
     /// Takes `value` through the snippets first..end, given `channels` and `constants`.
-    std::string expression(std::size_t first, std::size_t end) const;
+    std::string expression(std::size_t first, std::size_t end, std::string value = "value",
+                           std::string_view channels = "channels") const;
     /// Adds the snippets' functions, and defines CHANNELS: 1 where they treat all alike.
     void includeIn(ProgramSource& source, bool mayUseLocalMemory) const;
     std::int64_t channels() const { return channels_; }
@@ -50,7 +51,7 @@ private:
     std::int64_t channels_;
     /// Never empty, since a buffer cannot be.
     std::vector<std::uint32_t> words_;
-    /// For each snippet, what follows the value in its call.
+    /// For each snippet, what follows the value in its call, with {0} for the channels.
     std::vector<std::string> arguments_;
 };
 

@@ -52,6 +52,7 @@ public:
         : Rearrangement(input, input.cropped(kept)), origin_(kept.origin) {}
 
     Dims sourceOf(const Dims& at) const override { return at + origin_; }
+    bool hasConstantSteps() const override { return true; }
 
 private:
     Dims origin_;
@@ -66,9 +67,12 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
     };
     const Pair at = args.isSet(kAt) ? args.pair(kAt) : Pair{half(whole.h - size.y), half(whole.w - size.x)};
     if (size.y > whole.h - at.y || size.x > whole.w - at.x) {
-        throw UserError(fmt::format(
-            "{}×{} at y {}, x {} does not fit in {}×{}; make it smaller, or put a pad or a resize first",
-            size.y, size.x, at.y, at.x, whole.h, whole.w));
+        throw UserError(
+            fmt::format(
+                "{}×{} at y {}, x {} does not fit in {}×{}; make it smaller, or put a pad or a resize first",
+                size.y, size.x, at.y, at.x, whole.h, whole.w),
+            Remedy::inserting(fmt::format("pad size={},{}", std::max(whole.h, std::int64_t{at.y} + size.y),
+                                          std::max(whole.w, std::int64_t{at.x} + size.x))));
     }
     return std::make_shared<Crop>(args.input(),
                                   Region{{0, 0, at.y, at.x}, {whole.n, whole.c, size.y, size.x}});

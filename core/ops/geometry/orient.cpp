@@ -69,8 +69,9 @@ public:
         if (schedule.variant != kSquares) {
             return Rearrangement::plan(schedule, in, out);
         }
-        const Dims first = sourceOf({});
-        const Dims step = sourceOf({0, 0, 1, 1}) - first;
+        // The kernel counts columns from those of its tiles.
+        const Dims first = sourceOf({.w = out.region.origin.w}) - Dims{.w = in.region.origin.w};
+        const Dims step = sourceOf({0, 0, 1, 1}) - sourceOf({});
         const Turn turn{static_cast<int>(first.h), static_cast<int>(step.h), static_cast<int>(first.w),
                         static_cast<int>(step.w)};
         ProgramSource source(in.whole.withType(DType::U8), out.whole.withType(DType::U8));

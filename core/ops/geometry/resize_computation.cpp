@@ -7,7 +7,7 @@
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/fusion/shuffle_table.h"
 #include "core/ops/regions.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 namespace {

@@ -10,11 +10,11 @@ namespace tl {
 namespace {
 
 /// The first three reversed, where there are that many.
-ArrayValue swappedOrder(const TensorDesc& input) {
+Asset swappedOrder(const TensorDesc& input) {
     std::vector<double> order(input.size.c);
     std::iota(order.begin(), order.end(), 0);
     std::reverse(order.begin(), order.begin() + (input.colorChannels() >= 3 ? 3 : 0));
-    return ArrayValue::of({{input.size.c}, order});
+    return Asset::of({{input.size.c}, order});
 }
 
 const Parameter kOrder{.key = "order",

@@ -71,6 +71,8 @@ public:
                        double fill = 0)
         : Rearrangement(input, output, fill), blocks_(blocks) {}
 
+    Splitting splitting() const override { return Splitting::Bands; }
+
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         std::vector<Schedule> all{rowSchedule(kPixels, device, device.isCpu ? 1 : 4)};
         if (fillsWholeRows()) {

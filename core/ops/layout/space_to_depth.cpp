@@ -74,7 +74,8 @@ std::shared_ptr<const Computation> prepareToDepth(const Arguments& args) {
     if (size.h % block.y != 0 || size.w % block.x != 0) {
         throw UserError(
             fmt::format("a {}×{} block does not divide {}×{}; change block, or put a pad with multiple first",
-                        block.y, block.x, size.h, size.w));
+                        block.y, block.x, size.h, size.w),
+            Remedy::inserting(fmt::format("pad multiple={},{}", block.y, block.x)));
     }
     return std::make_shared<SpaceToDepth>(
         args, Dims{size.n, size.c * block.y * block.x, size.h / block.y, size.w / block.x});

@@ -35,6 +35,7 @@ public:
     using Rearrangement::Rearrangement;
 
     Dims sourceOf(const Dims& at) const override { return at; }
+    bool hasConstantSteps() const override { return true; }
 };
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
@@ -44,9 +45,10 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
         input.withLayout(chosen.withBatchRank(std::max<std::size_t>(1, input.layout.batchRank())));
     for (const Axis axis : {Axis::N, Axis::C}) {
         if (output.size[axis] > 1 && !output.layout.has(axis)) {
-            throw UserError(fmt::format("{} has no {} axis, but the input's is {} long; use {}",
-                                        output.layout.name(), letterOf(axis), output.size[axis],
-                                        output.layout.with(axis).name()));
+            throw UserError(
+                fmt::format("{} has no {} axis, but the input's is {} long; use {}", output.layout.name(),
+                            letterOf(axis), output.size[axis], output.layout.with(axis).name()),
+                Remedy::setting("layout=" + output.layout.with(axis).name()));
         }
     }
     return std::make_shared<Transpose>(input, output);
@@ -59,7 +61,7 @@ const Operation& operations::transpose() {
         .name = "transpose",
         .title = "Transpose",
         .help = "Changes the order of the axes in memory; the picture stays the same.",
-        .keywords = "layout permute planar interleaved nchw nhwc chw hwc batch",
+        .keywords = "layout planar interleaved nchw nhwc chw hwc batch",
         .parameters = {&kLayout},
         .prepare = prepare};
     return operation;

@@ -144,9 +144,8 @@ ConvolutionWeights weightsOf(const Arguments& args, DType precision) {
             fmt::format("groups={} does not divide the input's {} channels", groups, input.size.c));
     }
     const std::optional<Value> given = args.value(kWeights);
-    const ArrayValue source =
-        given ? std::get<ArrayValue>(*given)
-              : ArrayValue::of(filterBank(groups, input.size.c / groups, input.hasAlpha()));
+    const Asset source = given ? std::get<Asset>(*given)
+                               : Asset::of(filterBank(groups, input.size.c / groups, input.hasAlpha()));
     const std::shared_ptr<const NumberArray>& array = source.numbers;
     if (array->shape.size() != 4) {
         throw UserError(fmt::format("the weights are {}; they need four axes. For one 2-D kernel, use filter",
@@ -211,7 +210,8 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
     if (settings.sumsInHalf && precision != DType::F16) {
         throw UserError(
             fmt::format("accumulate=f16 needs f16 input, not {}; put a normalize or a depth_convert first",
-                        nameOf(input.dtype)));
+                        nameOf(input.dtype)),
+            Remedy::inserting("depth_convert to=f16"));
     }
     settings.bias = biasOf(args, settings.weights.outputs, precision);
     const Pair reach{reachOf(settings.weights.height, settings.dilations.y),

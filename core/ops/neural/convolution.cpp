@@ -4,7 +4,7 @@
 
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/regions.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 

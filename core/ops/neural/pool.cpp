@@ -12,7 +12,7 @@
 #include "core/ops/fusion/shuffle_table.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/regions.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/ops/device_plan.h"
 #include "core/ops/fusion/elementwise.h"
 #include "core/ops/operation_list.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 #include "core/tensor/element.h"
 
 namespace tl {

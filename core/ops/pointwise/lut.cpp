@@ -133,7 +133,7 @@ const Parameter kPoints{
     .label = "Points",
     .help = "Pairs [x, y] from 0 to 1, joined by a cubic that does not overshoot (PCHIP).",
     .kind = ParameterKind::Points,
-    .fallback = ArrayValue::of({{2, 2}, {0, 0, 1, 1}}),
+    .fallback = Asset::of({{2, 2}, {0, 0, 1, 1}}),
     .limits = {0, 1},
     .onlyWith = Condition{"curve", {"points"}},
     .onlyIf = usesCurve};
@@ -285,7 +285,8 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
     if (input.dtype == DType::U32 || input.dtype == DType::S32) {
         throw UserError(
             fmt::format("a table cannot cover {} input; put a depth_convert to 16 bits or to f32 first",
-                        nameOf(input.dtype)));
+                        nameOf(input.dtype)),
+            Remedy::inserting("depth_convert to=f32"));
     }
     const auto outside = args.choice<Outside>(kOutside);
     if (outside == Outside::Extend && !isOpenEnded(args)) {
@@ -319,21 +320,19 @@ const Operation& operations::lut() {
         .keywords = "lut curve tone map remap palette",
         .parameters = {&kCurve, &kBlack, &kWhite, &kGamma, &kBrightness, &kContrast, &kLevel, &kBands,
                        &kPoints, &kColormap, &kTable, &kOffset, &kDomain, &kOutside, &kFill, &kTo},
-        .recipes = {{"Gamma", "Brighten or darken the mid-tones.", {{"curve", "gamma"}, {"gamma", 0.8}}},
-                    {"Brightness and contrast",
-                     "Shift and stretch the values about the middle.",
-                     {{"curve", "brightness_contrast"}, {"contrast", 1.2}}},
-                    {"Levels", "Set the black and white points.", {{"curve", "levels"}}},
-                    {"Curve",
-                     "Drag the points of a tone curve.",
-                     {{"curve", "points"},
-                      {"points", ArrayValue::of({{4, 2}, {0, 0, 0.25, 0.18, 0.75, 0.82, 1, 1}})}}},
-                    {"Invert", "Make a negative.", {{"curve", "invert"}}},
-                    {"Threshold", "Make a binary mask.", {{"curve", "threshold"}}},
-                    {"Posterize", "Keep a few levels.", {{"curve", "posterize"}}},
-                    {"Colour map",
-                     "Turn one channel into false colour, as a heatmap.",
-                     {{"curve", "colormap"}}}},
+        .recipes =
+            {{"Gamma", "Brighten or darken the mid-tones.", {{"curve", "gamma"}, {"gamma", 0.8}}},
+             {"Brightness and contrast",
+              "Shift and stretch the values about the middle.",
+              {{"curve", "brightness_contrast"}, {"contrast", 1.2}}},
+             {"Levels", "Set the black and white points.", {{"curve", "levels"}}},
+             {"Curve",
+              "Drag the points of a tone curve.",
+              {{"curve", "points"}, {"points", Asset::of({{4, 2}, {0, 0, 0.25, 0.18, 0.75, 0.82, 1, 1}})}}},
+             {"Invert", "Make a negative.", {{"curve", "invert"}}},
+             {"Threshold", "Make a binary mask.", {{"curve", "threshold"}}},
+             {"Posterize", "Keep a few levels.", {{"curve", "posterize"}}},
+             {"Colour map", "Turn one channel into false colour, as a heatmap.", {{"curve", "colormap"}}}},
         .prepare = prepare,
         .suggest = [](const TensorDesc&) { return Values{{"curve", "gamma"}}; }};
     return operation;

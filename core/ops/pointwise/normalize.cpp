@@ -6,7 +6,7 @@
 #include "core/base/errors.h"
 #include "core/ops/fusion/elementwise.h"
 #include "core/ops/operation_list.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 #include "core/tensor/element.h"
 
 namespace tl {

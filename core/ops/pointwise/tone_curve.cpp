@@ -8,7 +8,7 @@
 #include "core/base/errors.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/device_plan.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 
 namespace tl {
 namespace {

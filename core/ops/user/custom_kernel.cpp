@@ -6,6 +6,7 @@
 #include "core/base/errors.h"
 #include "core/base/nearest_name.h"
 #include "core/ops/computation.h"
+#include "core/ops/computation_kinds.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/user/kernel_header.h"
@@ -29,24 +30,16 @@ const Parameter kDeclared{
     .key = "NAME", .label = "Parameter", .help = "A number that the kernel's file declares with @param."};
 
 std::string textOf(const Arguments& args) {
-    const auto bytes = args.array(kFile);
-    if (!bytes) {
-        return std::string(kernelFile("user/user_template.cl"));
-    }
-    std::string text(bytes->values.size(), ' ');
-    std::ranges::transform(bytes->values, text.begin(), [](double byte) {
-        return static_cast<char>(static_cast<int>(std::clamp(byte, 0.0, 255.0)));
-    });
-    return text;
+    const std::optional<Value> file = args.value(kFile);
+    return file ? *std::get<Asset>(*file).text : std::string(kernelFile("user/user_template.cl"));
 }
 
-class CustomKernel final : public Computation {
+class CustomKernel final : public UsersKernel {
 public:
     CustomKernel(const Arguments& args, std::string text, KernelHeader header)
-        : Computation(args.input(), header.output),
+        : UsersKernel(args.input(), header.output, args.number(kTimeout)),
           text_(std::move(text)),
-          header_(std::move(header)),
-          timeLimit_(args.number(kTimeout)) {
+          header_(std::move(header)) {
         std::vector<std::string_view> keys{kFile.key, kTimeout.key};
         for (const DeclaredParameter& declared : header_.parameters) {
             parameters_.push_back({.key = declared.name,
@@ -63,8 +56,6 @@ public:
             }
         }
     }
-
-    Region inputRegion(const Region& /*outputRegion*/) const override { return input().whole(); }
 
     double reference(const TileReader& /*in*/, const Dims& /*at*/) const override {
         throw DeviceError("a kernel of your own needs an OpenCL device");
@@ -88,12 +79,10 @@ public:
 
     std::vector<std::string> warnings() const override { return warnings_; }
     std::span<const Parameter> declaredParameters() const override { return parameters_; }
-    std::optional<double> timeLimit() const override { return timeLimit_; }
 
 private:
     std::string text_;
     KernelHeader header_;
-    double timeLimit_;
     std::vector<Parameter> parameters_;
     std::vector<float> values_;
     /// A parameter that an edit of the file has removed must not stop the step.

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/parallel.h"
-#include "core/ops/tile_reader.h"
+#include "core/ops/tile.h"
 #include "core/ops/view/view_tables.h"
 
 namespace tl {
@@ -69,7 +69,7 @@ TensorDesc View::pictureDesc() const {
 
 Tensor render(const Tensor& tensor, const View& view) {
     const ViewTables tables(view);
-    const TileReader in(tensor, tensor.desc().whole());
+    const TileReader in(tensor);
     const TensorDesc desc = view.pictureDesc();
     Bytes picture(desc.byteCount());
     parallelFor(desc.size.h, [&](std::int64_t y) {

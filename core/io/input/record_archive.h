@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "core/base/json.h"
 #include "core/io/load.h"
-#include "core/pipeline/value_json.h"
 
 // The npz of a record, as far as an input needs it: its manifest and its tensors. These throw UserError with
 // the file's name and the cause.
@@ -17,7 +17,6 @@ namespace record_archive {
 
 inline constexpr int kVersion = 2;
 inline constexpr const char* kManifest = "manifest";
-inline constexpr const char* kProfile = "profile";
 inline constexpr const char* kFormat = "tensorloupe record";
 
 /// "input" for 0, then "step1" and so on.

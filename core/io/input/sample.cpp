@@ -1,4 +1,4 @@
-#include "core/engine/sample.h"
+#include "core/io/input/sample.h"
 
 #include <algorithm>
 #include <cmath>

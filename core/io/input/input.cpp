@@ -1,7 +1,7 @@
-#include "core/engine/input.h"
+#include "core/io/input/input.h"
 
-#include "core/engine/record_archive.h"
-#include "core/engine/sample.h"
+#include "core/io/input/record_archive.h"
+#include "core/io/input/sample.h"
 #include "core/tensor/layout_guess.h"
 
 namespace tl {
@@ -34,7 +34,8 @@ KeyedTensor::KeyedTensor(Tensor values)
                     .then(tensor.desc().asImages().text())
                     .then(tensor.desc().hasAlpha() ? "alpha" : "")
                     .then(tensor.bytes())),
-      key(valuesKey.then(tensor.desc().text()).then(nameOf(tensor.desc().alpha))
+      key(valuesKey.then(tensor.desc().text())
+              .then(nameOf(tensor.desc().alpha))
               .then(tensor.desc().profile.bytes())
               .then(tensor.desc().isLayoutAmbiguous ? "ambiguous" : "")) {}
 

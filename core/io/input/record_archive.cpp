@@ -1,4 +1,4 @@
-#include "core/engine/record_archive.h"
+#include "core/io/input/record_archive.h"
 
 #include <algorithm>
 
@@ -43,7 +43,7 @@ void migrateFromVersion1(Json& manifest) {
     }
     for (Json& tensor : tensors) {
         tensor.update({{"alpha", nameOf(tensor.at("alpha").get<bool>() ? Alpha::Straight : Alpha::Unstated)},
-                       {"has_profile", false},
+                       {"profile", ""},
                        {"layout_ambiguous", false}});
     }
 }
@@ -77,8 +77,8 @@ Tensor tensorIn(const Json& manifest, const FileRef& file) {
     TensorDesc desc = tensor.desc();
     desc.alpha = desc.size.c > 1 ? parseAlpha(entry.at("alpha").get<std::string>()) : Alpha::Unstated;
     desc.isLayoutAmbiguous = entry.at("layout_ambiguous").get<bool>() && desc.layout.rank() > 2;
-    if (entry.at("has_profile").get<bool>()) {
-        desc.profile = ColorProfile(loadTensor({file.path, kProfile}).tensor.bytes());
+    if (const std::string profile = entry.at("profile"); !profile.empty()) {
+        desc.profile = ColorProfile(loadTensor({file.path, profile}).tensor.bytes());
     }
     return tensor.reinterpreted(desc);
 }

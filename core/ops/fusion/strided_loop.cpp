@@ -1,0 +1,277 @@
+#include "core/ops/fusion/strided_loop.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+namespace tl {
+namespace {
+
+constexpr std::string_view kVariant = "strided";
+constexpr std::int64_t kLanes = 8;
+constexpr std::int64_t kAnyStep = -1;
+
+/// As in strided_common.cl.
+struct KernelOperand {
+    std::int64_t offset = 0;
+    std::int64_t channelStep = 0;
+    std::array<std::int64_t, 4> steps{};
+};
+
+/// The loops that walk a box, innermost first, and each view's step along them.
+struct Nest {
+    std::vector<std::int64_t> lengths;
+    std::vector<KernelOperand> operands;
+    /// The loop of each axis; -1 for one that has none.
+    Dims loops{-1, -1, -1, -1};
+
+    /// An axis joins the loop inside it where it continues that in every view, unless the body needs the
+    /// coordinate of either.
+    Nest(const Dims& size, const Layout& order, const std::vector<StridedView>& views,
+         const std::set<Axis>& coordinates) {
+        for (const StridedView& view : views) {
+            operands.push_back({view.offset, view.strides.c});
+        }
+        bool isOpen = false;
+        for (std::size_t i = order.axes().size(); i-- > 0;) {
+            const Axis axis = order.axes()[i];
+            if (size[axis] == 1) {
+                continue;
+            }
+            if (!isOpen || coordinates.contains(axis) || !continuesLastLoop(views, axis)) {
+                for (std::size_t k = 0; k < views.size(); ++k) {
+                    operands[k].steps.at(lengths.size()) = views[k].strides[axis];
+                }
+                lengths.push_back(1);
+            }
+            lengths.back() *= size[axis];
+            loops[axis] = std::ssize(lengths) - 1;
+            isOpen = !coordinates.contains(axis);
+        }
+        lengths.resize(std::max<std::size_t>(1, lengths.size()), 1);
+    }
+
+    bool continuesLastLoop(const std::vector<StridedView>& views, Axis axis) const {
+        return std::ranges::equal(
+            views, operands, [&](const StridedView& view, const KernelOperand& operand) {
+                return view.strides[axis] == operand.steps.at(lengths.size() - 1) * lengths.back();
+            });
+    }
+};
+
+/// Defines IN, LANE_STEP and ALIGNED, as strided_operand.cl describes them. `channels` is how many a pixel
+/// has where the operand goes by fixed channels, and else 0.
+void describeAccess(ProgramSource& source, DType type, const KernelOperand& operand, std::int64_t channels) {
+    const std::int64_t step = operand.steps[0];
+    const bool isInterleaved =
+        step > 1 && step == channels && operand.channelStep == 1 && step <= StridedLoop::kMostInterleaved;
+    const auto isWhole = [](std::int64_t elements) { return elements % kLanes == 0; };
+    const bool isAligned = isWhole(operand.offset) &&
+                           std::all_of(operand.steps.begin() + 1, operand.steps.end(), isWhole) &&
+                           (isInterleaved || channels == 1 || isWhole(operand.channelStep));
+    source.define("IN", type)
+        .define("LANE_STEP", step == 0 || step == 1 || isInterleaved ? step : kAnyStep)
+        .define("ALIGNED", isAligned ? 1 : 0);
+}
+
+/// The functions of load_vector.cl and pick.cl are written for one type, so each operand gets its own.
+void includeOperand(ProgramSource& source, const std::string& name) {
+    constexpr std::array kFunctions{"load_vector", "gather_vector", "pick", "pick8", "pick_channel"};
+    source.define("OPERAND", name);
+    for (const char* function : kFunctions) {
+        source.define(function, fmt::format("{}_{}", name, function));
+    }
+    source.include("common/load_vector.cl").include("common/pick.cl").include("fusion/strided_operand.cl");
+    for (const char* macro : kFunctions) {
+        source.undefine(macro);
+    }
+    source.undefine("OPERAND").undefine("IN").undefine("LANE_STEP").undefine("ALIGNED");
+}
+
+KernelArgument argumentFor(const Nest& nest, const Dims& origin, std::span<const float> scalars) {
+    KernelArgument argument;
+    Shape lengths = nest.lengths;
+    lengths.resize(kAllAxes.size(), 1);
+    const std::array corner{static_cast<std::int32_t>(origin.n), static_cast<std::int32_t>(origin.c),
+                            static_cast<std::int32_t>(origin.h), static_cast<std::int32_t>(origin.w)};
+    appendBytes<std::int64_t>(argument.bytes, lengths);
+    appendBytes<KernelOperand>(argument.bytes, nest.operands);
+    appendBytes<std::int32_t>(argument.bytes, corner);
+    appendBytes(argument.bytes, scalars);
+    return argument;
+}
+
+/// Past every offset that the loop reaches in the view.
+std::int64_t reachOf(const StridedView& view, const Dims& size) {
+    std::int64_t reach = view.offset + std::max(view.channels, size.c) * std::abs(view.strides.c);
+    for (const Axis axis : {Axis::N, Axis::H, Axis::W}) {
+        reach += (size[axis] - 1) * std::abs(view.strides[axis]);
+    }
+    return reach;
+}
+
+}  // namespace
+
+StridedView StridedView::of(const Tile& tile, const Dims& corner, std::size_t input) {
+    const TensorDesc buffer = tile.desc();
+    return {buffer.dtype, (corner - tile.region.origin).dot(buffer.strides()), buffer.strides(),
+            corner.c == tile.region.origin.c ? buffer.size.c : 0, input};
+}
+
+std::string LoopBody::read(std::size_t view, std::optional<int> channel) {
+    channel = channel ? channel : channel_;
+    const Operand operand{view, !channel};
+    const auto index = std::ranges::find(operands_, operand) - operands_.begin();
+    if (index == std::ssize(operands_)) {
+        operands_.push_back(operand);
+    }
+    return fmt::format("operand{0}_channel(&pixels{0}, {1}, count)", index, channel.value_or(0));
+}
+
+std::string LoopBody::coordinate(Axis axis) {
+    if (axis == Axis::C && channel_) {
+        return fmt::format("(int8){}", *channel_);
+    }
+    coordinates_.insert(axis);
+    return fmt::format("coordinates_along(LOOP_OF_{0}, nest->origin.{0}, place, count)", letterOf(axis));
+}
+
+std::string LoopBody::scalar(float value) {
+    scalars_.resize(std::max(scalars_.size(), nextScalar_ + 1));
+    scalars_[nextScalar_] = value;
+    return fmt::format("(float8)nest->scalars[{}]", nextScalar_++);
+}
+
+std::string LoopBody::let(DType type, std::string_view expression) {
+    std::string name = fmt::format("v{}", names_++);
+    add(fmt::format("const {}x8 {} = {};", nameOf(type), name, expression));
+    return name;
+}
+
+void LoopBody::add(std::string_view statement) {
+    text_ += fmt::format(" \\\n    {}", statement);
+}
+
+std::vector<Schedule> StridedLoop::schedules(const DeviceTraits& device) {
+    constexpr int kGroup = 128;
+    if (device.isCpu) {
+        return {{kVariant, {1, 1}, {kLanes, 2048}}};
+    }
+    return {{kVariant, {std::min(kGroup, device.maxGroupSize), 1}, {kLanes, 1}}};
+}
+
+std::vector<Schedule> StridedLoop::variations(const DeviceTraits& device) {
+    const Schedule usual = schedules(device).front();
+    return device.isCpu ? variationsOf(usual, device, {{1, 1}}, {512, 8192})
+                        : variationsOf(usual, device, {{64, 1}, {256, 1}, {512, 1}}, {1, 2});
+}
+
+bool StridedLoop::runs(const Schedule& schedule) {
+    return schedule.variant == kVariant;
+}
+
+LoopBody StridedLoop::bodyFor(bool isUnrolled) const {
+    LoopBody body;
+    for (int channel = 0; channel < (isUnrolled ? box.size.c : 1); ++channel) {
+        body.channel_ = isUnrolled ? std::optional(channel) : std::nullopt;
+        body.nextScalar_ = 0;
+        const std::string result = write(body);
+        body.add(fmt::format("results[{}] = {};", channel, result));
+    }
+    return body;
+}
+
+bool StridedLoop::gainsFromUnrolling(const LoopBody& rolled) const {
+    constexpr std::int64_t kMostColors = 4;
+    const auto keepsInStep = [this](const LoopBody::Operand& operand) {
+        const Dims& strides = inputs[operand.view].strides;
+        return operand.followsChannel &&
+               (strides == Dims() || (strides.c == output.strides.c && strides.w == output.strides.w));
+    };
+    const bool hasWholePixels = output.channels == box.size.c;
+    return box.size.c == 1 ||
+           (box.size.c <= kMostColors && !(hasWholePixels && rolled.coordinates_.empty() &&
+                                           std::ranges::all_of(rolled.operands_, keepsInStep)));
+}
+
+Launch StridedLoop::launch(const Schedule& schedule) const {
+    const bool isUnrolled = unrollsChannels || gainsFromUnrolling(bodyFor(false));
+    LoopBody body = bodyFor(isUnrolled);
+    // The kernel's struct has no padding at its end then, and no array of length 0.
+    body.scalars_.resize(roundUp(std::ssize(body.scalars_) + 1, 2));
+
+    std::vector<StridedView> views;
+    for (const LoopBody::Operand& operand : body.operands_) {
+        views.push_back(inputs[operand.view]);
+    }
+    views.push_back(output);
+    std::vector<StridedView> walked = views;
+    std::int64_t reach = box.size.product();
+    for (std::size_t i = 0; i < views.size(); ++i) {
+        reach = std::max(reach, reachOf(views[i], box.size));
+        const bool followsChannel =
+            i < body.operands_.size() ? body.operands_[i].followsChannel : !isUnrolled;
+        walked[i].strides.c = followsChannel ? views[i].strides.c : 0;
+    }
+    Nest nest({box.size.n, isUnrolled ? 1 : box.size.c, box.size.h, box.size.w}, order, walked,
+              body.coordinates_);
+    for (std::size_t i = 0; i < views.size(); ++i) {
+        nest.operands[i].channelStep = views[i].strides.c - walked[i].strides.c;
+    }
+
+    const SnippetSet steps(snippets, box.size.c);
+    ProgramSource source(reach);
+    source.includeTally(countingSteps);
+    steps.includeIn(source, schedule.group[0] > 1);
+    source.define("LOOPS", std::ssize(nest.lengths))
+        .define("OPERANDS", std::ssize(body.operands_))
+        .define("SCALARS", std::ssize(body.scalars_))
+        .define("IN", output.type)
+        .define("OUT", output.type)
+        .include("common/unaligned.cl")
+        .include("common/pick.cl")
+        .undefine("IN")
+        .include("fusion/strided_common.cl");
+    std::ranges::for_each(libraries, [&](std::string_view file) { source.include(file); });
+    for (const Axis axis : body.coordinates_) {
+        source.define(fmt::format("LOOP_OF_{}", letterOf(axis)), nest.loops[axis]);
+    }
+
+    std::string opening;
+    for (std::size_t i = 0; i < body.operands_.size(); ++i) {
+        describeAccess(source, views[i].type, nest.operands[i],
+                       body.operands_[i].followsChannel ? 0 : views[i].channels);
+        includeOperand(source, fmt::format("operand{}", i));
+        opening += fmt::format(
+            " \\\n    const operand{0}_Pixels pixels{0} = operand{0}_at(in{1}, nest->operands[{0}], place, "
+            "count);",
+            i, body.operands_[i].view);
+    }
+    Launch launch{.kernel = "strided_loop", .group = schedule.group, .dividesExactly = true};
+    std::vector<std::string> parameters;
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        names.push_back(fmt::format("in{}", i));
+        parameters.push_back(
+            fmt::format("const __global {}* restrict {}", nameOf(inputs[i].type), names.back()));
+        launch.arguments.push_back(KernelArgument::input(inputs[i].input));
+    }
+    describeAccess(source, output.type, nest.operands.back(),
+                   isUnrolled && output.channels == box.size.c ? box.size.c : 0);
+    launch.source = source.define("INPUT_PARAMETERS", fmt::format("{}", fmt::join(parameters, ", ")))
+                        .define("INPUT_ARGUMENTS", fmt::format("{}", fmt::join(names, ", ")))
+                        .define("BODY", opening + body.text_)
+                        .define("RESULTS", isUnrolled ? box.size.c : 1)
+                        .define("VECTORS", schedule.item[1])
+                        .include("fusion/strided_loop.cl")
+                        .text();
+    launch.arguments.insert(launch.arguments.end(),
+                            {KernelArgument::output(), KernelArgument::constants(steps.words()),
+                             argumentFor(nest, box.origin, body.scalars_)});
+    const std::int64_t length = nest.lengths.front();
+    launch.items[0] = productOf(nest.lengths) / length * divideUp(length, kLanes * schedule.item[1]);
+    return launch;
+}
+
+}  // namespace tl

@@ -1,0 +1,93 @@
+// The parts of tensors that a device holds at one time, and how a reference reads them.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/tensor/element.h"
+#include "core/tensor/tensor.h"
+
+namespace tl {
+
+/// first..end, without `end`.
+struct Span {
+    std::int64_t first = 0;
+    std::int64_t end = 0;
+
+    std::int64_t length() const { return end - first; }
+    bool operator==(const Span&) const = default;
+};
+
+/// The part of a tensor that one buffer holds.
+struct Tile {
+    TensorDesc whole;
+    Region region;
+    /// Rows from elsewhere that follow the region's own in each plane of the buffer, such as those that a
+    /// wrapped border takes from the far edge.
+    std::vector<Span> furtherRows;
+
+    static Tile of(const TensorDesc& desc) { return {desc, desc.whole()}; }
+
+    /// Of the buffer.
+    TensorDesc desc() const;
+    bool isWhole() const { return region == whole.whole(); }
+    /// Whether its rows have all of their columns and channels.
+    bool hasWholeRows() const { return region.size.w == whole.size.w && region.size.c == whole.size.c; }
+    /// Where row `y` of the tensor is in the buffer. Throws std::logic_error where it is not.
+    std::int64_t rowInBuffer(std::int64_t y) const;
+    /// The same part of a tensor of another type.
+    Tile withType(DType type) const { return {whole.withType(type), region, furtherRows}; }
+    /// The buffer's contents, from the whole tensor.
+    Tensor cutFrom(const Tensor& tensor) const;
+
+    bool operator==(const Tile&) const = default;
+};
+
+/// Reads the tiles of a step's inputs in the coordinates of their whole tensors.
+class TileReader {
+public:
+    /// Each of `values` holds its tile.
+    TileReader(const std::vector<Tensor>& values, const std::vector<Tile>& tiles);
+    /// For whole tensors.
+    explicit TileReader(const std::vector<Tensor>& values);
+    explicit TileReader(const Tensor& values) : TileReader(std::vector{values}) {}
+
+    // The readers that these two return borrow from this one, which must outlive them.
+
+    /// A reader of values that `derive` works out from this one's. `derive` must outlive it too.
+    TileReader derived(const std::function<double(const Dims&)>& derive) const { return {sources_, &derive}; }
+    /// A reader whose first input is this one's input number `count`.
+    TileReader skipping(std::size_t count) const {
+        return {sources_ + count, count == 0 ? derive_ : nullptr};
+    }
+
+    /// An element of the first input.
+    double operator()(const Dims& at) const {
+        return derive_ != nullptr ? (*derive_)(at) : sources_->read(at);
+    }
+    double operator()(std::size_t input, const Dims& at) const { return skipping(input)(at); }
+
+private:
+    struct Source {
+        Tensor values;
+        Tile tile;
+        Dims strides;
+
+        double read(const Dims& at) const {
+            const Dims place = tile.region.contains(at) ? at - tile.region.origin : placeInFurtherRows(at);
+            return loadElement(values.desc().dtype, values.bytes().data(), place.dot(strides));
+        }
+        Dims placeInFurtherRows(const Dims& at) const;
+    };
+
+    TileReader(const Source* sources, const std::function<double(const Dims&)>* derive)
+        : sources_(sources), derive_(derive) {}
+
+    std::shared_ptr<const std::vector<Source>> owned_;
+    const Source* sources_ = nullptr;
+    const std::function<double(const Dims&)>* derive_ = nullptr;
+};
+
+}  // namespace tl

@@ -1,0 +1,42 @@
+// The functions that formulas need beside those of OpenCL C. formula_functions.cpp has their references.
+
+// From a comparison's -1 and 0.
+INLINE float8 truth(int8 holds) {
+    return holds ? (float8)1.0f : (float8)0.0f;
+}
+
+INLINE int8 is_finite(float8 x) {
+    return fabs(x) < INFINITY;
+}
+
+// These two give NaN where either value is NaN, as NumPy's minimum and maximum do.
+INLINE float8 smaller_of(float8 x, float8 y) {
+    return (x < y) | (x != x) ? x : y;
+}
+
+INLINE float8 larger_of(float8 x, float8 y) {
+    return (x > y) | (x != x) ? x : y;
+}
+
+// The remainder with the sign of the divisor, as in Python.
+INLINE float8 floored_remainder(float8 x, float8 y) {
+    const float8 rest = fmod(x, y);
+    return rest == 0.0f ? copysign(rest, y) : (rest < 0.0f) != (y < 0.0f) ? rest + y : rest;
+}
+
+INLINE float8 sign_of(float8 x) {
+    return x > 0.0f ? (float8)1.0f : x < 0.0f ? (float8)-1.0f : fabs(x);
+}
+
+// PoCL 3.1 gets the small angles of a vector wrong when another lane has a large one, so the two go
+// separately.
+#define DEFINE_WAVE(function)                                                               \
+    INLINE float8 function##_of(float8 x) {                                                 \
+        const int8 is_small = fabs(x) < 0x1p23f;                                            \
+        const float8 small = function(is_small ? x : 0.0f);                                 \
+        return all(is_small) ? small : is_small ? small : function(is_small ? 0x1p23f : x); \
+    }
+
+DEFINE_WAVE(sin)
+DEFINE_WAVE(cos)
+DEFINE_WAVE(tan)
