@@ -83,25 +83,33 @@ Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int
     }
 
     std::vector<double> totals(repeats);
-    for (const Stage& stage : stages) {
-        Measured measured;
-        for (const ChainStep* step : stage.steps) {
-            measured = measure(device, Job::whole(Stage::of(*step)), nodes.inputsOf(Stage::of(*step)),
-                               repeats, stop);
-            nodes.add(step->number, measured.first.output);
-            result.compileMs += measured.first.compileMs;
-            StepBenchmark& row = result.steps[step->number - 1];
-            row.kernel = Timing::of(measured.samples);
-            row.throughput = Throughput::of(*step->computation, row.kernel.median);
-            row.schedule = measured.first.schedule;
-            row.fallback = measured.first.fallback;
+    for (const ChainStep& step : chain.steps) {
+        if (step.state != StepState::Ready || step.loadedTensor() != nullptr) {
+            continue;
         }
-        if (stage.steps.size() > 1) {
-            measured = measure(device, Job::whole(stage), nodes.inputsOf(stage), repeats, stop);
-            result.compileMs += measured.first.compileMs;
+        const Stage alone = Stage::of(step);
+        Measured measured = measure(device, Job::whole(alone), nodes.inputsOf(alone), repeats, stop);
+        nodes.add(step.number, measured.first.output);
+        result.compileMs += measured.first.compileMs;
+        StepBenchmark& row = result.steps[step.number - 1];
+        row.kernel = Timing::of(measured.samples);
+        row.throughput = Throughput::of(*step.computation, row.kernel.median);
+        row.schedule = measured.first.schedule;
+        row.fallback = measured.first.fallback;
+
+        // The chain's time has each stage once, at its last step, and no step that the result does not need.
+        const auto stage = std::ranges::lower_bound(stages, step.number, {}, &Stage::output);
+        if (stage != stages.end() && stage->output() == step.number) {
+            if (stage->steps.size() > 1) {
+                measured = measure(device, Job::whole(*stage), nodes.inputsOf(*stage), repeats, stop);
+                result.compileMs += measured.first.compileMs;
+            }
+            std::ranges::transform(totals, measured.samples, totals.begin(), std::plus());
         }
-        std::ranges::transform(totals, measured.samples, totals.begin(), std::plus());
-        nodes.keepForStepsAfter(stage.output());
+        if (stage == stages.end() || stage->output() == step.number ||
+            stage->steps.front()->number > step.number) {
+            nodes.keepForStepsAfter(step.number);
+        }
     }
     result.chain = Timing::of(totals);
     result.wall = timeByTheClock(device, stages, nodes, repeats, stop);

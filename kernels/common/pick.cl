@@ -18,6 +18,15 @@ INLINE VECTOR(IN) pick8(const VECTOR(IN) * vectors, int count, int8 places) {
             pair, (char16)(convert_char8(own >= 0 && own < 16 ? own : -1), (char8)-1));
     }
     return __builtin_astype(bytes.lo, VECTOR(IN));
+#elif defined(__SSSE3__) && BYTES(IN) == 2
+    char16 bytes = 0;
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+        const int8 own = places - 8 * i;
+        const int8 pairs = own >= 0 && own < 8 ? own * 0x0202 + 0x0100 : -1;
+        bytes |= __builtin_ia32_pshufb128(as_char16(vectors[i]), as_char16(convert_short8(pairs)));
+    }
+    return __builtin_astype(bytes, VECTOR(IN));
 #else
     return (VECTOR(IN))(pick(vectors, places.s0), pick(vectors, places.s1), pick(vectors, places.s2),
                         pick(vectors, places.s3), pick(vectors, places.s4), pick(vectors, places.s5),

@@ -6,7 +6,7 @@
 // IS_FLOAT, IS_MEAN, IS_MINIMUM, WANTS_INDEX  which member of its family it is
 //
 // A `Running` takes up to CHUNK values in the quickest form, and then settles into `Partials`, which merge in
-// a tree. That keeps the rounding errors of a long sum small.
+// a tree.
 
 #define FLOAT_SUM 0
 #define INTEGER_SUM 1

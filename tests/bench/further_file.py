@@ -46,7 +46,8 @@ def main():
                 kernels = f"kernels {timed['kernel_ms']:.3f} ms, wall clock {timed['wall_ms']:.3f} ms"
             else:
                 done = json.loads(call("run", *files, "-o", folder / "out/{name}.npy", "--force", "--json"))
-                kernels = f"kernels {statistics.mean(sum(stage['kernel_ms'] for stage in f['stages']) for f in done['files'][FEW:]):.3f} ms"
+                times = [sum(stage["kernel_ms"] for stage in file["stages"]) for file in done["files"][FEW:]]
+                kernels = f"kernels {statistics.mean(times):.3f} ms"
             further = statistics.median(batch_ms(files) - batch_ms(files[:FEW]) for _ in range(3))
             print(f"{np.dtype(dtype)}, {sizes} size(s): {further / (MANY - FEW):.3f} ms a file; {kernels}")
 

@@ -98,6 +98,7 @@ public:
         return input().positionOf(indices);
     }
     bool hasConstantSteps() const override { return along_ != Axis::N || input().layout.batchRank() == 1; }
+    std::int64_t bytesMoved() const override { return 2 * output().byteCount(); }
     bool movesChannels() const override { return along_ == Axis::C; }
     bool dependsOnLayout() const override { return goesByLetter_; }
 
