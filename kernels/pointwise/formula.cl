@@ -1,5 +1,21 @@
 // The functions that formulas need beside those of OpenCL C. formula_functions.cpp has their references.
 
+// An input as floats. A byte or a short in the low bits of 2^23 is that float plus its value, which is
+// quicker than a GPU's conversion.
+#ifdef __SSE2__
+#define u8_operand u8_to_float8
+#define u16_operand u16_to_float8
+#else
+#define u8_operand(x) (as_float8(convert_uint8(x) | 0x4B000000) - 0x1p23f)
+#define u16_operand u8_operand
+#endif
+#define s8_operand s8_to_float8
+#define s16_operand s16_to_float8
+#define u32_operand u32_to_float8
+#define s32_operand s32_to_float8
+#define f16_operand f16_to_float8
+#define f32_operand f32_to_float8
+
 // From a comparison's -1 and 0.
 INLINE float8 truth(int8 holds) {
     return holds ? (float8)1.0f : (float8)0.0f;
@@ -7,6 +23,10 @@ INLINE float8 truth(int8 holds) {
 
 INLINE int8 is_finite(float8 x) {
     return fabs(x) < INFINITY;
+}
+
+INLINE int8 is_not_finite(float8 x) {
+    return (fabs(x) == INFINITY) | (x != x);
 }
 
 // These two give NaN where either value is NaN, as NumPy's minimum and maximum do.

@@ -64,7 +64,8 @@ INLINE void store_partials(Partials partials, __global OUT* out, index_t first, 
 #if defined(COLUMNS)
 
 // The lanes are neighbouring columns, and a work-item walks down the rows of one block. A CPU's takes many
-// vectors of each row, so that it reads long runs.
+// vectors of each row, so that it reads long runs. FEW_ROWS is the length where that is short, and else 0.
+// All rows are then under way at once.
 INLINE void reduce_strip(const __global IN* in, __global OUT* out, index_t first_result, int top, int rows,
                          int vectors, int count, Pass pass) {
     const index_t pitch = pass.inner * ELEMENT_WORDS;
@@ -102,7 +103,7 @@ __kernel void reduce(const __global IN* restrict in, __global OUT* restrict out,
         return;
     }
     const index_t top = block % blocks * (index_t)pass.depth;
-    const int rows = min(pass.depth, pass.length - top);
+    const int rows = FEW_ROWS > 0 ? FEW_ROWS : min(pass.depth, pass.length - top);
     in += ((block / blocks * (index_t)pass.length + top) * inner + left) * ELEMENT_WORDS;
     const int width = min(inner - left, (index_t)(8 * VECTORS));
     if (width >= 8) {
@@ -130,7 +131,8 @@ INLINE void reduce_pixels(const __global IN* in, __global OUT* out, index_t firs
     for (int i = 0; i < PIXELS; ++i) {
         const VECTOR(IN) values = count == 8 ? pick8(interleaved, PIXELS, LANES * PIXELS + i)
                                              : gather_vector(in + i, PIXELS, count);
-        running = i == 0 ? start_running(values, i, pass) : run_on(running, values, i, pass);
+        const int8 index = index_of_rows(i, pass);
+        running = i == 0 ? start_running(values, index, pass) : run_on(running, values, index, pass);
     }
     store_partials(settle(running), out, first, count, pass);
 }

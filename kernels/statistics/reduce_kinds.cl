@@ -115,8 +115,14 @@ INLINE float8 finish(Partials partials, Pass pass) {
     // The whole part is split off first, so that the mean of equal values is that value.
     const long8 sum = SUM_OF(partials);
     return convert_float8(sum / pass.total) + convert_float8(sum % pass.total) / (float)pass.total;
+#elif IS_MEAN
+    // One step of Newton's method makes the product with the reciprocal as good as a division, and far
+    // quicker.
+    const float8 sum = convert_float8(SUM_OF(partials));
+    const float8 rough = sum * (1.0f / pass.total);
+    return fma(fma(-rough, (float8)pass.total, sum), (float8)(1.0f / pass.total), rough);
 #else
-    return convert_float8(SUM_OF(partials)) / (IS_MEAN ? (float)pass.total : 1.0f);
+    return convert_float8(SUM_OF(partials));
 #endif
 }
 
@@ -232,7 +238,7 @@ INLINE Partials nothing(void) {
 INLINE Partials merge(Partials a, Partials b) {
     const int8 is_first = COUNT(a) == 0.0f;
     const float8 count = COUNT(a) + COUNT(b);
-    const float8 share = COUNT(b) / max(count, 1.0f);
+    const float8 share = COUNT(b) * native_recip(max(count, 1.0f));
     const float8 apart = (PIVOT(b) - PIVOT(a)) + (MEAN_PAST_PIVOT(b) - MEAN_PAST_PIVOT(a));
     const float8 gap = is_first | (COUNT(b) == 0.0f) ? (float8)0.0f : apart;
     return partials_of(count, is_first ? PIVOT(b) : PIVOT(a),

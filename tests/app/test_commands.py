@@ -76,7 +76,7 @@ class Commands(ProgramTest):
                *steps("lut curve=invert", "normalize to=f32 mean=1 std=4")]
         self.call(*run, "--set", "2.mean=1,2,3", "--set", "1.enabled=false", "--set", "2.scale=1")
         np.testing.assert_array_equal(self.load("out.npy"), (picture() - np.float32([1, 2, 3])) / 4)
-        self.assertRefused([*run, "--set", "3.mean=1"], "no step '3'")
+        self.assertRefused([*run, "--set", "3.mean=1"], "no step 3")
         self.assertRefused([*run, "--set", "mean=1.5"], "STEP.KEY=VALUE")
         self.assertRefused([*run, "--set", "2.maen=1"], "step 2 (normalize)", "did you mean 'mean'")
 

@@ -20,10 +20,11 @@ class DeviceState(ProgramTest):
         )
         np.testing.assert_array_equal(self.load("tiled.npy"), self.load("whole.npy"))
         self.call("compare", "in.npy", *CHAIN, "--against", "whole.npy", "--device-memory", "2")
+        wide = self.save("wide.npy", picture(shape=(4, 400_000)))
         self.assertRefused(
-            [*run, "-o", "no.npy", "--device-memory", "1"],
-            "step 3 (orient)",
-            "needs 1.6 MiB",
+            ["run", wide, *steps("median"), "-o", "no.npy", "--device-memory", "1"],
+            "step 1 (median)",
+            "needs 1.1 MiB",
             "limit is 1.0 MiB",
             code=3,
         )

@@ -9,6 +9,7 @@
 #include "core/engine/inspector.h"
 #include "core/ops/tile.h"
 #include "tests/core/devices_under_test.h"
+#include "tests/support/notes.h"
 #include "tests/support/tensors.h"
 
 namespace tl::test {
@@ -16,12 +17,6 @@ namespace {
 
 using enum DType;
 using testing::ElementsAreArray;
-
-std::vector<std::string> linesOf(const std::vector<Note>& notes) {
-    std::vector<std::string> lines;
-    std::ranges::transform(notes, std::back_inserter(lines), &Note::line);
-    return lines;
-}
 
 /// A run, a run in tiles, a record and the window must all say the same.
 void expectNotes(const Tensor& input, const std::vector<std::string>& steps,

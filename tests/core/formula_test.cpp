@@ -6,6 +6,7 @@
 #include "core/pipeline/step_text.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/core/random_steps.h"
+#include "tests/support/notes.h"
 #include "tests/support/tensors.h"
 
 namespace tl::test {
@@ -179,7 +180,9 @@ TEST_P(FormulaConformance, RandomFormulasAgreeWithTheReference) {
         EXPECT_EQ(
             disagreement(actual.output, expected.output, stepTolerance(chain.steps[2].computation, inputs)),
             "");
-        EXPECT_TRUE(!isExact || actual.notes == expected.notes);
+        if (isExact) {
+            EXPECT_EQ(linesOf(actual.notes), linesOf(expected.notes));
+        }
     }
 }
 
@@ -227,7 +230,7 @@ TEST(FusionConformance, FormulasFuseWithTheirNeighboursAndKeepTheirBits) {
         const RunResult fused =
             engine->run(input, chain, {.tileLimit = {.rows = 2, .columns = 16}, .countsFaults = true});
         EXPECT_EQ(disagreement(fused.output, expected.output), "");
-        EXPECT_EQ(fused.notes, expected.notes);
+        EXPECT_EQ(linesOf(fused.notes), linesOf(expected.notes));
     }
 }
 

@@ -37,7 +37,7 @@ TEST(PipelineFile, RefusalsNameTheCause) {
     expectRefusal(withSteps(R"({"op": "lut", "gamma": "0,8"})"), "gamma takes one number, not '0,8'");
     expectRefusal(withSteps(R"({"op": "normalize", "preset": "imagenett"})"), "did you mean 'imagenet'?");
     expectRefusal(withSteps("3"), "must be a JSON object");
-    expectRefusal(R"({"version": 2, "future": 1})", "version 2");
+    expectRefusal(R"({"version": 3, "future": 1})", "version 3");
     expectRefusal(R"({"version": 1, "step": []})", "did you mean 'steps'?");
     expectRefusal(R"({"version": 1, "steps": [], "view": {"enabled": false}})", "unknown key 'enabled'");
     expectRefusal("{\n\"version\": 1,,", "line 2");
@@ -51,7 +51,7 @@ TEST(PipelineFile, RefusalsNameTheCause) {
 
 TEST(PipelineFile, HoldsValuesButNotDefaultsThatDependOnTheInput) {
     EXPECT_EQ(formatPipeline(pipelineOf({"normalize std=2 preset=symmetric enabled=false"}), "."), R"({
-  "version": 1,
+  "version": 2,
   "steps": [
     {"op": "normalize", "mean": 0.5, "std": 2, "to": "f16", "bias": 0, "arithmetic": "f32", "enabled": false}
   ]

@@ -9,6 +9,7 @@
 #include "core/io/load.h"
 #include "core/io/save.h"
 #include "tests/support/environment.h"
+#include "tests/support/notes.h"
 #include "tests/support/tensors.h"
 
 namespace tl::test {
@@ -56,12 +57,6 @@ inline std::vector<double> countTo(std::int64_t end) {
         values[i] = static_cast<double>(i);
     }
     return values;
-}
-
-inline std::vector<std::string> linesOf(const std::vector<Note>& notes) {
-    std::vector<std::string> lines;
-    std::ranges::transform(notes, std::back_inserter(lines), &Note::line);
-    return lines;
 }
 
 /// What a file must load as. `note` is part of one of its notes.

@@ -1,8 +1,8 @@
 #include "core/io/common/stored_array.h"
 #include "core/io/file_stamp.h"
 #include "core/tensor/element.h"
-#include "tests/io/support.h"
 #include "core/tensor/layout_guess.h"
+#include "tests/io/support.h"
 
 namespace tl::test {
 namespace {
@@ -18,9 +18,9 @@ TEST(Npy, LoadsEveryVersionOrderAndRank) {
         {"fortran4.npy", "2×3×4×5 f32 nchw", countTo(120), "guess"},
         {"version2.npy", "2×3 f16 hw", oneToSix},
         {"version3.npy", "2×3 f16 hw", oneToSix},
-        {"scalar.npy", "1×1 f32 hw", {2.5}, "scalar"},
-        {"vector.npy", "1×3 u8 hw", countTo(3)},
-        {"rank5.npy", "6×1×2×5 u8 nchw", countTo(60), "2×3×1×2×5"},
+        {"scalar.npy", "scalar f32", {2.5}},
+        {"vector.npy", "3 u8 w", countTo(3)},
+        {"rank5.npy", "2×3×1×2×5 u8 nnchw", countTo(60)},
     });
     EXPECT_EQ(loadFixture("fortran.npy").tensor.at(Dims{.h = 0, .w = 1}), 2);
 }
@@ -90,7 +90,7 @@ TEST(Archives, GiveEachOfTheirArrays) {
         {"two.npz#first", "2×3 u8 hw", {1, 2, 3, 4, 5, 6}},
         {"two.npz#second", "1×1 f32 hw", {0.5}},
         {"model.safetensors#conv1.weight", "1×4 f32 hw", {1, -0x1.92p2, 0x1.FEp127, 0x1p-133}, "bf16"},
-        {"model.safetensors#conv1.bias", "1×2 f32 hw", {0.25, -1}},
+        {"model.safetensors#conv1.bias", "2 f32 w", {0.25, -1}},
     });
     EXPECT_THAT(entriesOf(fixture("two.npz")), ElementsAre("first 2×3 u8", "second 1×1 f64"));
     EXPECT_THAT(entriesOf(fixture("model.safetensors")),

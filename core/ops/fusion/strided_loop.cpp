@@ -158,13 +158,13 @@ std::vector<Schedule> StridedLoop::schedules(const DeviceTraits& device) {
     if (device.isCpu) {
         return {{kVariant, {1, 1}, {kLanes, 2048}}};
     }
-    return {{kVariant, {std::min(kGroup, device.maxGroupSize), 1}, {kLanes, 1}}};
+    return {{kVariant, {std::min(kGroup, device.maxGroupSize), 1}, {kLanes, 4}}};
 }
 
 std::vector<Schedule> StridedLoop::variations(const DeviceTraits& device) {
     const Schedule usual = schedules(device).front();
     return device.isCpu ? variationsOf(usual, device, {{1, 1}}, {512, 8192})
-                        : variationsOf(usual, device, {{64, 1}, {256, 1}, {512, 1}}, {1, 2});
+                        : variationsOf(usual, device, {{64, 1}, {128, 1}, {192, 1}}, {1, 2, 4, 8});
 }
 
 bool StridedLoop::runs(const Schedule& schedule) {
@@ -254,23 +254,40 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         names.push_back(fmt::format("in{}", i));
         parameters.push_back(
-            fmt::format("const __global {}* restrict {}", nameOf(inputs[i].type), names.back()));
+            fmt::format("const __global {}* qualifier {}", nameOf(inputs[i].type), names.back()));
         launch.arguments.push_back(KernelArgument::input(inputs[i].input));
+    }
+    // A GPU's schedule says how many vectors of bytes a work-item has under way. Wider ones count for more.
+    std::int64_t vectors = schedule.item[1];
+    if (schedule.group[0] > 1) {
+        std::int64_t bytes = 0;
+        for (const StridedView& view : std::span(views).first(body.operands_.size())) {
+            bytes += sizeOf(view.type);
+        }
+        constexpr int kShortBody = 24;
+        const bool isLight = body.names_ <= kShortBody && (!isUnrolled || box.size.c == 1);
+        vectors = isLight ? divideUp(vectors, std::max<std::int64_t>(1, bytes)) : 1;
     }
     describeAccess(source, output.type, nest.operands.back(),
                    isUnrolled && output.channels == box.size.c ? box.size.c : 0);
-    launch.source = source.define("INPUT_PARAMETERS", fmt::format("{}", fmt::join(parameters, ", ")))
-                        .define("INPUT_ARGUMENTS", fmt::format("{}", fmt::join(names, ", ")))
-                        .define("BODY", opening + body.text_)
-                        .define("RESULTS", isUnrolled ? box.size.c : 1)
-                        .define("VECTORS", schedule.item[1])
-                        .include("fusion/strided_loop.cl")
-                        .text();
+    launch.source =
+        source.define("INPUT_PARAMETERS(qualifier)", fmt::format("{}", fmt::join(parameters, ", ")))
+            .define("INPUT_ARGUMENTS", fmt::format("{}", fmt::join(names, ", ")))
+            .define("BODY", opening + body.text_)
+            .define("RESULTS", isUnrolled ? box.size.c : 1)
+            .define("GROUP", schedule.group[0])
+            .define("VECTORS", vectors)
+            .include("fusion/strided_loop.cl")
+            .text();
     launch.arguments.insert(launch.arguments.end(),
                             {KernelArgument::output(), KernelArgument::constants(steps.words()),
                              argumentFor(nest, box.origin, body.scalars_)});
     const std::int64_t length = nest.lengths.front();
-    launch.items[0] = productOf(nest.lengths) / length * divideUp(length, kLanes * schedule.item[1]);
+    const std::int64_t rows = productOf(nest.lengths) / length;
+    launch.items[0] =
+        schedule.group[0] == 1
+            ? rows * divideUp(length, kLanes * vectors)
+            : divideUp(rows * divideUp(length, kLanes), vectors * schedule.group[0]) * schedule.group[0];
     return launch;
 }
 

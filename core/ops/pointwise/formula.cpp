@@ -142,7 +142,7 @@ public:
                 const auto [x, y, z] = term.arguments;
                 code = fmt::format(fmt::runtime(term.function->code), names[x], names[y], names[z]);
             } else if (term.kind == Term::Kind::Input) {
-                code = fmt::format("{}_to_float8({})", nameOf(inputs()[term.input].dtype),
+                code = fmt::format("{}_operand({})", nameOf(inputs()[term.input].dtype),
                                    site.read(term.input, term.channel));
             } else if (term.kind == Term::Kind::Variable) {
                 const std::optional<Axis> axis = coordinateOf(term.variable);
@@ -158,7 +158,7 @@ public:
         const std::string_view to = nameOf(output().dtype);
         std::string result = body.let(output().dtype, fmt::format("{}_from_float8({})", to, names.back()));
         if (site.tally && isFloat(output().dtype)) {
-            body.add(fmt::format("add_to_tally(tallies + {}, {} & ~is_finite({}_to_float8({})));",
+            body.add(fmt::format("add_to_tally(tallies + {}, {} & is_not_finite({}_to_float8({})));",
                                  *site.tally + static_cast<std::size_t>(RangeFault::NotFinite),
                                  hasFiniteInputs, to, result));
         } else if (site.tally) {

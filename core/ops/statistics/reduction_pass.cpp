@@ -11,6 +11,8 @@ namespace tl {
 namespace {
 
 constexpr std::int64_t kLanes = 8;
+/// Fewer work-items leave fewer partial results to merge, but a large GPU needs about this many.
+constexpr std::int64_t kEnoughItems = 1 << 18;
 
 /// What all the passes of one step have in common.
 struct Reduction {
@@ -62,8 +64,6 @@ Way wayOf(const Pass& pass, bool isFirst) {
 }
 
 std::int64_t depthOf(const Pass& pass, Way way) {
-    // Deeper blocks leave fewer partial results, but a large GPU needs about this many work-items.
-    constexpr std::int64_t kEnoughItems = 1 << 17;
     if (way == Way::Runs) {
         return pass.inner == 1 ? 1 << 16 : 1 << 15;
     }
@@ -118,6 +118,7 @@ public:
         switch (wayOf(pass_, isFirst_)) {
         case Way::Columns:
             source.define("COLUMNS", 1)
+                .define("FEW_ROWS", isFirst_ && pass.length <= 16 ? pass.length : 0)
                 .define("ALIGNED", pass.inner % kLanes == 0 ? 1 : 0)
                 .define("ALIGNED_OUTPUT", "ALIGNED");
             items = blocks * divideUp(pass.inner, kLanes * vectors);
@@ -127,10 +128,7 @@ public:
             items = divideUp(pass.outer, kLanes * vectors);
             break;
         case Way::Runs: {
-            // Each member of a team takes at least eight turns. That goes by the whole pass, never by a tile.
-            const auto turns = static_cast<std::uint64_t>(std::min(pass_.length, pass_.depth) / kLanes);
-            const auto team = static_cast<std::int64_t>(
-                std::clamp<std::uint64_t>(std::bit_floor(turns / (isFirst_ ? 8 : 1)), 1, group));
+            const std::int64_t team = std::min<std::int64_t>(teamSize(), group);
             const bool isAligned = pass.outer == 1 || pass.length * pass.inner % kLanes == 0;
             source.define("INNER", pass.inner)
                 .define("TEAM", team)
@@ -156,6 +154,15 @@ protected:
     }
 
 private:
+    /// How many work-items would share a run. It goes by the whole pass, never by a tile.
+    std::int64_t teamSize() const {
+        constexpr std::int64_t kWarp = 32;
+        const std::int64_t turns = std::min(pass_.length, pass_.depth) / kLanes;
+        const std::int64_t wanted = std::max(kWarp, kEnoughItems / (output().size.n * output().size.h));
+        const std::int64_t most = std::max<std::int64_t>(1, turns / (isFirst_ ? 8 : 1));
+        return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::min(wanted, most))));
+    }
+
     ProgramSource commonSource() const {
         const ReductionKind kind = reduction_.kind;
         return ProgramSource(input(), output())
