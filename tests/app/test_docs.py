@@ -53,6 +53,18 @@ class Docs(ProgramTest):
         np.testing.assert_array_equal(tifffile.imread(self.folder / "graded/a.tif"), 65535 - scan)
         np.testing.assert_array_equal(self.load("gained.npy"), np.float32(self.photo) * 3)
 
+    def test_branches(self):
+        dark, flat = np.float32(self.photo // 8), np.float32(300)
+        self.save("dark.npy", dark)
+        self.save("flat.npy", flat)
+        for folder, values in (("photos", self.photo), ("masks", self.photo[..., 0] > 127)):
+            (self.folder / folder).mkdir()
+            Image.fromarray(values).save(self.folder / folder / "a.png")
+        self.run_commands_of("branches.md")
+        np.testing.assert_array_equal(self.load("corrected.npz")["even"], (self.photo - dark) / (flat - dark) * 200)
+        masked = np.asarray(Image.open(self.folder / "masked/a.png"))
+        np.testing.assert_array_equal(masked, self.photo * (self.photo[..., :1] > 127))
+
     def test_tour(self):
         (self.folder / "photo.png").unlink()
         self.assertIn("identical", self.run_commands_of("tour.md"))
