@@ -22,6 +22,9 @@ endif()
 # References state their rounding exactly, so the compiler must not merge a multiply and an add.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 
+# A larger heap spares GCC most of its garbage collection.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=700000>)
+
 set(TENSORLOUPE_SANITIZERS "" CACHE STRING "The value of -fsanitize=, for a build that checks itself")
 if(TENSORLOUPE_SANITIZERS)
     add_compile_options(-fsanitize=${TENSORLOUPE_SANITIZERS} -fno-sanitize-recover=all -O1 -g1)
@@ -55,11 +58,29 @@ function(use_common_headers name)
     target_precompile_headers(${name} REUSE_FROM tl_headers)
 endfunction()
 
+# The rest is mostly templates that file after file instantiates again, so each folder is compiled as one unit.
+# Local names must therefore differ within a folder. Operations keep theirs, such as `prepare`, and stay apart.
+option(TENSORLOUPE_UNITY "Compile each folder as one unit" ON)
+function(compile_by_folder name)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ${TENSORLOUPE_UNITY} UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${name} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source ${sources})
+        file(STRINGS ${source} definitions REGEX "^const Operation& operations::")
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(GET folder FILENAME group)
+        if(NOT definitions)
+            set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+        endif()
+    endforeach()
+endfunction()
+
 # A static library of every source file in and below the current folder.
 function(add_folder_library name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+    compile_by_folder(${name})
 endfunction()
 
 add_subdirectory(kernels)

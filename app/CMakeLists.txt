@@ -1,14 +1,16 @@
 find_package(CLI11 REQUIRED)
+find_package(OpenCL REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
 add_executable(tensorloupe ${sources})
+compile_by_folder(tensorloupe)
 target_link_libraries(tensorloupe PRIVATE tl_ui tl_core CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(tensorloupe PRIVATE TL_VERSION="${PROJECT_VERSION}")
-target_precompile_headers(tensorloupe PRIVATE ${COMMON_HEADERS} <nlohmann/json.hpp>)
 # The commands only parse and print.
 target_compile_options(tensorloupe PRIVATE $<$<CONFIG:Release>:-O1>)
 
-add_executable(tensorloupe_kernel_host kernel_host/main.cpp)
-target_link_libraries(tensorloupe_kernel_host PRIVATE tl_devices)
+add_executable(tensorloupe_kernel_host kernel_host/main.cpp kernel_host/kernel_server.cpp)
+target_link_libraries(tensorloupe_kernel_host PRIVATE tl_devices OpenCL::OpenCL Qt6::Core)
+target_compile_options(tensorloupe_kernel_host PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(tensorloupe_kernel_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 add_dependencies(tensorloupe tensorloupe_kernel_host)

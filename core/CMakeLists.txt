@@ -4,5 +4,10 @@ foreach(folder base tensor io ops pipeline devices engine compare explain measur
     use_common_headers(tl_${folder})
 endforeach()
 
+# These only arrange the work, and would take far longer to optimise fully than that could ever save.
+foreach(folder base pipeline devices engine explain measure)
+    target_compile_options(tl_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
 add_library(tl_core INTERFACE)
 target_link_libraries(tl_core INTERFACE tl_explain tl_measure)

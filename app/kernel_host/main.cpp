@@ -2,8 +2,8 @@
 #include <cstdlib>
 #include <exception>
 
+#include "app/kernel_host/kernel_server.h"
 #include "core/base/number_text.h"
-#include "core/devices/opencl/kernel_server.h"
 
 int main(int argc, char** argv) {
     try {

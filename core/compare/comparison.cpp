@@ -9,24 +9,6 @@
 #include "core/ops/computation_kinds.h"
 
 namespace tl {
-namespace {
-
-/// The file in another order than the result's, where that makes its values match. A flat file's shape cannot
-/// show that, and nor can one with as many channels as rows and columns.
-std::optional<Expected> matchInOtherOrder(const Operand& result, const LoadedTensor& file,
-                                          const std::function<Tolerance(const Operand&)>& toleranceFor) {
-    const TensorDesc& desc = result.tensor.desc();
-    for (const TensorDesc& reading : desc.readings()) {
-        const Operand values = readAgainst(file, desc, reading.layout).values;
-        if (difference(result, values, toleranceFor(values), Counting::VerdictOnly).verdict() !=
-            Verdict::Different) {
-            return Expected{values, true};
-        }
-    }
-    return std::nullopt;
-}
-
-}  // namespace
 
 ErrorMetrics ErrorMetrics::of(const Operand& a, const Operand& b, const Tolerance& tolerance) {
     const Difference found = tl::difference(a, b, tolerance);
@@ -116,39 +98,49 @@ Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const 
     return comparison;
 }
 
-Comparison compareResult(const Record& a, const std::string& fileName, const LoadedTensor& file,
-                         const FileComparisonOptions& options) {
-    const Operand result(a.at(a.steps.size()), options.inputForm);
+FileReading readForComparison(const Operand& result, const std::optional<Derivation>& derivation,
+                              const LoadedTensor& file, const FileComparisonOptions& options) {
     const TensorDesc& desc = result.tensor.desc();
-    const std::optional<Derivation> derivation =
-        derivationOf(a.chain.steps, [&](int number) { return a.at(number); });
     const auto toleranceFor = [&](const Operand& values) {
         return fileTolerance(result, values, derivation, options.tolerance);
     };
-
+    const auto matches = [&](const Operand& values) {
+        return difference(result, values, toleranceFor(values), Counting::VerdictOnly).verdict() !=
+               Verdict::Different;
+    };
     Expected expected = readAgainst(file, desc, options.order);
     if (expected.values.tensor.desc().size != desc.size &&
         file.tensor.desc().elementCount() == desc.elementCount()) {
         desc.requireKnownLayout("the comparison");
     }
-    ErrorMetrics measures = ErrorMetrics::of(result, expected.values, toleranceFor(expected.values));
+    requireSameSize(desc, expected.values.tensor.desc());
+
+    // A flat file's shape cannot show its order, and nor can one with as many channels as rows and columns.
     const bool mayBeMisread = !options.order && (file.layoutIsGuessed || isFlat(file.tensor.desc())) &&
                               desc.size.c > 1 && desc.layout.rank() > 2 && !desc.isLayoutAmbiguous;
-    if (mayBeMisread && measures.difference.verdict() == Verdict::Different) {
-        if (std::optional<Expected> other = matchInOtherOrder(result, file, toleranceFor)) {
-            expected = std::move(*other);
-            measures = ErrorMetrics::of(result, expected.values, toleranceFor(expected.values));
+    if (mayBeMisread && !matches(expected.values)) {
+        for (const TensorDesc& reading : desc.readings()) {
+            if (const Operand values = readAgainst(file, desc, reading.layout).values; matches(values)) {
+                return {{values, true}, toleranceFor(values)};
+            }
         }
     }
+    return {expected, toleranceFor(expected.values)};
+}
 
+Comparison compareResult(const Record& a, const std::string& fileName, const LoadedTensor& file,
+                         const FileComparisonOptions& options) {
+    const Operand result(a.at(a.steps.size()), options.inputForm);
+    const auto [expected, tolerance] = readForComparison(
+        result, derivationOf(a.chain.steps, [&](int number) { return a.at(number); }), file, options);
     Comparison comparison{a,
                           std::nullopt,
                           fileName,
                           result,
                           expected.values,
                           {},
-                          measures,
-                          toleranceFor(expected.values).summary(),
+                          ErrorMetrics::of(result, expected.values, tolerance),
+                          tolerance.summary(),
                           expected.formAgainst(result),
                           a.notes()};
     for (const Note& note : file.notes) {

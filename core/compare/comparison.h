@@ -72,6 +72,17 @@ struct FileComparisonOptions {
     std::optional<StoredForm> inputForm;
 };
 
+/// A file's values as they are set against a result, and how far they may be from it.
+struct FileReading {
+    Expected expected;
+    Tolerance tolerance;
+};
+
+/// Reads the file in the result's order, or in another where only that makes its values match. Throws
+/// UserError where the sizes differ.
+FileReading readForComparison(const Operand& result, const std::optional<Derivation>& derivation,
+                              const LoadedTensor& file, const FileComparisonOptions& options = {});
+
 /// Throws UserError where the sizes differ.
 Comparison compareResult(const Record& a, const std::string& fileName, const LoadedTensor& file,
                          const FileComparisonOptions& options = {});

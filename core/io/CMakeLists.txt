@@ -4,6 +4,7 @@ add_subdirectory(images)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp arrays/*.cpp common/*.cpp images/*.cpp input/*.cpp tables/*.cpp)
 add_library(tl_io STATIC ${sources})
+compile_by_folder(tl_io)
 target_link_libraries(tl_io
     PUBLIC tl_tensor
     PRIVATE nlohmann_json::nlohmann_json PkgConfig::LIBZIP Qt6::Core ${CMAKE_DL_LIBS})

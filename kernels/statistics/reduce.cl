@@ -77,7 +77,7 @@ INLINE void reduce_strip(const __global IN* in, __global OUT* out, index_t first
                                     index_of_rows(top + first, pass));
         }
         const int end = min(first + CHUNK, rows);
-#pragma unroll(VECTORS == 1 ? 8 : 1)
+#pragma unroll(VECTORS == 1 ? (BYTES(IN) == 1 ? 16 : 8) : 1)
         for (int row = first + 1; row < end; ++row) {
             for (int i = 0; i < vectors; ++i) {
                 chunks[i] = EXTEND_CHUNK(chunks[i], in + row * pitch + 8 * i * ELEMENT_WORDS, count,
@@ -242,7 +242,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void reduce(const __
         }
         const int turns = min(CHUNK, (count - at - 8 * INNER) / TURN + 1);
         at += TURN;
-#pragma unroll 4
+#pragma unroll(INNER* BYTES(IN) == 1 ? 8 : 4)
         for (int turn = 1; turn < turns; ++turn, at += TURN) {
 #pragma unroll
             for (int i = 0; i < INNER; ++i) {

@@ -179,13 +179,11 @@ void ComparisonRunner::fetchPair(const Key& key) {
                     if (!file) {
                         return Pair{valuesOfA, valuesOfB};
                     }
-                    const Expected expected = readAgainst(*file, a->desc());
                     const auto derivation = derivationOf(
                         std::span(report->snapshot->chain.steps).first(node),
                         [&](int number) { return hostCopy(engine, report->nodes[number].result.tensor); });
-                    return Pair{valuesOfA, expected.values,
-                                fileTolerance(valuesOfA, expected.values, derivation),
-                                expected.formAgainst(valuesOfA)};
+                    const auto [expected, tolerance] = readForComparison(valuesOfA, derivation, *file);
+                    return Pair{valuesOfA, expected.values, tolerance, expected.formAgainst(valuesOfA)};
                 },
                 take, refuse);
         }),

@@ -6,9 +6,9 @@
 
 #include "core/devices/common/job.h"
 #include "core/devices/common/stopwatch.h"
+#include "core/devices/kernel_process/kernel_host.h"
 #include "core/devices/opencl/discovery.h"
 #include "core/devices/opencl/job_cache.h"
-#include "core/devices/opencl/kernel_host.h"
 #include "core/devices/opencl/launcher.h"
 #include "core/devices/opencl/traits.h"
 #include "core/devices/opencl/transfers.h"

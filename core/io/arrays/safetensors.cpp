@@ -11,7 +11,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kLengthBytes = 8;
-constexpr std::int64_t kMaxHeaderBytes = 100'000'000;
+constexpr std::int64_t kMaxJsonBytes = 100'000'000;
 constexpr const char* kMetadata = "__metadata__";
 constexpr const char* kLayoutKey = "tensorloupe.layout";
 /// "true" or "false", and then the kind. Where only the first is there, alpha is straight.
@@ -26,7 +26,7 @@ struct Entry {
     std::array<std::int64_t, 2> byteRange{};
 };
 
-struct Header {
+struct Contents {
     std::vector<Entry> entries;
     std::map<std::string, std::string> metadata;
 };
@@ -36,8 +36,8 @@ std::string keySuffix(const std::string& name, std::size_t tensorCount) {
     return tensorCount == 1 ? "" : "." + name;
 }
 
-Header parseHeader(const Json& json) {
-    Header header;
+Contents parseContents(const Json& json) {
+    Contents header;
     for (const auto& [name, value] : json.items()) {
         if (name != kMetadata) {
             header.entries.push_back({name, value.at("dtype"), value.at("shape"), value.at("data_offsets")});
@@ -52,13 +52,13 @@ Header parseHeader(const Json& json) {
     return header;
 }
 
-Header readHeader(InputFile& file) {
+Contents readContents(InputFile& file) {
     const std::int64_t length = file.readLength(kLengthBytes);
-    if (length > kMaxHeaderBytes) {
+    if (length > kMaxJsonBytes) {
         throw UserError(fmt::format("its header declares {} bytes; the limit is 100 MB", length));
     }
     try {
-        Header header = parseHeader(Json::parse(file.readString(length)));
+        Contents header = parseContents(Json::parse(file.readString(length)));
         for (const Entry& entry : header.entries) {
             file.require(entry.byteRange[1]);
         }
@@ -70,7 +70,7 @@ Header readHeader(InputFile& file) {
 
 StoredArray readSafetensors(const FileRef& ref, const InputOptions& /*options*/) {
     InputFile file(ref.path);
-    Header header = readHeader(file);
+    Contents header = readContents(file);
     std::vector<std::string> names;
     std::ranges::transform(header.entries, std::back_inserter(names), &Entry::name);
     const Entry& entry = header.entries[pickEntry(names, ref.entry, "tensors")];
@@ -102,7 +102,7 @@ StoredArray readSafetensors(const FileRef& ref, const InputOptions& /*options*/)
 std::vector<FileEntry> listSafetensors(const std::filesystem::path& path) {
     InputFile file(path);
     std::vector<FileEntry> entries;
-    for (const Entry& entry : readHeader(file).entries) {
+    for (const Entry& entry : readContents(file).entries) {
         const StoredTraits* traits = findStoredType(&StoredTraits::safetensorsCode, entry.typeCode);
         entries.push_back({entry.name, entry.shape, traits ? std::string(traits->name) : entry.typeCode});
     }

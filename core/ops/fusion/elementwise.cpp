@@ -4,11 +4,7 @@
 #include "core/ops/tile.h"
 
 namespace tl {
-namespace {
-
-constexpr int kLanes = 8;
-
-}  // namespace
+namespace {}  // namespace
 
 std::vector<Snippet> ElementwiseComputation::checkedSnippets(std::size_t place) const {
     std::vector<Snippet> all;
@@ -68,10 +64,11 @@ std::vector<Schedule> ElementwiseComputation::schedules(const DeviceTraits& devi
     // A multiple of 3, so that each work-item of an RGB image stays in step with the channels.
     constexpr int kGroup = 192;
     if (device.isCpu || device.maxGroupSize < kGroup) {
-        return {{"chunks", {1, 1}, {kLanes, device.isCpu ? 2048 : 8}}};
+        return {{"chunks", {1, 1}, {kVectorLanes, device.isCpu ? 2048 : 8}}};
     }
     // Each work-item has about 64 bytes under way.
-    return {{"vectors", {kGroup, 1}, {kLanes, sizeOf(input().dtype) + sizeOf(output().dtype) > 2 ? 2 : 4}}};
+    return {
+        {"vectors", {kGroup, 1}, {kVectorLanes, sizeOf(input().dtype) + sizeOf(output().dtype) > 2 ? 2 : 4}}};
 }
 
 std::vector<Schedule> ElementwiseComputation::variations(const DeviceTraits& device) const {
@@ -100,7 +97,8 @@ DevicePlan ElementwiseComputation::plan(const Schedule& schedule, const Tile& /*
         .define("VECTORS", schedule.item[1])
         .include("fusion/elementwise.cl");
 
-    const std::int64_t groups = divideUp(count, std::int64_t{kLanes} * schedule.item[1] * schedule.group[0]);
+    const std::int64_t groups =
+        divideUp(count, std::int64_t{kVectorLanes} * schedule.item[1] * schedule.group[0]);
     return {{{source.text(),
               "elementwise",
               {KernelArgument::input(), KernelArgument::output(), KernelArgument::constants(steps.words()),

@@ -9,7 +9,6 @@
 namespace tl {
 namespace {
 
-constexpr std::int64_t kLanes = 8;
 /// Every group copies them, so larger constants cost more to stage than they save.
 constexpr std::size_t kMaxLocalWords = 1024;
 
@@ -32,7 +31,7 @@ SnippetSet::SnippetSet(std::vector<Snippet> snippets, std::int64_t channels)
         std::string& arguments = arguments_.emplace_back();
         for (const std::vector<std::uint32_t>& values : snippet.perChannel) {
             arguments += fmt::format(", per_channel(constants + {}, {{0}})", words_.size());
-            for (std::int64_t i = 0; i < channels_ + kLanes - 1; ++i) {
+            for (std::int64_t i = 0; i < channels_ + kVectorLanes - 1; ++i) {
                 words_.push_back(values[i % channels_]);
             }
         }

@@ -10,6 +10,9 @@ namespace tl {
 
 class ProgramSource;
 
+/// The elements in the vectors that per-element kernels work on.
+inline constexpr int kVectorLanes = 8;
+
 /// The kernel code of a per-element step: a function STEP from a vector of IN to a vector of OUT. After the
 /// values, it takes one uint8 for each of `perChannel`, and then a pointer to `constants` if there are any.
 struct Snippet {

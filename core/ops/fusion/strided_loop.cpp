@@ -9,7 +9,6 @@ namespace tl {
 namespace {
 
 constexpr std::string_view kVariant = "strided";
-constexpr std::int64_t kLanes = 8;
 constexpr std::int64_t kAnyStep = -1;
 
 /// As in strided_common.cl.
@@ -66,7 +65,7 @@ void describeAccess(ProgramSource& source, DType type, const KernelOperand& oper
     const std::int64_t step = operand.steps[0];
     const bool isInterleaved =
         step > 1 && step == channels && operand.channelStep == 1 && step <= StridedLoop::kMostInterleaved;
-    const auto isWhole = [](std::int64_t elements) { return elements % kLanes == 0; };
+    const auto isWhole = [](std::int64_t elements) { return elements % kVectorLanes == 0; };
     const bool isAligned = isWhole(operand.offset) &&
                            std::all_of(operand.steps.begin() + 1, operand.steps.end(), isWhole) &&
                            (isInterleaved || channels == 1 || isWhole(operand.channelStep));
@@ -156,15 +155,15 @@ void LoopBody::add(std::string_view statement) {
 std::vector<Schedule> StridedLoop::schedules(const DeviceTraits& device) {
     constexpr int kGroup = 128;
     if (device.isCpu) {
-        return {{kVariant, {1, 1}, {kLanes, 2048}}};
+        return {{kVariant, {1, 1}, {kVectorLanes, 2048}}};
     }
-    return {{kVariant, {std::min(kGroup, device.maxGroupSize), 1}, {kLanes, 4}}};
+    return {{kVariant, {std::min(kGroup, device.maxGroupSize), 1}, {kVectorLanes, 8}}};
 }
 
 std::vector<Schedule> StridedLoop::variations(const DeviceTraits& device) {
     const Schedule usual = schedules(device).front();
     return device.isCpu ? variationsOf(usual, device, {{1, 1}}, {512, 8192})
-                        : variationsOf(usual, device, {{64, 1}, {128, 1}, {192, 1}}, {1, 2, 4, 8});
+                        : variationsOf(usual, device, {{64, 1}, {128, 1}, {192, 1}}, {4, 8, 16});
 }
 
 bool StridedLoop::runs(const Schedule& schedule) {
@@ -257,16 +256,17 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
             fmt::format("const __global {}* qualifier {}", nameOf(inputs[i].type), names.back()));
         launch.arguments.push_back(KernelArgument::input(inputs[i].input));
     }
-    // A GPU's schedule says how many vectors of bytes a work-item has under way. Wider ones count for more.
+    // A GPU's schedule says how many vectors of bytes a work-item reads and writes. Wider ones count for
+    // more.
     std::int64_t vectors = schedule.item[1];
     if (schedule.group[0] > 1) {
         std::int64_t bytes = 0;
-        for (const StridedView& view : std::span(views).first(body.operands_.size())) {
+        for (const StridedView& view : views) {
             bytes += sizeOf(view.type);
         }
         constexpr int kShortBody = 24;
         const bool isLight = body.names_ <= kShortBody && (!isUnrolled || box.size.c == 1);
-        vectors = isLight ? divideUp(vectors, std::max<std::int64_t>(1, bytes)) : 1;
+        vectors = isLight ? std::max<std::int64_t>(1, vectors / bytes) : 1;
     }
     describeAccess(source, output.type, nest.operands.back(),
                    isUnrolled && output.channels == box.size.c ? box.size.c : 0);
@@ -284,10 +284,10 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
                              argumentFor(nest, box.origin, body.scalars_)});
     const std::int64_t length = nest.lengths.front();
     const std::int64_t rows = productOf(nest.lengths) / length;
-    launch.items[0] =
-        schedule.group[0] == 1
-            ? rows * divideUp(length, kLanes * vectors)
-            : divideUp(rows * divideUp(length, kLanes), vectors * schedule.group[0]) * schedule.group[0];
+    launch.items[0] = schedule.group[0] == 1
+                          ? rows * divideUp(length, kVectorLanes * vectors)
+                          : divideUp(rows * divideUp(length, kVectorLanes), vectors * schedule.group[0]) *
+                                schedule.group[0];
     return launch;
 }
 

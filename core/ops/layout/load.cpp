@@ -11,7 +11,8 @@ const Parameter kFile{
     .key = "file",
     .label = "File",
     .help = "An image or tensor, or FILE#name. {name} stands for the stem of the chain's input.",
-    .kind = ParameterKind::TensorFile};
+    .kind = ParameterKind::TensorFile,
+    .whenAbsent = "none; it is required"};
 const Parameter kLayout{.key = "layout",
                         .label = "Layout",
                         .help = "Its axes, such as chw, or c for one value for each channel.",

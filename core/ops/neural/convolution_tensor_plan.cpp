@@ -15,7 +15,7 @@ namespace {
 // In each, a group is warps of 32 across and down, and an item is a warp's output channels and pixels.
 constexpr std::string_view kPatch = "tensor_patch";
 constexpr std::string_view kWindow = "tensor_window";
-constexpr std::string_view kGemm = "tensor_gemm";
+constexpr std::string_view kTensorGemm = "tensor_gemm";
 constexpr int kWarp = 32;
 constexpr int kTileDepth = 64;
 
@@ -25,7 +25,7 @@ int warpsAcross(const Schedule& schedule) {
 
 /// The output channels that a group sums at once.
 int blockOf(const Schedule& schedule) {
-    return schedule.item[0] * (schedule.variant == kGemm ? warpsAcross(schedule) : 1);
+    return schedule.item[0] * (schedule.variant == kTensorGemm ? warpsAcross(schedule) : 1);
 }
 
 /// What a group of the patch or the window kernel computes, and what it reads for that.
@@ -123,7 +123,7 @@ std::vector<Schedule> gemmSchedules(const Convolution& layer, const DeviceTraits
     constexpr std::size_t kMostTiles = 10;
     std::multimap<double, Schedule> byTime;
     for (const int channels : {32, 48, 64, 112}) {
-        for (const Schedule& schedule : variationsOf({kGemm, {}, {channels, 0}}, device,
+        for (const Schedule& schedule : variationsOf({kTensorGemm, {}, {channels, 0}}, device,
                                                      {{32, 4}, {64, 2}, {64, 4}, {128, 2}}, {32, 48, 64})) {
             // A work-item has room for 128 sums.
             if (schedule.item[0] * schedule.item[1] <= 128 * kWarp) {
@@ -260,7 +260,7 @@ KernelArgument paddedBias(const Convolution& layer, std::int64_t block) {
 }
 
 bool usesTensorCores(const Schedule& schedule) {
-    return schedule.variant == kPatch || schedule.variant == kWindow || schedule.variant == kGemm;
+    return schedule.variant == kPatch || schedule.variant == kWindow || schedule.variant == kTensorGemm;
 }
 
 DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, const Tile& in,

@@ -5,7 +5,7 @@
 namespace tl {
 namespace {
 
-constexpr std::string_view kPatch = "wgmma_patch";
+constexpr std::string_view kWgmmaPatch = "wgmma_patch";
 constexpr int kPixelHalves = 4;
 constexpr int kTileWidth = 8;
 
@@ -49,14 +49,14 @@ std::vector<Schedule> wgmmaPatchSchedules(const Convolution& layer, const Device
     constexpr std::array<std::array<int, 2>, 3> kArrangements{{{4, 128}, {3, 128}, {6, 64}}};
     std::vector<Schedule> all;
     for (const auto [warpgroups, pixels] : kArrangements) {
-        all.push_back({kPatch, {kWarpgroup, warpgroups}, {kProductHeight, pixels}});
+        all.push_back({kWgmmaPatch, {kWarpgroup, warpgroups}, {kProductHeight, pixels}});
         all.back().persistentGroups = device.computeUnits;
     }
     return all;
 }
 
 bool usesWgmmaPatch(const Schedule& schedule) {
-    return schedule.variant == kPatch;
+    return schedule.variant == kWgmmaPatch;
 }
 
 DevicePlan wgmmaPatchPlan(const Convolution& layer, const Schedule& schedule, const Tile& in,

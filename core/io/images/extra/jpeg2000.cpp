@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kCodestreamStart = "\xFF\x4F\xFF\x51";
 constexpr std::string_view kContainerStart("\0\0\0\x0CjP  ", 8);
 
-UserError unreadable(const std::string& kind) {
+UserError unreadableJpeg2000(const std::string& kind) {
     return UserError{"JPEG 2000 with " + kind + " cannot be read; convert it with opj_decompress"};
 }
 
@@ -53,7 +53,7 @@ public:
                 return other.w != first.w || other.h != first.h || other.prec != first.prec ||
                        other.sgnd != first.sgnd;
             })) {
-            throw unreadable("channels that differ in size, depth or sign");
+            throw unreadableJpeg2000("channels that differ in size, depth or sign");
         }
         Page page{.type = integerType(static_cast<int>(first.prec), first.sgnd != 0),
                   .shape = {first.h, first.w, std::ssize(components)},
@@ -68,7 +68,7 @@ public:
         if (isYCbCr() && page.type == StoredType::U8 && first.prec == 8 && components.size() == 3) {
             page.notes.emplace_back("YCbCr is converted to RGB");
         } else if (image_->color_space >= OPJ_CLRSPC_SYCC) {
-            throw unreadable("CMYK, or YCbCr of other than three 8-bit channels,");
+            throw unreadableJpeg2000("CMYK, or YCbCr of other than three 8-bit channels,");
         }
         return {page};
     }

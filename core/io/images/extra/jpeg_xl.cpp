@@ -15,7 +15,7 @@ void require(JxlDecoderStatus status, JxlDecoderStatus wanted = JXL_DEC_SUCCESS)
     }
 }
 
-UserError unreadable(const std::string& kind) {
+UserError unreadableJxl(const std::string& kind) {
     return UserError{"JPEG XL with " + kind + " cannot be read; convert it with djxl"};
 }
 
@@ -76,10 +76,10 @@ private:
     Page describe() const {
         const int bits = static_cast<int>(info_.bits_per_sample);
         if (info_.num_extra_channels > (hasAlpha() ? 1U : 0U)) {
-            throw unreadable("CMYK, or other extra channels than alpha,");
+            throw unreadableJxl("CMYK, or other extra channels than alpha,");
         }
         if (!isFloat() && bits > 16) {
-            throw unreadable("integers of more than 16 bits");
+            throw unreadableJxl("integers of more than 16 bits");
         }
         Page page{.type = integerType(bits, false),
                   .shape = {info_.ysize, info_.xsize, channels()},
@@ -99,7 +99,7 @@ private:
         if (info_.uses_original_profile == 0 &&
             JxlDecoderGetColorAsEncodedProfile(decoder(), nullptr, JXL_COLOR_PROFILE_TARGET_ORIGINAL,
                                                &encoding) != JXL_DEC_SUCCESS) {
-            throw unreadable("lossy compression and an ICC profile");
+            throw unreadableJxl("lossy compression and an ICC profile");
         }
         return page;
     }

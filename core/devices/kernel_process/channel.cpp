@@ -1,4 +1,4 @@
-#include "core/devices/opencl/channel.h"
+#include "core/devices/kernel_process/channel.h"
 
 #include <cerrno>
 

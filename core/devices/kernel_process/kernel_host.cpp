@@ -1,4 +1,4 @@
-#include "core/devices/opencl/kernel_host.h"
+#include "core/devices/kernel_process/kernel_host.h"
 
 #include <csignal>
 #include <cstring>
@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 
 #include "core/base/errors.h"
-#include "core/devices/opencl/channel.h"
-#include "core/devices/opencl/kernel_server.h"
+#include "core/devices/kernel_process/channel.h"
+#include "core/devices/kernel_process/messages.h"
 
 namespace tl::opencl {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/devices/opencl/kernel_server.h"
+#include "app/kernel_host/kernel_server.h"
 
 #include <QRegularExpression>
 #include <algorithm>
@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 #include "core/devices/common/stopwatch.h"
-#include "core/devices/opencl/channel.h"
+#include "core/devices/kernel_process/channel.h"
+#include "core/devices/kernel_process/messages.h"
 #include "core/devices/opencl/discovery.h"
 #include "core/devices/opencl/launcher.h"
 

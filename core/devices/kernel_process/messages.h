@@ -4,7 +4,7 @@
 
 #include "core/tensor/tensor_desc.h"
 
-// The child process of a KernelHost, and what the two send each other.
+// What a KernelHost and its child process send each other.
 // The child answers twice: once the kernel is built, and once it has run. Each answer starts with an error
 // text.
 namespace tl::opencl {
@@ -20,8 +20,5 @@ struct KernelTimes {
     double compileMs = 0;
     std::int64_t unwritten = 0;
 };
-
-/// Answers on the standard input, which is the socket, until that closes.
-void serveKernels(int deviceIndex);
 
 }  // namespace tl::opencl
