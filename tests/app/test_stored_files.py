@@ -11,6 +11,8 @@ PIPELINE = FIXTURES / "pipeline_v1.json"
 RECORD = FIXTURES / "record_v1.npz"
 # Likewise, of an inversion, a blur and a resize on 8×8 RGBA noise.
 ALPHA_RECORD = FIXTURES / "record_v1_alpha.npz"
+# On PoCL, of a 2×3×2×5×6 array that it folded, through a table from a file, a quarter turn and a kernel.
+STACK_RECORD = FIXTURES / "record_v1_stack.npz"
 
 
 class StoredFiles(ProgramTest):
@@ -31,6 +33,14 @@ class StoredFiles(ProgramTest):
         chain = steps("lut curve=invert", "gaussian_blur weigh_alpha=false",
                       "resize size=5 weigh_alpha=false")
         self.call("compare", ALPHA_RECORD, *chain, "--against", ALPHA_RECORD)
+
+    def test_a_version_1_record_of_a_folded_stack_and_a_kernel_still_matches(self):
+        verdict = self.answer("compare", STACK_RECORD, "--against", STACK_RECORD, "--allow-kernels")
+        self.assertEqual([step["mismatches"] for step in verdict["steps"]], [0, 0, 0])
+        # The same array now keeps its five axes, and is still that record's input.
+        with np.load(STACK_RECORD) as record:
+            self.save("stack.npy", record["input"].reshape(2, 3, 2, 5, 6))
+        self.call("compare", "stack.npy", "--against", STACK_RECORD, "--allow-kernels")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,10 @@ std::filesystem::path dataDir() {
     return TL_DATA_DIR;
 }
 
+std::filesystem::path storedFile(const char* name) {
+    return std::filesystem::path(TL_STORED_FILES) / name;
+}
+
 std::filesystem::path programPath() {
     return TL_PROGRAM;
 }

@@ -6,6 +6,8 @@ namespace tl::test {
 
 /// Public vectors and image files. The folder may be absent.
 std::filesystem::path dataDir();
+/// What released versions wrote.
+std::filesystem::path storedFile(const char* name);
 /// The built `tensorloupe`.
 std::filesystem::path programPath();
 

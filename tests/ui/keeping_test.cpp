@@ -1,3 +1,4 @@
+#include <QAction>
 #include <QDir>
 #include <QMessageBox>
 #include <QPushButton>
@@ -5,6 +6,7 @@
 
 #include "core/io/files.h"
 #include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/step_text.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
 
@@ -143,6 +145,23 @@ void WindowTest::movedFilesAreRelinked() {
     QVERIFY(!isShowing(ui, "relink notice"));
     ui.press("Ctrl+Z");
     QVERIFY(ui.words("relink notice").contains("1 other file"));
+}
+
+void WindowTest::theSettingsOfVersion1AreKept() {
+    // That window had the light theme, no timings, and a blur and a half turn.
+    QSettings().sync();
+    writeFile(QSettings().fileName().toStdString(), contentsOf(storedFile("settings_v1.conf")).toStdString());
+    QSettings().sync();
+    Driver ui({.device = "reference"}, Driver::Settings::Kept);
+    const auto action = [&](const QString& text) {
+        const QList<QAction*> all = ui.window().findChildren<QAction*>();
+        return *std::ranges::find(all, text, &QAction::text);
+    };
+    QVERIFY(action("&Light Theme")->isChecked());
+    QVERIFY(ui.window().findChild<QWidget*>("Timings")->isHidden());
+    action("Restore the Last &Chain")->trigger();
+    const std::vector stored{parseStep("gaussian_blur sigma=3"), parseStep("orient rotate=180")};
+    QTRY_VERIFY_WITH_TIMEOUT(ui.document().steps() == stored, kPatienceMs);
 }
 
 void WindowTest::damagedSettingsAreRebuilt() {

@@ -79,6 +79,7 @@ private slots:
     static void aRawFilesOptionsAreRestoredForItAlone();
     static void aKilledWindowsChainIsOffered();
     static void movedFilesAreRelinked();
+    static void theSettingsOfVersion1AreKept();
     static void damagedSettingsAreRebuilt();
 };
 

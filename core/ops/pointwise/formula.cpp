@@ -111,6 +111,13 @@ public:
                    return leaf.channel || (read.elementCount() > 1 && !isLikeFirst);
                });
     }
+    std::int64_t bytesMoved() const override {
+        std::int64_t bytes = output().byteCount();
+        for (std::size_t i = 0; i < inputs().size(); ++i) {
+            bytes += reads(leaves_, i) ? inputs()[i].byteCount() : 0;
+        }
+        return bytes;
+    }
     std::vector<std::string> warnings() const override {
         std::vector<std::string> all;
         for (std::size_t i = 1; i < inputs().size(); ++i) {
