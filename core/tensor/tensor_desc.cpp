@@ -1,13 +1,13 @@
 #include "core/tensor/tensor_desc.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "core/base/errors.h"
-#include <numeric>
-#include <utility>
 
 namespace tl {
 namespace {

@@ -13,7 +13,9 @@ INLINE void apply_matrix(float8* colors, const __global float* rows) {
 
 // A colour with an infinity or NaN in it has no hue, so all of its results are NaN.
 INLINE int8 has_hue(const float8* colors) {
-    return IS_FLOAT ? (fabs(colors[0]) < INFINITY) & (fabs(colors[1]) < INFINITY) & (fabs(colors[2]) < INFINITY) : -1;
+    return IS_FLOAT
+               ? (fabs(colors[0]) < INFINITY) & (fabs(colors[1]) < INFINITY) & (fabs(colors[2]) < INFINITY)
+               : -1;
 }
 
 // Hue hangs on small differences, so integers are first taken back to their whole `levels`.

@@ -1,7 +1,7 @@
 // Counts the values that a step does not get through whole, for the notes of a run.
 //
-// COUNTERS        how many counts there are: one for each fault of each fused step. With 0, nothing is counted
-// COUNTER_COPIES  how many copies of them the work-groups share, so that few wait for the same word
+// COUNTERS        how many counts there are: one for each fault of each fused step. With 0, nothing is
+// counted COUNTER_COPIES  how many copies of them the work-groups share, so that few wait for the same word
 //
 // A work-item counts in its own vectors, a lane for each of eight elements, and adds them up once at its end.
 
@@ -17,8 +17,8 @@
 
 // `faulty` is the result of a comparison, which is -1 where it holds.
 INLINE void add_to_tally(int8* tally, int8 faulty) {
-    // Subtracting it, or masking it with a constant, would compile to a widening of booleans that Oclgrind gets
-    // wrong.
+    // Subtracting it, or masking it with a constant, would compile to a widening of booleans that Oclgrind
+    // gets wrong.
     *tally += faulty & (int8)min((int)get_global_size(0), 1);
 }
 
@@ -34,7 +34,8 @@ INLINE void submit_tallies(const int8* tallies, __global uint* counters) {
     }
 }
 
-// The results that round to an integer type's values lie from the first of these up to, but not at, the second.
+// The results that round to an integer type's values lie from the first of these up to, but not at, the
+// second.
 #define u8_rounds_from (float2)(-0.5f, 255.5f)
 #define s8_rounds_from (float2)(-128.5f, 127.5f)
 #define u16_rounds_from (float2)(-0.5f, 65535.5f)

@@ -3,7 +3,8 @@
 typedef VECTOR(IN) Values;
 typedef VECTOR(OUT) Results;
 
-// The squares of floats can leave their range, so both sides are first divided by the longer one's power of two.
+// The squares of floats can leave their range, so both sides are first divided by the longer one's power of
+// two.
 INLINE float8 length_of(float8 x, float8 y) {
     const float8 longer = max(fabs(x), fabs(y));
     const int8 exponent = clamp(as_int8(longer) & 0x7F800000, (int8)0x00800000, (int8)0x7E800000);
@@ -26,7 +27,8 @@ INLINE Results of_window(const Values* values, int8* tallies, int8 wanted) {
     const float8 rising = at[2] - at[6];
     const float8 across = fma(at[5] - at[3], 2.0f, falling + rising);
     const float8 down = fma(at[7] - at[1], 2.0f, falling - rising);
-    float8 result = HEADROOM > 1.0f ? length_of(across, down) * HEADROOM : sqrt(fma(across, across, down * down));
+    float8 result =
+        HEADROOM > 1.0f ? length_of(across, down) * HEADROOM : sqrt(fma(across, across, down * down));
     if (IS_FLOAT) {
         // As in hypot, an infinite side wins over NaN.
         result = (fabs(across) == INFINITY) | (fabs(down) == INFINITY) ? (float8)INFINITY : result;

@@ -126,5 +126,6 @@ __kernel void filter_margins(const __global IN* restrict in, __global OUT* restr
     const float8 result = finish(sum, filter);
     TALLY_RESULTS(result, tallied_lanes(index, 1, planes));
     SUBMIT_TALLIES;
-    out[((index_t)get_global_id(2) * planes.out_rows + y) * planes.row_length + index] = FROM_FLOAT(OUT)(result.s0);
+    out[((index_t)get_global_id(2) * planes.out_rows + y) * planes.row_length + index] =
+        FROM_FLOAT(OUT)(result.s0);
 }

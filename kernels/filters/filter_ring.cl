@@ -61,8 +61,7 @@ INLINE void accumulate(float8* sums, const __local float* line, const __global f
 #if defined(__AVX2__) && PASTE(IS_BYTE_, OUT)
 // The processor's own instructions saturate and pack four vectors at once, in a third of the time.
 INLINE int8 rounded(float8 sum, Filter filter) {
-    return __builtin_ia32_cvtps2dq256(
-        __builtin_ia32_minps256((float8)255.0f, finish(sum, filter)));
+    return __builtin_ia32_cvtps2dq256(__builtin_ia32_minps256((float8)255.0f, finish(sum, filter)));
 }
 
 INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
@@ -80,8 +79,7 @@ INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
 INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
 #pragma unroll
     for (int i = 0; i < SUMS; ++i) {
-        const VECTOR(OUT) results =
-            FROM_FLOAT8(OUT)(finish(sums[i], filter));
+        const VECTOR(OUT) results = FROM_FLOAT8(OUT)(finish(sums[i], filter));
         STORE_ANYWHERE(8, results, to + 8 * i);
     }
 }
@@ -94,8 +92,7 @@ INLINE void store_sums(const float8* sums, __global OUT* to, int count, Filter f
     }
 #pragma unroll
     for (int i = 0; i < SUMS; ++i) {
-        store_lanes(FROM_FLOAT8(OUT)(finish(sums[i], filter)), to + i * 8,
-                    count - i * 8);
+        store_lanes(FROM_FLOAT8(OUT)(finish(sums[i], filter)), to + i * 8, count - i * 8);
     }
 }
 
@@ -168,7 +165,8 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
 #endif
 #pragma unroll
             for (int i = 0; i < SUMS; ++i) {
-                TALLY_RESULTS(finish(sums[i], filter), tallied_lanes(first + x + 8 * i, length - x - 8 * i, planes));
+                TALLY_RESULTS(finish(sums[i], filter),
+                              tallied_lanes(first + x + 8 * i, length - x - 8 * i, planes));
             }
             store_sums(sums, out + (index_t)out_y * planes.row_length + x, length - x, filter);
         }

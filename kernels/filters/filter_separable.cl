@@ -135,7 +135,8 @@ __kernel void filter_separable(const __global IN* restrict in, __global OUT* res
                 in + (index_t)rows[top + y + filter.height / 2] * planes.row_length + first + x + 8 * i;
             const float8 eight = ADDS_CENTER ? add_center(vload8(i, sums), center, length - x - 8 * i, filter)
                                              : vload8(i, sums);
-            TALLY_RESULTS(finish(eight, filter), tallied_lanes(first + x + 8 * i, length - x - 8 * i, planes));
+            TALLY_RESULTS(finish(eight, filter),
+                          tallied_lanes(first + x + 8 * i, length - x - 8 * i, planes));
             store_results(eight, out + (index_t)y * planes.row_length + x + 8 * i, length - x - 8 * i,
                           filter);
         }

@@ -44,7 +44,8 @@ __kernel void resize(const __global IN* restrict in, __global OUT* restrict out,
 #pragma unroll
             for (int i = 0; i < BURST; ++i) {
                 const int x = min(first + i * apart, target.size.w - 1);
-                TALLY_RESULTS(UNCLIPPED(sums[i]), LANES < (x == first + i * apart ? min(CHANNELS - c, 4) : 0));
+                TALLY_RESULTS(UNCLIPPED(sums[i]),
+                              LANES < (x == first + i * apart ? min(CHANNELS - c, 4) : 0));
                 store_four(FINISH(sums[i]), out + index_in(target, row.n, 0, row.y, x), c, target);
             }
         }

@@ -29,7 +29,8 @@ typedef int8 Sum;
 #define ROUNDED(sum) ((sum + (1 << (SHIFT - 1))) >> SHIFT)
 #define UNCLIPPED(sum) convert_float8(ROUNDED(sum))
 // OpenCV's two weights are never negative, so their sum stays in range.
-#define FINISH(sum) convert_uchar8(ARITHMETIC == PILLOW ? clamp(ROUNDED(sum), (Sum)0, (Sum)255) : ROUNDED(sum))
+#define FINISH(sum) \
+    convert_uchar8(ARITHMETIC == PILLOW ? clamp(ROUNDED(sum), (Sum)0, (Sum)255) : ROUNDED(sum))
 #endif
 
 typedef struct __attribute__((aligned(8))) {

@@ -13,8 +13,9 @@ __kernel void pool(const __global IN* restrict in, __global OUT* restrict out, T
         const int right = min(column * pool.stride_x - pool.left + pool.width, source.whole.w);
         const __global IN* corner = in + index_in(source, row.n, 0, top, left);
         FOR_EACH_FOUR(c) {
-#define TERM(y, x) \
-    term_of(load_four(corner + (y) * (index_t)source.stride.h + (x) * (index_t)source.stride.w, c, source), pool.shrink)
+#define TERM(y, x)                                                                                          \
+    term_of(load_four(corner + (y) * (index_t)source.stride.h + (x) * (index_t)source.stride.w, c, source), \
+            pool.shrink)
             Value pooled = KIND == AVERAGE ? (Value)0 : TERM(0, 0);
             if (bottom - top == 2 && right - left == 2) {
                 // The usual window, without the cost of two loops.

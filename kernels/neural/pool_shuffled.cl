@@ -22,8 +22,8 @@ INLINE VECTOR(OUT) result_of(Pooled pooled, float count, float shrink) {
 }
 
 INLINE void pool_row(const __global IN* in, __global OUT* out, Tile source, int start, int length,
-                     index_t top, int height, int width, float count, float shrink, const __global Term* terms,
-                     Shuffles shuffles) {
+                     index_t top, int height, int width, float count, float shrink,
+                     const __global Term* terms, Shuffles shuffles) {
     for (int first = start; first < length; first += 16) {
         Pooled pooled[2] = {(Pooled)0, (Pooled)0};
         for (int y = 0; y < height; ++y) {
@@ -38,7 +38,8 @@ INLINE void pool_row(const __global IN* in, __global OUT* out, Tile source, int 
                 }
             }
         }
-        store_unit(result_of(pooled[0], count, shrink), result_of(pooled[1], count, shrink), out + first, length - first);
+        store_unit(result_of(pooled[0], count, shrink), result_of(pooled[1], count, shrink), out + first,
+                   length - first);
     }
 }
 
@@ -77,7 +78,7 @@ __kernel void pool_shuffled(const __global IN* restrict in, __global OUT* restri
         done = target.stride.h / 16 * 16;
     }
 #endif
-    WITH_KNOWN(
-        shuffles, last_row,
-        pool_row(in, out, source, done, target.stride.h, top, height, pool.width, count, pool.shrink, terms, known));
+    WITH_KNOWN(shuffles, last_row,
+               pool_row(in, out, source, done, target.stride.h, top, height, pool.width, count, pool.shrink,
+                        terms, known));
 }

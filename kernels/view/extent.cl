@@ -25,6 +25,7 @@ __kernel void extent(const __global IN* restrict in, __global uint2* restrict ou
     }
     const uint4 four_largest = max(largest.lo, largest.hi);
     const uint4 four_counts = others.lo + others.hi;
-    out[get_global_id(0)] = (uint2)(max(max(four_largest.s0, four_largest.s1), max(four_largest.s2, four_largest.s3)),
-                                    four_counts.s0 + four_counts.s1 + four_counts.s2 + four_counts.s3);
+    out[get_global_id(0)] =
+        (uint2)(max(max(four_largest.s0, four_largest.s1), max(four_largest.s2, four_largest.s3)),
+                four_counts.s0 + four_counts.s1 + four_counts.s2 + four_counts.s3);
 }

@@ -1,4 +1,5 @@
 """The manual's commands run, and its generated page is current."""
+
 import json
 import os
 import struct
@@ -61,7 +62,9 @@ class Docs(ProgramTest):
             (self.folder / folder).mkdir()
             Image.fromarray(values).save(self.folder / folder / "a.png")
         self.run_commands_of("branches.md")
-        np.testing.assert_array_equal(self.load("corrected.npz")["even"], (self.photo - dark) / (flat - dark) * 200)
+        np.testing.assert_array_equal(
+            self.load("corrected.npz")["even"], (self.photo - dark) / (flat - dark) * 200
+        )
         masked = np.asarray(Image.open(self.folder / "masked/a.png"))
         np.testing.assert_array_equal(masked, self.photo * (self.photo[..., :1] > 127))
 

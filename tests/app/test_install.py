@@ -76,7 +76,8 @@ class Install(ProgramTest):
     def test_bash_completes(self):
         self.assertEqual(self.completions("co"), ["compare"])
         self.assertEqual(
-            self.completions("run", "--s"), ["--stored-orientation", "--step", "--set", "--skip-existing", "--shard"]
+            self.completions("run", "--s"),
+            ["--stored-orientation", "--step", "--set", "--skip-existing", "--shard"],
         )
         self.assertEqual(self.completions("run", "--o"), ["--output"])
         self.assertEqual(self.completions("bench", "--step", "space"), ["space_to_batch", "space_to_depth"])

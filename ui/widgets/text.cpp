@@ -107,7 +107,8 @@ QString channelName(const TensorDesc& desc, std::int64_t channel) {
 QStringList usualLayouts(std::size_t rank) {
     QStringList names{"w", "h", "c", "n", "hw", "nc", "hwc", "chw", "nhw", "nhwc", "nchw", "hwcn"};
     for (const char* image : {"hwc", "chw", "hw"}) {
-        names.append(QString(image).rightJustified(static_cast<qsizetype>(std::max<std::size_t>(rank, 4)), 'n'));
+        names.append(
+            QString(image).rightJustified(static_cast<qsizetype>(std::max<std::size_t>(rank, 4)), 'n'));
     }
     names.removeDuplicates();
     names.removeIf([rank](const QString& name) { return std::cmp_not_equal(name.size(), rank); });

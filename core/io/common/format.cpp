@@ -1,4 +1,5 @@
 #include "core/io/common/format.h"
+
 #include "core/tensor/layout_guess.h"
 
 namespace tl {

@@ -177,8 +177,8 @@ LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayo
         form = convertToTensorType(array, purpose);
     }
     const bool isGuessed = !chosenLayout && !array.layout;
-    TensorDesc desc =
-        describeArray(static_cast<DType>(array.type), array.shape, chosenLayout ? chosenLayout : array.layout);
+    TensorDesc desc = describeArray(static_cast<DType>(array.type), array.shape,
+                                    chosenLayout ? chosenLayout : array.layout);
     if (desc.shape() != array.shape) {
         array.notes.push_back(fmt::format("the stored shape, {}, is loaded as {}", formatShape(array.shape),
                                           formatShape(desc.shape())));
