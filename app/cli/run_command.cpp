@@ -65,6 +65,7 @@ void printTimes(const RunTimes& times, const Pipeline& pipeline) {
 
 std::string takenText(const BatchOutcome& outcome) {
     std::vector<std::string> parts;
+    parts.reserve(outcome.taken.size());
     for (const auto& [name, desc] : outcome.taken) {
         parts.push_back(fmt::format("{} ({})", name, desc.text()));
     }

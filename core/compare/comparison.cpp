@@ -22,7 +22,7 @@ Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step,
     if (step.state != StepState::Ready) {
         return {chosen.absolute.value_or(0), chosen.relative.value_or(0)};
     }
-    if (as<UsersKernel>(*step.computation)) {
+    if (is<UsersKernel>(*step.computation)) {
         // Nothing is known about the arithmetic of the user's own kernel.
         return isFloat(output.desc().dtype)
                    ? fileTolerance(output, output, {}, chosen)

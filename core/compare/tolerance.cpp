@@ -182,7 +182,7 @@ std::optional<Derivation> derivationOf(std::span<const ChainStep> steps,
             !isFloat(step.computation->output().dtype)) {
             break;
         }
-        if (!as<Rearrangement>(*step.computation) && !as<Reinterpretation>(*step.computation)) {
+        if (!is<Rearrangement>(*step.computation) && !is<Reinterpretation>(*step.computation)) {
             Derivation derivation{step.computation, {}, moves};
             std::ranges::transform(step.inputs, std::back_inserter(derivation.inputs), valuesAt);
             return derivation;

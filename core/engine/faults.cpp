@@ -26,7 +26,7 @@ FaultCounts overflowsOf(Device& device, const Job& job, const DeviceInputs& inpu
     FaultCounts counts;
     if (given.nonFinite == 0) {
         counts[RangeFault::Overflowed] = nonFinite;
-    } else if (!as<UsersKernel>(computation) &&
+    } else if (!is<UsersKernel>(computation) &&
                mayHaveFaults(computation, {-given.magnitude, given.magnitude})) {
         // Only the reference can tell what overflowed here from what was not finite before.
         counts = countFaults(computation, device.valuesOf(inputs), device.valuesOf(output), job.output.region)

@@ -192,7 +192,7 @@ FaultCounts Inspector::faultsOf(Engine& engine, const ChainStep& step, const std
     bool isAtRisk = made.atLimits + given.nans + given.infinities > 0;
     if (const auto* perElement = as<ElementwiseComputation>(computation)) {
         isAtRisk = failsChecks(*perElement, summary(inputs.front()));
-    } else if (as<BroadcastComputation>(computation)) {
+    } else if (is<BroadcastComputation>(computation)) {
         // A formula can make NaN of any values, and an integer does not show it.
         isAtRisk = !isFloat(computation.output().dtype) || made.nans + made.infinities > 0;
     }

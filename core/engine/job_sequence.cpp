@@ -14,7 +14,7 @@ namespace tl {
 namespace {
 
 template <class Work>
-auto namingTheSteps(const Device& device, const Job& job, Work work) {
+auto namingTheSteps(const Device& device, const Job& job, const Work& work) {
     try {
         return work();
     } catch (const DeviceError& error) {

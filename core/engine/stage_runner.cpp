@@ -45,7 +45,7 @@ HostValues StageRunner::run(std::span<const Stage> stages, const std::set<int>& 
 
 std::size_t StageRunner::runGroup(std::span<const Stage> stages, const std::set<int>& wanted) {
     const Stage& first = stages.front();
-    if (as<Reinterpretation>(*first.computation)) {
+    if (is<Reinterpretation>(*first.computation)) {
         startTiming(stages.first(1));
         times_.stages.back().schedule = kSharesMemory;
         values_.emplace(first.output(),

@@ -66,4 +66,9 @@ const Kind* as(const Computation& computation) {
     return dynamic_cast<const Kind*>(&computation);
 }
 
+template <class Kind>
+bool is(const Computation& computation) {
+    return as<Kind>(computation) != nullptr;
+}
+
 }  // namespace tl

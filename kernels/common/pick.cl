@@ -27,6 +27,25 @@ INLINE VECTOR(IN) pick8(const VECTOR(IN) * vectors, int count, int8 places) {
         bytes |= __builtin_ia32_pshufb128(as_char16(vectors[i]), as_char16(convert_short8(pairs)));
     }
     return __builtin_astype(bytes, VECTOR(IN));
+#elif defined(HAS_PTX) && BYTES(IN) == 1
+    // The compiler would take each word apart into bytes and put those together again.
+    int at[8];
+    vstore8(places, 0, at);
+    uint pairs[4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+        const uint2 first = as_uint2(vectors[at[2 * i] / 8]);
+        const uint2 second = as_uint2(vectors[at[2 * i + 1] / 8]);
+        asm("prmt.b32 %0, %1, %2, %3;"
+            : "=r"(pairs[i])
+            : "r"(at[2 * i] % 8 < 4 ? first.s0 : first.s1),
+              "r"(at[2 * i + 1] % 8 < 4 ? second.s0 : second.s1),
+              "r"(at[2 * i] % 4 + 16 * (4 + at[2 * i + 1] % 4)));
+    }
+    uint words[2];
+    asm("prmt.b32 %0, %1, %2, 0x5410;" : "=r"(words[0]) : "r"(pairs[0]), "r"(pairs[1]));
+    asm("prmt.b32 %0, %1, %2, 0x5410;" : "=r"(words[1]) : "r"(pairs[2]), "r"(pairs[3]));
+    return LOAD_WORDS8(IN)(words);
 #else
     return (VECTOR(IN))(pick(vectors, places.s0), pick(vectors, places.s1), pick(vectors, places.s2),
                         pick(vectors, places.s3), pick(vectors, places.s4), pick(vectors, places.s5),

@@ -6,8 +6,13 @@
 #define u8_operand u8_to_float8
 #define u16_operand u16_to_float8
 #else
-#define u8_operand(x) (as_float8(convert_uint8(x) | 0x4B000000) - 0x1p23f)
-#define u16_operand u8_operand
+INLINE float8 u8_operand(uchar8 x) {
+    const uint2 words = as_uint2(x);
+    return (float8)(byte_to_float(words.s0, 0), byte_to_float(words.s0, 1), byte_to_float(words.s0, 2),
+                    byte_to_float(words.s0, 3), byte_to_float(words.s1, 0), byte_to_float(words.s1, 1),
+                    byte_to_float(words.s1, 2), byte_to_float(words.s1, 3));
+}
+#define u16_operand(x) (as_float8(convert_uint8(x) | 0x4B000000) - 0x1p23f)
 #endif
 #define s8_operand s8_to_float8
 #define s16_operand s16_to_float8

@@ -77,7 +77,7 @@ INLINE void reduce_strip(const __global IN* in, __global OUT* out, index_t first
                                     index_of_rows(top + first, pass));
         }
         const int end = min(first + CHUNK, rows);
-#pragma unroll(VECTORS == 1 ? (BYTES(IN) == 1 ? 16 : 8) : 1)
+#pragma unroll(VECTORS == 1 ? 8 : 1)
         for (int row = first + 1; row < end; ++row) {
             for (int i = 0; i < vectors; ++i) {
                 chunks[i] = EXTEND_CHUNK(chunks[i], in + row * pitch + 8 * i * ELEMENT_WORDS, count,

@@ -71,6 +71,16 @@ bool keepsOnlyLowBits(const Step& step) {
     return step.values().contains("rescale") && step.values().contains("policy");
 }
 
+Tensor valuesAt(double scale, bool hasOutlier, const TensorDesc& desc, std::mt19937& random) {
+    const double outlier = desc.dtype == DType::F16 ? 6e4 : 1e12 * scale;
+    return changed(randomValues(desc, random), [&](double value, const Dims& at) {
+        if (desc.hasAlpha() && at.c == desc.size.c - 1) {
+            return 0.5 + value / 4;
+        }
+        return hasOutlier && at == Dims{.h = 3, .w = 5} ? outlier : value * scale;
+    });
+}
+
 class VerdictConformance : public testing::TestWithParam<const Operation*> {};
 
 TEST_P(VerdictConformance, EverySpoilIsCaughtAndNoHonestResultBlamed) {
@@ -87,13 +97,7 @@ TEST_P(VerdictConformance, EverySpoilIsCaughtAndNoHonestResultBlamed) {
             for (const bool hasOutlier : {false, true}) {
                 SCOPED_TRACE(fmt::format("{} on {} at {}{}", formatStep(each.step).substr(0, 600),
                                          desc.text(), scale, hasOutlier ? " with an outlier" : ""));
-                const Tensor input = changed(randomValues(desc, random), [&](double value, const Dims& at) {
-                    if (desc.hasAlpha() && at.c == desc.size.c - 1) {
-                        return 0.5 + value / 4;
-                    }
-                    return hasOutlier && at == Dims{.h = 3, .w = 5} ? (isHalf ? 6e4 : 1e12 * scale)
-                                                                    : value * scale;
-                });
+                const Tensor input = valuesAt(scale, hasOutlier, desc, random);
                 const std::vector inputs(chain.steps[0].inputs.size(), input);
                 const Tensor right = referenceEngine().run(input, chain).output;
                 const Tensor honest = openClEngine().run(input, chain).output;

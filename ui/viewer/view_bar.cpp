@@ -74,7 +74,7 @@ ViewBar::ViewBar(Document& document, const Evaluation& side, QWidget* zoomContro
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     setMinimumWidth(560);
     auto* indices = static_cast<QBoxLayout*>(makeRow({channel_.group, rangeFields_, nullptr}, 18));
-    for (int axis = 0; axis < static_cast<int>(kMaxRank); ++axis) {
+    for (int axis = 0; std::cmp_less(axis, kMaxRank); ++axis) {
         images_.push_back(makeIndex("Image", [this](ViewSettings& view, int /*index*/) {
             view.batch = BatchMode::Single;
             view.image = chosenImage();

@@ -16,7 +16,7 @@ std::string errorName(int code);
 
 /// Returns what `work` does, with the driver's errors turned into DeviceError.
 template <class Work>
-auto guarded(Work work) {
+auto guarded(const Work& work) {
     try {
         return work();
     } catch (const cl::Error& error) {

@@ -112,10 +112,10 @@ public:
     }
 
     StartedJob start(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) override {
-        if (as<UsersKernel>(*job.stage.computation)) {
+        if (is<UsersKernel>(*job.stage.computation)) {
             return Device::start(job, inputs, stop);
         }
-        if (as<Reinterpretation>(*job.stage.computation)) {
+        if (is<Reinterpretation>(*job.stage.computation)) {
             return {std::make_shared<BufferTensor>(job.output.whole, storageOf(*inputs.front())),
                     [] { return Execution{.schedule = std::string(kSharesMemory)}; }};
         }

@@ -47,7 +47,7 @@ std::string OpenCvDevice::libraryVersion() {
 }
 
 Execution OpenCvDevice::run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) {
-    if (as<Reinterpretation>(*job.stage.computation)) {
+    if (is<Reinterpretation>(*job.stage.computation)) {
         return ReferenceDevice::run(job, inputs, stop);
     }
     std::string lack = "not in OpenCV";

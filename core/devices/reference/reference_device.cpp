@@ -24,7 +24,7 @@ std::vector<Schedule> ReferenceDevice::schedules(const Computation& /*computatio
 }
 
 Execution ReferenceDevice::run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) {
-    if (as<Reinterpretation>(*job.stage.computation)) {
+    if (is<Reinterpretation>(*job.stage.computation)) {
         return {.output = upload(valuesOf(*inputs.front()).reinterpreted(job.output.whole)).tensor,
                 .schedule = std::string(kSharesMemory)};
     }

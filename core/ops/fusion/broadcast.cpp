@@ -246,8 +246,8 @@ std::shared_ptr<const Computation> fuseBroadcasts(const std::shared_ptr<const Co
     const auto keepsSize = [](const Computation& step) { return step.input().size == step.output().size; };
     const auto* next = as<BroadcastStep>(*second);
     const bool fits =
-        (as<BroadcastComputation>(*first) || (as<ElementwiseComputation>(*first) && keepsSize(*first))) &&
-        (next ? !next->mixesChannelsOfFirstInput() : as<ElementwiseComputation>(*second) != nullptr) &&
+        (is<BroadcastComputation>(*first) || (is<ElementwiseComputation>(*first) && keepsSize(*first))) &&
+        (next ? !next->mixesChannelsOfFirstInput() : is<ElementwiseComputation>(*second)) &&
         keepsSize(*second) && second->input().batchShape == second->output().batchShape &&
         joinedInputs(*first, *second).size() <= kMostInputs;
     return fits ? std::make_shared<FusedBroadcast>(first, second) : nullptr;

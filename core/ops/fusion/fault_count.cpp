@@ -60,14 +60,14 @@ bool mayHaveFaults(const Computation& computation, const Interval& input) {
         return std::ranges::any_of(
             perElement->parts(), [](const ElementwiseComputation* step) { return !step->checks().empty(); });
     }
-    if (as<BroadcastComputation>(computation)) {
+    if (is<BroadcastComputation>(computation)) {
         return true;
     }
-    if (as<KernelFreeComputation>(computation)) {
+    if (is<KernelFreeComputation>(computation)) {
         return false;
     }
     const DType to = computation.output().dtype;
-    if (as<UsersKernel>(computation)) {
+    if (is<UsersKernel>(computation)) {
         // Only what the user's own kernel wrote can be looked at, and an integer shows nothing.
         return isFloat(to);
     }
@@ -81,7 +81,7 @@ bool mayHaveFaults(const Computation& computation) {
 }
 
 bool countsInKernel(const Computation& computation) {
-    return as<ElementwiseComputation>(computation) || as<BroadcastComputation>(computation) ||
+    return is<ElementwiseComputation>(computation) || is<BroadcastComputation>(computation) ||
            !isFloat(computation.output().dtype);
 }
 
@@ -95,8 +95,8 @@ std::vector<FaultCounts> countFaults(const Computation& computation, const std::
     const TileReader in(inputs, computation.inputTiles(outputRegion));
     const Interval limits = limitsOf(desc.dtype);
     const RangeFault nonFinite =
-        as<BroadcastComputation>(computation) ? RangeFault::NotFinite : RangeFault::Overflowed;
-    const bool mayBeNan = isFloat(computation.input().dtype) || as<BroadcastComputation>(computation);
+        is<BroadcastComputation>(computation) ? RangeFault::NotFinite : RangeFault::Overflowed;
+    const bool mayBeNan = isFloat(computation.input().dtype) || is<BroadcastComputation>(computation);
     return countInChunks(desc.elementCount(), 1, [&](std::int64_t index, std::vector<FaultCounts>& counts) {
         const double stored = output.at(index);
         const auto position = [&] { return outputRegion.origin + desc.positionOf(index); };

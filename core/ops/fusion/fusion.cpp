@@ -106,7 +106,7 @@ std::shared_ptr<const Rearrangement> asTableMove(const std::shared_ptr<const Com
 
 std::shared_ptr<const Computation> fuse(const std::shared_ptr<const Computation>& first,
                                         const std::shared_ptr<const Computation>& second) {
-    if (as<BroadcastComputation>(*first) || as<BroadcastComputation>(*second)) {
+    if (is<BroadcastComputation>(*first) || is<BroadcastComputation>(*second)) {
         return fuseBroadcasts(first, second);
     }
     if (const Elementwise next = asOneToOne(second)) {
@@ -128,7 +128,7 @@ std::shared_ptr<const Computation> fuse(const std::shared_ptr<const Computation>
 }
 
 bool isPerElement(const Computation& computation) {
-    return as<ElementwiseComputation>(computation) || as<BroadcastComputation>(computation);
+    return is<ElementwiseComputation>(computation) || is<BroadcastComputation>(computation);
 }
 
 }  // namespace tl

@@ -48,13 +48,12 @@ bool movesSmallPixels(const Rearrangement& step) {
 
 /// Whether a strided loop reads whole vectors: neighbouring elements, or neighbouring small pixels.
 bool readsVectors(const Rearrangement& step) {
-    const std::span<const Axis> axes = step.output().layout.axes();
+    std::vector<Axis> axes(step.output().layout.axes().begin(), step.output().layout.axes().end());
     const bool skipsChannels = movesSmallPixels(step);
-    const auto inner = std::find_if(axes.rbegin(), axes.rend(), [&](Axis axis) {
-        return step.output().size[axis] > 1 && !(skipsChannels && axis == Axis::C);
-    });
+    std::erase_if(
+        axes, [&](Axis axis) { return step.output().size[axis] == 1 || (skipsChannels && axis == Axis::C); });
     const TensorDesc& input = step.input();
-    const std::int64_t pitch = inner == axes.rend() ? 1 : shiftAlong(step, *inner).dot(input.strides());
+    const std::int64_t pitch = axes.empty() ? 1 : shiftAlong(step, axes.back()).dot(input.strides());
     return pitch == 1 ||
            (skipsChannels && input.hasChannelsInnermost() && pitch == input.size.c && pitch <= 4);
 }

@@ -201,6 +201,7 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
     body.scalars_.resize(roundUp(std::ssize(body.scalars_) + 1, 2));
 
     std::vector<StridedView> views;
+    views.reserve(body.operands_.size() + 1);
     for (const LoopBody::Operand& operand : body.operands_) {
         views.push_back(inputs[operand.view]);
     }

@@ -293,7 +293,8 @@ const Operation& operations::formula() {
         .keywords =
             "math arithmetic expression calculate subtract add multiply divide difference blend mask flat "
             "field dark",
-        .parameters = {&kExpression, &kConstants[0], &kConstants[1], &kConstants[2], &kConstants[3], &kTo},
+        .parameters = {&kExpression, &kConstants.at(0), &kConstants.at(1), &kConstants.at(2),
+                       &kConstants.at(3), &kTo},
         .mostInputs = kFormulaInputs.size(),
         .inputNames = {kFormulaInputs.begin(), kFormulaInputs.end()},
         .presets = {presetOf("difference", "a minus b, such as a frame less its dark frame.", "a - b"),
