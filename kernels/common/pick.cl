@@ -27,8 +27,9 @@ INLINE VECTOR(IN) pick8(const VECTOR(IN) * vectors, int count, int8 places) {
         bytes |= __builtin_ia32_pshufb128(as_char16(vectors[i]), as_char16(convert_short8(pairs)));
     }
     return __builtin_astype(bytes, VECTOR(IN));
-#elif defined(HAS_PTX) && BYTES(IN) == 1
-    // The compiler would take each word apart into bytes and put those together again.
+#elif defined(HAS_PTX) && defined(PICKS_WITH_PRMT) && BYTES(IN) == 1
+    // The compiler would take each word apart into bytes and put those together again. That suits only a
+    // kernel that converts the bytes at once.
     int at[8];
     vstore8(places, 0, at);
     uint pairs[4];

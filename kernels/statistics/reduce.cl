@@ -96,7 +96,8 @@ INLINE void reduce_strip(const __global IN* in, __global OUT* out, index_t first
 __kernel void reduce(const __global IN* restrict in, __global OUT* restrict out, Pass pass) {
     const index_t inner = pass.inner;
     const index_t strips = (inner + 8 * VECTORS - 1) / (8 * VECTORS);
-    const index_t blocks = ((index_t)pass.length + (index_t)pass.depth - 1) / (index_t)pass.depth;
+    const index_t blocks =
+        FEW_ROWS > 0 ? 1 : ((index_t)pass.length + (index_t)pass.depth - 1) / (index_t)pass.depth;
     const index_t block = (index_t)get_global_id(0) / strips;
     const index_t left = (index_t)get_global_id(0) % strips * (8 * VECTORS);
     if (block >= pass.outer * blocks) {

@@ -224,7 +224,8 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
     ProgramSource source(reach);
     source.includeTally(countingSteps);
     steps.includeIn(source, schedule.group[0] > 1);
-    source.define("LOOPS", std::ssize(nest.lengths))
+    source.define("PICKS_WITH_PRMT", 1)
+        .define("LOOPS", std::ssize(nest.lengths))
         .define("OPERANDS", std::ssize(body.operands_))
         .define("SCALARS", std::ssize(body.scalars_))
         .define("IN", output.type)

@@ -158,7 +158,8 @@ private:
     std::int64_t teamSize() const {
         constexpr std::int64_t kWarp = 32;
         const std::int64_t turns = std::min(pass_.length, pass_.depth) / kLanes;
-        const std::int64_t wanted = std::max(kWarp, 2 * kEnoughItems / (output().size.n * output().size.h));
+        const std::int64_t wanted =
+            std::max(kWarp, kEnoughItems * (pass_.inner == 1 ? 2 : 1) / (output().size.n * output().size.h));
         const std::int64_t most = std::max<std::int64_t>(1, turns / (isFirst_ ? 8 : 1));
         return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::min(wanted, most))));
     }
