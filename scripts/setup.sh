@@ -6,7 +6,7 @@ build=$root/build
 
 program_packages=(
     g++ cmake ninja-build ccache mold pkgconf dpkg-dev file
-    qt6-base-dev qt6-svg-dev qt6-qpa-plugins fonts-inter fonts-dejavu-core
+    qt6-base-dev qt6-svg-dev qt6-qpa-plugins qt6-wayland fonts-inter fonts-dejavu-core
     ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
     libpng-dev libjpeg-dev libtiff-dev libwebp-dev libgif-dev libnetpbm-dev liblcms2-dev libexif-dev
     libopenimageio-dev libcfitsio-dev libdcmtk-dev libopenjp2-7-dev libheif-dev libavif-dev libjxl-dev
@@ -14,7 +14,7 @@ program_packages=(
     libopencv-core-dev libopencv-imgproc-dev nlohmann-json3-dev libcli11-dev libfmt-dev
 )
 test_packages=(
-    libgtest-dev libgmock-dev librapidcheck-dev oclgrind locales parallel desktop-file-utils shared-mime-info groff-base
+    libgtest-dev libgmock-dev librapidcheck-dev oclgrind mesa-opencl-icd locales parallel desktop-file-utils shared-mime-info groff-base
     python3-numpy python3-pil python3-tifffile python3-scipy python3-skimage
     python3-astropy python3-pydicom python3-pandas libgs-common
     dcmtk libopenjp2-tools libheif-examples libavif-bin libjxl-tools

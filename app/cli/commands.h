@@ -15,6 +15,7 @@ ExitCode runCommand(const Options& options);
 ExitCode compareCommand(const Options& options);
 ExitCode explainCommand(const Options& options);
 ExitCode benchCommand(const Options& options);
+ExitCode selftestCommand(const Options& options);
 ExitCode tuneCommand(const Options& options);
 
 }  // namespace tl

@@ -113,11 +113,68 @@ Comparison compare(const Options& options) {
     return comparison;
 }
 
+Json columnJson(const std::vector<DeviceColumn>& columns, std::size_t index) {
+    const DeviceColumn& column = columns[index];
+    Json json{{"name", column.device.name}, {"match", false}, {"steps", Json::array()}};
+    if (!column.comparison) {
+        json["error"] = column.error;
+        return json;
+    }
+    json.update(comparisonJson(*column.comparison));
+    for (Json& step : json["steps"]) {
+        step["fastest"] = fastestAt(columns, step["step"]) == index;
+    }
+    return json;
+}
+
+ExitCode compareAllDevices(const Options& options) {
+    const Pipeline pipeline = options.pipelineForInput();
+    const LoadedTensor input = loadInput(FileRef::parse(options.operands.front()), pipeline.input);
+    std::vector<DeviceInfo> devices = DeviceList::discover().devices;
+    std::ranges::transform(devices, devices.begin(),
+                           [&](const DeviceInfo& each) { return options.limited(each); });
+    const std::vector<DeviceColumn> columns = compareDevices(
+        devices, KeyedTensor(input.tensor), pipeline, {options.absoluteTolerance, options.relativeTolerance});
+
+    sayNotes(input.notes);
+    Json json = Json::array();
+    ExitCode code = ExitCode::Done;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        const auto& [device, comparison, error] = columns[i];
+        json.push_back(columnJson(columns, i));
+        if (comparison) {
+            sayNotes(comparison->notes, device.name);
+            code = comparison->matches() ? code : std::max(code, ExitCode::Different);
+        } else {
+            say(fmt::format("error: {}: {}", device.name, error));
+            code = device.obstacle.empty() ? ExitCode::DeviceFault : code;
+        }
+    }
+    if (!options.report.empty()) {
+        writeFile(options.report, reportPage(columns, pipeline, options.operands.front()));
+        say("wrote " + options.report);
+    }
+    if (options.json) {
+        printJson({{"match", code == ExitCode::Done}, {"devices", json}});
+    } else {
+        printTable(deviceTable(columns, pipeline));
+        fmt::print(
+            "\nEach cell has the verdict, the largest error and the time. A star marks the fastest.\n");
+    }
+    return code;
+}
+
 }  // namespace
 
 ExitCode compareCommand(const Options& options) {
     if (!options.report.empty()) {
         options.checkSideOutput(options.report);
+    }
+    if (options.allDevices) {
+        return compareAllDevices(options);
+    }
+    if (options.against.empty()) {
+        throw UserError("there is nothing to compare with; give --against or --all-devices");
     }
     const Comparison comparison = compare(options);
     sayNotes(comparison.notes);

@@ -1,8 +1,13 @@
 #include "app/cli/console.h"
 
+#include <system_error>
+
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
+#include "core/base/errors.h"
 #include "core/base/note.h"
 #include "core/devices/device_list.h"
 #include "core/tensor/tensor_desc.h"
@@ -10,7 +15,8 @@
 namespace tl {
 
 void say(std::string_view message) {
-    fmt::print(stderr, "{}\n", message);
+    // A message that cannot be shown is no reason to stop the work.
+    std::ignore = std::fputs(fmt::format("{}\n", message).c_str(), stderr);
 }
 
 void sayNotes(std::span<const Note> notes, std::string_view about) {
@@ -22,7 +28,24 @@ void sayNotes(std::span<const Note> notes, std::string_view about) {
 void sayError(std::string_view message, bool alsoAsJson) {
     say(fmt::format("error: {}", message));
     if (alsoAsJson) {
-        printJson({{"error", message}});
+        // The error may be that the output cannot be written, so this must not throw.
+        std::ignore =
+            std::puts(Json{{"error", message}}.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
+    }
+}
+
+void occupyStandardStreams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(stream, F_GETFD) < 0) {
+            // Writing to the output must still fail, since a result would be lost. Messages may vanish.
+            open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+        }
+    }
+}
+
+void finishOutput() {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        throw UserError("the standard output cannot be written: " + std::generic_category().message(errno));
     }
 }
 

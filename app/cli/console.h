@@ -21,6 +21,12 @@ void say(std::string_view message);
 void sayNotes(std::span<const Note> notes, std::string_view about = {});
 void sayError(std::string_view message, bool alsoAsJson);
 
+/// Opens /dev/null on each standard stream that is closed. A file that is opened later would otherwise
+/// take its number, and get the program's messages.
+void occupyStandardStreams();
+/// Throws UserError where the standard output did not take everything.
+void finishOutput();
+
 void printJson(const Json& json);
 /// In columns, on standard output.
 void printTable(const std::vector<std::vector<std::string>>& rows);

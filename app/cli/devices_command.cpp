@@ -19,13 +19,16 @@ ExitCode devicesCommand(const Options& options) {
                         {"platform", device.platform},
                         {"driver", device.driver},
                         {"compute_units", device.computeUnits},
-                        {"memory_bytes", device.memoryBytes}});
+                        {"memory_bytes", device.memoryBytes},
+                        {"unusable", device.obstacle.empty() ? Json() : Json(device.obstacle)}});
         if (!options.json) {
+            const std::string obstacle =
+                device.obstacle.empty() ? "" : "  cannot be used: " + device.obstacle;
             const std::string details =
                 fmt::format(", driver {}, {} compute units, {:.1f} GiB", device.driver, device.computeUnits,
                             static_cast<double>(device.memoryBytes) / 0x1p30);
             fmt::print("{}  {:<11}  {} ({}{}){}\n", device.index, nameOf(device.type), device.name,
-                       device.platform, device.isOpenCl() ? details : "", isDefault ? "  default" : "");
+                       device.platform, device.isOpenCl() ? details : "", isDefault ? "  default" : obstacle);
         }
     }
     if (options.json) {

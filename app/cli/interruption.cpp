@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "app/cli/commands.h"
+#include "app/cli/console.h"
 
 namespace tl {
 namespace {
@@ -18,16 +19,20 @@ pthread_t& waiter() {
 }  // namespace
 
 Interruption::Interruption() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-    std::thread thread([signals, source = source_] {
+    sigset_t watched;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGINT);
+    sigaddset(&watched, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &watched, nullptr);
+    std::thread thread([watched, source = source_] {
         int received = 0;
-        sigwait(&signals, &received);
+        sigwait(&watched, &received);
         source.request_stop();
-        sigwait(&signals, &received);
+        // A kernel or a build cannot be cancelled, so the program leaves them behind. Files appear only when
+        // whole.
+        constexpr timespec kGrace{.tv_nsec = 700'000'000};
+        sigtimedwait(&watched, nullptr, &kGrace);
+        say("error: interrupted");
         std::_Exit(static_cast<int>(ExitCode::Interrupted));
     });
     waiter() = thread.native_handle();

@@ -4,7 +4,7 @@
 
 namespace tl {
 
-/// Turns Ctrl-C and SIGTERM into a stop request; a second one ends the program at once.
+/// Turns Ctrl-C and SIGTERM into a stop request. The program ends 0.7 s later, or at a second signal.
 /// Make it before starting any thread: they inherit its signal mask, and so are never interrupted.
 class Interruption {
 public:

@@ -4,6 +4,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
+#include "app/cli/driver_cache.h"
 #include "core/base/errors.h"
 
 namespace tl {
@@ -77,8 +78,12 @@ void addToleranceFlags(CLI::App& command, Options& options) {
 }
 
 void addCompareFlags(CLI::App& command, Options& options) {
-    addAgainstFlags(command, options, "A device or a record, step by step; or a file, against the result")
-        ->required();
+    CLI::Option* against = addAgainstFlags(
+        command, options, "A device or a record, step by step; or a file, against the result");
+    command
+        .add_flag("--all-devices", options.allDevices,
+                  "Compare every device with the reference, step by step")
+        ->excludes(against);
     addToleranceFlags(command, options);
     command.add_option("--report", options.report, "Write a self-contained HTML page");
     addViewFlag(command, options);
@@ -138,6 +143,10 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     tune.add_option("input", options.operands, "A file, or @sample; without one, common steps on a 4K image")
         ->expected(0, 1);
     addChainFlags(tune, options)->expected(1);
+
+    add("selftest", "Check every operation and schedule of a device against the reference", selftestCommand)
+        .add_option("--device", options.devices, "An index, gpu, cpu or part of a name")
+        ->expected(1);
 }
 
 ExitCode execute(std::span<char*> words) {
@@ -155,9 +164,15 @@ ExitCode execute(std::span<char*> words) {
             app.parse(static_cast<int>(words.size()), words.data());
         } catch (const CLI::Success& request) {
             app.exit(request);
+            finishOutput();
             return ExitCode::Done;
         }
-        return command(options);
+        const ExitCode code = command(options);
+        // What `run` and the window make is not on the standard output.
+        if (options.json || (command != runCommand && command != windowCommand)) {
+            finishOutput();
+        }
+        return code;
     } catch (const Cancelled&) {
         sayError("interrupted", wantsJson);
         return ExitCode::Interrupted;
@@ -174,5 +189,7 @@ ExitCode execute(std::span<char*> words) {
 }  // namespace tl
 
 int main(int argc, char** argv) {
+    tl::occupyStandardStreams();
+    tl::prepareDriverCache();
     return static_cast<int>(tl::execute({argv, static_cast<std::size_t>(argc)}));
 }

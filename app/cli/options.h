@@ -40,6 +40,7 @@ struct Options {
     std::string shard = "1/1";
     std::string record;
 
+    bool allDevices = false;
     std::string against;
     std::string againstLayout;
     std::string againstRaw;

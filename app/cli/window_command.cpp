@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "app/cli/commands.h"
+#include "app/cli/interruption.h"
 #include "core/base/errors.h"
 #include "core/devices/common/device_info.h"
 #include "ui/window/launch.h"
@@ -10,6 +11,7 @@
 namespace tl {
 
 ExitCode windowCommand(const Options& options) {
+    const Interruption interruption;
     const Pipeline pipeline = options.pipeline();
     const auto isSet = [](const char* variable) {
         const char* value = std::getenv(variable);
@@ -23,7 +25,8 @@ ExitCode windowCommand(const Options& options) {
                           .device = options.device(),
                           .memoryCap = options.limited({}).memoryCap,
                           .against = options.against,
-                          .againstInput = options.againstOptions()};
+                          .againstInput = options.againstOptions(),
+                          .stop = interruption.token()};
     for (const std::string& operand : options.operands) {
         request.files.push_back(FileRef::parse(operand));
     }

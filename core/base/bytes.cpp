@@ -13,9 +13,12 @@ namespace tl {
 Bytes::Bytes(std::size_t size) : size_(size) {
     constexpr std::size_t kVectorAlignment = 128;
     constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+    // An integrated GPU uses memory in place only if it starts on a page.
+    constexpr std::size_t kPage = 4096;
     const bool isLarge = size >= kHugePage;
+    const std::size_t alignment = size >= kPage ? kPage : kVectorAlignment;
     void* memory = nullptr;
-    if (posix_memalign(&memory, isLarge ? kHugePage : kVectorAlignment, size) != 0) {
+    if (posix_memalign(&memory, isLarge ? kHugePage : alignment, size) != 0) {
         throw UserError(fmt::format("there is not enough memory for {} MiB", size >> 20U));
     }
     if (isLarge) {

@@ -13,7 +13,7 @@ enum class NoteKind : std::uint8_t {
     Settings,
     /// A step clipped or overflowed values, or got some that do not suit it.
     Range,
-    /// A step ran on another device than the chosen one.
+    /// A step ran on another device than the chosen one, or with a plainer schedule than its usual one.
     Fallback,
     /// Saving converted something, or the file needs an option to be read back.
     Output,

@@ -94,11 +94,20 @@ std::string describe(const DeviceInfo& device) {
                : fmt::format("{} ({}, driver {})", device.name, device.platform, device.driver);
 }
 
+/// It ends the page.
+std::string chainSection(const Pipeline& pipeline) {
+    std::string html = "<h2>The chain</h2>\n<pre>";
+    for (const Step& step : pipeline.steps) {
+        html += escaped(formatStep(step.withoutFolders())) + "\n";
+    }
+    return html + "</pre>\n</html>\n";
+}
+
 std::string timeOf(const Record& record, const ChainStep& step) {
     const RecordedStep& run = record.steps[step.number - 1];
     return step.state == StepState::Disabled
                ? ""
-               : fmt::format("{:.3f}{}", run.ms, run.fallback.empty() ? "" : " on the reference");
+               : fmt::format("{:.3f}{}", run.ms, run.fallback.empty() ? "" : " (fallback)");
 }
 
 }  // namespace
@@ -163,11 +172,21 @@ std::string reportPage(const Comparison& comparison, const std::string& inputNam
         }
     }
     page += picturesOf("The result", comparison.resultOfA, comparison.resultOfB, a.pipeline.view);
-    page += htmlOf(resultTable(comparison)) + "<h2>The chain</h2>\n<pre>";
-    for (const Step& step : a.pipeline.steps) {
-        page += escaped(formatStep(step.withoutFolders())) + "\n";
+    return page + htmlOf(resultTable(comparison)) + chainSection(a.pipeline);
+}
+
+std::string reportPage(const std::vector<DeviceColumn>& columns, const Pipeline& pipeline,
+                       const std::string& inputName) {
+    std::string page = fmt::format("{}<h1>{} on every device</h1>\n", kHead, escaped(baseName(inputName)));
+    page += htmlOf(deviceTable(columns, pipeline), "headed");
+    page +=
+        "<p>Each cell has the step's verdict, its largest error and the time of one run. A star marks the "
+        "fastest.</p>\n";
+    for (const DeviceColumn& column : columns) {
+        page += fmt::format("<p>{}: {}</p>\n", escaped(describe(column.device)),
+                            escaped(column.comparison ? conclusionOf(*column.comparison) : column.error));
     }
-    return page + "</pre>\n</html>\n";
+    return page + chainSection(pipeline);
 }
 
 }  // namespace tl

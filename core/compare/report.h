@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/compare/comparison.h"
+#include "core/compare/device_table.h"
 
 namespace tl {
 
@@ -11,5 +12,9 @@ std::vector<std::vector<std::string>> resultTable(const Comparison& comparison);
 
 /// One HTML page that needs no other file. Throws UserError where its pictures cannot be encoded.
 std::string reportPage(const Comparison& comparison, const std::string& inputName);
+
+/// The same for the table of `compareDevices`.
+std::string reportPage(const std::vector<DeviceColumn>& columns, const Pipeline& pipeline,
+                       const std::string& inputName);
 
 }  // namespace tl

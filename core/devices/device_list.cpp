@@ -30,12 +30,20 @@ std::string listed(const std::vector<const DeviceInfo*>& devices) {
     return fmt::format("{}", fmt::join(names, ", "));
 }
 
+/// Lower is better. DeviceType lists the types from the best on, and a discrete GPU has memory of its own.
+std::tuple<bool, DeviceType, bool> rankOf(const DeviceInfo& info) {
+    return {!info.obstacle.empty(), info.type, info.type == DeviceType::Gpu && info.sharesHostMemory};
+}
+
 std::string adviceFor(const std::vector<DeviceInfo>& openCl) {
     std::string advice;
-    if (openCl.empty()) {
-        advice =
-            "No OpenCL driver was found, so steps run on the slow reference. Install pocl-opencl-icd for the "
-            "CPU, or your GPU's driver: nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd.";
+    if (std::ranges::none_of(openCl, [](const DeviceInfo& info) { return info.obstacle.empty(); })) {
+        advice = std::string(openCl.empty() ? "No OpenCL driver was found"
+                                            : "No OpenCL device here can run Tensorloupe") +
+                 ", so steps run on the slow reference. Install pocl-opencl-icd for the CPU, or your GPU's "
+                 "driver: "
+                 "nvidia-opencl-icd for NVIDIA, intel-opencl-icd for Intel, and ROCm's OpenCL or Mesa's "
+                 "rusticl for AMD.";
     }
     std::error_code ignored;
     if (std::ranges::count(openCl, DeviceType::Gpu, &DeviceInfo::type) == 0 &&
@@ -67,8 +75,7 @@ DeviceList DeviceList::discover() {
 }
 
 const DeviceInfo& DeviceList::preferred() const {
-    // DeviceType lists the types in this order.
-    return *std::ranges::min_element(devices, {}, &DeviceInfo::type);
+    return *std::ranges::min_element(devices, {}, rankOf);
 }
 
 const DeviceInfo& DeviceList::choose(std::string_view text) const {
@@ -83,8 +90,13 @@ const DeviceInfo& DeviceList::choose(std::string_view text) const {
     std::vector<const DeviceInfo*> all;
     std::vector<const DeviceInfo*> matches;
     for (const DeviceInfo& info : devices) {
-        if (wanted == std::to_string(info.index) || wanted == nameOf(info.type)) {
+        if (wanted == std::to_string(info.index)) {
             return info;
+        }
+        if (wanted == nameOf(info.type)) {
+            return *std::ranges::min_element(devices, {}, [&](const DeviceInfo& other) {
+                return std::pair(other.type != info.type, rankOf(other));
+            });
         }
         all.push_back(&info);
         if (!isIndexOrType && lowered(info.name).find(wanted) != std::string::npos) {
@@ -115,6 +127,9 @@ const DeviceInfo* DeviceList::deviceOrFile(const std::string& text) const {
 }
 
 std::unique_ptr<Device> openDevice(const DeviceInfo& info) {
+    if (!info.obstacle.empty()) {
+        throw DeviceError(fmt::format("{} cannot be used: {}", info.name, info.obstacle));
+    }
     if (info.isOpenCl()) {
         return opencl::open(info, opencl::Options::standard());
     }

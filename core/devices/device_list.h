@@ -18,7 +18,8 @@ struct DeviceList {
     /// Loads the drivers, which can take a second.
     static DeviceList discover();
 
-    /// The first GPU, else the first CPU, else any other OpenCL device, else the reference.
+    /// Of those that can run us: a discrete GPU, else any GPU, a CPU, any other OpenCL device, or the
+    /// reference.
     const DeviceInfo& preferred() const;
     /// By index, type or a unique part of a name; `preferred` for empty text. Throws UserError.
     const DeviceInfo& choose(std::string_view text) const;

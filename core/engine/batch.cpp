@@ -226,6 +226,12 @@ std::vector<BatchItem> planBatch(const BatchRequest& request) {
     std::vector<BatchItem> items;
     for (std::int64_t i = 0; i < std::ssize(files); ++i) {
         const fs::path output = withStem(request.output, files[i].path);
+        if (output != request.output && files[i].path.stem().string().find("{n}") != std::string::npos) {
+            throw UserError(
+                fmt::format("the name of {} holds {{n}}, which in an output stands for an image's number; "
+                            "give it an output without {{name}}",
+                            files[i].text()));
+        }
         claims.claim(output, files[i]);
         if (i % request.shard.count == request.shard.index - 1) {
             items.push_back({files[i], output});

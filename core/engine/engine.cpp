@@ -19,7 +19,7 @@ namespace {
 
 std::int64_t cacheBudgetFor(const DeviceInfo& info) {
     constexpr std::int64_t kGiB = 1 << 30;
-    const std::int64_t most = info.type == DeviceType::Gpu ? 4 * kGiB : kGiB;
+    const std::int64_t most = info.type == DeviceType::Gpu && !info.sharesHostMemory ? 4 * kGiB : kGiB;
     return std::min(most, memoryLimitsOf(info).total / 3);
 }
 

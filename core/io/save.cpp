@@ -68,6 +68,10 @@ void requireFreeName(const std::filesystem::path& path, const SaveOptions& optio
     if (std::filesystem::is_directory(path, ignored)) {
         throw UserError("cannot be written: it is a folder");
     }
+    // A file is written beside its place and renamed, which would take a pipe or a device away.
+    if (std::filesystem::is_other(path, ignored)) {
+        throw UserError("cannot be written: it is a pipe or a device, not a file");
+    }
     if (!options.replaceExisting && std::filesystem::exists(path, ignored)) {
         throw UserError("the file exists; --force replaces it");
     }

@@ -1,5 +1,6 @@
 #include "core/measure/tuner.h"
 
+#include <cmath>
 #include <random>
 
 #include <fmt/core.h>
@@ -33,7 +34,7 @@ public:
         TunedNode& result = results.emplace_back(
             TunedNode{fmt::format("{} on {}", stage.label(), inputs.front()->desc().text())});
         Job job = Job::whole(stage);
-        job.schedule = candidates.front();
+        // What the step gives today, with the first schedule that works, is what the others must give.
         SharedDeviceTensor output = device_->run(job, inputs, stop_).output;
         const Tensor expected = device_->valuesOf(*output);
         // Each of the two may be as far from the reference as one is allowed.
@@ -45,13 +46,15 @@ public:
             job.schedule = candidate;
             result.trials.push_back(attempt(job, inputs, expected, tolerance, best));
             // The default gives way only to a gain that is more than noise.
-            const double score = result.trials.back().ms * (result.trials.size() == 1 ? 0.98 : 1);
+            const double score = result.trials.back().ms * (std::isinf(best) ? 0.98 : 1);
             if (result.trials.back().flaw.empty() && score < best) {
                 best = score;
                 result.winner = result.trials.size() - 1;
             }
         }
-        device_->prefer(stage, candidates[result.winner]);
+        if (std::isfinite(best)) {
+            device_->prefer(stage, candidates[result.winner]);
+        }
         return output;
     }
 

@@ -21,7 +21,8 @@ std::array<std::int32_t, 4> narrowed(const Dims& dims) {
 std::string Schedule::name() const {
     return fmt::format("{} {}×{}, {}×{} each{}{}{}", variant, group[0], group[1], item[0], item[1],
                        inFlight > 1 ? fmt::format(", {} stages", inFlight) : "",
-                       usesSubGroups ? ", sub-groups" : "", usesHalf ? ", half" : "");
+                       subGroupSize > 0 ? fmt::format(", sub-groups of {}", subGroupSize) : "",
+                       usesHalf ? ", half" : "");
 }
 
 ProgramSource::ProgramSource(std::int64_t largestCount)
@@ -107,7 +108,10 @@ DevicePlan inSequence(std::vector<DevicePlan> plans, const std::vector<std::int6
 }
 
 DevicePlan twoPasses(Launch first, Launch second, std::int64_t scratchBytes) {
-    return inSequence({{{std::move(first)}}, {{std::move(second)}}}, {scratchBytes});
+    std::vector<DevicePlan> plans(2);
+    plans[0].launches.push_back(std::move(first));
+    plans[1].launches.push_back(std::move(second));
+    return inSequence(std::move(plans), {scratchBytes});
 }
 
 KernelArgument KernelArgument::tile(const Tile& tile) {
@@ -163,8 +167,12 @@ Launch rowLaunch(const ProgramSource& source, std::string kernel, const Schedule
                                          KernelArgument::tile(in), KernelArgument::tile(out)});
     const Dims& size = out.region.size;
     const std::int64_t across = schedule.group[0] == 1 ? 1 : divideUp(size.w, schedule.item[0]);
-    return {
-        source.text(), std::move(kernel), std::move(arguments), {across, size.n * size.h, 1}, schedule.group};
+    return {.source = source.text(),
+            .kernel = std::move(kernel),
+            .arguments = std::move(arguments),
+            .items = {across, size.n * size.h, 1},
+            .group = schedule.group,
+            .stridesAcross = true};
 }
 
 }  // namespace tl

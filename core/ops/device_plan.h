@@ -27,7 +27,8 @@ struct DeviceTraits {
     std::int64_t localBytes = 0;
     /// The local memory that a kernel for NVIDIA's tensor cores can have; 0 where there are none.
     std::int64_t tensorCoreLocalBytes = 0;
-    bool hasSubGroups = false;
+    /// The smallest of Intel's sub-groups that holds eight work-items or more; 0 where there is none.
+    int subGroupSize = 0;
     bool hasHalf = false;
     /// Whether Hopper's warpgroup matrix product builds.
     bool hasWgmma = false;
@@ -42,7 +43,8 @@ struct Schedule {
     std::array<int, 2> item{1, 1};
     /// The tiles or rows in flight, for kernels that stream them.
     int inFlight = 0;
-    bool usesSubGroups = false;
+    /// 0 for a kernel that uses no sub-groups.
+    int subGroupSize = 0;
     bool usesHalf = false;
     /// The most groups to launch, for kernels whose groups take one tile after another.
     int persistentGroups = 0;
@@ -141,6 +143,8 @@ struct Launch {
     std::array<int, 2> group{1, 1};
     /// Asks for division and square roots that round as IEEE 754 says, which OpenCL does not by default.
     bool dividesExactly = false;
+    /// The kernel reads how many work-items the first dimension has, so a launch cannot be cut along it.
+    bool stridesAcross = false;
 };
 
 /// As in tally.cl: work-groups spread their counts over this many copies of a step's counters.

@@ -155,7 +155,9 @@ std::string formatStep(const Step& step) {
     }
     if (!step.from().empty()) {
         const std::string names = fmt::format("{}", fmt::join(step.from(), ","));
-        text += " from=" + (isPlain(names, "_,") && valueOf(names) == names ? names : Json(names).dump());
+        text += " from=" + (isPlain(names, "_,") && valueOf(names) == names
+                                ? names
+                                : Json(names).dump(-1, ' ', false, Json::error_handler_t::replace));
     }
     for (const Parameter* parameter : step.operation().parameters) {
         if (const auto found = step.values().find(parameter->key); found != step.values().end()) {

@@ -5,7 +5,7 @@ INLINE void apply_matrix(float8* colors, const __global float* rows) {
     const float8 a = colors[0], b = colors[1], c = colors[2];
 #pragma unroll
     for (int i = 0; i < 3; ++i) {
-        colors[i] = fma(a, rows[4 * i], fma(b, rows[4 * i + 1], fma(c, rows[4 * i + 2], rows[4 * i + 3])));
+        colors[i] = MAD(a, rows[4 * i], MAD(b, rows[4 * i + 1], MAD(c, rows[4 * i + 2], rows[4 * i + 3])));
     }
 }
 

@@ -8,13 +8,18 @@ typedef struct {
     int size, unused[3];
 } Table;
 
+// Mesa 22 would drop the indices from a pointer that is cast from `table + 1`.
+INLINE const __global float4* entries_of(const __global Table* table) {
+    return (const __global float4*)table + sizeof(Table) / sizeof(float4);
+}
+
 INLINE float4 position_in(const __global Table* table, float4 color) {
     const float4 position = (color - table->low) * table->scale;
     return position > 0.0f ? min(position, (float4)(table->size - 1)) : 0.0f;
 }
 
 INLINE float4 shape(const __global Table* table, float4 color) {
-    const __global float4* entries = (const __global float4*)(table + 1);
+    const __global float4* entries = entries_of(table);
     const float4 position = position_in(table, color);
     const int4 i = min(convert_int4(position), (int4)(table->size - 2));
     const float4 below = (float4)(entries[i.x].x, entries[i.y].y, entries[i.z].z, 0.0f);
@@ -28,7 +33,7 @@ INLINE float4 interpolate(const __global Table* table, float4 color) {
     const int4 i = min(convert_int4(position), (int4)(size - 2));
     const float4 f = position - convert_float4(i);
     const int red = 1, green = size, blue = size * size;
-    const __global float4* cell = (const __global float4*)(table + 1) + i.x + i.y * green + i.z * blue;
+    const __global float4* cell = entries_of(table) + i.x + i.y * green + i.z * blue;
 #if TETRAHEDRAL
     // The path from corner to corner goes along the largest fraction first, and the smallest last.
     const float most = max(f.x, max(f.y, f.z));
@@ -48,7 +53,7 @@ INLINE float4 interpolate(const __global Table* table, float4 color) {
 
 INLINE void look_up(float8* colors, const __global float* data) {
     const __global Table* shaper = (const __global Table*)data;
-    const __global Table* cube = (const __global Table*)((const __global float4*)(shaper + 1) + shaper->size);
+    const __global Table* cube = (const __global Table*)(entries_of(shaper) + shaper->size);
     float values[3 * 8];
 #pragma unroll
     for (int c = 0; c < 3; ++c) {

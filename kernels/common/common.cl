@@ -2,13 +2,29 @@
 //
 // The host names a type by its token, u8 to f32, and the macros below paste that onto a family of functions.
 // f16 is held as its bits, so no kernel needs cl_khr_fp16.
-// HAS_PTX is defined where a probe has shown that NVIDIA's recent instructions build.
+//
+// The device may define these before it:
+// HAS_PTX    a probe has shown that NVIDIA's recent instructions build
+// SLOW_FMA   the driver works `fma` out in software
+// IN_PIECES  the launch may be cut into pieces, each with its global offset
 
 #pragma OPENCL FP_CONTRACT OFF
 
 #define PASTE_EXPANDED(a, b) a##b
 #define PASTE(a, b) PASTE_EXPANDED(a, b)
 #define INLINE static inline __attribute__((always_inline))
+
+// a * b + c for a step that is not exact, rounded once or twice as suits the device.
+#ifdef SLOW_FMA
+#define MAD(a, b, c) ((a) * (b) + (c))
+#else
+#define MAD fma
+#endif
+
+// OpenCL adds a piece's offset to the numbers of its work-items, but not to those of its groups.
+#ifdef IN_PIECES
+#define get_group_id(axis) (get_group_id(axis) + (uint)get_global_offset(axis) / (uint)get_local_size(axis))
+#endif
 
 #define VECTOR(type) PASTE(type, x8)
 #define TO_FLOAT(type) PASTE(type, _to_float)

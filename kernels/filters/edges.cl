@@ -11,7 +11,7 @@ INLINE float8 length_of(float8 x, float8 y) {
     const float8 inverse = as_float8(0x7F000000 - exponent);
     x *= inverse;
     y *= inverse;
-    return sqrt(fma(x, x, y * y)) * as_float8(exponent);
+    return sqrt(MAD(x, x, y * y)) * as_float8(exponent);
 }
 
 // Large floats are scaled down by this, so that their differences cannot overflow.
@@ -25,10 +25,10 @@ INLINE Results of_window(const Values* values, int8* tallies, int8 wanted) {
     }
     const float8 falling = at[8] - at[0];
     const float8 rising = at[2] - at[6];
-    const float8 across = fma(at[5] - at[3], 2.0f, falling + rising);
-    const float8 down = fma(at[7] - at[1], 2.0f, falling - rising);
+    const float8 across = MAD(at[5] - at[3], 2.0f, falling + rising);
+    const float8 down = MAD(at[7] - at[1], 2.0f, falling - rising);
     float8 result =
-        HEADROOM > 1.0f ? length_of(across, down) * HEADROOM : sqrt(fma(across, across, down * down));
+        HEADROOM > 1.0f ? length_of(across, down) * HEADROOM : sqrt(MAD(across, across, down * down));
     if (IS_FLOAT) {
         // As in hypot, an infinite side wins over NaN.
         result = (fabs(across) == INFINITY) | (fabs(down) == INFINITY) ? (float8)INFINITY : result;

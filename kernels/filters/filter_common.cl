@@ -31,7 +31,7 @@ typedef struct {
 
 INLINE float8 finish(float8 sums, Filter filter) {
     return HAS_HEADROOM ? scale_up(sums, filter.scale, filter.offset)
-                        : fma(sums, (float8)filter.scale, (float8)filter.offset);
+                        : MAD(sums, (float8)filter.scale, (float8)filter.offset);
 }
 
 // The lanes to tally, of `count` elements from `first` on in a row of this work-item's plane.
@@ -56,7 +56,7 @@ INLINE float padded_element(const __global IN* row, const __global int* columns,
 INLINE float8 add_center(float8 sums, const __global IN* from, int count, Filter filter) {
     const int8 lanes = min(LANES, (int8)(count - 1));
     return count <= 0 ? sums
-                      : fma(TO_FLOAT8(IN)(count >= 8 ? vload8(0, from) : GATHER8(IN, from, lanes)),
+                      : MAD(TO_FLOAT8(IN)(count >= 8 ? vload8(0, from) : GATHER8(IN, from, lanes)),
                             filter.center, sums);
 }
 

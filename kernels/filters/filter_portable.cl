@@ -23,12 +23,12 @@ __kernel void filter_portable(const __global IN* in, __global OUT* restrict out,
                         from_y * (index_t)source.stride.h + from_x * (index_t)source.stride.w;
                     const bool is_outside = from_y == OUTSIDE || from_x == OUTSIDE;
                     const float value = is_outside ? filter.fill : TO_FLOAT(IN)(plane[index]);
-                    sum = fma(value, weights[ky * filter.width + kx], sum);
+                    sum = MAD(value, weights[ky * filter.width + kx], sum);
                 }
             }
             if (filter.center != 0.0f) {
                 sum =
-                    fma(TO_FLOAT(CENTER)(centers[index_in(source, row.n, c, row.y, x)]), filter.center, sum);
+                    MAD(TO_FLOAT(CENTER)(centers[index_in(source, row.n, c, row.y, x)]), filter.center, sum);
             }
             const float8 result = finish(sum, filter);
             TALLY_RESULTS(result, LANES < (c == CHANNELS_WITH_ALPHA - 1 ? 0 : 1));

@@ -13,9 +13,10 @@
 #define VECTORS ((SLACK + SPAN + 7) / 8)
 #define WORDS (2 * BYTES(IN) * VECTORS)
 
-// As an argument, the weights are operands in constant memory and cost no loads.
+// As an argument, the weights are operands in constant memory and cost no loads. Mesa 22 gets the size of a
+// two-dimensional array wrong there.
 typedef struct {
-    float at[HEIGHT][WIDTH];
+    float at[HEIGHT * WIDTH];
 } Weights;
 
 // A row's span as it was read, and not yet looked at, so that the reads can be under way.
@@ -53,7 +54,7 @@ INLINE void add_row(float sums[HEIGHT][8], const float* line, const Weights* wei
             float sum = ky == 0 ? 0.0f : sums[max(ky - 1, 0)][lane];
 #pragma unroll
             for (int kx = 0; kx < WIDTH; ++kx) {
-                sum = fma(line[SLACK + lane + kx * STEP], weights->at[ky][kx], sum);
+                sum = MAD(line[SLACK + lane + kx * STEP], weights->at[ky * WIDTH + kx], sum);
             }
             sums[ky][lane] = sum;
         }
@@ -119,8 +120,7 @@ __kernel void filter_margins(const __global IN* restrict in, __global OUT* restr
         const int column = columns[index / STEP + tap % WIDTH];
         const float value =
             TO_FLOAT(IN)(in[(index_t)max(row, 0) * planes.row_length + max(column, 0) * STEP]);
-        sum = fma(FILLS && (row == OUTSIDE || column == OUTSIDE) ? filter.fill : value,
-                  weights.at[tap / WIDTH][tap % WIDTH], sum);
+        sum = MAD(FILLS && (row == OUTSIDE || column == OUTSIDE) ? filter.fill : value, weights.at[tap], sum);
     }
     DECLARE_TALLIES;
     const float8 result = finish(sum, filter);

@@ -53,7 +53,7 @@ INLINE void accumulate(float8* sums, const __local float* line, const __global f
         const float8 weight = taps[tap];
 #pragma unroll
         for (int i = 0; i < SUMS; ++i) {
-            sums[i] = fma(vload8(i, line), weight, sums[i]);
+            sums[i] = MAD(vload8(i, line), weight, sums[i]);
         }
     }
 }

@@ -49,7 +49,7 @@ INLINE void filter_down(__local float* to, int pitch, const __global IN* in, con
             if (first + tap < filter.height) {
 #pragma unroll
                 for (int y = 0; y < ROWS; ++y) {
-                    sums[y] = fma(window[y + tap], weight, sums[y]);
+                    sums[y] = MAD(window[y + tap], weight, sums[y]);
                 }
             }
         }
@@ -81,7 +81,7 @@ INLINE void filter_across(float* sums, const __local float4* line, const __globa
             if (first + tap < count) {
 #pragma unroll
                 for (int i = 0; i < RUN; ++i) {
-                    sums[i] = fma(window[i + tap * STEP], weight, sums[i]);
+                    sums[i] = MAD(window[i + tap * STEP], weight, sums[i]);
                 }
             }
         }

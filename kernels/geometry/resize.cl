@@ -1,25 +1,42 @@
 // Resizes a pixel at a time, in any layout.
 //
 // BURST  how many pixels are read before the first is stored
+// RUN    where not 0, a sum is set aside after that many taps, since a long one would lose its last terms
+
+// Adds `sum` to `total` at the end of each run. What the total cannot hold stays in `sum`.
+INLINE void set_aside(Sum* total, Sum* sum, int tap) {
+#if RUN > 0
+    if (tap % RUN == RUN - 1) {
+        const Sum joined = *total + *sum;
+        *sum = isfinite(joined) ? *sum - (joined - *total) : 0.0f;
+        *total = joined;
+    }
+#endif
+}
 
 // `image` is at row 0, and `rows` and `columns` are the pixel's own taps.
 INLINE Sum sum_taps(const __global IN* image, int c, Tile source, const __global Tap* rows,
                     const __global Tap* columns, int taps_down, int taps_across) {
     Sum sum = 0;
+    Sum total = 0;
 #pragma unroll 4
     for (int i = 0; i < TAPS_DOWN; ++i) {
         const Tap down = rows[i];
         const __global IN* line = image + down.index * (index_t)source.stride.h;
         Sum line_sum = 0;
+        Sum line_total = 0;
 #pragma unroll 4
         for (int j = 0; j < TAPS_ACROSS; ++j) {
             const Tap across = columns[j];
             const Sum value = WIDEN(load_four(line + across.index * (index_t)source.stride.w, c, source));
             line_sum = ADD_TAP(line_sum, value, across.weight);
+            set_aside(&line_total, &line_sum, j);
         }
+        line_sum = RUN > 0 ? line_total + line_sum : line_sum;
         sum = ADD_ROW(sum, line_sum, down.weight);
+        set_aside(&total, &sum, i);
     }
-    return sum;
+    return RUN > 0 ? total + sum : sum;
 }
 
 __kernel void resize(const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,

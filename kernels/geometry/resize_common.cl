@@ -15,7 +15,7 @@ typedef float8 Sum;
 #define WIDEN TO_FLOAT8(IN)
 // A spare tap of weight 0 must not spread an infinity.
 #define ADD_TAP(sum, value, weight) \
-    (IS_FLOAT ? ((Sum)weight == 0.0f ? sum : fma(value, (Sum)weight, sum)) : fma(value, (Sum)weight, sum))
+    (IS_FLOAT ? ((Sum)weight == 0.0f ? sum : MAD(value, (Sum)weight, sum)) : MAD(value, (Sum)weight, sum))
 #define ADD_ROW ADD_TAP
 #define UNCLIPPED(sum) (HEADROOM > 1 ? scale_up(sum, HEADROOM, 0.0f) : sum)
 #define FINISH(sum) FROM_FLOAT8(OUT)(UNCLIPPED(sum))

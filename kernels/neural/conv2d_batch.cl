@@ -1,24 +1,29 @@
 // Layouts with the batch innermost, such as yxfb. A work-item sums eight images, as one vector, for eight
 // output channels of one pixel: each load then feeds 64 multiply-adds, and all lanes share their weights.
 //
-// SUB_GROUPS  whether eight work-items read a tap's eight weights together, and pass them round
+// SUB_GROUP_SIZE  where not 0, that many work-items read a tap's eight weights together, and pass them round
 
-#if SUB_GROUPS
+#if SUB_GROUP_SIZE > 0
 #pragma OPENCL EXTENSION cl_intel_subgroups : enable
-#define SUB_GROUP_SIZE __attribute__((intel_reqd_sub_group_size(8)))
+#define IN_SUB_GROUPS __attribute__((intel_reqd_sub_group_size(SUB_GROUP_SIZE)))
+#if SUB_GROUP_SIZE == 8
 #define READ_WEIGHTS(from) as_float(intel_sub_group_block_read((const __global uint*)(from)))
+#else
+// A block read of a wider sub-group would reach past the eight weights.
+#define READ_WEIGHTS(from) (from)[get_sub_group_local_id() % 8]
+#endif
 #define WEIGHT(read, output) intel_sub_group_shuffle(read, output)
 typedef float Read;
 #else
-#define SUB_GROUP_SIZE
+#define IN_SUB_GROUPS
 #define READ_WEIGHTS(from) (from)
 #define WEIGHT(read, output) (read)[output]
 typedef const __global float* Read;
 #endif
 
-__kernel SUB_GROUP_SIZE void conv2d_batch(const __global IN* restrict in, __global OUT* restrict out,
-                                          Tile source, Tile target, const __global float* restrict weights,
-                                          const __global float* restrict bias, Convolution conv) {
+__kernel IN_SUB_GROUPS void conv2d_batch(const __global IN* restrict in, __global OUT* restrict out,
+                                         Tile source, Tile target, const __global float* restrict weights,
+                                         const __global float* restrict bias, Convolution conv) {
     const int vectors = (target.size.n + 7) / 8;
     const int column = get_global_id(0) / vectors;
     const int row = target.origin.h + get_global_id(1);
@@ -34,7 +39,7 @@ __kernel SUB_GROUP_SIZE void conv2d_batch(const __global IN* restrict in, __glob
             const int x = column * conv.stride_x - conv.left + kx * conv.dilation_x;
             const bool is_inside = (uint)x < source.whole.w;
             // A sub-group reads together, so its work-items in the padding must go along.
-            if (!SUB_GROUPS && !is_inside) {
+            if (SUB_GROUP_SIZE == 0 && !is_inside) {
                 continue;
             }
             const __global IN* pixel = in + index_in(source, n, block.first_input, y, is_inside ? x : 0);

@@ -66,7 +66,7 @@ INLINE float8 add_tap(float8 sum, float8 x, float8 weight) {
 }
 #else
 INLINE float8 add_tap(float8 sum, float8 x, float8 weight) {
-    return HALF_SUMS ? half_fma(x, weight, sum) : fma(x, weight, sum);
+    return HALF_SUMS ? half_fma(x, weight, sum) : MAD(x, weight, sum);
 }
 #endif
 

@@ -76,7 +76,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void conv2d_gemm(
                                             tile_weights[k * BLOCK / 4 + 2 * across + 1]);
 #pragma unroll
                 for (int i = 0; i < 8; ++i) {
-                    sums[i] = fma((float8)values[i], row, sums[i]);
+                    sums[i] = MAD((float8)values[i], row, sums[i]);
                 }
             }
         }

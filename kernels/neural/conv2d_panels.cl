@@ -56,7 +56,7 @@ INLINE void sum_panel(float8 sums[PIXELS][VECTORS], const __global float* in, co
                     const float8 value = tap[corners[pixel] + i];
 #pragma unroll
                     for (int v = 0; v < VECTORS; ++v) {
-                        sums[pixel][v] = fma(value, weights[v], sums[pixel][v]);
+                        sums[pixel][v] = MAD(value, weights[v], sums[pixel][v]);
                     }
                 }
             }

@@ -6,11 +6,13 @@ __kernel void pool(const __global IN* restrict in, __global OUT* restrict out, T
     if (!find_row(target, &row)) {
         return;
     }
-    const int top = max(row.y * pool.stride_y - pool.top, 0);
-    const int bottom = min(row.y * pool.stride_y - pool.top + pool.height, source.whole.h);
+    const int first_row = row.y * pool.stride_y - pool.top;
+    const int top = POOLS_ROWS ? max(first_row, 0) : row.y;
+    const int bottom = POOLS_ROWS ? min(first_row + pool.height, source.whole.h) : top + 1;
     FOR_EACH_COLUMN(column, target) {
-        const int left = max(column * pool.stride_x - pool.left, 0);
-        const int right = min(column * pool.stride_x - pool.left + pool.width, source.whole.w);
+        const int first_column = column * pool.stride_x - pool.left;
+        const int left = POOLS_COLUMNS ? max(first_column, 0) : column;
+        const int right = POOLS_COLUMNS ? min(first_column + pool.width, source.whole.w) : left + 1;
         const __global IN* corner = in + index_in(source, row.n, 0, top, left);
         FOR_EACH_FOUR(c) {
 #define TERM(y, x)                                                                                          \
@@ -33,9 +35,8 @@ __kernel void pool(const __global IN* restrict in, __global OUT* restrict out, T
                     pooled = combine(pooled, line);
                 }
             }
-#if KIND == AVERAGE
-            const float count = (float)counted_rows(pool, row.y * pool.stride_y - pool.top) *
-                                counted_columns(pool, column * pool.stride_x - pool.left);
+#if KIND == AVERAGE && POOLS_ROWS
+            const float count = (float)counted_rows(pool, first_row) * counted_columns(pool, first_column);
             pooled = average_of(pooled, count, pool.shrink);
 #endif
             store_four(NARROW(pooled), out + index_in(target, row.n, 0, row.y, column), c, target);

@@ -1,5 +1,7 @@
 // KIND is MAX, MIN or AVERAGE. Integers are compared as they are, since a float would round the wide ones.
 
+// A large window takes two passes: one that only POOLS_COLUMNS, and one that only POOLS_ROWS.
+
 #define MAX 0
 #define MIN 1
 #define AVERAGE 2
@@ -36,7 +38,7 @@ INLINE int counted_columns(Pool pool, int left) {
 }
 
 INLINE Value term_of(VECTOR(IN) element, float shrink) {
-#if HAS_HEADROOM
+#if HAS_HEADROOM && POOLS_COLUMNS
     return element * shrink;
 #else
     return WIDEN(element);

@@ -13,7 +13,8 @@ typedef struct {
 
 INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 column, uint8 is_alpha, const CONSTANTS uint* constants) {
     const CONSTANTS PASTE(STEP, _header)* lut = (const CONSTANTS PASTE(STEP, _header)*)constants;
-    const CONSTANTS float* table = (const CONSTANTS float*)(lut + 1);
+    // Mesa 22 would drop the indices from a pointer that is cast from `lut + 1`.
+    const CONSTANTS float* table = (const CONSTANTS float*)constants + sizeof *lut / sizeof(float);
 
     const float8 x = TO_FLOAT8(IN)(value);
     float8 position = (x - lut->low) * lut->entries_per_unit;
@@ -24,7 +25,7 @@ INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 column, uint8 is_alpha, const CO
     const uint8 index = column + as_uint8(entry);
     const float8 below = GATHER8(f32, table, index);
     const float8 above = GATHER8(f32, table + 1, index);
-    float8 y = fma(position - convert_float8(entry), above - below, below);
+    float8 y = MAD(position - convert_float8(entry), above - below, below);
 
     if (lut->keeps || lut->fills) {
         y = x < lut->low || x > lut->high ? (lut->keeps ? x : (float8)lut->fill) : y;

@@ -12,7 +12,7 @@ INLINE float8 log2_near_one(float8 x) {
     float8 series = 1.0f / 9;
 #pragma unroll
     for (int odd = 7; odd >= 1; odd -= 2) {
-        series = fma(series, square, (float8)(1.0f / odd));
+        series = MAD(series, square, (float8)(1.0f / odd));
     }
     return s * series * (2 * M_LOG2E_F);
 }
@@ -21,13 +21,13 @@ INLINE float8 log2_near_one(float8 x) {
 INLINE float8 exp2_near_zero(float8 x) {
     const float8 y = x * M_LN2_F;
     float8 series = 1.0f / 5040;
-    series = fma(series, y, (float8)(1.0f / 720));
-    series = fma(series, y, (float8)(1.0f / 120));
-    series = fma(series, y, (float8)(1.0f / 24));
-    series = fma(series, y, (float8)(1.0f / 6));
-    series = fma(series, y, (float8)0.5f);
-    series = fma(series, y, (float8)1.0f);
-    return fma(series, y, (float8)1.0f);
+    series = MAD(series, y, (float8)(1.0f / 720));
+    series = MAD(series, y, (float8)(1.0f / 120));
+    series = MAD(series, y, (float8)(1.0f / 24));
+    series = MAD(series, y, (float8)(1.0f / 6));
+    series = MAD(series, y, (float8)0.5f);
+    series = MAD(series, y, (float8)1.0f);
+    return MAD(series, y, (float8)1.0f);
 }
 
 INLINE float8 two_to_the(int8 whole) {

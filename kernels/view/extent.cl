@@ -3,8 +3,11 @@
 //
 // INFINITY_BITS  the bits of positive infinity
 // GROUP          work-items in a group, which read neighbouring vectors
+// FINDS_LEAST    whether it finds the smallest magnitude but 0, as the negative of its bits
 
 #define SIGN_BIT (1U << (8 * BYTES(IN) - 1))
+
+#define RANK(bits) (FINDS_LEAST ? 0U - (bits) : (bits))
 
 // Each work-item reads `rounds` vectors, and writes its largest magnitude and its count.
 __kernel void extent(const __global IN* restrict in, __global uint2* restrict out, long count, long rounds) {
@@ -15,12 +18,12 @@ __kernel void extent(const __global IN* restrict in, __global uint2* restrict ou
     long at = first;
     for (; at + 8 <= end; at += 8 * GROUP) {
         const uint8 bits = convert_uint8(LOAD_ALIGNED8(IN)(in + at)) & ~SIGN_BIT;
-        largest = max(largest, bits < (uint)INFINITY_BITS ? bits : 0U);
+        largest = max(largest, bits < (uint)INFINITY_BITS ? RANK(bits) : 0U);
         others += (bits + (SIGN_BIT - INFINITY_BITS)) / SIGN_BIT;
     }
     for (; at < end; ++at) {
         const uint bits = in[at] & ~SIGN_BIT;
-        largest.s0 = max(largest.s0, bits < INFINITY_BITS ? bits : 0U);
+        largest.s0 = max(largest.s0, bits < INFINITY_BITS ? RANK(bits) : 0U);
         others.s0 += bits < INFINITY_BITS ? 0 : 1;
     }
     const uint4 four_largest = max(largest.lo, largest.hi);

@@ -108,7 +108,7 @@ __kernel void summarize(const __global IN* restrict in, __global Partial* restri
             most = is_counted && exact > most ? exact : most;
             const float8 distance = is_counted ? value * shrink - pivot : 0.0f;
             sum += distance;
-            squares = fma(distance, distance, squares);
+            squares = MAD(distance, distance, squares);
             if (IS_FLOAT) {
                 nans += one & (is_inside && value != value);
                 infinities += one & (is_inside && fabs(value) == INFINITY);

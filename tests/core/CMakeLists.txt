@@ -7,6 +7,14 @@ add_test(NAME huge_tensor COMMAND core_tests --gtest_filter=HugeTensor.*)
 add_test(NAME public_vectors COMMAND core_tests --gtest_filter=PublicVectors.*)
 set_tests_properties(public_vectors PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 
+# Mesa's driver, as a CPU and as a GPU, on the operations whose kernels it has got wrong.
+foreach(type cpu gpu)
+    add_test(NAME rusticl_${type} COMMAND core_tests
+        --gtest_filter=Each/Conformance.DeviceAgreesWithReference/lut*:*Reference/filter:FusionConformance.*)
+    set_tests_properties(rusticl_${type} PROPERTIES COST 50
+        ENVIRONMENT "RUSTICL_ENABLE=llvmpipe;RUSTICL_DEVICE_TYPE=${type};TL_TEST_DEVICE=llvmpipe")
+endforeach()
+
 # Building programs takes most of the time and one core, so the conformance test runs in shards.
 find_program(OCLGRIND oclgrind)
 foreach(shard 0 1 2)

@@ -17,7 +17,8 @@ namespace {
 Engine& newOpenClEngine(bool swapsSchedules) {
     const DeviceInfo info = openClInfo();
     const bool asCpu = (info.type == DeviceType::Cpu) != swapsSchedules;
-    return *new Engine(opencl::open(info, {.poisonsOutputs = true, .schedulesAsCpu = asCpu}));
+    return *new Engine(opencl::open(
+        info, {.poisonsOutputs = true, .schedulesAsCpu = asCpu, .checksUnprovenDrivers = false}));
 }
 
 }  // namespace

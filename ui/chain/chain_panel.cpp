@@ -23,8 +23,10 @@ ChainPanel::ChainPanel(Document& document, const Evaluation& side, const Compari
     : document_(&document),
       side_(&side),
       comparisons_(&comparisons),
-      lines_(new WiringLines(
-          [this](int node) { return cards_.at(node)->pos() + QPoint(0, Card::kHeaderHeight / 2); })),
+      lines_(new WiringLines([this](int node) {
+          return cards_.at(std::min<std::size_t>(node, cards_.size() - 1))->pos() +
+                 QPoint(0, Card::kHeaderHeight / 2);
+      })),
       column_(new QVBoxLayout),
       hint_(makeLabel("Add a step to process this input.", Tone::Muted)),
       ghost_(new QLabel),
@@ -62,6 +64,8 @@ ChainPanel::ChainPanel(Document& document, const Evaluation& side, const Compari
     connect(&side, &Evaluation::reportChanged, this, &ChainPanel::refresh);
     connect(&document, &Document::selectionChanged, this,
             [this] { QTimer::singleShot(30, this, &ChainPanel::revealSelection); });
+    moreCards_.setInterval(5);
+    moreCards_.callOnTimeout(this, &ChainPanel::refresh);
     refresh();
 }
 
@@ -78,9 +82,18 @@ void ChainPanel::refresh() {
         cards_.pop_back();
         card->retire();
     }
-    while (std::ssize(cards_) <= document_->lastNode()) {
+    // A long chain gets its cards a few at a time, so that the window keeps answering.
+    constexpr std::size_t kCardsAtOnce = 12;
+    const std::size_t wanted = std::min<std::size_t>(document_->lastNode() + 1, cards_.size() + kCardsAtOnce);
+    while (cards_.size() < wanted) {
         const int node = static_cast<int>(cards_.size());
         column_->insertWidget(node, cards_.emplace_back(makeCard(node)));
+    }
+    if (std::ssize(cards_) <= document_->lastNode()) {
+        moreCards_.start();
+    } else if (moreCards_.isActive()) {
+        moreCards_.stop();
+        QTimer::singleShot(30, this, &ChainPanel::revealSelection);
     }
     for (Card* card : cards_) {
         card->refresh();
@@ -105,7 +118,7 @@ Card* ChainPanel::makeCard(int node) {
 }
 
 void ChainPanel::revealSelection() {
-    const Card* card = cards_.at(document_->selected());
+    const Card* card = cards_.at(std::min<std::size_t>(document_->selected(), cards_.size() - 1));
     ensureVisible(0, card->geometry().bottom(), 0, kSpacing);
     ensureVisible(0, card->y(), 0, kSpacing);
 }

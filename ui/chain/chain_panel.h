@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QScrollArea>
+#include <QTimer>
 
 class QLabel;
 class QVBoxLayout;
@@ -39,6 +40,7 @@ private:
     const ComparisonRunner* comparisons_;
     QList<QAction*> stepActions_;
     std::vector<Card*> cards_;
+    QTimer moreCards_;
     WiringLines* lines_;
     QVBoxLayout* column_;
     QLabel* hint_;

@@ -2,6 +2,7 @@
 
 #include <QCoreApplication>
 #include <QThreadPool>
+#include <atomic>
 
 namespace tl::ui {
 namespace {
@@ -15,6 +16,11 @@ public:
 QThreadPool& pool() {
     static WaitingPool threads;
     return threads;
+}
+
+std::atomic<int>& savesPromised() {
+    static std::atomic<int> count;
+    return count;
 }
 
 }  // namespace
@@ -34,8 +40,19 @@ void inBackground(Task task) {
     pool().start(std::move(task));
 }
 
-void finishBackgroundWork() {
-    pool().waitForDone();
+std::shared_ptr<const void> promiseToSave() {
+    ++savesPromised();
+    return {nullptr, [](const void* /*nothing*/) { --savesPromised(); }};
+}
+
+bool finishBackgroundWork() {
+    constexpr int kMomentMs = 400;
+    while (!pool().waitForDone(kMomentMs)) {
+        if (savesPromised() == 0) {
+            return false;
+        }
+    }
+    return true;
 }
 
 }  // namespace tl::ui

@@ -4,6 +4,7 @@
 #include <QString>
 #include <exception>
 #include <functional>
+#include <memory>
 
 #include "core/base/errors.h"
 
@@ -33,8 +34,10 @@ private:
 
 /// Any thread may call this. `task` must not throw.
 void inBackground(Task task);
-/// Waits for every task, so that a file being written is finished before the program ends.
-void finishBackgroundWork();
+/// Work that writes a file holds one of these, and the program does not end before the last copy is gone.
+std::shared_ptr<const void> promiseToSave();
+/// Waits for those, and for a moment for any other task. Returns whether all have ended.
+bool finishBackgroundWork();
 
 /// Runs `work` off the GUI thread, then `done` with its result, or `failed`, on the GUI thread.
 template <class Work, class Done>

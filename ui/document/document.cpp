@@ -141,7 +141,13 @@ void Document::setViewRequest(const ViewRequest& viewRequest) {
 }
 
 bool Document::isDescribedBy(const Snapshot* snapshot, int node) const {
-    return snapshot != nullptr && node < snapshot->nodesSharedWith(input_.current().get(), steps_);
+    if (snapshot == nullptr) {
+        return false;
+    }
+    // Each card asks this many times, so the usual case does not walk the steps.
+    const bool isSame = isCurrent(*snapshot) && snapshot->input == input_.current();
+    return node <
+           (isSame ? snapshot->nodeCount() : snapshot->nodesSharedWith(input_.current().get(), steps_));
 }
 
 const ChainStep* Document::preparedStep(int node) const {

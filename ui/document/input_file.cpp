@@ -133,13 +133,20 @@ int InputFile::place() const {
 void InputFile::load(const FileRef& file, const InputOptions& options, const std::vector<FileRef>& neighbours,
                      Cause cause) {
     const std::uint64_t generation = ++generation_;
-    const bool loadsWhole = current_ && current_->file.path == file.path && current_->loadsWhole;
     setLoading(true);
+    // A load cannot be cancelled, so one may be left running beside the newest. Any further one waits its
+    // turn.
+    if (loadsRunning_ == 2) {
+        waitingLoad_ = [=, this] { load(file, options, neighbours, cause); };
+        return;
+    }
+    ++loadsRunning_;
+    const bool loadsWhole = current_ && current_->file.path == file.path && current_->loadsWhole;
     inBackground(
         Mailbox(this),
         [=, purpose = purpose_] { return read(file, options, neighbours, loadsWhole, purpose); },
         [this, generation](const Loaded& loaded) {
-            if (generation != generation_) {
+            if (!endLoad(generation)) {
                 return;
             }
             current_ = loaded.input;
@@ -149,7 +156,7 @@ void InputFile::load(const FileRef& file, const InputOptions& options, const std
             setLoading(false);
         },
         [this, generation, file, cause](const Failure& message) {
-            if (generation != generation_) {
+            if (!endLoad(generation)) {
                 return;
             }
             setLoading(false);
@@ -162,6 +169,14 @@ void InputFile::load(const FileRef& file, const InputOptions& options, const std
                 load(current_->file, current_->options, current_->neighbours, Cause::ChangeOnDisk);
             }
         });
+}
+
+bool InputFile::endLoad(std::uint64_t generation) {
+    --loadsRunning_;
+    if (const std::function<void()> waiting = std::exchange(waitingLoad_, nullptr)) {
+        waiting();
+    }
+    return generation == generation_;
 }
 
 void InputFile::setLoading(bool isLoading) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/base/errors.h"
 #include "ui/document/file_watch.h"
 #include "ui/document/snapshot.h"
@@ -38,6 +40,8 @@ private:
 
     void load(const FileRef& file, const InputOptions& options, const std::vector<FileRef>& neighbours,
               Cause cause);
+    /// Starts the load that waits, and says whether the one that ended is still wanted.
+    bool endLoad(std::uint64_t generation);
     void setLoading(bool isLoading);
 
     LoadPurpose purpose_;
@@ -45,6 +49,8 @@ private:
     /// The last file asked for, so that stepping gets past one that is slow or broken.
     FileRef requested_;
     std::uint64_t generation_ = 0;
+    int loadsRunning_ = 0;
+    std::function<void()> waitingLoad_;
     bool isLoading_ = false;
     bool missedChange_ = false;
     FileWatch watch_;

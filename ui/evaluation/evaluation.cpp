@@ -1,5 +1,7 @@
 #include "ui/evaluation/evaluation.h"
 
+#include <atomic>
+
 #include "core/pipeline/plan.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
@@ -34,10 +36,12 @@ void Evaluation::assign(const std::optional<DeviceInfo>& device, ResultSource so
     retireWorker();
     device_ = device;
     inspected_ = {};
-    const auto publish = [this, mailbox = Mailbox(this),
+    // A long chain publishes after each step, faster than the window can show, so only the newest is taken.
+    const auto newest = std::make_shared<std::atomic<std::uint64_t>>();
+    const auto publish = [this, newest, mailbox = Mailbox(this),
                           generation = ++workerGeneration_](const InspectionResults& inspected) {
-        mailbox.post([this, generation, inspected] {
-            if (generation == workerGeneration_) {
+        mailbox.post([this, newest, generation, inspected, number = ++*newest] {
+            if (generation == workerGeneration_ && number == *newest) {
                 receive(inspected);
             }
         });
@@ -121,7 +125,8 @@ bool Evaluation::isCurrent(int nodeNumber) const {
         return false;
     }
     const std::vector<Step>& steps = report()->snapshot->steps;
-    return std::equal(steps.begin(), steps.begin() + nodeNumber, document_->steps().begin());
+    return document_->isCurrent(*report()->snapshot) ||
+           std::equal(steps.begin(), steps.begin() + nodeNumber, document_->steps().begin());
 }
 
 bool Evaluation::isCurrent(const ResultId& id) const {
@@ -138,19 +143,36 @@ QString Evaluation::faultAt(int nodeNumber) const {
     return inWindowTerms(textOf(cause));
 }
 
+bool Evaluation::hasFaultBefore(int nodeNumber) const {
+    const Snapshot* snapshot = document_->snapshot().get();
+    const RunStatus* run = inspected_.report.get();
+    for (int number = 0; number < nodeNumber; ++number) {
+        if ((snapshot != nullptr && number > 0 && number < snapshot->nodeCount() &&
+             !snapshot->chain.steps[number - 1].error.empty()) ||
+            (run != nullptr && number < std::ssize(run->nodes) &&
+             !run->nodes[number].result.deviceError.empty())) {
+            return true;
+        }
+    }
+    return false;
+}
+
 QString Evaluation::obstacleAt(int nodeNumber) const {
     if (QString own = faultAt(nodeNumber); !own.isEmpty()) {
         return own;
+    }
+    if (!hasFaultBefore(nodeNumber)) {
+        return {};
     }
     const std::vector<bool> isNeeded = document_->isDescribedBy(document_->snapshot().get(), nodeNumber)
                                            ? nodesNeededFor(document_->snapshot()->chain, {nodeNumber})
                                            : std::vector(nodeNumber, true);
     for (int number = 0; number < nodeNumber; ++number) {
-        const ChainStep* step = document_->preparedStep(number);
         QString cause = isNeeded[number] ? faultAt(number) : QString();
         if (cause.isEmpty()) {
             continue;
         }
+        const ChainStep* step = document_->preparedStep(number);
         if (leader_ != nullptr && (step == nullptr || step->error.empty())) {
             // The cards give only the first side's causes in full.
             return cause;

@@ -86,6 +86,8 @@ private:
         return inspection && isRelevant(inspection->id) ? inspection : nullptr;
     }
     bool isRelevant(const ResultId& id) const;
+    /// A quick look, which may also find a fault that is out of date.
+    bool hasFaultBefore(int nodeNumber) const;
     void submit();
     void receive(const InspectionResults& inspected);
     void announceAll();

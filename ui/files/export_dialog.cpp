@@ -121,7 +121,9 @@ void ExportDialog::accept() {
             return prepareExport(engine, input->loaded, chain, pipeline.view, options, stop);
         },
         [this, done, failed, path = output()](const ExportData& exported) {
-            inBackground(Mailbox(this), [exported, path] { return write(exported, path); }, done, failed);
+            inBackground(
+                Mailbox(this), [exported, path, promise = promiseToSave()] { return write(exported, path); },
+                done, failed);
         },
         failed);
 }

@@ -52,7 +52,7 @@ void SourceField::present(const FieldState& state) {
 void SourceField::startFrom(const std::filesystem::path& path) {
     inBackground(
         Mailbox(this),
-        [path] {
+        [path, promise = promiseToSave()] {
             writeFile(path, kernelFile("user/user_template.cl"));
             return Asset{path};
         },

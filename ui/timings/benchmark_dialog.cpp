@@ -169,7 +169,7 @@ void BenchmarkDialog::save(const QString& suffix, const std::string& contents) {
         this, "Export Benchmark", "benchmark." + suffix, [this, contents](const std::filesystem::path& path) {
             inBackground(
                 Mailbox(this),
-                [=] {
+                [=, promise = promiseToSave()] {
                     writeFile(path, contents);
                     return path;
                 },

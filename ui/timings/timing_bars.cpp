@@ -220,7 +220,7 @@ void TimingBars::paintPair(QPainter& painter, const Columns& at, int row) const 
     painter.drawText(box, Qt::AlignCenter, note);
 }
 
-void TimingBars::paintEvent(QPaintEvent* /*event*/) {
+void TimingBars::paintEvent(QPaintEvent* event) {
     if (series_.empty()) {
         return;
     }
@@ -229,7 +229,8 @@ void TimingBars::paintEvent(QPaintEvent* /*event*/) {
     const Columns at = columns();
     painter.translate(0, headingHeight());
     paintAxis(painter, at);
-    for (int row = 0; row < rowNames_.size(); ++row) {
+    const int firstRow = std::max(0, event->rect().top() - headingHeight()) / rowHeight();
+    for (int row = firstRow; row < rowNames_.size() && row * rowHeight() <= event->rect().bottom(); ++row) {
         double top = row * rowHeight();
         painter.setPen(colors().text);
         painter.drawText(QRectF(kMargin, top, at.plot, lineHeight()), Qt::AlignVCenter, rowNames_[row]);

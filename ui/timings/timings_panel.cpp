@@ -29,7 +29,7 @@ Bar barFor(const Document& document, const Evaluation& side, int node, bool isLi
             .isFaint = result.isCached || !side.isCurrent(node),
             .schedule = textOf(result.schedule)};
     if (!result.fallback.empty()) {
-        bar.note = "on reference";
+        bar.note = "fallback";
         bar.schedule = textOf(result.fallback);
     } else if (result.isCached && side.isCurrent(node)) {
         bar.note = "cached";

@@ -8,12 +8,14 @@
 #include "core/compare/report.h"
 #include "core/engine/export.h"
 #include "core/io/files.h"
+#include "ui/compare/devices_dialog.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/comparison_target.h"
 #include "ui/files/file_dialogs.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
+#include "ui/window/device_chooser.h"
 #include "ui/window/notice.h"
 
 namespace tl::ui {
@@ -44,6 +46,10 @@ void CompareCommands::fillMenu(QMenu& menu) {
         menu.addAction("A &File or Record…", QKeySequence("Ctrl+Alt+O"), this,
                        &CompareCommands::askForComparisonTarget),
         menu.addAction("&Nothing", QKeySequence("0"), target_, &ComparisonTarget::clear)};
+    menu.addAction("All &Devices…", QKeySequence("Ctrl+Shift+D"), this, [this] {
+        (new DevicesDialog(*at_.document, *at_.side, *target_, at_.device->devices().devices, at_.window))
+            ->show();
+    });
     menu.addSeparator();
 }
 
@@ -115,7 +121,8 @@ void CompareCommands::writeRecord(const std::filesystem::path& path) {
     }
     at_.side->ask(
         this,
-        [=, pipeline = at_.document->pipeline()](Engine& engine, Inspector& /*inspector*/) {
+        [=, pipeline = at_.document->pipeline(), promise = promiseToSave()](Engine& engine,
+                                                                            Inspector& /*inspector*/) {
             refuseToReplaceInputs(path, input->file, pipeline);
             saveRecord(recordRun(engine, input->source, pipeline.forInput(input->file.path)), path);
             return "Saved " + pathText(path);
@@ -134,8 +141,8 @@ void CompareCommands::writeReport(const std::filesystem::path& path) {
     at_.side->ask(
         this,
         [=, pipeline = values ? at_.document->pipelineTo(at_.document->selected()) : at_.document->pipeline(),
-         record = target_->record(), origin = target_->origin(),
-         title = target_->title().toStdString()](Engine& engine, Inspector& /*inspector*/) {
+         record = target_->record(), origin = target_->origin(), title = target_->title().toStdString(),
+         promise = promiseToSave()](Engine& engine, Inspector& /*inspector*/) {
             const Record a = recordRun(engine, input->source, pipeline.forInput(input->file.path));
             const auto runB = [&] {
                 Engine other(openDevice(*origin));

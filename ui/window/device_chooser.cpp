@@ -42,7 +42,7 @@ void DeviceChooser::setDevices(const DeviceList& devices, QMenu& menu) {
         const QString name = textOf(device.name);
         const bool hasTwin = std::ranges::count(devices.devices, device.name, &DeviceInfo::name) > 1;
         const QString title = hasTwin ? QString("%1: ").arg(device.index) + name : name;
-        addItem(title);
+        addItem(device.obstacle.empty() ? title : title + " (cannot be used)");
         setItemData(count() - 1, describe(device), Qt::ToolTipRole);
 
         QAction* entry = entries_.emplace_back(group->addAction(plainMenuText(title)));
@@ -57,8 +57,7 @@ void DeviceChooser::setDevices(const DeviceList& devices, QMenu& menu) {
 
 std::string DeviceChooser::commandName() const {
     const DeviceInfo& device = side_->device().value();
-    const bool isFirstOfType =
-        std::ranges::find(devices_.devices, device.type, &DeviceInfo::type)->index == device.index;
+    const bool isFirstOfType = devices_.choose(nameOf(device.type)).index == device.index;
     return isFirstOfType && device.type != DeviceType::Accelerator ? std::string(nameOf(device.type))
                                                                    : std::to_string(device.index);
 }

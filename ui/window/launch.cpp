@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <clocale>
+#include <cstdlib>
 
 #include "ui/window/main_window.h"
 
@@ -20,9 +21,20 @@ int launchWindow(const LaunchRequest& request, char* programName) {
 
     auto window = std::make_unique<ui::MainWindow>(request);
     window->show();
+    const std::stop_callback onStop(request.stop,
+                                    [mailbox = ui::Mailbox(window.get()), shown = window.get()] {
+                                        mailbox.post([shown] {
+                                            constexpr int kInterrupted = 130;
+                                            shown->keepUnsavedChain();
+                                            std::_Exit(kInterrupted);
+                                        });
+                                    });
     const int exitCode = QApplication::exec();
     window.reset();
-    ui::finishBackgroundWork();
+    if (!ui::finishBackgroundWork()) {
+        // What still runs is a kernel, a build or a load, which cannot be cancelled and which nobody wants.
+        std::_Exit(exitCode);
+    }
     return exitCode;
 }
 

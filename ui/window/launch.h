@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <stop_token>
 
 #include "core/io/common/file_ref.h"
 #include "core/pipeline/pipeline.h"
@@ -20,6 +21,8 @@ struct LaunchRequest {
     /// A device or a file to compare with, and how to read the file.
     std::string against;
     InputOptions againstInput;
+    /// Ends the window without a question. The next one offers its unsaved chain.
+    std::stop_token stop;
 };
 
 /// Runs the window until it is closed, and returns the exit code.

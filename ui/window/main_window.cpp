@@ -18,6 +18,7 @@
 #include "ui/chain/chain_panel.h"
 #include "ui/chain/step_picker.h"
 #include "ui/inspector/inspector_panel.h"
+#include "ui/timings/self_test_dialog.h"
 #include "ui/timings/timings_panel.h"
 #include "ui/viewer/viewer.h"
 #include "ui/widgets/text.h"
@@ -270,6 +271,11 @@ void MainWindow::fillHelpMenu(QMenu& menu) {
     };
     menu.addAction("&Mouse and Keys", QKeySequence("F1"), this,
                    [tell] { tell("Mouse and Keys", kMouseHelp); });
+    menu.addAction("&Test This Device…", this, [this] {
+        if (side_.device()) {
+            (new SelfTestDialog(side_, this))->open();
+        }
+    });
     menu.addAction("&About", this, [tell] {
         tell("About", "<b>Tensorloupe " TL_VERSION "</b><p>An OpenCL workbench for images and tensors.</p>");
     });
@@ -303,6 +309,10 @@ void MainWindow::useDevices(DeviceList devices, const LaunchRequest& request) {
 
 bool MainWindow::isSettled() const {
     return side_.isSettled() && target_.isSettled() && comparisons_.isSettled();
+}
+
+void MainWindow::keepUnsavedChain() {
+    pipelines_->keepUnsavedChain();
 }
 
 void MainWindow::refreshStatus() {

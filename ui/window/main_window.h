@@ -37,6 +37,8 @@ public:
     const ComparisonRunner& comparisons() const { return comparisons_; }
     /// Nothing is left to compute on either side.
     bool isSettled() const;
+    /// Writes the file from which the next window offers it, before the program is ended from outside.
+    void keepUnsavedChain();
 
 protected:
     void closeEvent(QCloseEvent* event) override;

@@ -146,7 +146,7 @@ void PipelineCommands::saveAs(const Task& onSaved) {
 void PipelineCommands::saveTo(const std::filesystem::path& path, const Task& onSaved) {
     inBackground(
         Mailbox(this),
-        [path, pipeline = at_.document->pipeline()] {
+        [path, pipeline = at_.document->pipeline(), promise = promiseToSave()] {
             savePipeline(pipeline, path);
             return pipeline.steps;
         },

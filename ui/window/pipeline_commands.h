@@ -28,6 +28,7 @@ public:
     void open(const std::filesystem::path& path, const Task& then);
     /// Where there are unsaved changes, the answer is no, and the user is asked what to do with them.
     bool mayClose();
+    void keepUnsavedChain() { recovery_.flush(); }
 
 private:
     /// These call `onSaved` only if the file was written.

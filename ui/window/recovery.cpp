@@ -58,6 +58,11 @@ void Recovery::keep(std::optional<UnsavedChain> chain) {
     chain_ = std::move(chain);
 }
 
+void Recovery::flush() {
+    write();
+    writer_.waitForDone();
+}
+
 void Recovery::write() {
     writer_.start([this, chain = chain_] {
         if (!chain) {

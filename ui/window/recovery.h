@@ -32,6 +32,8 @@ public:
 
     /// Writes it within a moment; without one, removes the file.
     void keep(std::optional<UnsavedChain> chain);
+    /// Writes it now, and waits.
+    void flush();
     /// The newest that no other window has claimed. It stays on disk until it is dropped.
     std::optional<LeftChain> claimLeftChain();
     void dropLeftChain();

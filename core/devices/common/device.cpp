@@ -11,6 +11,10 @@ std::vector<Schedule> Device::candidates(const Computation& computation) const {
     return schedules(computation);
 }
 
+std::vector<Schedule> Device::fallbacks(const Computation& computation) const {
+    return schedules(computation);
+}
+
 std::vector<Tensor> Device::valuesOf(const DeviceInputs& tensors) {
     std::vector<Tensor> values;
     std::ranges::transform(tensors, std::back_inserter(values),

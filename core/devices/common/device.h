@@ -53,7 +53,7 @@ struct Execution {
     double kernelMs = 0;
     double compileMs = 0;
     std::string schedule;
-    /// Set where the step did not run on this device, and says where it did.
+    /// Set where the step did not run on this device or with its usual schedule, and says how it did.
     std::string fallback;
     /// A likely mistake that showed while it ran.
     std::string warning;
@@ -85,6 +85,11 @@ public:
     virtual std::vector<Schedule> schedules(const Computation& computation) const = 0;
     /// Those and their variations, each once.
     virtual std::vector<Schedule> candidates(const Computation& computation) const;
+    /// Those, and then the plainer ones that a job falls back on where one does not build, fit or launch.
+    virtual std::vector<Schedule> fallbacks(const Computation& computation) const;
+    /// From now on, and in later runs with this driver, that operation passes over `schedule`. Throws
+    /// UserError.
+    virtual void reject(const Stage& /*stage*/, const Schedule& /*schedule*/) {}
     /// From now on, and in later runs, stages of this kind and about this size use `schedule`. Throws
     /// UserError.
     virtual void prefer(const Stage& /*stage*/, const Schedule& /*schedule*/) {}

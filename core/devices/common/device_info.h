@@ -27,6 +27,11 @@ struct DeviceInfo {
     /// The most that a run may hold, where the user has set that.
     std::optional<std::int64_t> memoryCap;
 
+    /// Why it cannot run our kernels; empty where it can.
+    std::string obstacle;
+    /// As a CPU and an integrated GPU do.
+    bool sharesHostMemory = false;
+
     bool isOpenCl() const { return type != DeviceType::Reference && type != DeviceType::OpenCv; }
     bool operator==(const DeviceInfo&) const = default;
 };

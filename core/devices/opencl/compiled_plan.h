@@ -2,9 +2,16 @@
 
 #include "core/devices/opencl/buffer_pool.h"
 #include "core/devices/opencl/program_cache.h"
+#include "core/devices/scheduling/pieces.h"
 #include "core/ops/device_plan.h"
 
 namespace tl::opencl {
+
+/// A kernel that the device cannot build, fit or launch. Another schedule of the step may still work.
+class UnfitKernel : public DeviceError {
+public:
+    using DeviceError::DeviceError;
+};
 
 /// A launch whose program is built and whose constants are on the device.
 struct CompiledLaunch {
@@ -17,6 +24,8 @@ struct CompiledLaunch {
     bool takesCounters = false;
     cl::NDRange items;
     cl::NDRange group;
+    /// Set where the launch is cut into pieces. It learns from each run.
+    std::shared_ptr<PieceCutter> cutter;
 };
 
 /// A DevicePlan that needs only its inputs and an output to be launched, as often as wanted.
@@ -33,7 +42,7 @@ public:
     PlanCompiler(cl::CommandQueue queue, ProgramCache& programs, BufferPool& buffers)
         : queue_(std::move(queue)), programs_(&programs), buffers_(&buffers) {}
 
-    /// Throws cl::Error and DeviceError.
+    /// Throws cl::Error, and UnfitKernel.
     CompiledPlan compile(const DevicePlan& plan);
     /// The device memory that the constants of living plans take.
     std::size_t constantBytes() const;

@@ -33,6 +33,21 @@ DeviceType typeOf(const cl::Device& device) {
     }
 }
 
+std::string obstacleOf(const cl::Device& device) {
+    // The specification fixes this form: "OpenCL C 1.2" and then the vendor's own words.
+    const std::string language = device.getInfo<CL_DEVICE_OPENCL_C_VERSION>().substr(0, 12);
+    if (language < "OpenCL C 1.2") {
+        return "its driver has " + language + ", and 1.2 is needed";
+    }
+    if (device.getInfo<CL_DEVICE_AVAILABLE>() == CL_FALSE) {
+        return "its driver says that it is not available";
+    }
+    if (device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == CL_FALSE) {
+        return "its driver has no compiler";
+    }
+    return device.getInfo<CL_DEVICE_ENDIAN_LITTLE>() == CL_FALSE ? "it is big-endian" : "";
+}
+
 }  // namespace
 
 const std::vector<cl::Device>& allDevices() {
@@ -51,6 +66,12 @@ std::vector<DeviceInfo> listDevices() {
                              static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
                              static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
                              static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())});
+            cl_bool isUnified = CL_FALSE;
+            device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &isUnified);
+            infos.back().obstacle = obstacleOf(device);
+            // A simulator claims so too, but should see the transfers that a GPU does.
+            infos.back().sharesHostMemory = typeOf(device) == DeviceType::Cpu ||
+                                            (typeOf(device) == DeviceType::Gpu && isUnified == CL_TRUE);
         }
         return infos;
     });

@@ -11,6 +11,8 @@ struct CompiledJob {
     /// The name of the schedule that was chosen.
     std::string schedule;
     CompiledPlan plan;
+    /// For each schedule before it in the order of trying, why it was passed over.
+    std::vector<std::string> passedOver;
 };
 
 /// Keeps the compiled plans of recent jobs, so that running one again costs its launches and nothing more.
@@ -22,6 +24,8 @@ public:
 
     /// Calls `compile` for a job that is not kept. The result lasts until the next call.
     const CompiledJob& get(const Job& job, const std::function<CompiledJob()>& compile);
+    /// Drops the job that `get` gave last.
+    void dropLatest() { entries_.pop_front(); }
     void clear() { entries_.clear(); }
 
 private:

@@ -1,8 +1,10 @@
 #include "core/devices/opencl/launcher.h"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
+#include "core/devices/common/stop.h"
 #include "core/devices/common/stopwatch.h"
 
 namespace tl::opencl {
@@ -39,11 +41,27 @@ void setArguments(const CompiledLaunch& launch, const RunBuffers& buffers) {
     }
 }
 
+/// Some drivers, such as Mesa 22's rusticl, give every event the same made-up times.
+bool probeEventTimes(const cl::Context& context, const cl::CommandQueue& queue) {
+    cl_uint word = 0;
+    const cl::Buffer buffer(context, CL_MEM_READ_WRITE, sizeof word);
+    std::array<cl::Event, 2> events;
+    for (cl::Event& event : events) {
+        queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, sizeof word, &word, nullptr, &event);
+        event.wait();
+    }
+    return events[1].getProfilingInfo<CL_PROFILING_COMMAND_END>() >
+           events[0].getProfilingInfo<CL_PROFILING_COMMAND_END>();
+}
+
 /// Follows one run of a plan from its first launch to its report.
 class RunInFlight {
 public:
-    RunInFlight(cl::CommandQueue queue, BufferPool::Lease counters, const LaunchOptions& options)
-        : queue_(std::move(queue)), counters_(std::move(counters)), options_(options) {}
+    RunInFlight(cl::CommandQueue queue, BufferPool::Lease counters, LaunchOptions options, bool hasEventTimes)
+        : queue_(std::move(queue)),
+          counters_(std::move(counters)),
+          options_(std::move(options)),
+          hasEventTimes_(hasEventTimes) {}
     RunInFlight(const RunInFlight&) = delete;
     RunInFlight& operator=(const RunInFlight&) = delete;
     /// Transfers have a queue of their own, and must not be handed a buffer that an abandoned run still uses.
@@ -56,6 +74,25 @@ public:
     void enqueue(const CompiledLaunch& launch, bool isTimed) {
         queue_.enqueueNDRangeKernel(launch.program->kernel, cl::NullRange, launch.items, launch.group,
                                     nullptr, isTimed ? &events_.emplace_back() : nullptr);
+    }
+
+    /// Waits for each piece, and times them all.
+    void runInPieces(const CompiledLaunch& launch) {
+        const auto itemsOf = [&](const std::array<std::int64_t, 3>& groups) {
+            return cl::NDRange(groups[0] * launch.group.get()[0], groups[1] * launch.group.get()[1],
+                               groups[2]);
+        };
+        for (std::int64_t done = 0; done < launch.cutter->totalGroups();) {
+            throwIfStopped(options_.stop);
+            const Piece piece = launch.cutter->pieceAfter(done);
+            const Stopwatch running;
+            cl::Event& event = events_.emplace_back();
+            queue_.enqueueNDRangeKernel(launch.program->kernel, itemsOf(piece.first), itemsOf(piece.count),
+                                        launch.group, nullptr, &event);
+            event.wait();
+            launch.cutter->learn(piece, hasEventTimes_ ? elapsedMs(event, event) : running.ms());
+            done += piece.groups();
+        }
     }
 
     /// With `mayHaveGaps`, every launch is timed, and what the driver did between them is left out.
@@ -86,6 +123,7 @@ private:
     cl::CommandQueue queue_;
     BufferPool::Lease counters_;
     LaunchOptions options_;
+    bool hasEventTimes_;
     std::vector<cl::Event> events_;
     bool isFinished_ = false;
 };
@@ -98,7 +136,8 @@ Launcher::Launcher(const cl::Device& device, bool sharesHostMemory, const Option
       buffers_(std::make_shared<BufferPool>(context_, device, sharesHostMemory)),
       programs_(context_, device, options.programFolder),
       compiler_(queue_, programs_, *buffers_),
-      poisonsOutputs_(options.poisonsOutputs) {}
+      poisonsOutputs_(options.poisonsOutputs),
+      hasEventTimes_(probeEventTimes(context_, queue_)) {}
 
 BufferPool::Lease Launcher::acquireOutput(std::size_t size, std::optional<std::byte> poison) {
     BufferPool::Lease lease = buffers_->acquire(size);
@@ -130,33 +169,49 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buf
         buffers.counters = buffers_->acquire(size);
         queue_.enqueueFillBuffer(buffers.counters->buffer, cl_uint{0}, 0, size);
     }
-    const auto run = std::make_shared<RunInFlight>(queue_, buffers.counters, options);
+    const auto run = std::make_shared<RunInFlight>(queue_, buffers.counters, options, hasEventTimes_);
 
     bool isFirstRun = false;
     for (const CompiledLaunch& launch : plan.launches) {
         isFirstRun = !std::exchange(launch.program->hasRun, true) || isFirstRun;
     }
-    if (isFirstRun) {
-        // A first run is timed by the clock too, so earlier work must be out of its way.
+    const bool hasPieces = std::ranges::any_of(
+        plan.launches, [](const CompiledLaunch& launch) { return launch.cutter != nullptr; });
+    if (isFirstRun || !hasEventTimes_) {
+        // Such a run is timed by the clock, so earlier work must be out of its way.
         queue_.finish();
     }
     const std::size_t count = options.repeats * plan.launches.size();
-    if (options.repeats > 1) {
+    if (options.repeats > 1 && hasEventTimes_ && !hasPieces) {
         occupyDevice(count);
     }
     const Stopwatch running;
     for (std::size_t i = 0; i < count; ++i) {
         const CompiledLaunch& launch = plan.launches[i % plan.launches.size()];
-        // Two launches may share a kernel.
-        if (i == 0 || plan.launches.size() > 1) {
-            setArguments(launch, buffers);
+        try {
+            // Two launches may share a kernel.
+            if (i == 0 || plan.launches.size() > 1) {
+                setArguments(launch, buffers);
+            }
+            if (launch.cutter) {
+                run->runInPieces(launch);
+            } else {
+                // An event holds up the launch behind it, so only the two ends get one.
+                run->enqueue(launch, isFirstRun || i == 0 || i + 1 == count);
+            }
+        } catch (const cl::Error& error) {
+            throw UnfitKernel(std::string(error.what()) + " failed with " + errorName(error.err()));
         }
-        // An event holds up the launch behind it, so only the two ends get one.
-        run->enqueue(launch, isFirstRun || i == 0 || i + 1 == count);
+    }
+    if (!hasEventTimes_) {
+        LaunchReport report = run->finish(false);
+        report.kernelMs = running.ms() / options.repeats;
+        report.compileMs = isFirstRun ? plan.buildMs : 0;
+        return {buffers.output, [report] { return report; }};
     }
     if (!isFirstRun) {
         queue_.flush();
-        return {buffers.output, [run] { return run->finish(false); }};
+        return {buffers.output, [run, hasPieces] { return run->finish(hasPieces); }};
     }
     // Between these launches, the driver may have been compiling.
     LaunchReport report = run->finish(true);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stop_token>
+
 #include "core/devices/opencl/compiled_plan.h"
 #include "core/devices/opencl/opencl_device.h"
 
@@ -33,6 +35,8 @@ struct LaunchOptions {
     std::optional<std::byte> poison;
     /// How many counts the plan's kernels keep, as in tally.cl.
     std::size_t counters = 0;
+    /// Heard between the pieces of a launch.
+    std::stop_token stop;
 };
 
 /// Owns a device's queue, buffers and programs, and carries out plans. Throws cl::Error and DeviceError.
@@ -47,7 +51,12 @@ public:
     ProgramCache& programs() { return programs_; }
     PlanCompiler& compiler() { return compiler_; }
 
-    /// Returns without waiting, unless a program has its first run.
+    /// Whether the driver's events tell the time. Without them, each plan is waited for and timed by the
+    /// clock.
+    bool hasEventTimes() const { return hasEventTimes_; }
+
+    /// Returns without waiting, unless a program has its first run or a launch is in pieces. Throws Cancelled
+    /// too.
     QueuedPlan enqueue(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
                        std::size_t outputBytes, const LaunchOptions& options);
     /// Compiles the plan, runs it and waits for it.
@@ -66,6 +75,7 @@ private:
     ProgramCache programs_;
     PlanCompiler compiler_;
     bool poisonsOutputs_;
+    bool hasEventTimes_;
 };
 
 /// From the start of one command to the end of another, which has finished.

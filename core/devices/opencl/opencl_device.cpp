@@ -8,13 +8,14 @@
 #include "core/devices/common/stopwatch.h"
 #include "core/devices/kernel_process/kernel_host.h"
 #include "core/devices/opencl/discovery.h"
-#include "core/devices/opencl/job_cache.h"
+#include "core/devices/opencl/job_compiler.h"
 #include "core/devices/opencl/launcher.h"
 #include "core/devices/opencl/traits.h"
 #include "core/devices/opencl/transfers.h"
-#include "core/devices/opencl/tuning.h"
 #include "core/devices/reference/reference_device.h"
+#include "core/devices/scheduling/schedule_order.h"
 #include "core/ops/computation_kinds.h"
+#include "core/ops/fusion/rearrangement.h"
 #include "core/ops/view/queries.h"
 #include "core/ops/view/view_tables.h"
 
@@ -58,11 +59,15 @@ class OpenClDevice final : public Device {
 public:
     OpenClDevice(const DeviceInfo& info, const cl::Device& device, const Options& options)
         : Device(info),
-          sharesHostMemory_(info.type == DeviceType::Cpu),
+          sharesHostMemory_(info.sharesHostMemory),
           launcher_(device, sharesHostMemory_, options),
           jobs_(launcher_.compiler(), constantBudgetFor(info)),
           transfers_(launcher_.context(), device),
-          traits_(traitsOf(device, options.schedulesAsCpu.value_or(sharesHostMemory_), launcher_.programs())),
+          quirks_(findQuirks(options)),
+          // A CPU's schedules give each work-item long loops.
+          traits_(traitsOf(
+              device, options.schedulesAsCpu.value_or(info.type == DeviceType::Cpu) && quirks_.loopLimit == 0,
+              launcher_.programs())),
           tuning_(options.tuningFile, info),
           host_(info.index) {}
 
@@ -101,6 +106,15 @@ public:
         tuning_.store(stage, schedule.name());
     }
 
+    std::vector<Schedule> fallbacks(const Computation& computation) const override {
+        return schedulesToTry(computation, traits_);
+    }
+
+    void reject(const Stage& stage, const Schedule& schedule) override {
+        jobs_.clear();
+        tuning_.reject(stage, schedule);
+    }
+
     Execution run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) override {
         if (const auto* own = as<UsersKernel>(*job.stage.computation)) {
             return runUsersKernel(job, inputs, own->timeLimit(), stop);
@@ -119,24 +133,24 @@ public:
             return {std::make_shared<BufferTensor>(job.output.whole, storageOf(*inputs.front())),
                     [] { return Execution{.schedule = std::string(kSharesMemory)}; }};
         }
+        if (wouldFlush(*job.stage.computation, inputs)) {
+            return runOnReference(job, inputs, stop);
+        }
         std::vector<cl::Buffer> buffers(inputs.size());
         std::ranges::transform(inputs, buffers.begin(), [](const auto& input) { return bufferOf(*input); });
-        return guarded([&]() -> StartedJob {
-            const CompiledJob& compiled = jobs_.get(job, [&] { return compile(job); });
-            const TensorDesc desc = job.output.desc();
-            const QueuedPlan queued =
-                launcher_.enqueue(compiled.plan, buffers, desc.byteCount(),
-                                  {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
-                                   job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0});
-            return {std::make_shared<BufferTensor>(desc, queued.output),
-                    [finish = queued.finish, schedule = compiled.schedule] {
-                        const LaunchReport report = guarded(finish);
-                        return Execution{.kernelMs = report.kernelMs,
-                                         .compileMs = report.compileMs,
-                                         .schedule = schedule,
-                                         .faults = faultsOf(report.counts)};
-                    }};
-        });
+        std::vector<std::string> passedOver;
+        for (;;) {
+            const CompiledJob& compiled = guarded([&] {
+                return std::cref(jobs_.get(job, [&] { return compiler_.compile(job, passedOver, stop); }));
+            });
+            try {
+                return guarded([&] { return launch(job, compiled, buffers, stop); });
+            } catch (const UnfitKernel& error) {
+                passedOver = compiled.passedOver;
+                passedOver.push_back(fmt::format("{}: {}", compiled.schedule, error.what()));
+                jobs_.dropLatest();
+            }
+        }
     }
 
     Download read(const DeviceTensor& tensor, const Region& region) override {
@@ -145,9 +159,13 @@ public:
         }
         const TensorDesc desc = tensor.desc().cropped(region);
         const Stopwatch stopwatch;
-        return {{desc, region == tensor.desc().whole()
-                           ? readBytes(storageOf(tensor), desc.byteCount())
-                           : readResult(cropPlan(tensor.desc(), region, traits_), tensor)},
+        return {{desc, region == tensor.desc().whole() ? readBytes(storageOf(tensor), desc.byteCount())
+                                                       : readResult(
+                                                             [&](const DeviceTraits& traits) {
+                                                                 return cropPlan(tensor.desc(), region,
+                                                                                 traits);
+                                                             },
+                                                             tensor)},
                 stopwatch.ms()};
     }
 
@@ -155,16 +173,16 @@ public:
         if (isOnHost(tensor)) {
             return viewer_.render(tensor, view);
         }
-        return {view.pictureDesc(),
-                readResult({renderPlan(view, traits_), view.pictureDesc().byteCount()}, tensor)};
+        return {view.pictureDesc(), readResult(
+                                        [&](const DeviceTraits& traits) {
+                                            return Query{renderPlan(view, traits),
+                                                         view.pictureDesc().byteCount()};
+                                        },
+                                        tensor)};
     }
 
     Extent extentOf(const DeviceTensor& tensor) override {
-        if (isOnHost(tensor)) {
-            return viewer_.extentOf(tensor);
-        }
-        return mergeExtent(tensor.desc().dtype,
-                           readResult(extentPlan(tensor.desc(), traits_), tensor)->span());
+        return isOnHost(tensor) ? viewer_.extentOf(tensor) : findExtent(tensor, Sought::Largest);
     }
 
     Summary summarize(const DeviceTensor& tensor, const Region& region) override {
@@ -172,7 +190,11 @@ public:
             return viewer_.summarize(tensor, region);
         }
         const auto pass = [&](int exponent) {
-            const auto partials = readResult(summaryPlan(tensor.desc(), region, exponent, traits_), tensor);
+            const auto partials = readResult(
+                [&](const DeviceTraits& traits) {
+                    return summaryPlan(tensor.desc(), region, exponent, traits);
+                },
+                tensor);
             return mergeSummary(tensor.desc(), region, exponent, partials->span());
         };
         const Summary summary = pass(0);
@@ -183,7 +205,9 @@ public:
         if (isOnHost(tensor)) {
             return viewer_.histogram(tensor, region, range);
         }
-        const auto partials = readResult(histogramPlan(tensor.desc(), region, range, traits_), tensor);
+        const auto partials = readResult(
+            [&](const DeviceTraits& traits) { return histogramPlan(tensor.desc(), region, range, traits); },
+            tensor);
         return mergeHistogram(region, range, partials->span());
     }
 
@@ -193,7 +217,8 @@ public:
         const bool isTiny = info().memoryBytes < 4 * std::int64_t{128 << 20};
         const std::int64_t size =
             isTiny ? 1 << 20 : std::min(wanted, roundUp(info().memoryBytes / 8, 1 << 20));
-        const int group = traits_.isCpu ? 1 : std::min(256, traits_.maxGroupSize);
+        const int group =
+            traits_.isCpu ? 1 : std::min(traits_.tensorCoreLocalBytes > 0 ? 256 : 64, traits_.maxGroupSize);
         const int vectors = traits_.isCpu ? 4096 : 2;
         ProgramSource source(size);
         source.define("GROUP", group).define("VECTORS", vectors).include("common/copy.cl");
@@ -215,18 +240,83 @@ public:
     }
 
 private:
-    CompiledJob compile(const Job& job) {
-        Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
-        schedule.countsFaults = job.countsFaults;
-        return {schedule.name(), launcher_.compiler().compile(
-                                     job.stage.computation->plan(schedule, job.inputs.front(), job.output))};
+    Quirks findQuirks(const Options& options) {
+        Quirks quirks = quirksOf(info(), launcher_.queue(), launcher_.programs());
+        quirks.isUnproven = quirks.isUnproven && options.checksUnprovenDrivers;
+        if (quirks.emulatesFma) {
+            launcher_.programs().define("SLOW_FMA");
+        }
+        return quirks;
+    }
+
+    /// Whether an exact step could meet a subnormal value that this device would take for 0.
+    bool wouldFlush(const Computation& computation, const DeviceInputs& inputs) {
+        if (!quirks_.flushesSubnormals || computation.relativeError() || is<Rearrangement>(computation)) {
+            return false;
+        }
+        // A difference of larger values is not subnormal either.
+        constexpr double kTiny = 0x1p-100;
+        return std::ranges::any_of(inputs, [&](const SharedDeviceTensor& input) {
+            const double least =
+                input->desc().dtype == DType::F32 ? findExtent(*input, Sought::Least).magnitude : 0x1p-24;
+            const double result = computation.output().dtype == DType::F32
+                                      ? computation.outputRange({least, least}).magnitude()
+                                      : 0;
+            return (least > 0 && least < kTiny) || (result > 0 && result < kTiny);
+        });
+    }
+
+    StartedJob runOnReference(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) {
+        guarded([&] { return launcher_.queue().finish(); });
+        DeviceInputs onHost;
+        for (const Tensor& values : valuesOf(inputs)) {
+            onHost.push_back(viewer_.upload(values).tensor);
+        }
+        Execution execution = viewer_.run(job, onHost, stop);
+        execution.fallback = "the device would flush its subnormal values to 0, so it ran on the reference";
+        const SharedDeviceTensor output = std::exchange(execution.output, nullptr);
+        return {upload(dynamic_cast<const HostTensor&>(*output).values).tensor,
+                [execution] { return execution; }};
+    }
+
+    Extent findExtent(const DeviceTensor& tensor, Sought sought) {
+        const auto partials = readResult(
+            [&](const DeviceTraits& traits) { return extentPlan(tensor.desc(), sought, traits); }, tensor);
+        return mergeExtent(tensor.desc().dtype, sought, partials->span());
+    }
+
+    StartedJob launch(const Job& job, const CompiledJob& compiled, const std::vector<cl::Buffer>& inputs,
+                      const std::stop_token& stop) {
+        const TensorDesc desc = job.output.desc();
+        const QueuedPlan queued =
+            launcher_.enqueue(compiled.plan, inputs, desc.byteCount(),
+                              {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
+                               job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0, stop});
+        std::string fallback;
+        if (!compiled.passedOver.empty()) {
+            // A build's log follows its first line.
+            const std::string& first = compiled.passedOver.front();
+            fallback = fmt::format("it ran as {}, in place of {}", compiled.schedule,
+                                   first.substr(0, first.find(":\n")));
+        }
+        const std::string schedule =
+            compiled.schedule + (launcher_.hasEventTimes() ? "" : ", by the wall clock");
+        return {std::make_shared<BufferTensor>(desc, queued.output),
+                [finish = queued.finish, schedule, fallback] {
+                    const LaunchReport report = guarded(finish);
+                    return Execution{.kernelMs = report.kernelMs,
+                                     .compileMs = report.compileMs,
+                                     .schedule = schedule,
+                                     .fallback = fallback,
+                                     .faults = faultsOf(report.counts)};
+                }};
     }
 
     Execution runUsersKernel(const Job& job, const DeviceInputs& inputs, double timeLimit,
                              const std::stop_token& stop) {
         // The job that writes the input may still be in the queue.
         guarded([&] { return launcher_.queue().finish(); });
-        const Schedule schedule = job.schedule ? *job.schedule : scheduleFor(job.stage);
+        const Schedule schedule = job.schedule ? *job.schedule : compiler_.orderFor(job.stage).front();
         const DevicePlan plan = job.stage.computation->plan(schedule, job.inputs.front(), job.output);
         const TensorDesc desc = job.output.desc();
         const HostedRun done =
@@ -239,15 +329,6 @@ private:
                 .compileMs = done.compileMs,
                 .schedule = schedule.name(),
                 .warning = done.unwritten > 0 ? warning : ""};
-    }
-
-    Schedule scheduleFor(const Stage& stage) const {
-        // A winner may have been found for a step with other values, so it counts only if it is on offer.
-        const std::string winner = tuning_.winnerFor(stage);
-        const std::vector<Schedule> all =
-            winner.empty() ? schedules(*stage.computation) : candidates(*stage.computation);
-        const auto found = std::ranges::find(all, winner, &Schedule::name);
-        return found != all.end() ? *found : all.front();
     }
 
     /// Shared memory is not copied: it stays out of the pool for as long as the bytes are held.
@@ -265,18 +346,32 @@ private:
         });
     }
 
-    std::shared_ptr<const Bytes> readResult(const Query& query, const DeviceTensor& input) {
-        return readBytes(
-            guarded([&] { return launcher_.execute(query.plan, bufferOf(input), query.resultBytes); }).output,
-            query.resultBytes);
+    /// Asks less of the device where a query's kernel does not suit it.
+    std::shared_ptr<const Bytes> readResult(const std::function<Query(const DeviceTraits&)>& queryFor,
+                                            const DeviceTensor& input) {
+        std::string firstFault;
+        for (const DeviceTraits& traits : everHumblerTraits(traits_)) {
+            const Query query = queryFor(traits);
+            try {
+                return readBytes(guarded([&] {
+                                     return launcher_.execute(query.plan, bufferOf(input), query.resultBytes);
+                                 }).output,
+                                 query.resultBytes);
+            } catch (const UnfitKernel& error) {
+                firstFault = firstFault.empty() ? error.what() : firstFault;
+            }
+        }
+        throw DeviceError(firstFault);
     }
 
     bool sharesHostMemory_;
     Launcher launcher_;
     JobCache jobs_;
     Transfers transfers_;
+    Quirks quirks_;
     DeviceTraits traits_;
     Tuning tuning_;
+    JobCompiler compiler_{*this, launcher_, traits_, quirks_, tuning_};
     KernelHost host_;
     /// Looks at results that live on the host.
     ReferenceDevice viewer_{info()};

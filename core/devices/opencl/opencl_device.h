@@ -16,6 +16,8 @@ struct Options {
     std::optional<bool> schedulesAsCpu;
     /// Where the tuner's winners are kept; nowhere if it is empty.
     std::filesystem::path tuningFile;
+    /// Checks each schedule at its first use, on a driver that the conformance test has not passed on.
+    bool checksUnprovenDrivers = true;
 
     /// Programs and winners go to the user's cache folder.
     static Options standard();

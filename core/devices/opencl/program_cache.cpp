@@ -76,6 +76,44 @@ ProgramCache::Entry& ProgramCache::get(const std::string& source, const std::str
     return found->second;
 }
 
+bool ProgramCache::probe(const std::string& source) {
+    const Digest question = Digest().then(source);
+    if (const std::optional<bool> known = recall(question)) {
+        return *known;
+    }
+    try {
+        get(source, "probe");
+        remember(question, true);
+    } catch (const DeviceError&) {
+        remember(question, false);
+    }
+    return answers_.at(question);
+}
+
+std::optional<bool> ProgramCache::recall(const Digest& question) const {
+    if (answers_.contains(question)) {
+        return answers_.at(question);
+    }
+    for (const bool answer : {false, true}) {
+        if (std::error_code ignored;
+            !folder_.empty() && std::filesystem::exists(fileForAnswer(question, answer), ignored)) {
+            return answer;
+        }
+    }
+    return std::nullopt;
+}
+
+void ProgramCache::remember(const Digest& question, bool answer) {
+    answers_[question] = answer;
+    if (!folder_.empty()) {
+        store({}, fileForAnswer(question, answer));
+    }
+}
+
+std::filesystem::path ProgramCache::fileForAnswer(const Digest& question, bool answer) const {
+    return folder_ / (deviceKey_.then(question).hex() + (answer ? ".passed" : ".failed"));
+}
+
 cl::Kernel ProgramCache::build(const std::string& source, const Target& target, const Digest& key) const {
     const std::filesystem::path file = folder_ / (key.hex() + ".bin");
     if (cl::Kernel cached = folder_.empty() ? cl::Kernel() : load(file, target); cached()) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 
 #include "core/base/digest.h"
 #include "core/devices/opencl/api.h"
@@ -20,8 +21,14 @@ public:
     /// With an empty `folder`, nothing is kept on disk.
     ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder);
 
-    /// Text that starts every program built from now on.
-    void setPrelude(std::string prelude) { prelude_ = std::move(prelude); }
+    /// Defines the macro for every program built from now on.
+    void define(const std::string& macro) { prelude_ += "#define " + macro + "\n"; }
+    /// Whether the kernel `probe` of this source builds. A failure is remembered too.
+    bool probe(const std::string& source);
+
+    /// The answer that was kept about this device and driver, in this run or an earlier one.
+    std::optional<bool> recall(const Digest& question) const;
+    void remember(const Digest& question, bool answer);
     /// `dividesExactly` is as in Launch. Throws DeviceError with the build log.
     Entry& get(const std::string& source, const std::string& kernelName, bool dividesExactly = false);
 
@@ -39,6 +46,8 @@ private:
     /// A null kernel where the file is missing or damaged.
     cl::Kernel load(const std::filesystem::path& file, const Target& target) const;
 
+    std::filesystem::path fileForAnswer(const Digest& question, bool answer) const;
+
     cl::Context context_;
     cl::Device device_;
     std::filesystem::path folder_;
@@ -46,6 +55,7 @@ private:
     bool canDivideExactly_;
     std::string prelude_;
     std::map<Digest, Entry> entries_;
+    std::map<Digest, bool> answers_;
 };
 
 }  // namespace tl::opencl

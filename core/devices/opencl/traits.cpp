@@ -1,5 +1,7 @@
 #include "core/devices/opencl/traits.h"
 
+#include <algorithm>
+
 namespace tl::opencl {
 namespace {
 
@@ -7,35 +9,39 @@ namespace {
 constexpr int kHopperKibibytes = 226;
 
 /// The driver reports 48 KiB and no tensor cores, whatever the GPU has.
-std::int64_t probeTensorCores(ProgramCache& programs) {
+std::int64_t probeTensorCores(const cl::Device& device, ProgramCache& programs) {
+    // The instructions came with Ampere. Pascal and Turing run the plain schedules, in what the driver
+    // reports.
+    constexpr cl_uint kAmpere = 8;
+    if (device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() < kAmpere) {
+        return 0;
+    }
     for (const int kibibytes : {kHopperKibibytes, 162, 98, 47}) {
-        try {
-            programs.get(ProgramSource(1)
-                             .define("PROBED_BYTES", kibibytes << 10)
-                             .include("neural/tensor_cores.cl")
-                             .text(),
-                         "probe");
-            programs.setPrelude("#define HAS_PTX\n");
+        if (programs.probe(ProgramSource(1)
+                               .define("PROBED_BYTES", kibibytes << 10)
+                               .include("neural/tensor_cores.cl")
+                               .text())) {
+            programs.define("HAS_PTX");
             return kibibytes << 10;
-        } catch (const DeviceError&) {
-            continue;
         }
     }
     return 0;
 }
 
 bool probeWgmma(ProgramCache& programs) {
-    try {
-        programs.get(ProgramSource(1)
-                         .define("PROBES_WGMMA", 1)
-                         .include("neural/tensor_cores.cl")
-                         .include("neural/warpgroups.cl")
-                         .text(),
-                     "probe");
-        return true;
-    } catch (const DeviceError&) {
-        return false;
-    }
+    return programs.probe(ProgramSource(1)
+                              .define("PROBES_WGMMA", 1)
+                              .include("neural/tensor_cores.cl")
+                              .include("neural/warpgroups.cl")
+                              .text());
+}
+
+/// Most of Intel's GPUs offer 8, 16 and 32. Xe2 has only the last two.
+int subGroupSizeOf(const cl::Device& device) {
+    std::vector<std::size_t> sizes;
+    device.getInfo(CL_DEVICE_SUB_GROUP_SIZES_INTEL, &sizes);
+    std::erase_if(sizes, [](std::size_t size) { return size < 8; });
+    return sizes.empty() ? 0 : static_cast<int>(std::ranges::min(sizes));
 }
 
 }  // namespace
@@ -47,13 +53,14 @@ DeviceTraits traitsOf(const cl::Device& device, bool asCpu, ProgramCache& progra
     };
     constexpr cl_device_fp_config kExactHalf = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
     const std::int64_t tensorCoreBytes =
-        offers("cl_nv_device_attribute_query") ? probeTensorCores(programs) : 0;
+        offers("cl_nv_device_attribute_query") ? probeTensorCores(device, programs) : 0;
     return {asCpu,
             static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
             static_cast<int>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
             static_cast<std::int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
             tensorCoreBytes,
-            offers("cl_intel_subgroups") && offers("cl_intel_required_subgroup_size"),
+            offers("cl_intel_subgroups") && offers("cl_intel_required_subgroup_size") ? subGroupSizeOf(device)
+                                                                                      : 0,
             offers("cl_khr_fp16") && (device.getInfo<CL_DEVICE_HALF_FP_CONFIG>() & kExactHalf) == kExactHalf,
             tensorCoreBytes == kHopperKibibytes << 10 && probeWgmma(programs)};
 }

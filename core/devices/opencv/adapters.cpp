@@ -111,6 +111,7 @@ ImageFunction adapterFor(const ChainStep& step) {
         {"lut", lut},
         {"depth_convert", depthConvert},
         {"normalize", normalize},
+        {"conv2d", conv2d},
         {"filter", filter},
         {"gaussian_blur", gaussianBlur},
         {"resize", resize},

@@ -66,6 +66,8 @@ ImageFunction median(const Settings& step);
 ImageFunction unsharpMask(const Settings& step);
 ImageFunction edges(const Settings& step);
 
+ImageFunction conv2d(const Settings& step);
+
 int borderOf(Border border);
 
 }  // namespace tl::opencv

@@ -97,6 +97,9 @@ void writeAtomically(const std::filesystem::path& path,
     if (file.fileName().toStdString() != path.string()) {
         throw UserError("cannot be written: its name is not valid UTF-8");
     }
+    if (std::error_code ignored; std::filesystem::is_other(path, ignored)) {
+        throw UserError("cannot be written: it is a pipe or a device, not a file");
+    }
     makeParentFolders(path);
     const auto write = [&file](std::span<const std::byte> part) {
         // A write that fills the disk is only short. The next one names the cause.

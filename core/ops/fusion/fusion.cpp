@@ -99,7 +99,7 @@ Elementwise asOneToOne(const std::shared_ptr<const Computation>& step) {
 
 std::shared_ptr<const Rearrangement> asTableMove(const std::shared_ptr<const Computation>& step) {
     const auto move = std::dynamic_pointer_cast<const Rearrangement>(step);
-    return move && move->fillsWholeRows() ? move : nullptr;
+    return move && move->suitsTables() ? move : nullptr;
 }
 
 }  // namespace

@@ -173,7 +173,7 @@ std::vector<Schedule> Rearrangement::fusingSchedules(const DeviceTraits& device)
 
 std::vector<Schedule> Rearrangement::variations(const DeviceTraits& device) const {
     std::vector<Schedule> all;
-    if (!fillsWholeRows()) {
+    if (!suitsTables()) {
         return all;
     }
     if (device.isCpu) {

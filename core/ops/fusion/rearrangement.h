@@ -16,8 +16,9 @@ public:
     virtual Dims sourceOf(const Dims& at) const = 0;
     /// Whether an element can end in another channel than it came from.
     virtual bool movesChannels() const { return false; }
-    /// Whether what is above or below the input makes up whole rows in the output's memory.
-    virtual bool fillsWholeRows() const { return true; }
+    /// Whether tables of rows and columns can describe it: what is above or below the input makes up whole
+    /// rows in the output's memory, and the tables are quick to make.
+    virtual bool suitsTables() const { return true; }
 
     /// Whether nothing is filled in, and each step along an axis shifts the source by the same amount.
     virtual bool hasConstantSteps() const { return false; }
@@ -32,7 +33,7 @@ public:
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
     std::vector<std::string> warnings() const override;
 
-    /// Those that can also run per-element steps on either side. They need `fillsWholeRows`.
+    /// Those that can also run per-element steps on either side. They need `suitsTables`.
     virtual std::vector<Schedule> fusingSchedules(const DeviceTraits& device) const;
     virtual DevicePlan fusedPlan(const Schedule& schedule, const Tile& in, const Tile& out,
                                  const std::vector<Snippet>& before, const std::vector<Snippet>& after) const;

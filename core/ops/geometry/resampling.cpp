@@ -132,17 +132,17 @@ std::vector<std::int64_t> nearestIndices(const Resampling& how, std::int64_t in,
 
 AxisTaps tapsFor(const Resampling& how, std::int64_t in, std::int64_t out) {
     const Scaling axis{static_cast<double>(in), static_cast<double>(out)};
-    std::vector<std::vector<Tap>> all;
-    AxisTaps result;
+    const auto tapsOf = [&](std::int64_t d) {
+        return (how.method == Method::Area ? areaTaps : filterTaps)(how, axis, static_cast<double>(d));
+    };
+    // The taps are worked out twice, since those of a long axis are too many to hold twice.
+    AxisTaps result{how.hasFixedCount() ? 2 * static_cast<int>(how.method) : 1};
+    for (std::int64_t d = 0; d < out && !how.hasFixedCount(); ++d) {
+        result.count = std::max(result.count, static_cast<int>(tapsOf(d).size()));
+    }
+    result.taps.reserve(out * result.count);
     for (std::int64_t d = 0; d < out; ++d) {
-        all.push_back(
-            (how.method == Method::Area ? areaTaps : filterTaps)(how, axis, static_cast<double>(d)));
-        result.count = std::max(result.count, static_cast<int>(all.back().size()));
-    }
-    if (how.hasFixedCount()) {
-        result.count = 2 * static_cast<int>(how.method);
-    }
-    for (std::vector<Tap>& taps : all) {
+        std::vector<Tap> taps = tapsOf(d);
         double sum = 0;
         for (const Tap& tap : taps) {
             sum += tap.weight;

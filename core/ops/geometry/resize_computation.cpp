@@ -136,7 +136,7 @@ public:
     }
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
-        const bool isShuffled = device.isCpu && hasPlanesOfRows(input());
+        const bool isShuffled = device.isCpu && hasPlanesOfRows(input()) && !hasLongSums();
         const Schedule twice = rowSchedule(kTwoPasses, device, isShuffled ? ShuffleTable::kUnit : 1);
         Schedule direct = rowSchedule("direct", device, isShuffled ? ShuffleTable::kUnit : 4);
         // One pixel's few taps leave a GPU waiting for memory.
@@ -179,6 +179,8 @@ private:
     static constexpr std::string_view kTwoPasses = "two passes";
     /// More than the absolute weights of any filter add up to, so that no sum of floats overflows.
     static constexpr int kHeadroom = 8;
+    /// As in resize.cl.
+    static constexpr int kRun = 256;
 
     /// Sums along one axis, and then those sums along the other. `finishLine` rounds in between, and
     /// `addLine` weighs a line.
@@ -197,6 +199,9 @@ private:
         return sum;
     }
 
+    /// These are summed in runs. Their tables of shuffles would be several times as large as the input.
+    bool hasLongSums() const { return std::max(down_.count, across_.count) > kRun; }
+
     double additions() const { return down_.count + across_.count; }
 
     std::int32_t bitsOf(const AxisTaps& axis, const Tap& tap) const {
@@ -206,11 +211,12 @@ private:
     }
 
     KernelArgument tableOf(const AxisTaps& axis) const {
-        std::vector<std::int32_t> words;
+        KernelArgument table{KernelArgument::Kind::Constants};
+        table.bytes.reserve(axis.taps.size() * 2 * sizeof(std::int32_t));
         for (const Tap& tap : axis.taps) {
-            words.insert(words.end(), {tap.index, bitsOf(axis, tap)});
+            appendBytes<std::int32_t>(table.bytes, std::array{tap.index, bitsOf(axis, tap)});
         }
-        return KernelArgument::constants(words);
+        return table;
     }
 
     /// A weight for each element of `ShuffleTable::ofTaps`.
@@ -238,13 +244,17 @@ private:
         const AxisTaps sameColumns = AxisTaps::identity(across ? 0 : out.whole.size.w);
         const AxisTaps& columns = across ? *across : sameColumns;
         const bool isShuffled = schedule.item[0] == ShuffleTable::kUnit;
-        std::vector arguments{tableOf(down ? *down : AxisTaps::identity(out.whole.size.h)),
-                              isShuffled ? unitWeightsOf(columns, out.desc()) : tableOf(columns),
-                              KernelArgument::value(down_.count), KernelArgument::value(across_.count)};
+        // A list in braces would copy the tables.
+        std::vector<KernelArgument> arguments;
+        arguments.push_back(down ? tableOf(*down) : tableOf(AxisTaps::identity(out.whole.size.h)));
+        arguments.push_back(isShuffled ? unitWeightsOf(columns, out.desc()) : tableOf(columns));
+        arguments.insert(arguments.end(),
+                         {KernelArgument::value(down_.count), KernelArgument::value(across_.count)});
         if (!isShuffled) {
-            return rowLaunch(
-                source.define("BURST", std::max(1, schedule.inFlight)).include("geometry/resize.cl"),
-                "resize", schedule, in, out, std::move(arguments));
+            return rowLaunch(source.define("BURST", std::max(1, schedule.inFlight))
+                                 .define("RUN", hasLongSums() && arithmetic_ == Arithmetic::Floats ? kRun : 0)
+                                 .include("geometry/resize.cl"),
+                             "resize", schedule, in, out, std::move(arguments));
         }
         return shuffledRowLaunch(
             source.include("fusion/shuffles.cl").include("geometry/resize_shuffled.cl"), "resize_shuffled",

@@ -75,7 +75,7 @@ public:
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         std::vector<Schedule> all{rowSchedule(kPixels, device, device.isCpu ? 1 : 4)};
-        if (fillsWholeRows()) {
+        if (suitsTables()) {
             const std::vector<Schedule> better =
                 device.isCpu ? Rearrangement::schedules(device) : fusingSchedules(device);
             all.insert(all.begin(), better.begin(), better.end());
@@ -116,9 +116,13 @@ public:
                 at.w * block.x + phase % block.x - blocks().left};
     }
 
-    bool fillsWholeRows() const override {
+    bool suitsTables() const override {
+        // The tables have entries for each output image, and each place in the block makes one.
+        constexpr int kLargestBlock = 4096;
         const std::string letters = output().layout.order();
-        return letters.find('n') < letters.find('h') || output().size.h * blocks().block.y == input().size.h;
+        return blocks().block.y * blocks().block.x <= kLargestBlock &&
+               (letters.find('n') < letters.find('h') ||
+                output().size.h * blocks().block.y == input().size.h);
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {

@@ -67,11 +67,12 @@ public:
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
     double flops() const override;
 
+    double activate(double x) const;
+
 private:
     /// Calls `visit` with each product of a weight and its input, in the order row, column, channel.
     template <class Visit>
     void forEachProduct(const TileReader& in, const Dims& at, Visit visit) const;
-    double activate(double x) const;
 
     ConvolutionSettings settings_;
 };

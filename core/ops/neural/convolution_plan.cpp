@@ -67,7 +67,8 @@ std::vector<Schedule> batchSchedules(const ConvolutionSettings& settings, const 
     const Schedule portable{
         kBatch, {std::min(device.isCpu ? 16 : 128, device.maxGroupSize), 1}, {kLanes, kLanes}};
     Schedule native = portable;
-    native.usesSubGroups = device.hasSubGroups;
+    native.subGroupSize =
+        device.subGroupSize > 0 && portable.group[0] % device.subGroupSize == 0 ? device.subGroupSize : 0;
     native.usesHalf = device.hasHalf && settings.sumsInHalf;
     return native == portable ? std::vector{portable} : std::vector{native, portable};
 }
@@ -205,6 +206,7 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
         source.define("PIXELS", schedule.item[1]).define("CHUNK", kChunk);
         Launch sums = launch(padded, {KernelArgument::value(static_cast<std::int32_t>(blocks))});
         sums.items = {divideUp(pixels, kChunk), 1, 1};
+        sums.stridesAcross = false;
         plan = twoPasses(rowLaunch(source, "conv2d_pad", schedule, in, padded, {geometryOf(*this)}),
                          std::move(sums), padded.desc().byteCount());
     } else if (variant == kGemm) {
@@ -215,8 +217,9 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
             .include("neural/conv2d_pixels.cl");
         plan.launches = {launch(in, {pixelsOf(out)})};
         plan.launches[0].items = {pixels, 1, blocks};
+        plan.launches[0].stridesAcross = false;
     } else if (variant == kBatch) {
-        source.define("SUB_GROUPS", schedule.usesSubGroups ? 1 : 0);
+        source.define("SUB_GROUP_SIZE", schedule.subGroupSize);
         plan.launches = {launch(in)};
         plan.launches[0].items = {size.w * divideUp(size.n, kLanes), size.h, blocks};
     } else {

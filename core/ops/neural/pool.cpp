@@ -114,7 +114,9 @@ public:
         return {std::min(input.low, 0.0), std::max(input.high, 0.0)};
     }
     double flops() const override {
-        return static_cast<double>(area()) * static_cast<double>(output().elementCount());
+        const std::int64_t inside = std::min<std::int64_t>(geometry_.window.y, input().size.h) *
+                                    std::min<std::int64_t>(geometry_.window.x, input().size.w);
+        return static_cast<double>(inside) * static_cast<double>(output().elementCount());
     }
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         const bool staysInside =
@@ -130,13 +132,24 @@ public:
         return rowVariations(schedules(device).front(), device);
     }
 
+    std::int64_t scratchBytes(const Region& in, const Region& /*out*/) const override {
+        return takesTwoPasses() ? pooledColumnsOf({input(), in}).desc().byteCount() : 0;
+    }
+
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
-        ProgramSource source = fourChannelSource(input(), output());
-        source.define("KIND", static_cast<int>(kind_)).include("neural/pool_common.cl");
-        if (schedule.variant != kShuffles) {
-            return {{rowLaunch(source.include("neural/pool.cl"), "pool", schedule, in, out,
-                               {KernelArgument::value(geometry_)})}};
+        const auto pass = [&](const Tile& from, const Tile& to, Pooled axes) {
+            return rowLaunch(sourceFor(from.whole, to.whole, axes).include("neural/pool.cl"), "pool",
+                             schedule, from, to, {KernelArgument::value(geometry_)});
+        };
+        if (takesTwoPasses()) {
+            const Tile between = pooledColumnsOf(in);
+            return twoPasses(pass(in, between, Pooled::Columns), pass(between, out, Pooled::Rows),
+                             between.desc().byteCount());
         }
+        if (schedule.variant != kShuffles) {
+            return {{pass(in, out, Pooled::Both)}};
+        }
+        ProgramSource source = sourceFor(input(), output(), Pooled::Both);
         return {{shuffledRowLaunch(
             source.include("fusion/shuffles.cl").include("neural/pool_shuffled.cl"), "pool_shuffled", in, out,
             {KernelArgument::value(geometry_)},
@@ -148,6 +161,28 @@ private:
     static constexpr std::string_view kShuffles = "shuffles";
 
     static constexpr int kLargestShuffledArea = 128;
+
+    enum class Pooled { Columns, Rows, Both };
+
+    /// Two passes give the same bits as one, at a cost that follows the window's sides and not its area.
+    bool takesTwoPasses() const {
+        return area() > kLargestShuffledArea && geometry_.window.y > 1 && geometry_.window.x > 1;
+    }
+
+    /// The result of the first of them.
+    Tile pooledColumnsOf(const Tile& in) const {
+        Tile between = in.withType(kind_ == Kind::Average ? DType::F32 : input().dtype);
+        between.whole.size.w = between.region.size.w = output().size.w;
+        return between;
+    }
+
+    ProgramSource sourceFor(const TensorDesc& from, const TensorDesc& to, Pooled axes) const {
+        return fourChannelSource(from, to)
+            .define("KIND", static_cast<int>(kind_))
+            .define("POOLS_COLUMNS", axes != Pooled::Rows ? 1 : 0)
+            .define("POOLS_ROWS", axes != Pooled::Columns ? 1 : 0)
+            .include("neural/pool_common.cl");
+    }
 
     /// Calls `visit` with each input value in an element's window, and returns what an average divides by.
     template <class Visit>

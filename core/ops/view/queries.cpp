@@ -56,7 +56,7 @@ Query cropPlan(const TensorDesc& desc, const Region& region, const DeviceTraits&
             cut.desc().byteCount()};
 }
 
-Query extentPlan(const TensorDesc& desc, const DeviceTraits& device) {
+Query extentPlan(const TensorDesc& desc, Sought sought, const DeviceTraits& device) {
     constexpr std::int64_t kGpuItems = 65536;
     constexpr std::int64_t kCpuItems = 256;
     const int group = device.isCpu ? 1 : std::min(64, device.maxGroupSize);
@@ -65,6 +65,7 @@ Query extentPlan(const TensorDesc& desc, const DeviceTraits& device) {
     ProgramSource source(desc.withType(unsignedOfSize(desc.dtype)), desc);
     source.define("INFINITY_BITS", encodeElement(desc.dtype, HUGE_VAL))
         .define("GROUP", group)
+        .define("FINDS_LEAST", sought == Sought::Least ? 1 : 0)
         .include("view/extent.cl");
     return {{{{source.text(),
                "extent",
@@ -75,14 +76,15 @@ Query extentPlan(const TensorDesc& desc, const DeviceTraits& device) {
             items * 2 * std::int64_t{sizeof(std::uint32_t)}};
 }
 
-Extent mergeExtent(DType type, std::span<const std::byte> partials) {
+Extent mergeExtent(DType type, Sought sought, std::span<const std::byte> partials) {
     std::uint32_t largest = 0;
     std::int64_t nonFinite = 0;
     for (std::int64_t i = 0; i < std::ssize(partials) / std::int64_t{sizeof(std::uint32_t)}; i += 2) {
         largest = std::max(largest, loadAs<std::uint32_t>(partials.data(), i));
         nonFinite += loadAs<std::uint32_t>(partials.data(), i + 1);
     }
-    return {loadElement(type, reinterpret_cast<const std::byte*>(&largest), 0), nonFinite};
+    const std::uint32_t bits = sought == Sought::Least ? 0U - largest : largest;
+    return {loadElement(type, reinterpret_cast<const std::byte*>(&bits), 0), nonFinite};
 }
 
 Query summaryPlan(const TensorDesc& desc, const Region& region, int exponent, const DeviceTraits& device) {

@@ -14,9 +14,11 @@ struct Query {
 /// The region's elements, dense and in the tensor's layout.
 Query cropPlan(const TensorDesc& desc, const Region& region, const DeviceTraits& device);
 
+/// The magnitude that an Extent holds. The least is that of a value other than 0, where there is one.
+enum class Sought { Largest, Least };
 /// For a float tensor.
-Query extentPlan(const TensorDesc& desc, const DeviceTraits& device);
-Extent mergeExtent(DType type, std::span<const std::byte> partials);
+Query extentPlan(const TensorDesc& desc, Sought sought, const DeviceTraits& device);
+Extent mergeExtent(DType type, Sought sought, std::span<const std::byte> partials);
 
 /// The sums are taken in f32, of the values divided by 2^`exponent`.
 Query summaryPlan(const TensorDesc& desc, const Region& region, int exponent, const DeviceTraits& device);

@@ -69,7 +69,7 @@ public:
                 break;
             }
             pam header{};
-            guarded([&] { pnm_readpaminit(file_.get(), &header, PAM_STRUCT_SIZE(tuple_type)); });
+            guarded([&] { pnm_readpaminit(file_.get(), &header, sizeof header); });
             images_.push_back({header, std::ftell(file_.get())});
             pages.push_back(describe(header));
             skipPixels(header, static_cast<std::int64_t>(byteCountOf(pages.back())));

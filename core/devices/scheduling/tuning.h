@@ -7,12 +7,12 @@
 #include "core/devices/common/device_info.h"
 
 namespace tl {
+
+struct Schedule;
 struct Stage;
-}
 
-namespace tl::opencl {
-
-/// The names of one device's fastest schedules, kept in a file that all devices and programs share.
+/// The names of one device's fastest schedules and of those that it gets wrong, kept in a file that all
+/// devices and programs share.
 class Tuning {
 public:
     /// With an empty `file`, nothing is kept. One that is damaged counts as empty.
@@ -23,10 +23,17 @@ public:
     /// Throws UserError.
     void store(const Stage& stage, const std::string& schedule);
 
+    /// These two go by the operation, the kernel and the size of its groups, whatever the shape.
+    bool isRejected(const Stage& stage, const Schedule& schedule) const;
+    /// Throws UserError.
+    void reject(const Stage& stage, const Schedule& schedule);
+
 private:
+    void storeEntry(const std::string& key, const std::string& value);
+
     std::filesystem::path file_;
     std::string device_;
     std::map<std::string, std::string> winners_;
 };
 
-}  // namespace tl::opencl
+}  // namespace tl

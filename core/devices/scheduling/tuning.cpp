@@ -1,4 +1,4 @@
-#include "core/devices/opencl/tuning.h"
+#include "core/devices/scheduling/tuning.h"
 
 #include <QLockFile>
 #include <cmath>
@@ -10,9 +10,10 @@
 #include "core/io/common/streams.h"
 #include "core/io/files.h"
 #include "core/ops/computation.h"
+#include "core/ops/device_plan.h"
 #include "core/pipeline/plan.h"
 
-namespace tl::opencl {
+namespace tl {
 namespace {
 
 using Winners = std::map<std::string, std::map<std::string, std::string>>;
@@ -39,6 +40,11 @@ std::string shapeClassOf(const Stage& stage) {
                               std::log2(count) / 2, std::log2(1 + stage.computation->flops() / count));
 }
 
+std::string rejectionOf(const ChainStep& step, const Schedule& schedule) {
+    return fmt::format("{} under {} {}×{}", step.operation->name, schedule.variant, schedule.group[0],
+                       schedule.group[1]);
+}
+
 }  // namespace
 
 Tuning::Tuning(std::filesystem::path file, const DeviceInfo& device)
@@ -52,7 +58,20 @@ std::string Tuning::winnerFor(const Stage& stage) const {
 }
 
 void Tuning::store(const Stage& stage, const std::string& schedule) {
-    winners_[shapeClassOf(stage)] = schedule;
+    storeEntry(shapeClassOf(stage), schedule);
+}
+
+bool Tuning::isRejected(const Stage& stage, const Schedule& schedule) const {
+    return std::ranges::any_of(
+        stage.steps, [&](const ChainStep* step) { return winners_.contains(rejectionOf(*step, schedule)); });
+}
+
+void Tuning::reject(const Stage& stage, const Schedule& schedule) {
+    storeEntry(rejectionOf(*stage.steps.front(), schedule), "rejected");
+}
+
+void Tuning::storeEntry(const std::string& key, const std::string& value) {
+    winners_[key] = value;
     if (file_.empty()) {
         return;
     }
@@ -61,9 +80,9 @@ void Tuning::store(const Stage& stage, const std::string& schedule) {
     QLockFile lock(QString::fromStdString(file_.string() + ".lock"));
     lock.lock();
     Winners all = read(file_);
-    all[device_][shapeClassOf(stage)] = schedule;
+    all[device_][key] = value;
     writeFile(file_, nlohmann::json{{"version", 1}, {"devices", all}}.dump(
                          2, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
-}  // namespace tl::opencl
+}  // namespace tl
