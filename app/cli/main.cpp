@@ -53,6 +53,11 @@ void addOutputFlags(CLI::App& command, Options& options) {
         .add_option("--take", options.take,
                     "Write this step's result under its name, to an npz or safetensors file; may be repeated")
         ->allow_extra_args(false);
+    command
+        .add_option(
+            "--sweep", options.sweeps,
+            "STEP.KEY=3,5: run once for each value, which {value} in the output stands for; may be repeated")
+        ->allow_extra_args(false);
     command.add_flag("--as-shown", options.asShown, "Write the viewer's 8-bit picture, not the values");
     addViewFlag(command, options);
     command.add_option("--quality", options.quality, "For JPEG and WebP (95)")->check(CLI::Range(1, 100));

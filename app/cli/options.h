@@ -39,6 +39,7 @@ struct Options {
     bool skipExisting = false;
     std::string shard = "1/1";
     std::string record;
+    std::vector<std::string> sweeps;
 
     bool allDevices = false;
     std::string against;

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -8,6 +10,7 @@
 #include "core/compare/record_file.h"
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
+#include "core/pipeline/sweep.h"
 #include "core/pipeline/wiring.h"
 
 namespace tl {
@@ -45,6 +48,9 @@ Json outcomeJson(const BatchOutcome& outcome, const Pipeline& pipeline) {
                                       {"name", stageName(stage, pipeline)},
                                       {"kernel_ms", stage.kernelMs},
                                       {"schedule", stage.schedule}});
+            if (!stage.finding.empty()) {
+                json["stages"].back()["finding"] = stage.finding;
+            }
         }
     }
     return json;
@@ -54,7 +60,7 @@ void printTimes(const RunTimes& times, const Pipeline& pipeline) {
     const auto row = [](std::string_view name, double ms) { fmt::print("{:>11.3f} ms  {}\n", ms, name); };
     row("upload", times.uploadMs);
     for (const StageTime& stage : times.stages) {
-        row(stageName(stage, pipeline), stage.kernelMs);
+        row(stageName(stage, pipeline) + (stage.finding.empty() ? "" : ": " + stage.finding), stage.kernelMs);
     }
     row("download", times.downloadMs);
     row("building or loading programs", times.compileMs);
@@ -137,28 +143,69 @@ BatchRequest requestOf(const Options& options) {
     return request;
 }
 
+/// The work for one point of the sweeps.
+struct PlannedBatch {
+    SweepPoint point;
+    BatchRequest request;
+    std::vector<BatchItem> items;
+};
+
+/// Every point is checked before anything is written.
+std::vector<PlannedBatch> planBatches(const Options& options) {
+    if (!options.sweeps.empty() && !options.record.empty()) {
+        throw UserError("a record holds one run, so --record excludes --sweep");
+    }
+    std::vector<PlannedBatch> batches;
+    std::set<std::filesystem::path> outputs;
+    for (const SweepPoint& point : pointsOf(options.sweeps)) {
+        Options own = options;
+        std::ranges::copy(point.settings, std::back_inserter(own.settings));
+        own.output = point.inName(options.output);
+        PlannedBatch& batch = batches.emplace_back(PlannedBatch{point, requestOf(own)});
+        checkOutputs(options);
+        batch.items = options.output.empty() ? std::vector<BatchItem>() : planBatch(batch.request);
+        for (const BatchItem& item : batch.items) {
+            if (!outputs.insert(item.output).second) {
+                throw UserError(
+                    fmt::format("two runs of the sweep would write {}; put {{value}} in the output's name, "
+                                "and give each value once",
+                                item.output.string()));
+            }
+        }
+    }
+    return batches;
+}
+
 }  // namespace
 
 ExitCode runCommand(const Options& options) {
     const Interruption interruption;
-    const BatchRequest request = requestOf(options);
-    checkOutputs(options);
-    const std::vector<BatchItem> items =
-        options.output.empty() ? std::vector<BatchItem>() : planBatch(request);
+    const std::vector<PlannedBatch> batches = planBatches(options);
+    const BatchRequest& request = batches.front().request;
+    const std::size_t total = batches.size() * batches.front().items.size();
     const std::vector<std::filesystem::path> passedOver = passedOverBy(request);
+
     const DeviceList devices = DeviceList::discover();
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
-
     if (!options.record.empty()) {
         writeRecord(engine, options, options.pipelineForInput(), interruption.token());
     }
-
     std::size_t done = 0;
-    const std::vector<BatchOutcome> outcomes =
-        runBatch(engine, request, items, interruption.token(), [&](const BatchOutcome& outcome) {
-            sayOutcome(outcome, items.size() > 1 ? fmt::format("[{}/{}] ", ++done, items.size()) : "");
-        });
-
+    const auto report = [&](const BatchOutcome& outcome) {
+        sayOutcome(outcome, total > 1 ? fmt::format("[{}/{}] ", ++done, total) : "");
+    };
+    std::vector<BatchOutcome> outcomes;
+    Json files = Json::array();
+    for (const PlannedBatch& batch : batches) {
+        for (const BatchOutcome& outcome :
+             runBatch(engine, batch.request, batch.items, interruption.token(), report)) {
+            outcomes.push_back(outcome);
+            files.push_back(outcomeJson(outcome, batch.request.pipeline));
+            if (!options.sweeps.empty()) {
+                files.back()["settings"] = batch.point.settings;
+            }
+        }
+    }
     for (const std::filesystem::path& file : passedOver) {
         say(fmt::format("passed over {}: it is not named as an image or tensor that can be read",
                         file.string()));
@@ -168,23 +215,18 @@ ExitCode runCommand(const Options& options) {
         return std::ranges::count(outcomes, status, &BatchOutcome::status);
     };
     const std::int64_t failed = count(BatchStatus::Failed) + count(BatchStatus::DeviceFailed);
-    const bool isInterrupted = outcomes.size() < items.size();
-    if ((items.size() != 1 && !options.output.empty()) || isInterrupted) {
-        say(fmt::format(
-            "{} written, {} skipped, {} failed{}", count(BatchStatus::Written), count(BatchStatus::Skipped),
-            failed,
-            isInterrupted ? fmt::format(", {} left: interrupted", items.size() - outcomes.size()) : ""));
+    const bool isInterrupted = outcomes.size() < total;
+    if ((total != 1 && !options.output.empty()) || isInterrupted) {
+        say(fmt::format("{} written, {} skipped, {} failed{}", count(BatchStatus::Written),
+                        count(BatchStatus::Skipped), failed,
+                        isInterrupted ? fmt::format(", {} left: interrupted", total - outcomes.size()) : ""));
     }
     if (options.json) {
-        Json files = Json::array();
-        for (const BatchOutcome& outcome : outcomes) {
-            files.push_back(outcomeJson(outcome, request.pipeline));
-        }
         printJson({{"device", engine.device().info().name},
                    {"interrupted", isInterrupted},
                    {"files", files},
                    {"passed_over", std::vector<std::string>(passedOver.begin(), passedOver.end())}});
-    } else if (items.size() == 1 && count(BatchStatus::Written) == 1 && !outcomes[0].times.stages.empty()) {
+    } else if (total == 1 && count(BatchStatus::Written) == 1 && !outcomes[0].times.stages.empty()) {
         printTimes(outcomes[0].times, request.pipeline);
     }
 

@@ -155,6 +155,12 @@ std::string conclusionOf(const Comparison& comparison) {
         return fmt::format("Different: {} is the first to diverge.",
                            comparison.a.chain.steps[*first - 1].label());
     }
+    if (comparison.matches() && !comparison.steps.empty() && result.mismatches > 0) {
+        return fmt::format(
+            "Match: each step is within its tolerance when run alone on B's input. Along the chain, the "
+            "results come to differ by up to {:.4g}.",
+            result.maxAbs);
+    }
     if (comparison.matches()) {
         const bool namesTypes = comparison.form.hasOtherType && result.mismatches == 0;
         return fmt::format("Match: {}{}.", comparison.verdictWords(),

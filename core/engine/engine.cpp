@@ -111,7 +111,9 @@ Result Engine::runStep(const ChainStep& step, const std::vector<Result>& earlier
                 .compileMs = run.times.compileMs,
                 .schedule = run.times.tiles > 1
                                 ? fmt::format("{}, in {} tiles", time.schedule, run.times.tiles)
-                                : time.schedule};
+                                : time.schedule,
+                .fallback = time.fallback,
+                .finding = time.finding};
     }
     for (SharedDeviceTensor& input : inputs) {
         if (const auto* onHost = dynamic_cast<const HostTensor*>(input.get())) {
@@ -119,8 +121,13 @@ Result Engine::runStep(const ChainStep& step, const std::vector<Result>& earlier
         }
     }
     const Execution done = device_->run(Job::whole(stage), inputs, stop);
-    return {done.output,   {}, done.kernelMs, done.compileMs, false, done.schedule,
-            done.fallback, {}, done.warning};
+    return {.tensor = done.output,
+            .ms = done.kernelMs,
+            .compileMs = done.compileMs,
+            .schedule = done.schedule,
+            .fallback = done.fallback,
+            .warning = done.warning,
+            .finding = done.finding};
 }
 
 Result Engine::cachedOr(const Digest& key, const std::function<Result()>& compute) {

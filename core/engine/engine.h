@@ -28,6 +28,7 @@ struct Result {
     std::string warning;
     /// Whether that is a limit of the program's or the host's, and no fault of the device.
     bool isPastLimit = false;
+    std::string finding;
 };
 
 /// Only kernels gain from fusion, and a CPU's are quicker if they move elements and work on them in turn.

@@ -77,7 +77,8 @@ Interval binAt(const Histogram& histogram, std::int64_t channels, double wanted)
 
 TensorDesc shownDesc(const TensorDesc& desc, const ViewSettings& settings) {
     const Mosaic mosaic(desc, settings);
-    const bool keepsProfile = !desc.profile.isEmpty() && mosaic.colorChannels() == desc.colorChannels() &&
+    const bool keepsProfile = !desc.profile.isEmpty() && settings.gamma == 1 &&
+                              mosaic.colorChannels() == desc.colorChannels() &&
                               (desc.colorChannels() == 3 || settings.colormap == Colormap::Gray);
     const std::int64_t colors = keepsProfile ? desc.colorChannels() : 3;
     return {DType::U8,
@@ -141,8 +142,12 @@ std::vector<Interval> Inspector::displayRanges(const Result& result, const ViewS
 }
 
 View Inspector::view(const Result& result, const ViewSettings& settings, const Viewport& viewport) {
-    return {Mosaic(result.tensor->desc(), settings), viewport, displayRanges(result, settings),
-            settings.colormap};
+    return {Mosaic(result.tensor->desc(), settings),
+            viewport,
+            displayRanges(result, settings),
+            settings.colormap,
+            settings.exposure,
+            settings.gamma};
 }
 
 Tensor Inspector::asShown(const Result& result, const ViewSettings& settings) {

@@ -16,6 +16,8 @@ struct StageTime {
     std::string warning;
     /// For each of its steps, where they were counted.
     std::vector<FaultCounts> faults;
+    /// Of its first tile.
+    std::string finding;
 };
 
 struct RunTimes {

@@ -57,6 +57,8 @@ public:
 
     /// One output element, before it is rounded to the output type. This defines the operation.
     virtual double reference(const TileReader& in, const Dims& at) const = 0;
+    /// One of another computation's `passes` may have none.
+    virtual bool hasReference() const { return true; }
 
     // Before it is rounded to the output type, a device's element may be off by the sum of these two.
 
@@ -86,6 +88,8 @@ public:
     virtual std::int64_t bytesMoved() const;
     /// Likely mistakes that show in the parameters alone.
     virtual std::vector<std::string> warnings() const { return {}; }
+    /// What the reference finds in the values, such as a threshold. A plan's host step says the same.
+    virtual std::string finding(const TileReader& /*in*/, const Region& /*outputRegion*/) const { return {}; }
     virtual std::optional<CurvePlot> curve() const { return std::nullopt; }
 
     /// Those that the step's file adds to the operation's table. They live as long as this does.

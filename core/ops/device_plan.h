@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -134,6 +135,15 @@ struct KernelArgument {
     static KernelArgument tile(const Tile& tile);
 };
 
+/// Work of the host's between two launches, such as choosing a threshold from a histogram.
+struct HostStep {
+    /// The scratch buffers that it reads, and the one that it writes.
+    std::vector<std::size_t> from;
+    std::size_t to = 0;
+    /// Returns what it found, in words for the step's card, or nothing.
+    std::function<std::string(const std::vector<std::vector<std::byte>>& from, std::span<std::byte> to)> work;
+};
+
 struct Launch {
     std::string source;
     std::string kernel;
@@ -145,6 +155,9 @@ struct Launch {
     bool dividesExactly = false;
     /// The kernel reads how many work-items the first dimension has, so a launch cannot be cut along it.
     bool stridesAcross = false;
+    /// A scratch buffer that is filled with zeros first.
+    std::optional<std::size_t> cleared;
+    std::optional<HostStep> then;
 };
 
 /// As in tally.cl: work-groups spread their counts over this many copies of a step's counters.
@@ -154,10 +167,12 @@ inline constexpr int kCounterCopies = 64;
 struct DevicePlan {
     std::vector<Launch> launches;
     std::vector<std::int64_t> scratchBytes;
+    /// The least arithmetic in a round of its innermost loop, for a driver that limits the rounds.
+    int flopsPerRound = 1;
 };
 
 /// Runs the plans one after the other. Each but the last writes to a scratch buffer of the size in
-/// `bytesBetween`, which is the input of the next.
+/// `bytesBetween`, which is the input of the next. None may clear a buffer or have a host step.
 DevicePlan inSequence(std::vector<DevicePlan> plans, const std::vector<std::int64_t>& bytesBetween);
 /// The same for two launches.
 DevicePlan twoPasses(Launch first, Launch second, std::int64_t scratchBytes);

@@ -64,6 +64,15 @@ enum class ParameterKind {
     Lengths,     ///< any count of numbers
 };
 
+/// How the window lets the picture set a parameter.
+enum class Picking {
+    None,
+    /// A click gives the value there.
+    Level,
+    /// A click gives the gains that make that colour gray.
+    Neutral,
+};
+
 /// Holds where the choice parameter `key` has one of `choices`, as its value or its constant default.
 struct Condition {
     std::string_view key;
@@ -91,6 +100,7 @@ struct Parameter {
     std::optional<Interval> slider;
     Interval (*deriveSlider)(const Arguments&) = nullptr;
     bool isLogarithmic = false;
+    Picking picking = Picking::None;
     /// Its text gets the whole width of a card.
     bool isLong = false;
     /// Folded away in the window.

@@ -1,6 +1,9 @@
 #include "core/ops/tile.h"
 
 #include <algorithm>
+#include <deque>
+#include <map>
+#include <mutex>
 #include <stdexcept>
 
 namespace tl {
@@ -60,7 +63,36 @@ Tensor Tile::cutFrom(const Tensor& tensor) const {
     return {buffer, std::move(bytes)};
 }
 
-TileReader::TileReader(const std::vector<Tensor>& values, const std::vector<Tile>& tiles) {
+struct TileReader::Memory {
+    struct Slot {
+        std::once_flag once;
+        std::shared_ptr<const void> value;
+    };
+
+    std::mutex mutex;
+    std::map<MemoKey, std::shared_ptr<Slot>> slots;
+    std::deque<MemoKey> oldestFirst;
+};
+
+std::shared_ptr<const void> TileReader::recall(
+    const MemoKey& key, std::size_t most, const std::function<std::shared_ptr<const void>()>& make) const {
+    std::unique_lock lock(memory_->mutex);
+    const auto [entry, isNew] = memory_->slots.try_emplace(key);
+    if (isNew) {
+        entry->second = std::make_shared<Memory::Slot>();
+        memory_->oldestFirst.push_back(key);
+    }
+    const std::shared_ptr<Memory::Slot> slot = entry->second;
+    for (; memory_->oldestFirst.size() > most; memory_->oldestFirst.pop_front()) {
+        memory_->slots.erase(memory_->oldestFirst.front());
+    }
+    lock.unlock();
+    std::call_once(slot->once, [&] { slot->value = make(); });
+    return slot->value;
+}
+
+TileReader::TileReader(const std::vector<Tensor>& values, const std::vector<Tile>& tiles)
+    : ownedMemory_(std::make_shared<Memory>()), memory_(ownedMemory_.get()) {
     std::vector<Source> sources;
     sources.reserve(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {

@@ -1,6 +1,7 @@
 // The parts of tensors that a device holds at one time, and how a reference reads them.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -45,6 +46,9 @@ struct Tile {
     bool operator==(const Tile&) const = default;
 };
 
+/// Such as a pass, an image, a channel and a row.
+using MemoKey = std::array<std::int64_t, 4>;
+
 /// Reads the tiles of a step's inputs in the coordinates of their whole tensors.
 class TileReader {
 public:
@@ -57,10 +61,12 @@ public:
     // The readers that these two return borrow from this one, which must outlive them.
 
     /// A reader of values that `derive` works out from this one's. `derive` must outlive it too.
-    TileReader derived(const std::function<double(const Dims&)>& derive) const { return {sources_, &derive}; }
+    TileReader derived(const std::function<double(const Dims&)>& derive) const {
+        return {sources_, &derive, memory_};
+    }
     /// A reader whose first input is this one's input number `count`.
     TileReader skipping(std::size_t count) const {
-        return {sources_ + count, count == 0 ? derive_ : nullptr};
+        return {sources_ + count, count == 0 ? derive_ : nullptr, memory_};
     }
 
     /// An element of the first input.
@@ -68,6 +74,15 @@ public:
         return derive_ != nullptr ? (*derive_)(at) : sources_->read(at);
     }
     double operator()(std::size_t input, const Dims& at) const { return skipping(input)(at); }
+
+    /// What many elements share, such as a plane's histogram: `make` is called once for each key, and the
+    /// `most` newest results are kept. Any thread may call it.
+    template <class Make>
+    auto memo(const MemoKey& key, std::size_t most, const Make& make) const {
+        using Made = const decltype(make());
+        return std::static_pointer_cast<Made>(
+            recall(key, most, [&] { return std::make_shared<Made>(make()); }));
+    }
 
 private:
     struct Source {
@@ -82,12 +97,19 @@ private:
         Dims placeInFurtherRows(const Dims& at) const;
     };
 
-    TileReader(const Source* sources, const std::function<double(const Dims&)>* derive)
-        : sources_(sources), derive_(derive) {}
+    struct Memory;
+
+    TileReader(const Source* sources, const std::function<double(const Dims&)>* derive, Memory* memory)
+        : sources_(sources), derive_(derive), memory_(memory) {}
+
+    std::shared_ptr<const void> recall(const MemoKey& key, std::size_t most,
+                                       const std::function<std::shared_ptr<const void>()>& make) const;
 
     std::shared_ptr<const std::vector<Source>> owned_;
     const Source* sources_ = nullptr;
     const std::function<double(const Dims&)>* derive_ = nullptr;
+    std::shared_ptr<Memory> ownedMemory_;
+    Memory* memory_ = nullptr;
 };
 
 }  // namespace tl

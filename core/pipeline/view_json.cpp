@@ -21,8 +21,10 @@ const Parameter kRange =
     choice("range", {"default", "type", "automatic", "per_channel", "percentile", "manual"});
 const Parameter kLimits{.key = "limits", .kind = ParameterKind::Range};
 const Parameter kColormap = choice("colormap", colormapNames());
-const Operation kViewTable{
-    .parameters = {&kChannels, &kChannel, &kBatch, &kImage, &kRange, &kLimits, &kColormap}};
+const Parameter kExposure{.key = "exposure", .limits = {-64, 64}};
+const Parameter kGamma{.key = "gamma", .limits = {0.01, 100}};
+const Operation kViewTable{.parameters = {&kChannels, &kChannel, &kBatch, &kImage, &kRange, &kLimits,
+                                          &kColormap, &kExposure, &kGamma}};
 
 }  // namespace
 
@@ -53,6 +55,8 @@ ViewSettings viewFromJson(const Json& object, const ViewSettings& base) {
     read(kBatch, view.batch);
     read(kRange, view.range);
     read(kColormap, view.colormap);
+    view.exposure = args.isSet(kExposure) ? args.number(kExposure) : view.exposure;
+    view.gamma = args.isSet(kGamma) ? args.number(kGamma) : view.gamma;
     return view;
 }
 
@@ -76,6 +80,12 @@ Json viewToJson(const ViewSettings& view) {
         object["limits"] = valueToJson(std::vector{view.manualRange.low, view.manualRange.high});
     }
     write(kColormap, view.colormap);
+    if (view.exposure != 0) {
+        object["exposure"] = view.exposure;
+    }
+    if (view.gamma != 1) {
+        object["gamma"] = view.gamma;
+    }
     return object;
 }
 

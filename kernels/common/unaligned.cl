@@ -51,7 +51,9 @@ INLINE float8 floats_at(const uint* words, int index, int skew) {
 }
 
 INLINE void store_unaligned(VECTOR(OUT) value, __global OUT* to) {
-#if BYTES(OUT) == 1 && !defined(__SSE2__)
+    // LLVM 15 to 17 crash on a test of an address's lowest bit for AMD, whose GPUs store at any address
+    // anyway.
+#if BYTES(OUT) == 1 && !defined(__SSE2__) && !defined(__AMDGCN__)
     const ulong bits = as_ulong(value);
     const int head = -bytes_past_word(to) & 3;
     if (head & 1) {

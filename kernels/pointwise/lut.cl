@@ -25,7 +25,7 @@ INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 column, uint8 is_alpha, const CO
     const uint8 index = column + as_uint8(entry);
     const float8 below = GATHER8(f32, table, index);
     const float8 above = GATHER8(f32, table + 1, index);
-    float8 y = MAD(position - convert_float8(entry), above - below, below);
+    float8 y = fma(position - convert_float8(entry), above - below, below);
 
     if (lut->keeps || lut->fills) {
         y = x < lut->low || x > lut->high ? (lut->keeps ? x : (float8)lut->fill) : y;

@@ -1,6 +1,7 @@
 // Draws a tensor. The host has worked out, for each column and row of pixels, which elements it covers.
 //
 // COLORS, ALPHA  the colour channels in one cell, and whether opacity follows them
+// HAS_GAMMA      whether the colours are raised to `power`
 
 #define SHOWN (COLORS + ALPHA)
 
@@ -50,7 +51,8 @@ INLINE uchar4 color_of(float4 mean, float4 poison, const __global uchar4* palett
 __kernel void render(const __global IN* restrict in, __global uchar4* restrict out, Tile source, Tile picture,
                      const __global Span* restrict rows, const __global Span* restrict columns,
                      const __global Cell* restrict cells, int cells_across,
-                     const __global Range* restrict ranges, const __global uchar4* restrict palette) {
+                     const __global Range* restrict ranges, const __global uchar4* restrict palette,
+                     float power) {
     Row row;
     if (!find_row(picture, &row)) {
         return;
@@ -83,6 +85,10 @@ __kernel void render(const __global IN* restrict in, __global uchar4* restrict o
             sum += line_sum;
         }
         const float count = (float)(down.end - down.first) * (float)(across.end - across.first);
-        *pixel = color_of(sum / count, poison, palette);
+        float4 mean = sum / count;
+#if HAS_GAMMA
+        mean = (int4)(0, 1, 2, 3) < COLORS ? pow(mean, (float4)power) : mean;
+#endif
+        *pixel = color_of(mean, poison, palette);
     }
 }

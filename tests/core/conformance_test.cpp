@@ -2,8 +2,10 @@
 #include <cmath>
 
 #include <fmt/core.h>
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "core/base/errors.h"
 #include "core/devices/common/job.h"
 #include "core/io/input/input.h"
 #include "core/pipeline/pipeline_file.h"
@@ -40,7 +42,12 @@ TensorDesc affordable(TensorDesc desc, const Step& step) {
     const double budget = isSimulated() ? 1.5e4 : 1e7;
     const auto isTooSlow = [&] {
         const auto computation = chainOf({.steps = {step}}, desc).steps[0].computation;
-        return computation && computation->flops() + static_cast<double>(desc.elementCount()) >= budget;
+        // The histograms of 16-bit planes take longer than their few pixels.
+        return computation &&
+               computation->flops() + static_cast<double>(desc.elementCount() +
+                                                          computation->scratchBytes(
+                                                              desc.whole(), computation->output().whole())) >=
+                   budget;
     };
     while (desc.size.h > 9 && isTooSlow()) {
         desc.size.h /= 2;
@@ -60,10 +67,15 @@ void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, con
     for (const Schedule& schedule : withVariations ? device.candidates(*job.stage.computation)
                                                    : device.schedules(*job.stage.computation)) {
         job.schedule = schedule;
-        const SharedDeviceTensor output =
-            device.run(job, DeviceInputs(job.inputs.size(), uploaded), {}).output;
-        EXPECT_EQ(disagreement(device.read(*output, output->desc().whole()).tensor, expected, tolerance), "")
-            << "under " << schedule.name();
+        try {
+            const SharedDeviceTensor output =
+                device.run(job, DeviceInputs(job.inputs.size(), uploaded), {}).output;
+            EXPECT_EQ(disagreement(device.valuesOf(*output), expected, tolerance), "")
+                << "under " << schedule.name();
+        } catch (const DeviceError& error) {
+            // A step passes over such a schedule on llvmpipe. Any other refusal is a fault.
+            EXPECT_THAT(error.what(), testing::HasSubstr("the driver ends its loops"));
+        }
     }
 }
 
@@ -177,7 +189,7 @@ TEST_P(Conformance, TextFormsRoundTrip) {
 }
 
 TEST_P(Conformance, NewStepsAndPresetsTakeAPhotograph) {
-    const TensorDesc photograph = descOf(DType::U8, "hwc", {31, 45, 3});
+    const TensorDesc photograph = descOf(DType::U8, "hwc", {31, 45, GetParam()->name == "demosaic" ? 1 : 3});
     Pipeline pipeline{.steps = {Step::suiting(*GetParam(), photograph)}};
     EXPECT_EQ(chainOf(pipeline, photograph).steps[0].error, "");
     for (const auto* starts : {&GetParam()->presets, &GetParam()->recipes}) {
@@ -269,6 +281,12 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::U8, "nhwc", {2, 3, 131, 205}, "orient rotate=90"},
         Workload{DType::U8, "nhwc", {1, 4, 128, 70}, "orient rotate=270 flip=horizontal"},
         Workload{DType::U8, "nchw", {2, 3, 72, 133}, "orient rotate=270"},
+        Workload{DType::U8, "nhwc", {1, 3, 45, 70}, "gaussian_blur sigma=43 border=constant fill=9"},
+        Workload{DType::F32, "nchw", {2, 1, 30, 21}, "unsharp_mask sigma=43"},
+        Workload{DType::U16, "nhwc", {1, 2, 40, 90}, "pool kind=average window=12,13 pads=5"},
+        Workload{DType::U8, "nhwc", {2, 3, 61, 83}, "warp corners=[[3,2],[80,-4],[70,66],[9,50]] size=50,77"},
+        Workload{DType::U8, "nhwc", {1, 3, 12, 3001}, "morphology kind=black_hat shape=disk radius=5"},
+        Workload{DType::F32, "nhwc", {1, 1, 70, 131}, "median size=11"},
         Workload{DType::U8, "nhwc", {1, 3, 301, 333}, "normalize preset=imagenet"}));
 
 TEST(FusionConformance, StepsAroundAPaddedRearrangementKeepTheirBits) {

@@ -93,7 +93,11 @@ std::string disagreement(const Tensor& actual, const Tensor& expected, const Tol
     if (actual.desc() != expected.desc()) {
         return fmt::format("{} in place of {}", actual.desc().text(), expected.desc().text());
     }
-    const Difference found = difference(actual, expected, tolerance);
+    // OpenCL lets a device without subnormals flush them. Only an exact step must keep them there.
+    static const bool flushes = openClInfo().flushesSubnormals;
+    Tolerance allowed = tolerance;
+    allowed.absolute += flushes && !tolerance.isExact() && actual.desc().dtype == DType::F32 ? 0x1p-126 : 0;
+    const Difference found = difference(actual, expected, allowed);
     if (found.beyondTolerance == 0) {
         return "";
     }

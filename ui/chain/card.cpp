@@ -72,6 +72,7 @@ Card::Card(Document& document, const Evaluation& side, const ComparisonRunner& c
       side_(&side),
       comparisons_(&comparisons),
       node_(node),
+      finding_(new Message(Tone::Muted)),
       error_(new Message(Tone::Error)),
       warning_(new Message(Tone::Warning)),
       divergence_(new Message(Tone::Error)),
@@ -82,7 +83,8 @@ Card::Card(Document& document, const Evaluation& side, const ComparisonRunner& c
     error_->setObjectName("error");
     warning_->setObjectName("warning");
     divergence_->setObjectName("divergence");
-    for (Message* message : {error_, divergence_, warning_}) {
+    finding_->setObjectName("finding");
+    for (Message* message : {error_, divergence_, finding_, warning_}) {
         message->setFont(smallFont());
         body_->addWidget(message);
     }
@@ -102,7 +104,17 @@ void Card::refresh() {
     if (switch_) {
         switch_->setChecked(isSwitchedOn());
     }
+    updateUnhurriedly(*this);
+    // A card above the one that is being edited must not change its height, or the slider would move.
+    if (document_->isDragging() && node_ < document_->selected()) {
+        return;
+    }
     error_->say(capitalized(side_->faultAt(node_)));
+    const NodeStatus* report = side_->node(node_);
+    finding_->say(report != nullptr && side_->obstacleAt(node_).isEmpty()
+                      ? capitalized(textOf(report->result.finding))
+                      : QString());
+    finding_->setEnabled(side_->isCurrent(node_));
     const ChainStep* prepared = document_->preparedStep(node_);
     remedy_ = prepared ? prepared->remedy : nullptr;
     mend_->setVisible(remedy_ != nullptr);
@@ -113,11 +125,10 @@ void Card::refresh() {
     warning_->say(warningText());
     divergence_->say(divergenceText());
     refreshEditor();
-    const bool hasBody =
-        editor_ != nullptr || !error_->isHidden() || !warning_->isHidden() || !divergence_->isHidden();
+    const bool hasBody = editor_ != nullptr || !error_->isHidden() || !warning_->isHidden() ||
+                         !divergence_->isHidden() || !finding_->isHidden();
     body_->setContentsMargins(kMargin, kHeaderHeight, kMargin, hasBody ? 8 : 0);
     setAccessibleName(title());
-    updateUnhurriedly(*this);
 }
 
 void Card::takeFile(const std::filesystem::path& path) {
@@ -145,7 +156,8 @@ void Card::refreshEditor() {
         editor_ = node_ > 0 ? static_cast<QWidget*>(new StepEditor(*document_, *side_, node_))
                             : new SourceEditor(*document_);
         editor_->setObjectName("editor");
-        body_->addWidget(editor_);
+        // Messages come and go below it, where they move no slider.
+        body_->insertWidget(0, editor_);
     }
 }
 
@@ -161,10 +173,8 @@ QString Card::title() const {
     if (input == nullptr) {
         return "Loading…";
     }
-    if (input->file.path == kSampleFrameName) {
-        return "Built-in NV12 frame";
-    }
-    return input->isSample() ? QString("Built-in sample") : pathText(input->file.path.filename());
+    return input->isSample() ? textOf(titleOfSample(input->file.path))
+                             : pathText(input->file.path.filename());
 }
 
 QString Card::outputText() const {
@@ -278,6 +288,11 @@ void Card::paintEvent(QPaintEvent* /*event*/) {
     painter.setBrush(colors().card);
     painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7);
     paintThumbnail(painter);
+    if (document_->pinned() == node_) {
+        painter.setPen(Qt::NoPen);
+        painter.drawEllipse(QRect(4, 4, 22, 22));
+        iconNamed("pin").paint(&painter, 7, 7, 16, 16);
+    }
 
     const int room = width() - kTextLeft - kMargin;
     int titleRoom = room - (switch_ ? switch_->width() + 6 : 0);

@@ -62,6 +62,7 @@ private:
     int node_;
 
     QAbstractButton* switch_ = nullptr;
+    Message* finding_;
     Message* error_;
     Message* warning_;
     Message* divergence_;

@@ -1,6 +1,7 @@
 #include "ui/chain/chain_panel.h"
 
 #include <QKeyEvent>
+#include <QScrollBar>
 #include <QTimer>
 #include <QVBoxLayout>
 
@@ -64,6 +65,14 @@ ChainPanel::ChainPanel(Document& document, const Evaluation& side, const Compari
     connect(&side, &Evaluation::reportChanged, this, &ChainPanel::refresh);
     connect(&document, &Document::selectionChanged, this,
             [this] { QTimer::singleShot(30, this, &ChainPanel::revealSelection); });
+    connect(&document, &Document::dragChanged, this, [this] {
+        // During a drag, neither the scroll bar nor a shorter column may move the slider.
+        const Qt::ScrollBarPolicy asItIs =
+            verticalScrollBar()->isVisible() ? Qt::ScrollBarAlwaysOn : Qt::ScrollBarAlwaysOff;
+        setVerticalScrollBarPolicy(document_->isDragging() ? asItIs : Qt::ScrollBarAsNeeded);
+        widget()->setMinimumHeight(document_->isDragging() ? widget()->height() : 0);
+        refresh();
+    });
     moreCards_.setInterval(5);
     moreCards_.callOnTimeout(this, &ChainPanel::refresh);
     refresh();

@@ -43,18 +43,22 @@ FigureTable::Rows rowsOf(const StepDifference* stepDifference) {
 DifferencePanel::DifferencePanel(Document& document, const ComparisonRunner& comparisons)
     : document_(&document),
       comparisons_(&comparisons),
+      alone_(makeLabel("step alone:", Tone::Muted)),
       verdict_(new VerdictKey),
       figures_(new FigureTable),
       explanation_(new Message(Tone::Muted)),
       goToFirst_(makeButton(
           {},
-          [this] { document_->select(comparisons_->firstDivergentNode().value_or(document_->selected())); })),
+          [this] { document_->select(comparisons_->firstDivergentNode().value_or(document_->shown())); })),
       why_(makeButton("Why does it differ?", [this] {
           (new ExplainDialog(*document_, comparisons_->comparisonTarget(), window()))->open();
       })) {
     why_->setObjectName("why");
     why_->setToolTip("Try the usual causes, and list the changes to the chain that best reproduce B");
     verdict_->setObjectName("verdict");
+    alone_->setFont(smallFont());
+    alone_->setToolTip(
+        "The verdict is of this step alone, on B's input. The figures are of the whole chain up to it");
     figures_->setObjectName("difference");
     figures_->setHasHeadings(false);
     figures_->setToolTip(
@@ -68,7 +72,7 @@ DifferencePanel::DifferencePanel(Document& document, const ComparisonRunner& com
     column->setContentsMargins({});
     column->setSpacing(6);
     column->addWidget(makeRule());
-    column->addLayout(makeRow({makeLabel("Difference", Tone::Heading), nullptr, verdict_}));
+    column->addLayout(makeRow({makeLabel("Difference", Tone::Heading), nullptr, alone_, verdict_}));
     column->addWidget(figures_);
     column->addWidget(explanation_);
     column->addWidget(goToFirst_);
@@ -80,12 +84,12 @@ DifferencePanel::DifferencePanel(Document& document, const ComparisonRunner& com
 QString DifferencePanel::explanation() const {
     const StepDifference* stepDifference = comparisons_->stepDifference();
     if (stepDifference == nullptr) {
-        return capitalized(comparisons_->comparisonTarget().side().obstacleAt(document_->selected()));
+        return capitalized(comparisons_->comparisonTarget().side().obstacleAt(document_->shown()));
     }
     if (!stepDifference->obstacle.isEmpty()) {
         return capitalized(stepDifference->obstacle) + ".";
     }
-    if (const StepVerdict* step = comparisons_->judgement(document_->selected())) {
+    if (const StepVerdict* step = comparisons_->judgement(document_->shown())) {
         if (step->own.mismatches == 0) {
             return step->chained.mismatches == 0
                        ? ""
@@ -115,7 +119,7 @@ void DifferencePanel::refresh() {
     figures_->setRows(rowsOf(stepDifference));
     explanation_->say(explanation());
 
-    const int node = document_->selected();
+    const int node = document_->shown();
     std::vector<Verdict> verdict;
     if (const StepVerdict* step = comparisons_->judgement(node)) {
         verdict = {step->own.verdict()};
@@ -124,6 +128,7 @@ void DifferencePanel::refresh() {
         verdict = {stepDifference->form.verdictOn(stepDifference->measures.difference)};
     }
     verdict_->setVerdicts(verdict);
+    alone_->setVisible(comparisons_->judgement(node) != nullptr);
     why_->setVisible(comparisonTarget.kind() == TargetKind::File && stepDifference != nullptr &&
                      verdict != std::vector{Verdict::Identical});
 

@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+class QLabel;
 class QPushButton;
 
 namespace tl::ui {
@@ -23,6 +24,7 @@ private:
 
     Document* document_;
     const ComparisonRunner* comparisons_;
+    QLabel* alone_;
     VerdictKey* verdict_;
     FigureTable* figures_;
     Message* explanation_;

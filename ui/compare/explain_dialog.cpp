@@ -17,7 +17,7 @@ ExplainDialog::ExplainDialog(Document& document, ComparisonTarget& comparisonTar
     : QDialog(parent),
       document_(&document),
       target_(&comparisonTarget),
-      node_(document.selected()),
+      node_(document.shown()),
       form_(makeDialogForm(*this, "Why Does It Differ?")),
       status_(new Message(Tone::Heading)) {
     status_->setObjectName("conclusion");

@@ -23,6 +23,35 @@ struct Prepared {
 
 constexpr int kUndoLimit = 1000;
 
+/// Where a node is after an edit. Nothing where its step is gone.
+std::optional<int> followNode(int node, const std::vector<Step>& before, const std::vector<Step>& after) {
+    const auto isAlike = [](const Step& a, const Step& b) {
+        return &a.operation() == &b.operation() && a.values() == b.values();
+    };
+    const auto leading = std::ranges::mismatch(before, after, isAlike).in1 - before.begin();
+    const auto trailing =
+        std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend(), isAlike).first -
+        before.rbegin();
+    if (node <= leading) {
+        return node;
+    }
+    if (const auto shifted = node + std::ssize(after) - std::ssize(before);
+        node > std::ssize(before) - trailing && shifted > leading) {
+        return static_cast<int>(shifted);
+    }
+    if (after.size() != before.size()) {
+        return std::nullopt;
+    }
+    // One step that differs has been edited. Several have been moved.
+    if (leading + trailing + 1 == std::ssize(before) &&
+        &before[node - 1].operation() == &after[node - 1].operation()) {
+        return node;
+    }
+    const auto found =
+        std::ranges::find_if(after, [&](const Step& step) { return isAlike(step, before[node - 1]); });
+    return found == after.end() ? std::nullopt : std::optional(static_cast<int>(found - after.begin()) + 1);
+}
+
 Prepared bindFiles(Snapshot snapshot, AssetStore& assets, const Snapshot* previous) {
     const Pipeline stated{snapshot.input->options, snapshot.steps};
     const Pipeline pipeline = stated.forInput(snapshot.input->file.path);
@@ -101,6 +130,27 @@ private:
     InputOptions after_;
 };
 
+class Document::SampleEdit : public QUndoCommand {
+public:
+    SampleEdit(InputFile& input, FileRef sample)
+        : input_(&input), before_(input.current()->file), after_(std::move(sample)) {}
+
+    void undo() override { open(before_); }
+    void redo() override { open(after_); }
+
+private:
+    /// A file that the user has opened since stays.
+    void open(const FileRef& sample) {
+        if (input_->current()->isSample()) {
+            input_->open(sample, {});
+        }
+    }
+
+    InputFile* input_;
+    FileRef before_;
+    FileRef after_;
+};
+
 Document::Document()
     : history_(new QUndoStack(this)),
       assets_(std::make_shared<AssetStore>()),
@@ -124,6 +174,25 @@ Pipeline Document::pipelineTo(int node) const {
 void Document::select(int node) {
     node = std::clamp(node, 0, lastNode());
     if (std::exchange(selected_, node) != node) {
+        tool_ = {};
+        emit selectionChanged();
+    }
+}
+
+int Document::shown() const {
+    const std::vector<int> inputs =
+        tool_.editsStep() ? knownInputNodesOf(steps_, selected_) : std::vector<int>();
+    return inputs.empty() ? pinned_.value_or(selected_) : inputs.front();
+}
+
+void Document::pin(std::optional<int> node) {
+    if (std::exchange(pinned_, node) != node) {
+        emit selectionChanged();
+    }
+}
+
+void Document::setTool(const PictureTool& tool) {
+    if (std::exchange(tool_, tool) != tool) {
         emit selectionChanged();
     }
 }
@@ -197,13 +266,17 @@ void Document::open(const std::vector<FileRef>& files) {
                 files.size() > 1 ? files : std::vector<FileRef>());
 }
 
-void Document::replace(const Pipeline& pipeline, const QString& action) {
+void Document::replace(const Pipeline& pipeline, const QString& action,
+                       const std::optional<FileRef>& sample) {
     showcase_.reset();
     statedOptions_ = pipeline.input;
     history_->beginMacro(action);
     history_->push(new StepsEdit(*this, action, pipeline.steps, static_cast<int>(pipeline.steps.size())));
     if (pipeline.input != InputOptions() && input_.current() && !input_.current()->isSample()) {
         setInputOptions(pipeline.input);
+    }
+    if (sample && input_.current() && input_.current()->isSample() && input_.current()->file != *sample) {
+        history_->push(new SampleEdit(input_, *sample));
     }
     history_->endMacro();
     setView(pipeline.view);
@@ -232,6 +305,24 @@ void Document::setInputOptions(const InputOptions& options) {
 
 void Document::addStep(const Operation& operation, const Preset* start) {
     insertStep("Add", selected_ + 1, Step::suiting(operation, descAt(selected_), start));
+}
+
+void Document::addStep(const Operation& operation, const Values& values) {
+    Step step(operation);
+    for (const auto& [key, value] : values) {
+        step.set(key, value);
+    }
+    const int node = shown() + 1;
+    pin(std::nullopt);
+    insertStep("Add", node, step);
+}
+
+void Document::prependStep(const Step& step) {
+    if (std::exchange(showcase_, std::nullopt) == steps_) {
+        history_->clear();
+        setSteps({}, 0);
+    }
+    insertStep("Add", 1, step);
 }
 
 void Document::duplicateStep(int node) {
@@ -321,6 +412,16 @@ void Document::setValue(int node, const Parameter& parameter, const std::optiona
     editStep(describe("Change", parameter.label), node, std::move(step), &parameter);
 }
 
+void Document::setValues(int node, const QString& action, const Values& values,
+                         std::initializer_list<std::string_view> dropped) {
+    Step step = stepAt(node);
+    std::ranges::for_each(dropped, [&](std::string_view key) { step.reset(key); });
+    for (const auto& [key, value] : values) {
+        step.set(key, value);
+    }
+    editStep(action, node, std::move(step), nullptr);
+}
+
 void Document::applyPreset(int node, const Preset& preset) {
     Step step = stepAt(node);
     step.applyPreset(preset);
@@ -347,10 +448,12 @@ void Document::editStep(const QString& action, int node, Step step, const Parame
 void Document::beginDrag() {
     ++dragCount_;
     isDragging_ = true;
+    emit dragChanged();
 }
 
 void Document::endDrag() {
     isDragging_ = false;
+    emit dragChanged();
 }
 
 void Document::edit(const QString& action, std::vector<Step> steps, int selected) {
@@ -360,9 +463,15 @@ void Document::edit(const QString& action, std::vector<Step> steps, int selected
 }
 
 void Document::setSteps(std::vector<Step> steps, int selected) {
+    const std::optional<int> pinned = pinned_ ? followNode(*pinned_, steps_, steps) : std::nullopt;
+    const bool keepsTool = selected == selected_ && followNode(selected_, steps_, steps) == selected_;
     steps_ = std::move(steps);
     selected = std::min(selected, lastNode());
-    const bool movesSelection = std::exchange(selected_, selected) != selected;
+    const bool movesSelection =
+        selected_ != selected || pinned_ != pinned || (!keepsTool && tool_ != PictureTool());
+    selected_ = selected;
+    pinned_ = pinned;
+    tool_ = keepsTool ? tool_ : PictureTool();
     invalidate();
     if (movesSelection) {
         emit selectionChanged();

@@ -7,6 +7,19 @@ class QUndoStack;
 
 namespace tl::ui {
 
+/// What the mouse does on the picture, beside panning.
+struct PictureTool {
+    enum class Kind { None, Handles, Eyedropper, Line };
+
+    Kind kind = Kind::None;
+    /// Of the selected step, for the eyedropper.
+    const Parameter* parameter = nullptr;
+
+    /// These work on the selected step's input, which is then on show.
+    bool editsStep() const { return kind == Kind::Handles || kind == Kind::Eyedropper; }
+    bool operator==(const PictureTool&) const = default;
+};
+
 /// What the user has set up: an input, steps, a selection and display settings. It belongs to the GUI
 /// thread. Each change is bound to its files in the background and published as a snapshot.
 class Document : public QObject {
@@ -28,6 +41,14 @@ public:
 
     int selected() const { return selected_; }
     void select(int node);
+    /// The node that the viewer and the inspector are about: the selected one, unless a pin or a tool says
+    /// otherwise.
+    int shown() const;
+    std::optional<int> pinned() const { return pinned_; }
+    void pin(std::optional<int> node);
+    /// Selecting another step ends it.
+    const PictureTool& tool() const { return tool_; }
+    void setTool(const PictureTool& tool);
     const ViewSettings& view() const { return view_; }
     void setView(const ViewSettings& view);
     const ViewRequest& viewRequest() const { return viewRequest_; }
@@ -51,12 +72,17 @@ public:
 
     // Each edit is one undo step. Those that take values throw UserError, and then change nothing.
     void edit(const QString& action, std::vector<Step> steps, int selected);
-    void replace(const Pipeline& pipeline, const QString& action);
+    /// Where a built-in sample is the input, `sample` takes its place.
+    void replace(const Pipeline& pipeline, const QString& action, const std::optional<FileRef>& sample = {});
     /// For a pipeline from a file: steps that run its own code are switched off, and `withheld` is emitted.
     void replaceGuardedly(Pipeline pipeline, const QString& action);
     void setInputOptions(const InputOptions& options);
     /// After the selected node.
     void addStep(const Operation& operation, const Preset* start = nullptr);
+    /// After the shown node, with these values.
+    void addStep(const Operation& operation, const Values& values);
+    /// The showcase gives way to it, as it does to a file.
+    void prependStep(const Step& step);
     void duplicateStep(int node);
     void removeStep(int node);
     void moveStep(int from, int to);
@@ -71,25 +97,34 @@ public:
     void setEnabled(int node, bool isEnabled);
     /// No value means the default. Other parameters that this leaves without effect are reset.
     void setValue(int node, const Parameter& parameter, const std::optional<Value>& value);
+    /// The same for several. Those that are `dropped` go back to their defaults.
+    void setValues(int node, const QString& action, const Values& values,
+                   std::initializer_list<std::string_view> dropped = {});
     void applyPreset(int node, const Preset& preset);
     /// The edits between these two are one undo step.
     void beginDrag();
     void endDrag();
+    bool isDragging() const { return isDragging_; }
 
 signals:
     void stepsChanged();
     /// Another chain took the place of the present one.
     void replaced();
+    /// Also for the shown node, the pin and the tool.
     void selectionChanged();
+    void dragChanged();
     void viewChanged();
     void viewRequestChanged();
     void snapshotChanged();
+    /// For the selected step.
+    void variationsWanted();
     void refused(const QString& message);
     void withheld(const std::vector<int>& nodes);
 
 private:
     class StepsEdit;
     class OptionsEdit;
+    class SampleEdit;
 
     void editStep(const QString& action, int node, Step step, const Parameter* edited);
     /// Emits `refused` where the chain cannot take another step.
@@ -106,6 +141,8 @@ private:
     ViewSettings view_;
     ViewRequest viewRequest_;
     int selected_ = 0;
+    std::optional<int> pinned_;
+    PictureTool tool_;
     std::optional<std::vector<Step>> showcase_;
 
     QUndoStack* history_;

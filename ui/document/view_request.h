@@ -23,6 +23,14 @@ struct Camera {
 /// From this many pixels per element, a frame carries the values that it shows.
 inline constexpr double kZoomWithValues = 40;
 
+/// Between two pixels of one image. `c` is the first channel of the cell that it was drawn in.
+struct PixelLine {
+    Dims from;
+    Dims to;
+
+    bool operator==(const PixelLine&) const = default;
+};
+
 /// Where the user's attention is. Every side of a comparison gets the same.
 struct ViewRequest {
     Camera camera;
@@ -30,6 +38,7 @@ struct ViewRequest {
     std::optional<QPointF> cursor;
     /// The part to give statistics for, with all channels; otherwise the whole tensor.
     std::optional<Region> region;
+    std::optional<PixelLine> line;
 
     /// `region` within a tensor, unless none of it is.
     std::optional<Region> regionIn(const TensorDesc& desc) const;

@@ -27,6 +27,14 @@ Frame frameOf(const Tensor& differences, const ResultId& id, const ViewSettings&
             patches};
 }
 
+std::shared_ptr<const RegionStatistics> figuresOf(const Tensor& differences, const ResultId& id,
+                                                  const Region& region, double largest) {
+    const Summary summary = summarize(differences, region);
+    return std::make_shared<const RegionStatistics>(
+        RegionStatistics{id, differences.desc(), region, summary,
+                         histogram(differences, region, {-largest, largest}), summary.total()});
+}
+
 }  // namespace
 
 template <class Work>
@@ -76,7 +84,7 @@ Region ComparisonRunner::region() const {
 }
 
 const StepDifference* ComparisonRunner::stepDifference() const {
-    const bool holds = stepDifference_ && keyAt(document_->selected()) == key_ &&
+    const bool holds = stepDifference_ && keyAt(document_->shown()) == key_ &&
                        (!pair_ || stepDifference_->region == region());
     return holds ? &*stepDifference_ : nullptr;
 }
@@ -101,10 +109,11 @@ std::optional<int> ComparisonRunner::firstDivergentNode() const {
 void ComparisonRunner::setGain(std::optional<double> gain) {
     gain_ = gain;
     advance();
+    emit changed();
 }
 
 bool ComparisonRunner::isMapCurrent() const {
-    return map_ && keyAt(document_->selected()) == mapKey_;
+    return map_ && keyAt(document_->shown()) == mapKey_;
 }
 
 std::shared_ptr<const Frame> ComparisonRunner::map() const {
@@ -112,7 +121,7 @@ std::shared_ptr<const Frame> ComparisonRunner::map() const {
         return nullptr;
     }
     const ResultId& id = map_->frame->id;
-    const bool trails = id.node == document_->selected() && !keyAt(id.node) && a_->frame() &&
+    const bool trails = id.node == document_->shown() && !keyAt(id.node) && a_->frame() &&
                         target_->side().frame() && document_->isDescribedBy(id.snapshot.get(), id.node);
     return isMapCurrent() || trails ? map_->frame : nullptr;
 }
@@ -132,7 +141,7 @@ void ComparisonRunner::advance() {
     if (!target_->isChosen()) {
         return;
     }
-    const std::optional<Key> key = keyAt(document_->selected());
+    const std::optional<Key> key = keyAt(document_->shown());
     if (!isDrawing_ && gain_ && key && key == key_ && pair_) {
         drawMap();
     }
@@ -149,11 +158,11 @@ void ComparisonRunner::advance() {
 }
 
 void ComparisonRunner::fetchPair(const Key& key) {
-    const SharedDeviceTensor a = a_->node(document_->selected())->result.tensor;
-    const SharedDeviceTensor b = target_->side().node(document_->selected())->result.tensor;
+    const SharedDeviceTensor a = a_->node(document_->shown())->result.tensor;
+    const SharedDeviceTensor b = target_->side().node(document_->shown())->result.tensor;
     const auto file = target_->kind() == TargetKind::File ? target_->values() : nullptr;
     const auto report = std::make_shared<const RunStatus>(*a_->report());
-    const int node = document_->selected();
+    const int node = document_->shown();
     const auto refuse = concluding([this, key](const QString& message) {
         key_ = key;
         pair_.reset();
@@ -282,18 +291,22 @@ void ComparisonRunner::drawMap() {
     const Viewport viewport = document_->viewRequest().camera.viewportOn(Mosaic(pair_->a.desc(), settings));
     const std::optional<DifferenceMap> known = mapKey_ == key_ ? map_ : std::nullopt;
     if (known && known->frame->settings == settings && known->frame->view.viewport == viewport &&
+        known->figures->region == region() &&
         known->frame->view.ranges.front().high == known->largest / *gain_) {
         return;
     }
     isDrawing_ = true;
     inBackground(
         Mailbox(this),
-        [=, pair = *pair_, gain = *gain_, id = ResultId{a_->report()->snapshot, document_->selected()}] {
+        [=, pair = *pair_, gain = *gain_, region = region(),
+         id = ResultId{a_->report()->snapshot, document_->shown()}] {
             const Tensor values = known ? known->values : signedDifference(pair.a, pair.b);
             const double largest = known ? known->largest : largestDifference(values);
             return DifferenceMap{
                 std::make_shared<const Frame>(frameOf(values, id, settings, viewport, largest / gain)),
-                values, largest};
+                values, largest,
+                known && known->figures->region == region ? known->figures
+                                                          : figuresOf(values, id, region, largest)};
         },
         unlessStale([this, key = key_](const DifferenceMap& drawn) {
             isDrawing_ = false;

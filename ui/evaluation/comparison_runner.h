@@ -23,6 +23,8 @@ struct DifferenceMap {
     /// The differences that it draws, and the largest of them.
     Tensor values;
     double largest = 1;
+    /// Of the differences in the marked region, or all.
+    std::shared_ptr<const RegionStatistics> figures;
 };
 
 /// Measures on the host how the two sides differ, off the GUI thread, to which it belongs. It hands out only
@@ -45,6 +47,8 @@ public:
     /// It may trail the parameters; `isMapCurrent` tells.
     std::shared_ptr<const Frame> map() const;
     bool isMapCurrent() const;
+    bool drawsMap() const { return gain_.has_value(); }
+    std::shared_ptr<const RegionStatistics> mapFigures() const { return map() ? map_->figures : nullptr; }
 
     bool isSettled() const { return !isMeasuring_ && !isDrawing_; }
 

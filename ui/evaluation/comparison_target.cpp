@@ -49,7 +49,7 @@ void ComparisonTarget::useStepInput() {
 }
 
 void ComparisonTarget::pin() {
-    const int node = document_->selected();
+    const int node = document_->shown();
     if (!a_->isCurrent(node) || !a_->node(node)->result.tensor) {
         emit failed("There is no result to pin yet.");
         return;
@@ -74,7 +74,7 @@ void ComparisonTarget::pin() {
 }
 
 void ComparisonTarget::open(const FileRef& file, InputOptions options) {
-    if (const auto desc = document_->descAt(document_->selected());
+    if (const auto desc = document_->descAt(document_->shown());
         desc && !options.raw && isRawFile(file.path)) {
         options = {desc->layout, RawOptions{desc->dtype, desc->shape()}};
     }

@@ -67,10 +67,10 @@ void Evaluation::add(DeviceTask task) {
 }
 
 void Evaluation::submit() {
-    const int selected = document_->selected();
-    if (worker_ && document_->isDescribedBy(document_->snapshot().get(), selected)) {
-        worker_->submit({++ticket_, document_->snapshot(), selected, document_->view(),
-                         document_->viewRequest(), leader_ ? leader_->frame() : nullptr});
+    const int shown = document_->shown();
+    if (worker_ && document_->isDescribedBy(document_->snapshot().get(), shown)) {
+        worker_->submit({++ticket_, document_->snapshot(), shown, document_->view(), document_->viewRequest(),
+                         leader_ ? leader_->frame() : nullptr, document_->selected()});
     }
     emit activityChanged();
 }
@@ -88,7 +88,7 @@ void Evaluation::receive(const InspectionResults& inspected) {
         emit probeChanged();
     }
     if (hasNewReport || before.figures != inspected.figures ||
-        before.inputHistogram != inspected.inputHistogram) {
+        before.inputHistogram != inspected.inputHistogram || before.profile != inspected.profile) {
         emit figuresChanged();
     }
     emit activityChanged();
@@ -102,8 +102,16 @@ void Evaluation::announceAll() {
     emit activityChanged();
 }
 
+std::shared_ptr<const InputHistogram> Evaluation::inputHistogram() const {
+    const std::shared_ptr<const InputHistogram>& known = inspected_.inputHistogram;
+    return known && known->id.node == document_->selected() &&
+                   document_->isDescribedBy(known->id.snapshot.get(), known->id.node)
+               ? known
+               : nullptr;
+}
+
 bool Evaluation::isRelevant(const ResultId& id) const {
-    return id.node == document_->selected() && document_->isDescribedBy(id.snapshot.get(), id.node) &&
+    return id.node == document_->shown() && document_->isDescribedBy(id.snapshot.get(), id.node) &&
            obstacleAt(id.node).isEmpty();
 }
 

@@ -50,13 +50,13 @@ public:
              }});
     }
 
-    // These are about the selected node, or null.
+    // These are about the shown node, or null.
     std::shared_ptr<const Frame> frame() const { return ifRelevant(inspected_.frame); }
     std::shared_ptr<const Probe> probe() const { return ifRelevant(inspected_.probe); }
     std::shared_ptr<const RegionStatistics> figures() const { return ifRelevant(inspected_.figures); }
-    std::shared_ptr<const InputHistogram> inputHistogram() const {
-        return ifRelevant(inspected_.inputHistogram);
-    }
+    std::shared_ptr<const LineProfile> profile() const { return ifRelevant(inspected_.profile); }
+    /// Of the selected step.
+    std::shared_ptr<const InputHistogram> inputHistogram() const;
 
     /// Null until the device has reached the node.
     const NodeStatus* node(int number) const;

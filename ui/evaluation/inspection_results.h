@@ -20,6 +20,8 @@ struct EvaluationRequest {
     ViewRequest viewRequest;
     /// The other side's picture. Values of the same kind are shown in its ranges, so that they look alike.
     std::shared_ptr<const Frame> lead;
+    /// The step whose editor is open, which need not be the `node` on show.
+    int edited = 0;
 };
 
 /// Says which values an inspection is about.
@@ -67,6 +69,15 @@ struct InputHistogram {
     Histogram histogram;
 };
 
+/// The pixels nearest to a line, from its start to its end.
+struct LineProfile {
+    ResultId id;
+    PixelLine line;
+    TensorDesc desc;
+    /// For each of the first few channels, from the one that the line was drawn on.
+    std::vector<std::vector<double>> channels;
+};
+
 struct NodeStatus {
     /// Kept from an earlier run until this one reaches the node; `isFresh` tells.
     Result result;
@@ -94,6 +105,7 @@ struct InspectionResults {
     std::shared_ptr<const Probe> probe;
     std::shared_ptr<const RegionStatistics> figures;
     std::shared_ptr<const InputHistogram> inputHistogram;
+    std::shared_ptr<const LineProfile> profile;
     /// Why the device could not be opened, or could not show a result.
     std::string fault;
     /// The last request that is answered in full.

@@ -191,8 +191,43 @@ bool ResultInspector::measureStatistics(const EvaluationRequest& request) {
 }
 
 bool ResultInspector::followUp(const EvaluationRequest& request) {
-    return drawFrame(request) || readProbe(request) || measureStatistics(request) ||
-           measureInputHistogram(request.node) || drawThumbnail() || checkStep() || measureTransfers();
+    return drawFrame(request) || readProbe(request) || readProfile(request) || measureStatistics(request) ||
+           measureInputHistogram(request.edited) || drawThumbnail() || checkStep() || measureTransfers();
+}
+
+bool ResultInspector::readProfile(const EvaluationRequest& request) {
+    const Result* result = resultAt(request.node);
+    const std::optional<PixelLine>& line = request.viewRequest.line;
+    if (result == nullptr || !line || !result->tensor->desc().whole().contains(line->from) ||
+        !result->tensor->desc().whole().contains(line->to)) {
+        return std::exchange(inspected_.profile, nullptr) != nullptr;
+    }
+    const ResultId id = resultIdAt(request.node);
+    if (isAbout(inspected_.profile, id) && inspected_.profile->line == *line) {
+        return false;
+    }
+    const TensorDesc& desc = result->tensor->desc();
+    const Mosaic mosaic(desc, request.settings);
+    const Dims span = line->to - line->from;
+    const Region box{
+        {line->from.n, line->from.c, std::min(line->from.h, line->to.h), std::min(line->from.w, line->to.w)},
+        {1, std::min<std::int64_t>(mosaic.colorChannels(), desc.size.c - line->from.c), std::abs(span.h) + 1,
+         std::abs(span.w) + 1}};
+    const Tensor values = engine_->device().read(*result->tensor, box).tensor;
+    LineProfile profile{id, *line, desc, std::vector<std::vector<double>>(box.size.c)};
+    const std::int64_t count = std::max(box.size.h, box.size.w);
+    for (std::int64_t i = 0; i < count; ++i) {
+        const auto along = [&](std::int64_t length) {
+            return std::llround(static_cast<double>(i * length) /
+                                static_cast<double>(std::max<std::int64_t>(1, count - 1)));
+        };
+        for (std::int64_t c = 0; c < box.size.c; ++c) {
+            profile.channels[c].push_back(
+                values.at(line->from - box.origin + Dims{0, c, along(span.h), along(span.w)}));
+        }
+    }
+    inspected_.profile = std::make_shared<const LineProfile>(std::move(profile));
+    return true;
 }
 
 bool ResultInspector::measureInputHistogram(int node) {

@@ -31,6 +31,7 @@ public:
 private:
     const Result* resultAt(int node) const;
     ResultId resultIdAt(int node) const;
+    bool readProfile(const EvaluationRequest& request);
     bool measureInputHistogram(int node);
     bool drawThumbnail();
     bool checkStep();

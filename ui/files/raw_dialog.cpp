@@ -1,11 +1,18 @@
 #include "ui/files/raw_dialog.h"
 
+#include <QCheckBox>
 #include <QFormLayout>
 #include <QListWidget>
 #include <QPushButton>
 
+#include <fmt/core.h>
+
 #include "core/base/errors.h"
+#include "core/devices/reference/reference_device.h"
+#include "core/engine/engine.h"
 #include "core/io/load.h"
+#include "core/pipeline/asset_store.h"
+#include "core/pipeline/step_text.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/files/preview.h"
@@ -16,6 +23,7 @@ namespace tl::ui {
 namespace {
 
 constexpr QSize kPreviewSize{380, 330};
+constexpr const char* kVideoToRgb = "color conversion=ycbcr_to_rgb range=limited";
 
 struct Preview {
     QImage image;
@@ -34,7 +42,25 @@ Preview previewOf(const std::filesystem::path& path, const InputOptions& options
         lines.last() += QString(", %1 not finite").arg(formatCount(all.nans + all.infinities));
     }
     lines += linesOf(loaded.notes);
-    return {previewImage(loaded.tensor, all, size), lines.join('\n')};
+    if (!options.raw->isYCbCr()) {
+        return {previewImage(loaded.tensor, all, size), lines.join('\n')};
+    }
+    // Only in colour does it show whether the two chroma planes are in the right order.
+    AssetStore assets;
+    Engine engine(std::make_unique<ReferenceDevice>(DeviceInfo()));
+    const int step = static_cast<int>(1 + desc.size.w / (2 * size.width()));
+    const Pipeline pipeline{.steps = {parseStep(fmt::format("slice axis=h step={}", step)),
+                                      parseStep(fmt::format("slice axis=w step={}", step)),
+                                      parseStep(kVideoToRgb)}};
+    const Tensor rgb = engine.run(loaded.tensor, Chain::prepare(pipeline, desc, assets)).output;
+    return {previewImage(rgb, summarize(rgb, rgb.desc().whole()).total(), size),
+            lines.first() + ", as Y, Cb and Cr"};
+}
+
+int itemOf(const RawOptions& raw) {
+    return raw.format == PixelFormat::Plain
+               ? static_cast<int>(raw.dtype)
+               : static_cast<int>(kAllDTypes.size()) - 1 + static_cast<int>(raw.format);
 }
 
 QString shapeText(const Shape& shape) {
@@ -55,6 +81,8 @@ RawDialog::RawDialog(Document& document, std::filesystem::path path, QWidget* pa
       offset_(new QLineEdit),
       rowStride_(new QLineEdit),
       byteOrder_(new Chooser),
+      frame_(new QLineEdit),
+      convert_(new QCheckBox("Add a step that makes RGB")),
       picture_(makeLabel()),
       caption_(new Message(Tone::Muted)),
       error_(new Message(Tone::Error)),
@@ -86,7 +114,7 @@ RawDialog::RawDialog(Document& document, std::filesystem::path path, QWidget* pa
     grid->addLayout(makeFields(), 1, 0);
     grid->addLayout(right, 1, 1);
     grid->addLayout(makeRow({nullptr, makeButton("Cancel", [this] { reject(); }), open_}), 2, 0, 1, 2);
-    resize(780, 510);
+    resize(800, 560);
 
     if (const Input* input = document.input().current().get();
         input != nullptr && input->file.path == path_ && input->options.raw) {
@@ -106,6 +134,14 @@ QLayout* RawDialog::makeFields() {
     for (const DType type : kAllDTypes) {
         type_->addItem(textOf(nameOf(type)));
     }
+    for (const std::string_view format : std::span(kPixelFormatNames).subspan(1)) {
+        type_->addItem(textOf(format));
+    }
+    type_->setObjectName("type");
+    frame_->setObjectName("frame");
+    frame_->setPlaceholderText("from 0, if it holds several");
+    convert_->setChecked(true);
+    convert_->hide();
     byteOrder_->addItems({"Little-endian", "Big-endian"});
     shape_->setObjectName("shape");
     shape_->setPlaceholderText("such as 1, 3, 224, 224");
@@ -116,16 +152,18 @@ QLayout* RawDialog::makeFields() {
     auto* form = new QFormLayout;
     form->setVerticalSpacing(6);
     const std::initializer_list<std::pair<const char*, QWidget*>> rows{{"Fits its size", suggestionList_},
-                                                                       {"Type", type_},
+                                                                       {"Type or format", type_},
                                                                        {"Shape", shape_},
                                                                        {"Layout", layout_},
                                                                        {"Offset", offset_},
                                                                        {"Row stride", rowStride_},
-                                                                       {"Byte order", byteOrder_}};
+                                                                       {"Frame", frame_},
+                                                                       {"Byte order", byteOrder_},
+                                                                       {"", convert_}};
     for (const auto& [label, field] : rows) {
         form->addRow(makeLabel(label, Tone::Muted), field);
     }
-    for (QLineEdit* edit : {shape_, layout_, offset_, rowStride_}) {
+    for (QLineEdit* edit : {shape_, layout_, offset_, rowStride_, frame_}) {
         connect(edit, &QLineEdit::textEdited, this, &RawDialog::preview);
     }
     for (Chooser* chooser : {type_, byteOrder_}) {
@@ -145,7 +183,8 @@ void RawDialog::suggest() {
             heading_->say(heading_->words() + ", " + countOf(found.first, "byte"));
             suggestions_ = found.second;
             for (const RawOptions& raw : suggestions_) {
-                suggestionList_->addItem(textOf(formatShape(raw.shape)) + "  " + textOf(nameOf(raw.dtype)));
+                suggestionList_->addItem(textOf(formatShape(raw.shape)) + "  " +
+                                         type_->itemText(itemOf(raw)));
             }
             if (shape_->text().isEmpty() && !suggestions_.empty()) {
                 suggestionList_->setCurrentRow(0);
@@ -155,7 +194,8 @@ void RawDialog::suggest() {
 }
 
 void RawDialog::fill(const RawOptions& raw) {
-    type_->setCurrentIndex(static_cast<int>(raw.dtype));
+    type_->setCurrentIndex(itemOf(raw));
+    frame_->setText(raw.frame ? QString::number(*raw.frame) : QString());
     shape_->setText(shapeText(raw.shape));
     offset_->setText(raw.offset > 0 ? QString::number(raw.offset) : QString());
     rowStride_->setText(raw.rowStride ? QString::number(*raw.rowStride) : QString());
@@ -168,22 +208,29 @@ InputOptions RawDialog::options() const {
     for (const char* separator : {",", "x", "×"}) {
         shape.replace(separator, " ");
     }
-    QString text = "dtype=" + type_->currentText();
-    for (const auto& [key, value] : {std::pair("shape", shape), std::pair("offset", offset_->text()),
-                                     std::pair("row_stride", rowStride_->text())}) {
+    QString text = (isPlain() ? "dtype=" : "format=") + type_->currentText();
+    for (const auto& [key, value] :
+         {std::pair("shape", shape), std::pair("offset", offset_->text()),
+          std::pair("row_stride", rowStride_->text()), std::pair("frame", frame_->text())}) {
         if (!value.trimmed().isEmpty()) {
             text += QString(" %1=%2").arg(key, value.simplified().replace(' ', ','));
         }
     }
-    InputOptions chosen{.raw = RawOptions::parse(text.toStdString())};
-    chosen.raw->byteOrder = byteOrder_->currentIndex() == 1 ? std::endian::big : std::endian::little;
+    InputOptions chosen{.raw = RawOptions::parse(text.toStdString() +
+                                                 (byteOrder_->currentIndex() == 1 ? " byte_order=big" : ""))};
     if (const QString layout = layout_->text().trimmed(); !layout.isEmpty()) {
         chosen.layout = Layout::parse(layout.toLower().toStdString());
     }
     return chosen;
 }
 
+bool RawDialog::isPlain() const {
+    return type_->currentIndex() < std::ssize(kAllDTypes);
+}
+
 void RawDialog::preview() {
+    convert_->setVisible(type_->currentIndex() >= itemOf({.format = PixelFormat::Nv12}));
+    shape_->setPlaceholderText(isPlain() ? "such as 1, 3, 224, 224" : "height, width");
     isOutdated_ = isPreviewing_;
     if (isPreviewing_) {
         return;
@@ -222,7 +269,12 @@ void RawDialog::showPreview(const QImage& image, const QString& caption) {
 
 void RawDialog::accept() {
     try {
+        const std::vector<Step>& steps = document_->steps();
         document_->input().open({path_}, options());
+        if (options().raw->isYCbCr() && convert_->isChecked() &&
+            (steps.empty() || steps.front().operation().name != "color")) {
+            document_->prependStep(parseStep(kVideoToRgb));
+        }
         QDialog::accept();
     } catch (const UserError& error) {
         error_->say(capitalized(error.what()));

@@ -5,6 +5,7 @@
 #include "core/io/common/file_ref.h"
 #include "core/io/common/input_options.h"
 
+class QCheckBox;
 class QLabel;
 class QLineEdit;
 class QListWidget;
@@ -29,6 +30,8 @@ private:
     void fill(const RawOptions& raw);
     /// Throws UserError.
     InputOptions options() const;
+    /// The chooser lists the types, and then the formats.
+    bool isPlain() const;
     void preview();
     void showPreview(const QImage& image, const QString& caption);
     void showRefusal(const QString& message);
@@ -48,6 +51,8 @@ private:
     QLineEdit* offset_;
     QLineEdit* rowStride_;
     Chooser* byteOrder_;
+    QLineEdit* frame_;
+    QCheckBox* convert_;
     QLabel* picture_;
     Message* caption_;
     Message* error_;

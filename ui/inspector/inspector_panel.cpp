@@ -10,6 +10,7 @@
 #include "ui/evaluation/comparison_runner.h"
 #include "ui/evaluation/evaluation.h"
 #include "ui/inspector/histogram_plot.h"
+#include "ui/inspector/profile_plot.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/figure_table.h"
 #include "ui/widgets/text.h"
@@ -139,8 +140,10 @@ InspectorPanel::InspectorPanel(Document& document, const Evaluation& side,
     : document_(&document),
       side_(&side),
       other_(&comparisons.comparisonTarget().side()),
+      comparisons_(&comparisons),
       position_(makeLabel({}, Tone::Muted)),
       pixel_(new FigureTable),
+      profile_(new ProfilePlot),
       histogram_(new HistogramPlot),
       scope_(makeLabel({}, Tone::Muted)),
       clearRegion_(makeIconButton("close", "Back to the whole tensor (Esc)",
@@ -174,6 +177,7 @@ InspectorPanel::InspectorPanel(Document& document, const Evaluation& side,
     column->setContentsMargins(12, 0, 12, 10);
     column->setSpacing(8);
     column->addWidget(pixel_);
+    column->addWidget(profile_);
     column->addWidget(new DifferencePanel(document, comparisons));
     column->addWidget(makeRule());
     auto* heading =
@@ -189,14 +193,29 @@ InspectorPanel::InspectorPanel(Document& document, const Evaluation& side,
     connect(other_, &Evaluation::probeChanged, this, &InspectorPanel::showProbe);
     connect(&side, &Evaluation::figuresChanged, this, &InspectorPanel::showFigures);
     connect(other_, &Evaluation::deviceChanged, this, &InspectorPanel::showFigures);
+    connect(&comparisons, &ComparisonRunner::changed, this, &InspectorPanel::showFigures);
+    for (const Evaluation* each : {side_, other_}) {
+        connect(each, &Evaluation::figuresChanged, this, &InspectorPanel::showProfile);
+    }
     showProbe();
+    showProfile();
     showFigures();
+}
+
+void InspectorPanel::showProfile() {
+    const std::shared_ptr<const LineProfile> a = side_->profile();
+    const std::shared_ptr<const LineProfile> b = other_->profile();
+    profile_->setVisible(a != nullptr);
+    profile_->setProfiles(a, b, a && side_->isCurrent(a->id) && (!b || other_->isCurrent(b->id)));
 }
 
 void InspectorPanel::showProbe() {
     const std::shared_ptr<const Probe> probe = side_->probe();
-    const std::shared_ptr<const Probe> other = other_->probe();
-    const TensorDesc desc = document_->descAt(document_->selected()).value_or(TensorDesc());
+    // Values of two different runs would give a difference that never was.
+    const std::shared_ptr<const Probe> ofB = other_->probe();
+    const std::shared_ptr<const Probe> other =
+        probe && ofB && probe->id.snapshot == ofB->id.snapshot ? ofB : nullptr;
+    const TensorDesc desc = document_->descAt(document_->shown()).value_or(TensorDesc());
     const TensorDesc& shown = probe ? probe->values.desc() : desc;
     pixel_->setRows(other_->device() ? pairedRows(shown, probe.get(), other.get())
                                      : pixelRows(shown, probe.get()));
@@ -211,7 +230,9 @@ void InspectorPanel::showProbe() {
 }
 
 void InspectorPanel::showFigures() {
-    const std::shared_ptr<const RegionStatistics> figures = side_->figures();
+    const bool isDifference = comparisons_->drawsMap();
+    const std::shared_ptr<const RegionStatistics> figures =
+        isDifference ? comparisons_->mapFigures() : side_->figures();
     const bool isRegion = figures && figures->region != figures->desc.whole();
     clearRegion_->setVisible(isRegion);
     hint_->say(figures && !isRegion ? "Shift-drag in the picture for a region." : "");
@@ -222,9 +243,10 @@ void InspectorPanel::showFigures() {
         perChannel_->setRows({});
         return;
     }
-    const bool isCurrent = side_->isCurrent(figures->id);
+    const bool isCurrent = isDifference ? comparisons_->isMapCurrent() : side_->isCurrent(figures->id);
     const QString scope = isRegion ? regionText(figures->desc, figures->region) : "whole tensor";
-    scope_->setText(isCurrent ? (other_->device() ? "A, " : "") + scope : "updating…");
+    const char* subject = isDifference ? "A − B, " : "A, ";
+    scope_->setText(isCurrent ? (other_->device() ? subject : "") + scope : "updating…");
     histogram_->setHistogram(figures->histogram, figures->desc);
     statistics_->setRows(statisticsRows(*figures));
     perChannel_->setRows(perChannelRows(*figures));

@@ -11,6 +11,7 @@ class Document;
 class FigureTable;
 class HistogramPlot;
 class Message;
+class ProfilePlot;
 class Evaluation;
 struct RegionStatistics;
 
@@ -25,13 +26,16 @@ public:
 
 private:
     void showProbe();
+    void showProfile();
     void showFigures();
 
     Document* document_;
     const Evaluation* side_;
     const Evaluation* other_;
+    const ComparisonRunner* comparisons_;
     QLabel* position_;
     FigureTable* pixel_;
+    ProfilePlot* profile_;
     HistogramPlot* histogram_;
     QLabel* scope_;
     QWidget* clearRegion_;

@@ -6,6 +6,7 @@
 
 #include "core/ops/computation.h"
 #include "ui/document/document.h"
+#include "ui/document/handles.h"
 #include "ui/evaluation/evaluation.h"
 #include "ui/parameters/curve_editor.h"
 #include "ui/parameters/form.h"
@@ -65,6 +66,13 @@ StepEditor::StepEditor(Document& document, const Evaluation& side, int node)
     setLayout(form);
     form->addWidget(wiring_, 0, 0, 1, 2);
     addPresets(*form);
+    if (hasHandles(*operation_)) {
+        QToolButton* handles = makeToolSwitch("handles", "Show this step's input, with handles to drag",
+                                              {PictureTool::Kind::Handles});
+        handles->setText("Drag on the picture");
+        handles->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        form->addWidget(handles, form->rowCount(), 1, Qt::AlignLeft);
+    }
     addRows(*form, false);
     declared_->setLayout(makeForm());
     declared_->hide();
@@ -80,6 +88,7 @@ StepEditor::StepEditor(Document& document, const Evaluation& side, int node)
     };
     connect(&side, &Evaluation::figuresChanged, this, showInputHistogram);
     connect(&document, &Document::snapshotChanged, this, &StepEditor::refresh);
+    connect(&document, &Document::dragChanged, this, &StepEditor::refresh);
     connect(&document, &Document::stepsChanged, this, [this] {
         refusal_->say({});
         refresh();
@@ -129,6 +138,15 @@ void StepEditor::addRow(QGridLayout& form, const Parameter& parameter) {
     field->setToolTip(label->toolTip());
     const int row = form.rowCount();
     form.addWidget(label, row, 0, Qt::AlignTop);
+    QToolButton* picker = parameter.picking == Picking::None
+                              ? nullptr
+                              : makeToolSwitch("eyedropper", "Pick it from the picture",
+                                               {PictureTool::Kind::Eyedropper, &parameter});
+    if (picker != nullptr) {
+        picker->setObjectName("pick " + textOf(parameter.key));
+        field->layout()->addWidget(picker);
+        field->layout()->setAlignment(picker, Qt::AlignTop);
+    }
     form.addWidget(field, row, 1);
     if (QWidget* annex = field->annex()) {
         form.addWidget(annex, row + 1, 0, 1, 2);
@@ -160,6 +178,16 @@ void StepEditor::refreshDeclared() {
     declared_->setVisible(!wanted.empty());
 }
 
+QToolButton* StepEditor::makeToolSwitch(const char* icon, const QString& tip, const PictureTool& tool) {
+    QToolButton* button = makeIconButton(
+        icon, tip, [this, tool] { document_->setTool(document_->tool() == tool ? PictureTool() : tool); });
+    button->setCheckable(true);
+    button->setChecked(document_->tool() == tool);
+    connect(document_, &Document::selectionChanged, button,
+            [this, button, tool] { button->setChecked(document_->tool() == tool); });
+    return button;
+}
+
 QLayout* StepEditor::makeFooter() {
     more_->setObjectName("more");
     more_->setProperty("role", "quiet");
@@ -171,6 +199,8 @@ QLayout* StepEditor::makeFooter() {
     });
     return makeRow(
         {more_, nullptr,
+         makeIconButton("variations", "See variations of this step",
+                        [this] { emit document_->variationsWanted(); }),
          makeIconButton("branch", "Name this step, or choose what it reads",
                         [this] {
                             showsWiring_ = !showsWiring_;
@@ -211,7 +241,9 @@ void StepEditor::refresh() {
         const bool isRelevant = applies(parameter, *edited, arguments);
         // A value that was set stays in sight, however rare.
         const bool isFoldable = isRelevant && parameter.isRare && !edited->values().contains(parameter.key);
-        const bool isShown = isRelevant && (showsRare_ || !isFoldable);
+        // No row comes or goes under a slider that is being dragged.
+        const bool isShown =
+            document_->isDragging() ? !row.field->isHidden() : isRelevant && (showsRare_ || !isFoldable);
         hasFolded = hasFolded || isFoldable;
         row.label->setVisible(isShown);
         row.field->setVisible(isShown);

@@ -19,6 +19,7 @@ class CurveEditor;
 class Message;
 class Evaluation;
 class WiringEditor;
+struct PictureTool;
 
 /// The widgets for one step, made from its operation's table of parameters.
 class StepEditor : public QWidget {
@@ -36,6 +37,7 @@ private:
     void addRows(QGridLayout& form, bool areRare);
     void addRow(QGridLayout& form, const Parameter& parameter);
     void refreshDeclared();
+    QToolButton* makeToolSwitch(const char* icon, const QString& tip, const PictureTool& tool);
     QLayout* makeFooter();
     Binding bindingFor(const Parameter& parameter);
     /// Null once another step has taken this editor's place.

@@ -7,7 +7,9 @@
 #include <QToolButton>
 
 #include "core/io/input/input.h"
+#include "ui/document/background.h"
 #include "ui/files/file_dialogs.h"
+#include "ui/parameters/array_field.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
@@ -184,6 +186,31 @@ public:
             askForTensorFile(this, [this](const std::filesystem::path& path) { binding().set(Asset{path}); });
         });
         layout()->addWidget(button);
+        arrays_->setObjectName("arrays");
+        arrays_->setPlaceholderText("Choose an array");
+        arrays_->hide();
+        connect(arrays_, &QComboBox::activated, this,
+                [this](int item) { binding().set(Asset{listed_, entries_[item].name}); });
+    }
+
+    QWidget* annex() const override { return arrays_; }
+
+    void present(const FieldState& state) override {
+        TextField::present(state);
+        const Asset file = state.as<Asset>() ? *state.as<Asset>() : Asset();
+        entry_ = file.entry;
+        if (std::exchange(listed_, file.path) != file.path) {
+            entries_.clear();
+            inBackground(
+                Mailbox(this), [path = file.path] { return listEntries(path); },
+                [this, path = file.path](const std::vector<FileEntry>& entries) {
+                    entries_ = path == listed_ ? entries : entries_;
+                    presentEntries();
+                },
+                // The card already says why the file cannot be read.
+                [](const QString& /*message*/) {});
+        }
+        presentEntries();
     }
 
 protected:
@@ -197,6 +224,19 @@ protected:
         binding().set(
             Asset{isSample(file.path) ? file.path : std::filesystem::absolute(file.path), file.entry});
     }
+
+private:
+    void presentEntries() {
+        const auto found = std::ranges::find(entries_, entry_, &FileEntry::name);
+        arrays_->offer(entryTitles(entries_),
+                       found == entries_.end() ? -1 : static_cast<int>(found - entries_.begin()));
+        arrays_->setVisible(entries_.size() > 1);
+    }
+
+    Chooser* arrays_ = new Chooser;
+    std::string listed_;
+    std::string entry_;
+    std::vector<FileEntry> entries_;
 };
 
 }  // namespace

@@ -36,9 +36,13 @@ QString rateText(const Throughput& throughput, double copyRate) {
         return formatNumber(throughput.gflopsPerSecond, 3) + " GFLOP/s";
     }
     const QString rate = formatNumber(throughput.gbPerSecond, 3) + " GB/s";
-    return copyRate > 0
-               ? rate + QString(" · %1% of copy").arg(std::round(100 * throughput.gbPerSecond / copyRate))
-               : rate;
+    if (copyRate <= 0) {
+        return rate;
+    }
+    // The copy is too large for any cache. A step can beat it only with data that fits in one.
+    constexpr double kPastCopy = 110;
+    const double share = std::round(100 * throughput.gbPerSecond / copyRate);
+    return rate + (share > kPastCopy ? QString(" · in the cache") : QString(" · %1% of copy").arg(share));
 }
 
 TimingBars::TimingBars() {

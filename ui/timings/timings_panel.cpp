@@ -48,10 +48,28 @@ Series seriesFor(const Document& document, const Evaluation& side, bool isLive) 
     for (int node = 0; node <= document.lastNode(); ++node) {
         series.bars.push_back(barFor(document, side, node, isLive));
     }
+    Bar total{.ms = 0};
+    for (int node = 1; node <= document.lastNode(); ++node) {
+        const bool isKnown = total.ms && (series.bars[node].ms || !document.stepAt(node).isEnabled());
+        total = {.ms = isKnown ? std::optional(*total.ms + series.bars[node].ms.value_or(0)) : std::nullopt,
+                 .isFaint = total.isFaint || !side.isCurrent(node)};
+    }
     const bool hasResult =
         isLive && side.node(document.lastNode()) != nullptr && side.obstacleAt(document.lastNode()).isEmpty();
     series.bars.push_back({.ms = hasResult ? side.report()->downloadMs : std::nullopt});
+    series.bars.push_back(total);
     return series;
+}
+
+/// The row of totals may be scrolled out of sight, so the title has them too.
+QString totalsOf(const std::vector<Series>& series) {
+    const double a = series.empty() ? 0 : series.front().bars.back().ms.value_or(0);
+    const double b = series.size() < 2 ? 0 : series.back().bars.back().ms.value_or(0);
+    if (a <= 0 || b <= 0) {
+        return a > 0 ? QString("all steps %1 ms").arg(formatMs(a)) : QString();
+    }
+    return QString("A %1 ms, B %2 ms: A is %3× as fast")
+        .arg(formatMs(a), formatMs(b), formatNumber(b / a, 3));
 }
 
 QString asideFor(const Evaluation& side) {
@@ -65,7 +83,7 @@ QString asideFor(const Evaluation& side) {
     }
     QStringList parts;
     if (compileMs >= 1) {
-        parts.append(QString("compiling took %1 ms, not in the bars").arg(formatMs(compileMs)));
+        parts.append(QString("compiling took %1 ms").arg(formatMs(compileMs)));
     }
     if (report->copyRate > 0) {
         parts.append(QString("copy rate %1 GB/s").arg(formatNumber(*report->copyRate, 3)));
@@ -83,6 +101,8 @@ TimingsPanel::TimingsPanel(const Document& document, const Evaluation& side,
       aside_(makeLabel({}, Tone::Muted)),
       bars_(new TimingBars) {
     aside_->setFont(smallFont());
+    aside_->setObjectName("totals");
+    aside_->setMinimumWidth(1);
     setWidgetResizable(true);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setWidget(bars_);
@@ -97,7 +117,7 @@ void TimingsPanel::refresh() {
     for (const Step& step : document_->steps()) {
         names.append(textOf(step.operation().title));
     }
-    names.append("Download");
+    names << "Download" << "All steps";
     std::vector<Series> series;
     if (side_->device()) {
         series.push_back(seriesFor(*document_, *side_, true));
@@ -107,7 +127,10 @@ void TimingsPanel::refresh() {
         series.back().name = target_->title();
     }
     bars_->setBars(names, series);
-    aside_->setText(asideFor(*side_));
+    QStringList parts{totalsOf(series), asideFor(*side_)};
+    parts.removeAll(QString());
+    aside_->setText(parts.join("  ·  "));
+    aside_->setToolTip(aside_->text());
 }
 
 }  // namespace tl::ui

@@ -6,6 +6,8 @@
 
 #include "ui/document/document.h"
 #include "ui/viewer/layer.h"
+#include "ui/viewer/overlays.h"
+#include "ui/viewer/picture_tools.h"
 
 namespace tl::ui {
 namespace {
@@ -15,7 +17,8 @@ constexpr double kReadingScale = 64;
 
 }  // namespace
 
-Canvas::Canvas(Document& document, Role role) : document_(&document), role_(role) {
+Canvas::Canvas(Document& document, PictureTools& tools, Role role)
+    : document_(&document), tools_(&tools), role_(role) {
     setObjectName(role == Role::Leading ? "canvas" : "second canvas");
     setAccessibleName("Picture");
     setMouseTracking(true);
@@ -23,9 +26,16 @@ Canvas::Canvas(Document& document, Role role) : document_(&document), role_(role
     setContextMenuPolicy(Qt::PreventContextMenu);
     setCursor(Qt::CrossCursor);
     setMinimumSize(200, 120);
+    connect(&document, &Document::selectionChanged, this, qOverload<>(&QWidget::update));
+    connect(&document, &Document::stepsChanged, this, [this] {
+        if (!tools_->hint().isEmpty()) {
+            update();
+        }
+    });
     connect(&document, &Document::viewRequestChanged, this, [this, last = ViewRequest()]() mutable {
         const ViewRequest before = std::exchange(last, document_->viewRequest());
-        if (before.camera != last.camera || before.region != last.region || echoesCursor_) {
+        if (before.camera != last.camera || before.region != last.region || before.line != last.line ||
+            echoesCursor_) {
             update();
         }
     });
@@ -42,7 +52,7 @@ void Canvas::setEchoesCursor(bool echoes) {
 }
 
 std::optional<Mosaic> Canvas::mosaic() const {
-    std::optional<TensorDesc> desc = document_->descAt(document_->selected());
+    std::optional<TensorDesc> desc = document_->descAt(document_->shown());
     if (desc && first_ != nullptr && first_->shown()) {
         desc = first_->shown()->view.mosaic.desc();
     }
@@ -52,6 +62,10 @@ std::optional<Mosaic> Canvas::mosaic() const {
 std::optional<double> Canvas::zoom() const {
     const std::optional<Mosaic> shown = mosaic();
     return shown ? std::optional(document_->viewRequest().camera.viewportOn(*shown).zoom) : std::nullopt;
+}
+
+Placement Canvas::placement() const {
+    return {*mosaic(), document_->viewRequest().camera.viewportOn(*mosaic()), devicePixelRatio()};
 }
 
 QPointF Canvas::toMosaic(const QPointF& position) const {
@@ -170,14 +184,23 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
         isWiping_ = true;
     } else if (event->button() == Qt::RightButton || event->modifiers().testFlag(Qt::ShiftModifier)) {
         regionStart_ = shown->elementAt(point.x(), point.y());
-        clearRegion();
-    } else {
+        mayOpenMenu_ = event->button() == Qt::RightButton;
+        if (!mayOpenMenu_) {
+            clearRegion();
+        }
+    } else if (event->button() != Qt::LeftButton ||
+               !tools_->press(placement(), pressedAt_, event->modifiers())) {
         grabbed_ = point;
     }
 }
 
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
     if (!mosaic()) {
+        return;
+    }
+    mayOpenMenu_ = mayOpenMenu_ && (event->position() - pressedAt_).manhattanLength() <= 4;
+    if (mayOpenMenu_ || tools_->move(placement(), event->position())) {
+        setCursorAt(event->position());
         return;
     }
     if (isWiping_) {
@@ -190,12 +213,17 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
         setCursor(Qt::ClosedHandCursor);
         pin(*grabbed_, event->position(), *zoom());
     } else {
-        setCursor(isOnWipeLine(event->position()) ? Qt::SplitHCursor : Qt::CrossCursor);
+        setCursor(isOnWipeLine(event->position()) ? Qt::SplitHCursor
+                                                  : tools_->cursorAt(placement(), event->position()));
     }
     setCursorAt(event->position());
 }
 
-void Canvas::mouseReleaseEvent(QMouseEvent* /*event*/) {
+void Canvas::mouseReleaseEvent(QMouseEvent* event) {
+    tools_->release();
+    if (std::exchange(mayOpenMenu_, false)) {
+        onMenu(event->globalPosition().toPoint());
+    }
     isWiping_ = false;
     grabbed_.reset();
     regionStart_.reset();
@@ -272,6 +300,13 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     } else if (first_) {
         first_->paint(painter, *this);
         first_->paintLabel(painter, rect(), Qt::AlignLeft);
+    }
+    if (mosaic() && first_ != nullptr && first_->shown() && first_->shown()->id.node == document_->shown()) {
+        tools_->paint(painter, placement());
+    }
+    if (const QString hint = tools_->hint(); role_ == Role::Leading && !hint.isEmpty()) {
+        painter.setFont(font());
+        drawPill(painter, {(width() - pillSize(font(), hint, false).width()) / 2, height() - 30.0}, hint);
     }
     if (echoesCursor_) {
         paintEcho(painter);

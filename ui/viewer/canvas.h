@@ -8,6 +8,8 @@ namespace tl::ui {
 
 class Document;
 class Layer;
+class PictureTools;
+struct Placement;
 
 /// Shows a layer, or two on either side of a line. It moves the document's view request, so canvases are
 /// linked.
@@ -16,7 +18,10 @@ public:
     /// The leading canvas gives the camera its size; another one must be as large.
     enum class Role { Leading, Following };
 
-    Canvas(Document& document, Role role);
+    /// Called for a right click, with its place on the screen.
+    std::function<void(const QPoint&)> onMenu;
+
+    Canvas(Document& document, PictureTools& tools, Role role);
 
     /// With a second layer, a line that can be dragged wipes between the two.
     void setLayers(const Layer* first, const Layer* second = nullptr);
@@ -46,7 +51,8 @@ protected:
 
 private:
     std::optional<Mosaic> mosaic() const;
-    /// These three need a mosaic.
+    /// These four need a mosaic.
+    Placement placement() const;
     QPointF toMosaic(const QPointF& position) const;
     /// Puts a point of the mosaic at a place in the widget.
     void pin(const QPointF& point, const QPointF& position, double zoom);
@@ -59,6 +65,7 @@ private:
     void paintEcho(QPainter& painter) const;
 
     Document* document_;
+    PictureTools* tools_;
     Role role_;
     const Layer* first_ = nullptr;
     const Layer* second_ = nullptr;
@@ -70,6 +77,8 @@ private:
     std::optional<QPointF> grabbed_;
     std::optional<Dims> regionStart_;
     QPointF pressedAt_;
+    /// The right button is down, and has not moved far enough to mark a region.
+    bool mayOpenMenu_ = false;
 };
 
 }  // namespace tl::ui

@@ -24,7 +24,7 @@ QString waitingTextOf(const Document& document, const Evaluation& side) {
     if (!side.device()) {
         return "No device is chosen yet.";
     }
-    const QString obstacle = side.obstacleAt(document.selected());
+    const QString obstacle = side.obstacleAt(document.shown());
     return obstacle.isEmpty() ? "Running on " + textOf(side.device()->name) + "…" : capitalized(obstacle);
 }
 
@@ -38,7 +38,7 @@ Layer* Layer::ofSide(const Document& document, const Evaluation& side, QObject* 
                             parent);
     // Whoever is editing a kernel wants to go on seeing its last good picture.
     layer->feed_.outlastsFault = [&](const Frame& frame) {
-        const int node = document.selected();
+        const int node = document.shown();
         return node > 0 && frame.id.node == node && document.stepAt(node).runsUsersCode() &&
                document.isDescribedBy(frame.id.snapshot.get(), node);
     };
@@ -52,7 +52,7 @@ Layer* Layer::ofDifference(const Document& document, const ComparisonRunner& com
     const auto waitingText = [&] {
         const QString obstacle = comparisons.stepDifference()
                                      ? comparisons.stepDifference()->obstacle
-                                     : comparisons.comparisonTarget().side().obstacleAt(document.selected());
+                                     : comparisons.comparisonTarget().side().obstacleAt(document.shown());
         return obstacle.isEmpty() ? QString("Comparing…") : capitalized(obstacle);
     };
     const auto worst = [&] {

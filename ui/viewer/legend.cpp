@@ -35,6 +35,10 @@ QStringList caveatsOf(const Frame& frame, const RegionStatistics* figures) {
     if (mosaic.colorChannels() == 3 && mosaic.desc().colorChannels() > 3) {
         caveats.append(QString("showing channels 0 to 2 of %1").arg(mosaic.desc().size.c));
     }
+    if (frame.view.exposure != 0 || frame.view.gamma != 1) {
+        caveats.append(QString("shown with exposure %1 and gamma %2")
+                           .arg(formatNumber(frame.view.exposure, 3), formatNumber(frame.view.gamma, 3)));
+    }
     const std::optional<Interval> range = commonRange(frame.view);
     const bool followsValues = frame.settings.range == RangeMode::Default ||
                                frame.settings.range == RangeMode::Automatic ||

@@ -70,10 +70,15 @@ ViewBar::ViewBar(Document& document, const Evaluation& side, QWidget* zoomContro
       low_(new NumberEdit("black")),
       high_(new NumberEdit("white")),
       rangeFields_(makeRangeFields()),
+      exposure_(new NumberEdit("exposure")),
+      gamma_(new NumberEdit("gamma")),
+      toneFields_(makeToneFields()),
       secondRow_(new QWidget) {
+    addRangeActions();
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     setMinimumWidth(560);
-    auto* indices = static_cast<QBoxLayout*>(makeRow({channel_.group, rangeFields_, nullptr}, 18));
+    auto* indices =
+        static_cast<QBoxLayout*>(makeRow({channel_.group, rangeFields_, toneFields_, nullptr}, 18));
     for (int axis = 0; std::cmp_less(axis, kMaxRank); ++axis) {
         images_.push_back(makeIndex("Image", [this](ViewSettings& view, int /*index*/) {
             view.batch = BatchMode::Single;
@@ -136,6 +141,45 @@ QWidget* ViewBar::makeRangeFields() {
     return fields;
 }
 
+QWidget* ViewBar::makeToneFields() {
+    exposure_->setToolTip("In stops. It changes only the display. Up and Down step it");
+    exposure_->setStep(0.25);
+    exposure_->onCommit = [this](std::optional<double> stops) {
+        change([&](ViewSettings& view) { view.exposure = std::clamp(stops.value_or(0), -64.0, 64.0); });
+    };
+    gamma_->setToolTip("Above 1 brightens; 2.2 suits linear light. It changes only the display");
+    gamma_->setStep(0.1);
+    gamma_->onCommit = [this](std::optional<double> gamma) {
+        change([&](ViewSettings& view) { view.gamma = std::clamp(gamma.value_or(1), 0.01, 100.0); });
+    };
+    exposure_->setObjectName("display exposure");
+    gamma_->setObjectName("display gamma");
+    for (NumberEdit* edit : {exposure_, gamma_}) {
+        edit->setFixedWidth(116);
+    }
+    auto* fields = new QWidget;
+    fields->setLayout(makeRow({exposure_, gamma_}));
+    return fields;
+}
+
+void ViewBar::addRangeActions() {
+    lock_ = addAction("Lock the Range", QKeySequence("R"), this, [this](bool locks) {
+        unlocked_ = locks ? document_->view().range : unlocked_;
+        change([&](ViewSettings& view) { view.range = locks ? RangeMode::Manual : unlocked_; });
+    });
+    tone_ = addAction("Exposure and Gamma", QKeySequence("G"), this, [this](bool isOn) {
+        change([&](ViewSettings& view) {
+            view.exposure = isOn ? view.exposure : 0;
+            view.gamma = isOn ? view.gamma : 1;
+        });
+        refresh();
+    });
+    lock_->setCheckable(true);
+    tone_->setCheckable(true);
+    range_.menu->addSeparator();
+    range_.menu->addActions(actions());
+}
+
 void ViewBar::fillMenu(QMenu& menu) {
     for (const Setting* setting : {&channels_, &batch_, &range_, &map_}) {
         menu.addMenu(setting->menu)->setIcon(iconNamed(setting->icon));
@@ -176,7 +220,7 @@ void ViewBar::stepImage(int offset) {
 }
 
 void ViewBar::refresh() {
-    desc_ = document_->descAt(document_->selected()).value_or(desc_);
+    desc_ = document_->descAt(document_->shown()).value_or(desc_);
     const ViewSettings& view = document_->view();
     const auto check = [](Setting& setting, auto chosen, auto inEffect) {
         const QList<QAction*> choices = setting.menu->actions();
@@ -216,13 +260,18 @@ void ViewBar::refresh() {
         rest /= length;
     }
     rangeFields_->setVisible(view.range == RangeMode::Manual);
+    lock_->setChecked(view.range == RangeMode::Manual);
+    tone_->setChecked(tone_->isChecked() || view.exposure != 0 || view.gamma != 1);
+    toneFields_->setVisible(tone_->isChecked());
+    exposure_->setValue(view.exposure);
+    gamma_->setValue(view.gamma);
     low_->setValue(view.manualRange.low);
     high_->setValue(view.manualRange.high);
     for (NumberEdit* edit : {low_, high_}) {
         edit->setStep(isFloat(desc_.dtype) ? 0.1 : 1);
     }
     secondRow_->setVisible(!channel_.group->isHidden() || (showsImages && desc_.size.n > 1) ||
-                           !rangeFields_->isHidden());
+                           !rangeFields_->isHidden() || tone_->isChecked());
     refreshTitles();
 }
 

@@ -52,6 +52,8 @@ private:
     /// The image that the sliders of the n axes point at.
     int chosenImage() const;
     QWidget* makeRangeFields();
+    QWidget* makeToneFields();
+    void addRangeActions();
     void change(const std::function<void(ViewSettings&)>& edit);
     void stepChannel(int offset);
     void stepImage(int offset);
@@ -72,7 +74,14 @@ private:
     NumberEdit* low_;
     NumberEdit* high_;
     QWidget* rangeFields_;
+    NumberEdit* exposure_;
+    NumberEdit* gamma_;
+    QWidget* toneFields_;
     QWidget* secondRow_;
+    QAction* lock_ = nullptr;
+    QAction* tone_ = nullptr;
+    /// What unlocking goes back to.
+    RangeMode unlocked_ = RangeMode::Default;
 };
 
 }  // namespace tl::ui

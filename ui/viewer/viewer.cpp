@@ -13,6 +13,7 @@
 #include "ui/viewer/canvas.h"
 #include "ui/viewer/layer.h"
 #include "ui/viewer/legend.h"
+#include "ui/viewer/picture_tools.h"
 #include "ui/viewer/view_bar.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
@@ -26,8 +27,9 @@ Viewer::Viewer(Document& document, Evaluation& side, ComparisonRunner& compariso
       a_(Layer::ofSide(document, side, this)),
       b_(Layer::ofSide(document, comparisons.comparisonTarget().side(), this)),
       difference_(Layer::ofDifference(document, comparisons, this)),
-      canvas_(new Canvas(document, Canvas::Role::Leading)),
-      secondCanvas_(new Canvas(document, Canvas::Role::Following)),
+      tools_(new PictureTools(document, side, this)),
+      canvas_(new Canvas(document, *tools_, Canvas::Role::Leading)),
+      secondCanvas_(new Canvas(document, *tools_, Canvas::Role::Following)),
       legend_(new Legend(side, comparisons)),
       modes_(new ModeBar(comparisons.comparisonTarget())),
       worst_(new QAction("Go to the &Worst Element", this)),
@@ -70,8 +72,49 @@ Viewer::Viewer(Document& document, Evaluation& side, ComparisonRunner& compariso
     connect(&comparisons, &ComparisonRunner::changed, this, &Viewer::refresh);
     connect(modes_, &ModeBar::changed, this, &Viewer::arrange);
     connect(&side, &Evaluation::deviceChanged, this, &Viewer::arrange);
+    addPictureActions();
     secondCanvas_->setLayers(b_);
     arrange();
+}
+
+void Viewer::addPictureActions() {
+    QAction* crop = addAction("Crop to Region", QKeySequence("Ctrl+Shift+X"), this, [this] {
+        const Region region = *document_->viewRequest().regionIn(*document_->descAt(document_->shown()));
+        canvas_->clearRegion();
+        document_->addStep(findOperation("crop"), Values{{"at", pairValue(region.origin.h, region.origin.w)},
+                                                         {"size", pairValue(region.size.h, region.size.w)}});
+        canvas_->fit();
+    });
+    connect(side_, &Evaluation::activityChanged, crop, [this, crop] {
+        const std::optional<TensorDesc> desc = document_->descAt(document_->shown());
+        crop->setEnabled(desc && document_->viewRequest().regionIn(*desc));
+    });
+    crop->setEnabled(false);
+    addAction("Draw a Line Profile", QKeySequence("L"), this,
+              [this] { document_->setTool({PictureTool::Kind::Line}); });
+    addAction("Clear Region and Line", QKeySequence("Esc"), this, &Viewer::escape);
+    for (Canvas* canvas : {canvas_, secondCanvas_}) {
+        canvas->onMenu = [this](const QPoint& place) {
+            auto* menu = new QMenu(this);
+            menu->setAttribute(Qt::WA_DeleteOnClose);
+            menu->addActions(actions());
+            menu->addSeparator();
+            menu->addActions({fit_, actualSize_});
+            menu->addActions(bar_->actions());
+            menu->popup(place);
+        };
+    }
+}
+
+void Viewer::escape() {
+    if (document_->tool() != PictureTool()) {
+        document_->setTool({});
+        return;
+    }
+    ViewRequest viewRequest = document_->viewRequest();
+    viewRequest.region.reset();
+    viewRequest.line.reset();
+    document_->setViewRequest(viewRequest);
 }
 
 void Viewer::arrange() {
@@ -141,7 +184,7 @@ void Viewer::fillMenu(QMenu& menu) {
     bar_->fillMenu(menu);
     menu.addSeparator();
     menu.addAction(nextNonFinite_);
-    menu.addAction("Clear Region", QKeySequence("Esc"), canvas_, &Canvas::clearRegion);
+    menu.addActions(actions());
 }
 
 void Viewer::addNotice(QWidget* notice) {
@@ -159,7 +202,7 @@ void Viewer::refresh() {
 }
 
 void Viewer::jumpToNonFinite() {
-    const int node = document_->selected();
+    const int node = document_->shown();
     if (!side_->isCurrent(node) || !side_->node(node)->result.tensor) {
         return;
     }
@@ -170,7 +213,7 @@ void Viewer::jumpToNonFinite() {
             return inspector.nextNonFinite(result, after);
         },
         [this, node, key = result.key](const std::optional<Dims>& element) {
-            if (element && node == document_->selected() && side_->isCurrent(ResultId{{}, node, key})) {
+            if (element && node == document_->shown() && side_->isCurrent(ResultId{{}, node, key})) {
                 lastNonFinite_ = element;
                 canvas_->goTo(*element);
             }

@@ -17,6 +17,7 @@ class Document;
 class Layer;
 class Legend;
 class ModeBar;
+class PictureTools;
 class Evaluation;
 class ViewBar;
 
@@ -25,6 +26,7 @@ class Viewer : public QWidget {
 public:
     Viewer(Document& document, Evaluation& side, ComparisonRunner& comparisons);
 
+    /// The picture's context menu has the widget's own actions.
     void fillMenu(QMenu& menu);
     void fillCompareMenu(QMenu& menu);
     /// Above everything else.
@@ -35,6 +37,9 @@ protected:
 
 private:
     QWidget* makeZoomControls();
+    void addPictureActions();
+    /// Ends a tool, or else takes the marks off the picture.
+    void escape();
     void arrange();
     void refresh();
     void jumpToNonFinite();
@@ -45,6 +50,7 @@ private:
     Layer* a_;
     Layer* b_;
     Layer* difference_;
+    PictureTools* tools_;
     Canvas* canvas_;
     Canvas* secondCanvas_;
     Legend* legend_;

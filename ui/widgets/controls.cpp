@@ -229,13 +229,31 @@ void NumberEdit::commitText() {
     showValue();
 }
 
+bool NumberEdit::editsText(const QKeyEvent& key) const {
+    if (key.matches(QKeySequence::Undo) || key.matches(QKeySequence::Redo) || key.key() == Qt::Key_Escape) {
+        return isModified();
+    }
+    if (key.matches(QKeySequence::Copy) || key.matches(QKeySequence::Cut)) {
+        return hasSelectedText();
+    }
+    if (key.modifiers().testFlag(Qt::ControlModifier)) {
+        return key.matches(QKeySequence::SelectAll) || key.matches(QKeySequence::Paste) ||
+               key.key() == Qt::Key_Left || key.key() == Qt::Key_Right || key.key() == Qt::Key_Backspace;
+    }
+    // No number starts with a letter, so those stay the window's until something is typed.
+    const bool isLetter = key.key() >= Qt::Key_A && key.key() <= Qt::Key_Z;
+    const bool isPaging = key.key() == Qt::Key_PageUp || key.key() == Qt::Key_PageDown;
+    return !isPaging && (key.key() < Qt::Key_F1 || key.key() > Qt::Key_F35) && (!isLetter || isModified());
+}
+
 bool NumberEdit::event(QEvent* event) {
-    // With nothing typed, Undo belongs to the chain.
-    if (event->type() == QEvent::ShortcutOverride && !isModified()) {
-        const auto* key = static_cast<QKeyEvent*>(event);
-        if (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo)) {
-            return false;
+    if (event->type() == QEvent::ShortcutOverride && !editsText(*static_cast<QKeyEvent*>(event))) {
+        // The shortcut must act on the value that is on show.
+        if (static_cast<QKeyEvent*>(event)->key() < Qt::Key_Shift ||
+            static_cast<QKeyEvent*>(event)->key() >= Qt::Key_F1) {
+            commitText();
         }
+        return false;
     }
     const bool isHandled = QLineEdit::event(event);
     const bool changesDigits = event->type() == QEvent::FocusIn || event->type() == QEvent::FocusOut ||

@@ -77,6 +77,8 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
+    /// Any other key is left to the window's shortcuts.
+    bool editsText(const QKeyEvent& key) const;
     QString textFor(std::optional<double> value) const;
     void showValue();
     void commitText();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/arithmetic.h"
 #include "core/base/number_text.h"
 
 namespace tl::ui {
@@ -119,8 +120,7 @@ std::optional<double> parseNumber(QString text) {
     if (QLocale().decimalPoint() == ",") {
         text.replace(',', '.');
     }
-    const std::optional<double> value = numberFrom<double>(text.replace(u'−', '-').trimmed().toStdString());
-    return value && std::isfinite(*value) ? value : std::nullopt;
+    return evaluateArithmetic(text.replace(u'−', '-').replace(u'×', '*').trimmed().toStdString());
 }
 
 std::vector<double> ticksIn(const Interval& range, int count) {

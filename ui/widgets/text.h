@@ -42,7 +42,7 @@ QString formatBytes(std::int64_t bytes);
 QString channelName(const TensorDesc& desc, std::int64_t channel);
 /// The names of the layouts with that many axes that people use.
 QStringList usualLayouts(std::size_t rank);
-/// Also takes a decimal comma where the user's locale has one.
+/// Also takes arithmetic such as 1/255, and a decimal comma where the user's locale has one.
 std::optional<double> parseNumber(QString text);
 
 /// Round values inside `range`, about `count` of them.

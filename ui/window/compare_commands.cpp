@@ -140,7 +140,7 @@ void CompareCommands::writeReport(const std::filesystem::path& path) {
     at_.window->statusBar()->showMessage("Comparing…");
     at_.side->ask(
         this,
-        [=, pipeline = values ? at_.document->pipelineTo(at_.document->selected()) : at_.document->pipeline(),
+        [=, pipeline = values ? at_.document->pipelineTo(at_.document->shown()) : at_.document->pipeline(),
          record = target_->record(), origin = target_->origin(), title = target_->title().toStdString(),
          promise = promiseToSave()](Engine& engine, Inspector& /*inspector*/) {
             const Record a = recordRun(engine, input->source, pipeline.forInput(input->file.path));

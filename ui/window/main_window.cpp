@@ -17,7 +17,9 @@
 #include "core/base/errors.h"
 #include "ui/chain/chain_panel.h"
 #include "ui/chain/step_picker.h"
+#include "ui/compare/variations_dialog.h"
 #include "ui/inspector/inspector_panel.h"
+#include "ui/parameters/variations.h"
 #include "ui/timings/self_test_dialog.h"
 #include "ui/timings/timings_panel.h"
 #include "ui/viewer/viewer.h"
@@ -40,8 +42,10 @@ constexpr const char* kMouseHelp = R"(<table cellspacing="6">
 <tr><td><b>Drag, or arrow keys</b></td><td>Pan</td></tr>
 <tr><td><b>Double-click</b></td><td>Switch between fit and 1:1</td></tr>
 <tr><td><b>Shift-drag, or right-drag</b></td><td>Mark a region for the histogram and statistics</td></tr>
+<tr><td><b>Ctrl-drag</b></td><td>Draw a line, and see the values along it</td></tr>
+<tr><td><b>Right-click</b></td><td>The menu of the picture or of a card</td></tr>
 <tr><td><b>Drag a card</b></td><td>Move its step</td></tr>
-<tr><td><b>Up and Down in a number</b></td><td>Step it; empty it for the default</td></tr>
+<tr><td><b>Up and Down in a number</b></td><td>Step it; empty it for the default; type arithmetic such as 1/255</td></tr>
 </table><p>The menus list every other key.</p>)";
 
 bool prefersLight() {
@@ -156,6 +160,7 @@ void MainWindow::addMenusAndToolBar() {
     const QList<QAction*> history = fillEditMenu(*menuBar()->addMenu("&Edit"), *output);
     fillStepMenu(*menuBar()->addMenu("&Step"));
     fillViewMenu(*menuBar()->addMenu("&View"));
+    viewer_->addActions({output->copyPicture, output->copyValues});
     deviceMenu_ = menuBar()->addMenu("&Device");
     deviceMenu_->addSeparator();
     deviceMenu_->addActions({output->benchmark, output->tune});
@@ -228,8 +233,18 @@ void MainWindow::fillStepMenu(QMenu& menu) {
     addOnStep("Re&set", "Ctrl+R", [=](int node) { document->resetStep(node); })->setIcon(iconNamed("reset"));
     addOnStep("Switch &On or Off", "Ctrl+T",
               [=](int node) { document->setEnabled(node, !document->stepAt(node).isEnabled()); });
+    addOnStep("&Variations…", "Ctrl+Shift+V", [=](int /*node*/) {
+        emit document->variationsWanted();
+    })->setIcon(iconNamed("variations"));
+    connect(document, &Document::variationsWanted, this, &MainWindow::showVariations);
     addOnStep("Move &Up", "Ctrl+Shift+Up", [=](int node) { document->moveStep(node, node - 1); });
     addOnStep("Move Do&wn", "Ctrl+Shift+Down", [=](int node) { document->moveStep(node, node + 1); });
+    QAction* pin = menu.addAction(iconNamed("pin"), "Pin on V&iew", QKeySequence("P"), this, [=] {
+        document->pin(document->pinned() == document->selected() ? std::nullopt
+                                                                 : std::optional(document->selected()));
+    });
+    QAction* unpin =
+        menu.addAction("Unpin", QKeySequence("Shift+P"), this, [=] { document->pin(std::nullopt); });
     menu.addSeparator();
     menu.addAction("Select &Previous", QKeySequence("Ctrl+Up"), this,
                    [=] { document->select(document->selected() - 1); });
@@ -239,14 +254,24 @@ void MainWindow::fillStepMenu(QMenu& menu) {
     menu.addAction("Remove A&ll", this,
                    [=] { document->replace({.view = document->view()}, "Remove all steps"); });
 
-    chain_->setStepActions(onStep);
+    chain_->setStepActions(onStep + QList{pin, unpin});
     const auto enable = [=] {
+        unpin->setVisible(document->pinned().has_value());
         for (QAction* action : onStep) {
             action->setEnabled(document->selected() > 0);
         }
     };
     connect(document, &Document::selectionChanged, this, enable);
     enable();
+}
+
+void MainWindow::showVariations() {
+    const std::optional<Arguments> arguments = document_.argumentsAt(document_.selected());
+    if (arguments && side_.device() && !variableParameters(*arguments).empty()) {
+        (new VariationsDialog(document_, side_, target_, this))->open();
+    } else {
+        workspace_.announce("This step has no slider and no choice to vary.");
+    }
 }
 
 void MainWindow::fillViewMenu(QMenu& menu) {

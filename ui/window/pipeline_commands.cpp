@@ -6,6 +6,7 @@
 #include <QMessageBox>
 #include <QSettings>
 #include <QUndoStack>
+#include <map>
 
 #include "core/base/errors.h"
 #include "core/pipeline/pipeline_file.h"
@@ -28,7 +29,12 @@ Pipeline example(const QString& fileName) {
 }
 
 FileRef sampleForExample(const QString& fileName) {
-    return {fileName == "letterbox_from_nv12.json" ? kSampleFrameName : kSampleName};
+    static const std::map<QString, std::string_view> samples{{"letterbox_from_nv12.json", "@sample_nv12"},
+                                                             {"develop_a_raw10_frame.json", "@sample_raw10"},
+                                                             {"choose_a_denoiser.json", "@sample_noisy"},
+                                                             {"threshold_cells.json", "@sample_cells"},
+                                                             {"straighten_a_page.json", "@sample_page"}};
+    return {samples.contains(fileName) ? samples.at(fileName) : kSampleName};
 }
 
 Pipeline showcase() {
@@ -73,12 +79,8 @@ void PipelineCommands::fillExamplesMenu(QMenu& menu) {
         const QString title = choiceTitle(fileName.section('.', 0, 0).toStdString());
         menu.addAction(title, this, [this, fileName] {
             onceSafe("loading the example", [this, fileName] {
-                at_.document->replace(example(fileName), "Load an example");
+                at_.document->replace(example(fileName), "Load an example", sampleForExample(fileName));
                 markSaved(at_.document->steps());
-                const Input* input = at_.document->input().current().get();
-                if (input != nullptr && input->isSample() && input->file != sampleForExample(fileName)) {
-                    at_.document->open({sampleForExample(fileName)});
-                }
             });
         });
     }

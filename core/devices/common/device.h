@@ -59,6 +59,8 @@ struct Execution {
     std::string warning;
     /// For each step of the stage, where the job counts them.
     std::vector<FaultCounts> faults;
+    /// What the step found in the values, such as a threshold.
+    std::string finding;
 };
 
 /// A job that the device may still be working on.

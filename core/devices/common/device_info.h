@@ -31,6 +31,8 @@ struct DeviceInfo {
     std::string obstacle;
     /// As a CPU and an integrated GPU do.
     bool sharesHostMemory = false;
+    /// It may take a subnormal f32 for 0.
+    bool flushesSubnormals = false;
 
     bool isOpenCl() const { return type != DeviceType::Reference && type != DeviceType::OpenCv; }
     bool operator==(const DeviceInfo&) const = default;

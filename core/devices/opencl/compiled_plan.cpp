@@ -68,7 +68,9 @@ CompiledPlan PlanCompiler::compile(const DevicePlan& plan) {
             .takesCounters = program.kernel.getInfo<CL_KERNEL_NUM_ARGS>() > launch.arguments.size(),
             .items = cl::NDRange(roundUp(launch.items[0], across), roundUp(launch.items[1], down),
                                  launch.items[2]),
-            .group = cl::NDRange(across, down, 1)});
+            .group = cl::NDRange(across, down, 1),
+            .cleared = launch.cleared,
+            .then = launch.then});
         for (const KernelArgument& argument : launch.arguments) {
             const bool isConstants = argument.kind == KernelArgument::Kind::Constants;
             added.arguments.push_back(isConstants ? KernelArgument{argument.kind} : argument);

@@ -24,6 +24,8 @@ struct CompiledLaunch {
     bool takesCounters = false;
     cl::NDRange items;
     cl::NDRange group;
+    std::optional<std::size_t> cleared;
+    std::optional<HostStep> then;
     /// Set where the launch is cut into pieces. It learns from each run.
     std::shared_ptr<PieceCutter> cutter;
 };

@@ -68,6 +68,8 @@ std::vector<DeviceInfo> listDevices() {
                              static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())});
             cl_bool isUnified = CL_FALSE;
             device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &isUnified);
+            infos.back().flushesSubnormals =
+                (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) == 0;
             infos.back().obstacle = obstacleOf(device);
             // A simulator claims so too, but should see the transfers that a GPU does.
             infos.back().sharesHostMemory = typeOf(device) == DeviceType::Cpu ||

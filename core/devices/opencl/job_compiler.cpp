@@ -59,7 +59,7 @@ CompiledPlan JobCompiler::compileWith(const Job& job, const Schedule& schedule, 
                        launch.items[2]},
             !launch.stridesAcross, traits_->computeUnits * (traits_->isCpu ? 1 : 4), slowMs);
     }
-    if (!job.schedule && quirks_->isUnproven) {
+    if (!job.schedule && quirks_->isUnproven && job.stage.computation->hasReference()) {
         requirePassedCheck(job, schedule, plan, stop);
     }
     return compiled;
@@ -73,13 +73,14 @@ void JobCompiler::requireShortLoops(const Job& job, const DevicePlan& plan) cons
     for (const Launch& launch : plan.launches) {
         items = std::max(items, launch.items[0] * launch.items[1] * launch.items[2]);
     }
-    // A round does at least one operation, or moves at least one element.
+    // A round that does no arithmetic moves at least one element.
     const Computation& computation = *job.stage.computation;
     const double share = static_cast<double>(job.output.region.size.product()) /
                          static_cast<double>(computation.output().elementCount());
     const auto elements =
         static_cast<double>(computation.input().elementCount() + computation.output().elementCount());
-    const double rounds = share * std::max(computation.flops(), elements) / static_cast<double>(items);
+    const double rounds =
+        share * std::max(computation.flops() / plan.flopsPerRound, elements) / static_cast<double>(items);
     if (rounds > static_cast<double>(quirks_->loopLimit)) {
         throw UnfitKernel(
             fmt::format("a work-item could loop {:.0f} times, and the driver ends its loops after {}", rounds,

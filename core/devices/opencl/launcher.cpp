@@ -95,15 +95,35 @@ public:
         }
     }
 
+    void clear(const cl::Buffer& buffer, std::size_t size, bool isTimed) {
+        queue_.enqueueFillBuffer(buffer, cl_uint{0}, 0, size, nullptr,
+                                 isTimed ? &events_.emplace_back() : nullptr);
+    }
+
+    void runOnHost(const HostStep& step, const RunBuffers& buffers, const std::vector<std::int64_t>& sizes) {
+        std::vector<std::vector<std::byte>> from;
+        for (const std::size_t index : step.from) {
+            from.emplace_back(sizes[index]);
+            queue_.enqueueReadBuffer(buffers.scratch[index]->buffer, CL_TRUE, 0, from.back().size(),
+                                     from.back().data());
+        }
+        const Stopwatch working;
+        // The run keeps it, so that the write need not be waited for.
+        std::vector<std::byte>& to = written_.emplace_back(sizes[step.to]);
+        finding_ = step.work(from, to);
+        queue_.enqueueWriteBuffer(buffers.scratch[step.to]->buffer, CL_FALSE, 0, to.size(), to.data());
+        hostMs_ += working.ms();
+    }
+
     /// With `mayHaveGaps`, every launch is timed, and what the driver did between them is left out.
     LaunchReport finish(bool mayHaveGaps) {
         cl::Event::waitForEvents(events_);
         isFinished_ = true;
         const double ms = mayHaveGaps ? std::transform_reduce(
-                                            events_.begin(), events_.end(), 0.0, std::plus(),
+                                            events_.begin(), events_.end(), hostMs_, std::plus(),
                                             [](const cl::Event& event) { return elapsedMs(event, event); })
                                       : elapsedMs(events_.front(), events_.back());
-        return {.kernelMs = ms / options_.repeats, .counts = readCounts()};
+        return {.kernelMs = ms / options_.repeats, .counts = readCounts(), .finding = finding_};
     }
 
 private:
@@ -125,6 +145,9 @@ private:
     LaunchOptions options_;
     bool hasEventTimes_;
     std::vector<cl::Event> events_;
+    std::vector<std::vector<std::byte>> written_;
+    std::string finding_;
+    double hostMs_ = 0;
     bool isFinished_ = false;
 };
 
@@ -193,6 +216,10 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buf
             if (i == 0 || plan.launches.size() > 1) {
                 setArguments(launch, buffers);
             }
+            if (launch.cleared) {
+                run->clear(buffers.scratch[*launch.cleared]->buffer, plan.scratchBytes[*launch.cleared],
+                           i == 0 && !isFirstRun);
+            }
             if (launch.cutter) {
                 run->runInPieces(launch);
             } else {
@@ -201,6 +228,9 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buf
             }
         } catch (const cl::Error& error) {
             throw UnfitKernel(std::string(error.what()) + " failed with " + errorName(error.err()));
+        }
+        if (launch.then) {
+            run->runOnHost(*launch.then, buffers, plan.scratchBytes);
         }
     }
     if (!hasEventTimes_) {

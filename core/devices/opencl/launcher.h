@@ -14,6 +14,7 @@ struct LaunchReport {
     double compileMs = 0;
     /// The totals of the counters, where there are any.
     std::vector<std::int64_t> counts;
+    std::string finding;
 };
 
 /// A plan in the device's queue.

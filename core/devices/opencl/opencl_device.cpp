@@ -251,7 +251,8 @@ private:
 
     /// Whether an exact step could meet a subnormal value that this device would take for 0.
     bool wouldFlush(const Computation& computation, const DeviceInputs& inputs) {
-        if (!quirks_.flushesSubnormals || computation.relativeError() || is<Rearrangement>(computation)) {
+        if (!info().flushesSubnormals || computation.relativeError() || !computation.hasReference() ||
+            is<Rearrangement>(computation)) {
             return false;
         }
         // A difference of larger values is not subnormal either.
@@ -308,7 +309,8 @@ private:
                                      .compileMs = report.compileMs,
                                      .schedule = schedule,
                                      .fallback = fallback,
-                                     .faults = faultsOf(report.counts)};
+                                     .faults = faultsOf(report.counts),
+                                     .finding = report.finding};
                 }};
     }
 

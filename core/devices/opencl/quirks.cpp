@@ -53,7 +53,7 @@ Quirks quirksOf(const DeviceInfo& info, const cl::CommandQueue& queue, ProgramCa
     const bool isUnproven = !isProven(info);
     // Intel's CPU runtime does not claim fma, though it has the instruction.
     return {.isUnproven = isUnproven,
-            .flushesSubnormals = (floats & CL_FP_DENORM) == 0,
+
             .emulatesFma = isUnproven && (floats & CL_FP_FMA) == 0,
             .loopLimit = isUnproven ? probeLoopLimit(queue, programs) : 0};
 }

@@ -11,7 +11,6 @@ class ProgramCache;
 struct Quirks {
     /// The conformance test has never passed on it, so a schedule is checked at its first use.
     bool isUnproven = false;
-    bool flushesSubnormals = false;
     bool emulatesFma = false;
     /// The rounds that all loops of a work-item may take together, after which they end without a word. 0
     /// for no limit.

@@ -79,15 +79,15 @@ ImageFunction filter(const Settings& step) {
 }
 
 ImageFunction gaussianBlur(const Settings& step) {
-    if (!step.is<LinearFilter>()) {
+    const std::optional<int> border =
+        filterBorderOf({.border = static_cast<Border>(step.choice("border")), .fill = step.number("fill")});
+    const bool weighsAlpha = step.in().alpha == Alpha::Straight && step.flag("weigh_alpha");
+    if (!border || weighsAlpha || step.out().dtype != step.in().dtype) {
         return {};
     }
-    const FilterSettings& settings = step.as<LinearFilter>().settings();
-    const std::optional<int> border = filterBorderOf(settings);
-    if (!border || step.out().dtype != step.in().dtype) {
-        return {};
-    }
-    return [=, side = settings.kernel.width, sigma = step.number("sigma")](const cv::Mat& in, cv::Mat& out) {
+    const double sigma = step.number("sigma");
+    return [=, side = sigma == 0 ? 1 : 2 * static_cast<int>(step.number("radius")) + 1](const cv::Mat& in,
+                                                                                        cv::Mat& out) {
         cv::GaussianBlur(in, out, {side, side}, sigma, sigma, *border);
     };
 }
@@ -125,7 +125,14 @@ ImageFunction adapterFor(const ChainStep& step) {
         {"pool", pool},
         {"median", median},
         {"unsharp_mask", unsharpMask},
-        {"edges", edges}};
+        {"edges", edges},
+        {"warp", warp},
+        {"morphology", morphology},
+        {"bilateral", bilateral},
+        {"equalize", equalize},
+        {"auto_threshold", autoThreshold},
+        {"demosaic", demosaic},
+        {"color_adjust", colorAdjust}};
     const Settings settings(step);
     const auto fits = [](const TensorDesc& desc) {
         return depthOf(desc.dtype) && desc.size.c <= CV_CN_MAX &&

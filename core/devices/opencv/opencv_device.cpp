@@ -55,9 +55,12 @@ Execution OpenCvDevice::run(const Job& job, const DeviceInputs& inputs, const st
         function && job.output.isWhole()) {
         try {
             const Timed timed = applyToEachImage(function, valuesOf(*inputs.front()), job.output.whole);
-            return withFaults(
-                {.output = upload(timed.output).tensor, .kernelMs = timed.ms, .schedule = "OpenCV"}, job,
-                inputs);
+            return withFaults({.output = upload(timed.output).tensor,
+                               .kernelMs = timed.ms,
+                               .schedule = "OpenCV",
+                               .finding = job.stage.computation->finding(TileReader(Device::valuesOf(inputs)),
+                                                                         job.output.region)},
+                              job, inputs);
         } catch (const cv::Exception& error) {
             lack = "OpenCV refused it (" + error.err + ")";
         }

@@ -72,6 +72,7 @@ ImageFunction color(const Settings& step) {
         {"rgb_to_gray", cv::COLOR_RGB2GRAY},     {"rgb_to_ycbcr", cv::COLOR_RGB2YCrCb},
         {"ycbcr_to_rgb", cv::COLOR_YCrCb2RGB},   {"rgb_to_hsv", cv::COLOR_RGB2HSV_FULL},
         {"hsv_to_rgb", cv::COLOR_HSV2RGB_FULL},  {"nv12_to_rgb", cv::COLOR_YUV2RGB_NV12},
+        {"rgb_to_lab", cv::COLOR_RGB2Lab},       {"lab_to_rgb", cv::COLOR_Lab2RGB},
         {"nv21_to_rgb", cv::COLOR_YUV2RGB_NV21}, {"i420_to_rgb", cv::COLOR_YUV2RGB_I420}};
     const std::string conversion = step.word("conversion");
     const bool isVideo = step.in().size.c == 1;

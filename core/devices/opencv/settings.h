@@ -66,6 +66,15 @@ ImageFunction median(const Settings& step);
 ImageFunction unsharpMask(const Settings& step);
 ImageFunction edges(const Settings& step);
 
+// The adapters of the everyday imaging operations.
+ImageFunction warp(const Settings& step);
+ImageFunction morphology(const Settings& step);
+ImageFunction bilateral(const Settings& step);
+ImageFunction equalize(const Settings& step);
+ImageFunction autoThreshold(const Settings& step);
+ImageFunction demosaic(const Settings& step);
+ImageFunction colorAdjust(const Settings& step);
+
 ImageFunction conv2d(const Settings& step);
 
 int borderOf(Border border);

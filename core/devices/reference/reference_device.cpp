@@ -44,7 +44,8 @@ Execution ReferenceDevice::run(const Job& job, const DeviceInputs& inputs, const
     });
     return withFaults({.output = upload({desc, std::move(output)}).tensor,
                        .kernelMs = stopwatch.ms(),
-                       .schedule = "reference"},
+                       .schedule = "reference",
+                       .finding = job.stage.computation->finding(in, job.output.region)},
                       job, inputs);
 }
 

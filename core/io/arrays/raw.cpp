@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "core/io/arrays/array_formats.h"
+#include "core/io/arrays/pixel_formats.h"
 #include "core/tensor/layout_guess.h"
 
 namespace tl {
@@ -25,43 +28,75 @@ std::int64_t rowBytesOf(const RawOptions& raw, const std::optional<Layout>& layo
     return desc.strides().h * sizeOf(raw.dtype);
 }
 
+std::vector<RawPlane> planesOf(const RawOptions& raw, const std::optional<Layout>& layout) {
+    if (raw.format != PixelFormat::Plain) {
+        return planesOfFormat(raw);
+    }
+    const std::int64_t size = checkedByteCount(raw.shape, sizeOf(raw.dtype));
+    const std::int64_t rowBytes = rowBytesOf(raw, layout);
+    return {{size / rowBytes, rowBytes, raw.rowStride.value_or(rowBytes)}};
+}
+
+/// Where the wanted frame starts. Throws UserError where the file's size does not suit the options.
+std::int64_t startOfFrame(const RawOptions& raw, const std::vector<RawPlane>& planes,
+                          std::int64_t fileBytes) {
+    // In doubles, since an offset or a stride may be anything.
+    double frameBytes = 0;
+    for (const RawPlane& plane : planes) {
+        if (plane.stride < plane.rowBytes) {
+            throw UserError(
+                fmt::format("row_stride is {}, but a row has {} bytes", plane.stride, plane.rowBytes));
+        }
+        frameBytes += static_cast<double>(plane.rows) * static_cast<double>(plane.stride);
+    }
+    // The last row needs no padding.
+    const auto padding = static_cast<double>(planes.back().stride - planes.back().rowBytes);
+    const double start =
+        static_cast<double>(raw.offset) + static_cast<double>(raw.frame.value_or(0)) * frameBytes;
+    const double spare = static_cast<double>(fileBytes) - (start + frameBytes - padding);
+    // With an offset or a frame, the user is picking a part. Otherwise bytes left over mean a wrong shape or
+    // type.
+    if (raw.offset < 0 || spare < 0 || (spare > padding && raw.offset == 0 && !raw.frame)) {
+        const double frames =
+            std::floor((static_cast<double>(fileBytes - raw.offset) + padding) / frameBytes);
+        throw UserError(fmt::format(
+            "'{}' needs {:.0f} bytes, but the file has {}{}", raw.text(), start + frameBytes - padding,
+            fileBytes,
+            frames > (raw.frame ? 0 : 1)
+                ? fmt::format("; if it holds {:.0f} frames, pick one with frame=0 to frame={:.0f}", frames,
+                              frames - 1)
+                : ""));
+    }
+    return static_cast<std::int64_t>(start);
+}
+
 StoredArray readRaw(const FileRef& ref, const InputOptions& options) {
     InputFile file(ref.path);
     if (!options.raw) {
         throw missingOptions(file.remaining());
     }
     const RawOptions& raw = *options.raw;
-    const std::int64_t size = checkedByteCount(raw.shape, sizeOf(raw.dtype));
-    const std::int64_t rowBytes = rowBytesOf(raw, options.layout);
-    const std::int64_t stride = raw.rowStride.value_or(rowBytes);
-    if (stride < rowBytes) {
-        throw UserError(fmt::format("row_stride is {}, but a row has {} bytes", stride, rowBytes));
-    }
-    const std::int64_t rows = size / rowBytes;
-    const std::int64_t padding = stride - rowBytes;
-
-    // In doubles, since an offset or a stride may be anything. The last row needs no padding.
-    const double needed = static_cast<double>(raw.offset) +
-                          static_cast<double>(rows - 1) * static_cast<double>(padding) +
-                          static_cast<double>(size);
-    const double spare = static_cast<double>(file.remaining()) - needed;
-    // With an offset, the user is picking a part. Without one, bytes left over mean a wrong shape or type.
-    const bool hasLeftovers = spare > static_cast<double>(padding);
-    if (raw.offset < 0 || spare < 0 || (hasLeftovers && raw.offset == 0)) {
-        throw UserError(fmt::format("'{}' needs {:.0f} bytes, but the file has {}", raw.text(), needed,
-                                    file.remaining()));
-    }
+    const std::vector<RawPlane> planes = planesOf(raw, options.layout);
+    std::int64_t gap = startOfFrame(raw, planes, file.remaining());
+    std::int64_t size = 0;
+    std::ranges::for_each(planes, [&](const RawPlane& plane) { size += plane.rows * plane.rowBytes; });
 
     StoredArray array{storedTypeOf(raw.dtype), raw.shape, Bytes(size)};
-    const std::int64_t runBytes = padding == 0 ? size : rowBytes;
-    for (std::int64_t at = 0; at < size; at += runBytes) {
-        file.skip(at == 0 ? raw.offset : padding);
-        file.read(array.bytes.span().subspan(at, runBytes));
+    std::int64_t at = 0;
+    for (const RawPlane& plane : planes) {
+        const std::int64_t runs = plane.stride == plane.rowBytes ? 1 : plane.rows;
+        for (std::int64_t run = 0; run < runs; ++run, at += plane.rows / runs * plane.rowBytes) {
+            file.skip(std::exchange(gap, plane.stride - plane.rowBytes));
+            file.read(array.bytes.span().subspan(at, plane.rows / runs * plane.rowBytes));
+        }
+    }
+    if (raw.format != PixelFormat::Plain) {
+        array = unpackFrame(raw, array.bytes);
     }
     if (raw.byteOrder == std::endian::big) {
         reverseByteOrder(array);
     }
-    if (hasLeftovers) {
+    if (!raw.frame && file.remaining() > gap) {
         array.notes.push_back(fmt::format("the file's last {} bytes are not used", file.remaining()));
     }
     return array;

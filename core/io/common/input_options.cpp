@@ -1,6 +1,7 @@
 #include "core/io/common/input_options.h"
 
 #include <QRegularExpression>
+#include <algorithm>
 
 #include <fmt/format.h>
 
@@ -38,13 +39,43 @@ std::endian parseByteOrder(std::string_view text) {
     return text == "big" ? std::endian::big : std::endian::little;
 }
 
+PixelFormat parsePixelFormat(std::string_view text) {
+    const auto* found = std::ranges::find(kPixelFormatNames, text);
+    if (found == kPixelFormatNames.end()) {
+        throw UserError(fmt::format("the raw option format is one of {}, not '{}'",
+                                    fmt::join(kPixelFormatNames, ", "), text));
+    }
+    return static_cast<PixelFormat>(found - kPixelFormatNames.begin());
+}
+
+/// Sets the type that the format has, which a `given` one must agree with.
+void completeFormat(RawOptions& options, std::optional<DType> given) {
+    const std::string_view name = kPixelFormatNames.at(static_cast<std::size_t>(options.format));
+    options.dtype = options.isYCbCr() && options.format != PixelFormat::P010 ? DType::U8 : DType::U16;
+    if (given.value_or(options.dtype) != options.dtype) {
+        throw UserError(fmt::format("{} is read as {}; leave out dtype", name, nameOf(options.dtype)));
+    }
+    if (options.shape.size() != 2) {
+        throw UserError(
+            fmt::format("the shape of {} is the picture's height and width, as in shape=1080,1920", name));
+    }
+    if (options.byteOrder == std::endian::big && options.format != PixelFormat::P010) {
+        throw UserError(fmt::format("{} has no byte order; leave out byte_order", name));
+    }
+}
+
 }  // namespace
 
 RawOptions RawOptions::parse(std::string_view text) {
     RawOptions options;
+    std::optional<DType> type;
     for (const auto& [key, value] : parseSettings(splitWords(text))) {
         if (key == "dtype") {
-            options.dtype = parseDType(value);
+            options.dtype = type.emplace(parseDType(value));
+        } else if (key == "format") {
+            options.format = parsePixelFormat(value);
+        } else if (key == "frame") {
+            options.frame = parseCount(key, value, 0);
         } else if (key == "shape") {
             options.shape = parseShape(value);
         } else if (key == "offset") {
@@ -55,17 +86,25 @@ RawOptions RawOptions::parse(std::string_view text) {
             options.byteOrder = parseByteOrder(value);
         } else {
             throw UserError(fmt::format(
-                "'{}' is not a raw option; use dtype, shape, offset, row_stride or byte_order", key));
+                "'{}' is not a raw option; use dtype, format, shape, offset, row_stride, byte_order or frame",
+                key));
         }
     }
     if (options.shape.empty()) {
         throw UserError("the raw options need a shape, as in 'dtype=f16 shape=1,3,224,224'");
     }
+    if (options.format != PixelFormat::Plain) {
+        completeFormat(options, type);
+    }
     return options;
 }
 
 std::string RawOptions::text() const {
-    std::string result = fmt::format("dtype={} shape={}", nameOf(dtype), fmt::join(shape, ","));
+    const bool isPlain = format == PixelFormat::Plain;
+    std::string result =
+        fmt::format("{}={} shape={}", isPlain ? "dtype" : "format",
+                    isPlain ? nameOf(dtype) : kPixelFormatNames.at(static_cast<std::size_t>(format)),
+                    fmt::join(shape, ","));
     if (offset != 0) {
         result += fmt::format(" offset={}", offset);
     }
@@ -75,7 +114,7 @@ std::string RawOptions::text() const {
     if (byteOrder == std::endian::big) {
         result += " byte_order=big";
     }
-    return result;
+    return frame ? fmt::format("{} frame={}", result, *frame) : result;
 }
 
 }  // namespace tl

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "core/io/common/input_options.h"
 
 namespace tl {
@@ -72,6 +74,24 @@ public:
                                     : Shape{count, size.height, size.width, pixel.channels});
     }
 
+    /// One format of each size in bytes stands for those that have the same.
+    void offerFormats(const Size& size) {
+        constexpr std::array<std::pair<PixelFormat, int>, 5> kBitsPerPixel{{{PixelFormat::Raw10, 10},
+                                                                            {PixelFormat::Nv12, 12},
+                                                                            {PixelFormat::Raw12, 12},
+                                                                            {PixelFormat::Yuyv, 16},
+                                                                            {PixelFormat::P010, 24}}};
+        for (const auto& [format, bits] : kBitsPerPixel) {
+            const bool isVideoSize = size.width > size.height && size.width >= 320;
+            if (isVideoSize && size.height * size.width * bits == 8 * fileBytes_ &&
+                found_.size() < kMaxSuggestions) {
+                found_.push_back(RawOptions::parse(fmt::format(
+                    "format={} shape={},{}", kPixelFormatNames.at(static_cast<std::size_t>(format)),
+                    size.height, size.width)));
+            }
+        }
+    }
+
     std::vector<RawOptions> take() { return std::move(found_); }
 
 private:
@@ -115,6 +135,7 @@ std::vector<RawOptions> suggestRawOptions(std::int64_t fileBytes) {
         }
     };
     offerCommonSizes(1);
+    std::ranges::for_each(kCommonSizes, [&](const Size& size) { suggestions.offerFormats(size); });
     for (const Size& aspect : kAspects) {
         for (const Pixel& pixel : kPixels) {
             const std::int64_t scale =

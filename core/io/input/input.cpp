@@ -1,5 +1,8 @@
 #include "core/io/input/input.h"
 
+#include <algorithm>
+
+#include "core/io/input/practice_samples.h"
 #include "core/io/input/record_archive.h"
 #include "core/io/input/sample.h"
 #include "core/tensor/layout_guess.h"
@@ -15,12 +18,36 @@ Tensor inLayout(const Tensor& tensor, const std::optional<Layout>& layout) {
                : tensor;
 }
 
+const Tensor& stillLife() {
+    static const Tensor sample = drawSample();
+    return sample;
+}
+
+struct Sample {
+    std::string_view name;
+    std::string_view title;
+    Tensor (*draw)();
+};
+
+constexpr std::array<Sample, 6> kSamples{
+    {{kSampleName, "Built-in sample", [] { return stillLife(); }},
+     {"@sample_nv12", "Built-in NV12 frame", [] { return sampleAsNv12(stillLife()); }},
+     {"@sample_raw10", "Built-in RAW10 frame", [] { return sampleAsMosaic(stillLife()); }},
+     {"@sample_noisy", "Built-in noisy picture", [] { return sampleWithNoise(stillLife()); }},
+     {"@sample_cells", "Built-in cells", drawCells},
+     {"@sample_page", "Built-in page", drawPage}}};
+
 }  // namespace
+
+std::string_view titleOfSample(const std::filesystem::path& path) {
+    const auto* found = std::ranges::find(kSamples, path.native(), &Sample::name);
+    return found != kSamples.end() ? found->title : std::string_view();
+}
 
 LoadedTensor loadInput(const FileRef& file, const InputOptions& options, LoadPurpose purpose) {
     if (isSample(file.text())) {
-        static const Tensor sample = drawSample();
-        return {inLayout(file.path == kSampleFrameName ? sampleAsNv12(sample) : sample, options.layout)};
+        return {
+            inLayout(std::ranges::find(kSamples, file.path.native(), &Sample::name)->draw(), options.layout)};
     }
     if (!options.raw && isRecord(file.path)) {
         return {inLayout(loadRecorded(file), options.layout)};

@@ -7,11 +7,12 @@ namespace tl {
 
 /// Names the built-in sample wherever an input file can be named.
 inline constexpr std::string_view kSampleName = "@sample";
-/// The same picture as a camera's frame.
-inline constexpr std::string_view kSampleFrameName = "@sample_nv12";
+
+/// "Built-in sample", and so on. Empty where the path names none of the samples.
+std::string_view titleOfSample(const std::filesystem::path& path);
 
 inline bool isSample(const std::filesystem::path& path) {
-    return path == kSampleName || path == kSampleFrameName;
+    return !titleOfSample(path).empty();
 }
 
 /// `loadTensor`, or a sample, or a tensor of a record.

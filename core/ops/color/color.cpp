@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/color/lab.h"
 #include "core/ops/color/video_frame.h"
 #include "core/ops/common/lookup.h"
 #include "core/ops/common/rounding_error.h"
@@ -21,6 +22,8 @@ enum class Conversion {
     HsvToRgb,
     SrgbToLinear,
     LinearToSrgb,
+    RgbToLab,
+    LabToRgb,
     Nv12ToRgb,
     Nv21ToRgb,
     I420ToRgb
@@ -29,10 +32,10 @@ enum class Conversion {
 const Parameter kConversion{
     .key = "conversion",
     .label = "Conversion",
-    .help = "Hue, saturation and value each span the type's range.",
+    .help = "Hue, saturation and value each span the type's range. Lab is scaled as in OpenCV.",
     .kind = ParameterKind::Choice,
     .choices = {"rgb_to_gray", "rgb_to_ycbcr", "ycbcr_to_rgb", "rgb_to_hsv", "hsv_to_rgb", "srgb_to_linear",
-                "linear_to_srgb", "nv12_to_rgb", "nv21_to_rgb", "i420_to_rgb"},
+                "linear_to_srgb", "rgb_to_lab", "lab_to_rgb", "nv12_to_rgb", "nv21_to_rgb", "i420_to_rgb"},
     .fallback = "rgb_to_gray"};
 const Parameter kMatrix{.key = "matrix",
                         .label = "Matrix",
@@ -57,26 +60,6 @@ const Parameter kRange{
     .isTriedByExplain = true,
     .onlyWith = Condition{"conversion",
                           {"rgb_to_ycbcr", "ycbcr_to_rgb", "nv12_to_rgb", "nv21_to_rgb", "i420_to_rgb"}}};
-
-class MatrixConversion final : public PerPixelComputation {
-public:
-    MatrixConversion(const TensorDesc& input, int colors, const ColorMatrix& matrix)
-        : PerPixelComputation(input, colors), matrix_(matrix) {}
-
-private:
-    Color convert(const Color& color) const override { return matrix_(color); }
-    Color errorOf(const Color& color) const override { return matrix_.errorOf(color); }
-    Interval rangeOf(const Interval& input) const override {
-        return matrix_.rangeOf(input, output().colorChannels());
-    }
-
-    std::vector<float> includeIn(ProgramSource& source) const override {
-        source.define("CONVERT", "apply_matrix").define("TAKES_LEVELS", 1).include("color/color.cl");
-        return matrix_.floats(nominalRange(input().dtype).high);
-    }
-
-    ColorMatrix matrix_;
-};
 
 class HueConversion final : public PerPixelComputation {
 public:
@@ -148,20 +131,13 @@ private:
     bool makesHsv_;
 };
 
-double transfer(double x, bool makesLinear) {
-    if (makesLinear) {
-        return x > 0.04045 ? std::pow((x + 0.055) / 1.055, 2.4) : x / 12.92;
-    }
-    return x > 0.0031308 ? 1.055 * std::pow(x, 1 / 2.4) - 0.055 : x * 12.92;
-}
-
 class FloatTransfer final : public ElementwiseComputation {
 public:
     FloatTransfer(const TensorDesc& input, bool makesLinear)
         : ElementwiseComputation(input, input), makesLinear_(makesLinear) {}
 
     double apply(double value, std::int64_t channel) const override {
-        return channel == input().colorChannels() ? value : transfer(value, makesLinear_);
+        return channel == input().colorChannels() ? value : srgbTransfer(value, makesLinear_);
     }
     /// OpenCL's pow may be off by 16 units in the last place.
     std::optional<double> relativeError() const override { return 48 * kRoundoff; }
@@ -190,7 +166,8 @@ std::shared_ptr<const Computation> makeTransfer(const TensorDesc& input, bool ma
                   .domain = nominalRange(input.dtype),
                   .alphaScale = input.hasAlpha() ? std::optional(1.0) : std::nullopt};
     for (int value = 0; value <= lookup.domain.high; ++value) {
-        lookup.columns[0].push_back(lookup.domain.high * transfer(value / lookup.domain.high, makesLinear));
+        lookup.columns[0].push_back(lookup.domain.high *
+                                    srgbTransfer(value / lookup.domain.high, makesLinear));
     }
     return makeLookup(input, input.dtype, std::move(lookup));
 }
@@ -204,17 +181,17 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
     const ColorMatrix toRgb = ColorMatrix::fromYCbCr(standard, range, input.dtype);
     switch (conversion) {
     case Conversion::RgbToGray:
-        return std::make_shared<MatrixConversion>(
-            input, 1, ColorMatrix::toYCbCr(standard, SignalRange::Full, input.dtype));
+        return makeMatrixConversion(input, 1, ColorMatrix::toYCbCr(standard, SignalRange::Full, input.dtype));
     case Conversion::RgbToYCbCr:
-        return std::make_shared<MatrixConversion>(input, 3,
-                                                  ColorMatrix::toYCbCr(standard, range, input.dtype));
-    case Conversion::YCbCrToRgb: return std::make_shared<MatrixConversion>(input, 3, toRgb);
+        return makeMatrixConversion(input, 3, ColorMatrix::toYCbCr(standard, range, input.dtype));
+    case Conversion::YCbCrToRgb: return makeMatrixConversion(input, 3, toRgb);
     case Conversion::RgbToHsv:
     case Conversion::HsvToRgb:
         return std::make_shared<HueConversion>(input, conversion == Conversion::RgbToHsv);
     case Conversion::SrgbToLinear:
     case Conversion::LinearToSrgb: return makeTransfer(input, conversion == Conversion::SrgbToLinear);
+    case Conversion::RgbToLab:
+    case Conversion::LabToRgb: return makeLabConversion(input, conversion == Conversion::RgbToLab);
     case Conversion::Nv12ToRgb: return makeFrameConversion(input, FrameFormat::Nv12, toRgb);
     case Conversion::Nv21ToRgb: return makeFrameConversion(input, FrameFormat::Nv21, toRgb);
     case Conversion::I420ToRgb: break;
@@ -228,8 +205,8 @@ const Operation& operations::color() {
     static const Operation operation{
         .name = "color",
         .title = "Colour conversion",
-        .help = "Converts between RGB and gray, YCbCr, HSV or linear light, or decodes a video frame.",
-        .keywords = "color colour gray grey luma yuv ycbcr hsv srgb linear nv12 nv21 i420 camera",
+        .help = "Converts between RGB and gray, YCbCr, HSV, Lab or linear light, or decodes a video frame.",
+        .keywords = "color colour gray grey luma yuv ycbcr hsv lab cielab srgb linear nv12 nv21 i420 camera",
         .parameters = {&kConversion, &kMatrix, &kRange},
         .prepare = prepare,
         .suggest = [](const TensorDesc& input) {

@@ -30,7 +30,39 @@ Color lumaWeights(LumaStandard standard) {
     return standard == LumaStandard::Bt601 ? Color{0.299, 0.587, 0.114} : Color{0.2126, 0.7152, 0.0722};
 }
 
+class MatrixConversion final : public PerPixelComputation {
+public:
+    MatrixConversion(const TensorDesc& input, int colors, const ColorMatrix& matrix)
+        : PerPixelComputation(input, colors), matrix_(matrix) {}
+
+private:
+    Color convert(const Color& color) const override { return matrix_(color); }
+    Color errorOf(const Color& color) const override { return matrix_.errorOf(color); }
+    Interval rangeOf(const Interval& input) const override {
+        return matrix_.rangeOf(input, output().colorChannels());
+    }
+
+    std::vector<float> includeIn(ProgramSource& source) const override {
+        source.define("CONVERT", "apply_matrix").define("TAKES_LEVELS", 1).include("color/color.cl");
+        return matrix_.floats(nominalRange(input().dtype).high);
+    }
+
+    ColorMatrix matrix_;
+};
+
 }  // namespace
+
+std::shared_ptr<const Computation> makeMatrixConversion(const TensorDesc& input, int colors,
+                                                        const ColorMatrix& matrix) {
+    return std::make_shared<MatrixConversion>(input, colors, matrix);
+}
+
+double srgbTransfer(double x, bool makesLinear) {
+    if (makesLinear) {
+        return x > 0.04045 ? std::pow((x + 0.055) / 1.055, 2.4) : x / 12.92;
+    }
+    return x > 0.0031308 ? 1.055 * std::pow(x, 1 / 2.4) - 0.055 : x * 12.92;
+}
 
 ColorMatrix ColorMatrix::toYCbCr(LumaStandard standard, SignalRange range, DType type) {
     const auto [r, g, b] = lumaWeights(standard);

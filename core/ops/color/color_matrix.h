@@ -24,4 +24,11 @@ struct ColorMatrix {
     std::vector<float> floats(double white) const;
 };
 
+/// Keeps the first `colors` results of the matrix.
+std::shared_ptr<const Computation> makeMatrixConversion(const TensorDesc& input, int colors,
+                                                        const ColorMatrix& matrix);
+
+/// sRGB's transfer curve, either way.
+double srgbTransfer(double x, bool makesLinear);
+
 }  // namespace tl

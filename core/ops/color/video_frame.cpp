@@ -105,6 +105,10 @@ private:
 std::shared_ptr<const Computation> makeFrameConversion(const TensorDesc& input, FrameFormat format,
                                                        const ColorMatrix& matrix) {
     const Dims& size = input.size;
+    // A raw format has already given each pixel its chroma.
+    if (size.c == 3) {
+        return makeMatrixConversion(input, 3, matrix);
+    }
     if ((input.dtype != DType::U8 && input.dtype != DType::U16) || size.c != 1 || size.h % 3 != 0 ||
         size.w % 2 != 0) {
         throw UserError(

@@ -7,12 +7,13 @@
 #include "core/base/errors.h"
 #include "core/ops/common/alpha_weighting.h"
 #include "core/ops/filters/linear_filter.h"
+#include "core/ops/filters/long_blur.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
 namespace {
 
-constexpr int kMaxRadius = kMaxFilterSide / 2;
+constexpr int kMaxRadius = 2048;
 
 const Parameter kSigma{.key = "sigma",
                        .label = "Sigma",
@@ -59,22 +60,32 @@ std::vector<double> tapsOf(const Arguments& args) {
     return gaussianTaps(sigma, radius);
 }
 
-std::shared_ptr<const Computation> makeFilter(const Arguments& args, const FilterSettings& settings) {
-    if (!args.uses(kWeighAlpha) || !args.flag(kWeighAlpha) || settings.kernel.weights.size() == 1) {
-        return std::make_shared<LinearFilter>(args.input(), args.type(kTo), settings);
+std::shared_ptr<const Computation> makeBlur(const TensorDesc& input, DType to, const BlurSettings& blur) {
+    if (std::ssize(blur.taps) > kMaxFilterSide) {
+        return makeLongBlur(input, to, blur);
     }
-    const double fill = settings.border == Border::Constant ? settings.fill : 0;
+    std::vector<double> column = blur.taps;
+    std::ranges::transform(column, column.begin(), [&](double tap) { return blur.gain * tap; });
+    return std::make_shared<LinearFilter>(input, to,
+                                          FilterSettings{.kernel = FilterKernel::separable(column, blur.taps),
+                                                         .border = blur.border,
+                                                         .fill = blur.fill,
+                                                         .hasSlidingSize = true,
+                                                         .centerWeight = blur.center});
+}
+
+std::shared_ptr<const Computation> makeFilter(const Arguments& args, const BlurSettings& blur) {
+    if (!args.uses(kWeighAlpha) || !args.flag(kWeighAlpha) || blur.taps.size() == 1) {
+        return makeBlur(args.input(), args.type(kTo), blur);
+    }
+    const double fill = blur.border == Border::Constant ? blur.fill : 0;
     return weighedByAlpha(args.input(), {args.type(kTo), fill}, [&](const TensorDesc& products) {
-        return std::make_shared<LinearFilter>(products, products.dtype, settings);
+        return makeBlur(products, products.dtype, blur);
     });
 }
 
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
-    const std::vector<double> taps = tapsOf(args);
-    return makeFilter(args, {.kernel = FilterKernel::separable(taps, taps),
-                             .border = args.choice<Border>(kBorder),
-                             .fill = args.number(kFill),
-                             .hasSlidingSize = true});
+    return makeFilter(args, {tapsOf(args), args.choice<Border>(kBorder), args.number(kFill)});
 }
 
 const Parameter kAmount{.key = "amount",
@@ -86,12 +97,7 @@ const Parameter kAmount{.key = "amount",
 
 std::shared_ptr<const Computation> prepareMask(const Arguments& args) {
     const double amount = args.number(kAmount);
-    const std::vector<double> taps = tapsOf(args);
-    std::vector<double> column(taps.size());
-    std::ranges::transform(taps, column.begin(), [=](double tap) { return -amount * tap; });
-    return makeFilter(args, {.kernel = FilterKernel::separable(column, taps),
-                             .hasSlidingSize = true,
-                             .centerWeight = 1 + amount});
+    return makeFilter(args, {.taps = tapsOf(args), .gain = -amount, .center = 1 + amount});
 }
 
 }  // namespace

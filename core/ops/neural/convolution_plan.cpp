@@ -226,6 +226,7 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
         source.define("PIXELS", schedule.item[0]);
         plan.launches = {launch(in)};
     }
+    plan.flopsPerRound = 2 * static_cast<int>(std::min<std::int64_t>(kLanes, weights.outputs / groups));
     if (variant == kDepthwise) {
         plan.launches[0].items = {schedule.group[0] == 1 ? 1 : size.w * blocks, size.n * size.h, 1};
     }

@@ -74,6 +74,7 @@ const Parameter kBlack{.key = "black",
                        .derive = [](const Arguments& args) -> Value { return domainOf(args).low; },
                        .whenAbsent = "the domain's low end",
                        .deriveSlider = domainOf,
+                       .picking = Picking::Level,
                        .onlyWith = Condition{"curve", {"levels"}},
                        .onlyIf = usesCurve};
 const Parameter kWhite{.key = "white",
@@ -82,6 +83,7 @@ const Parameter kWhite{.key = "white",
                        .derive = [](const Arguments& args) -> Value { return domainOf(args).high; },
                        .whenAbsent = "the domain's high end",
                        .deriveSlider = domainOf,
+                       .picking = Picking::Level,
                        .onlyWith = Condition{"curve", {"levels"}},
                        .onlyIf = usesCurve};
 const Parameter kGamma{.key = "gamma",
@@ -117,6 +119,7 @@ const Parameter kLevel{
     },
     .whenAbsent = "the middle of the domain",
     .deriveSlider = domainOf,
+    .picking = Picking::Level,
     .onlyWith = Condition{"curve", {"threshold"}},
     .onlyIf = usesCurve};
 const Parameter kBands{.key = "bands",

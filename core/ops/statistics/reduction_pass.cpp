@@ -97,6 +97,7 @@ public:
     double reference(const TileReader& /*in*/, const Dims& /*at*/) const override {
         throw std::logic_error("only a whole reduction has a reference");
     }
+    bool hasReference() const override { return false; }
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         return {reductionSchedule(device)};

@@ -10,12 +10,13 @@
 namespace tl {
 namespace {
 
-ViewTables::Color pixelOf(const TileReader& in, const Mosaic& mosaic, const ViewTables& tables,
+ViewTables::Color pixelOf(const TileReader& in, const View& view, const ViewTables& tables,
                           const ViewTables::Span& down, const ViewTables::Span& across) {
     const ViewTables::Cell* cell = tables.cellAt(down, across);
     if (cell == nullptr) {
         return {};
     }
+    const Mosaic& mosaic = view.mosaic;
     const int colors = mosaic.colorChannels();
     std::array<std::uint8_t, 4> levels{};
     double nonFinite = 0;
@@ -33,7 +34,8 @@ ViewTables::Color pixelOf(const TileReader& in, const Mosaic& mosaic, const View
             }
         }
         const double mean = sum / (down.end - down.first) / (across.end - across.first);
-        levels[c] = static_cast<std::uint8_t>(std::lround(255 * mean));
+        levels[c] = static_cast<std::uint8_t>(
+            std::lround(255 * (c < colors && view.gamma != 1 ? std::pow(mean, 1 / view.gamma) : mean)));
     }
     if (std::isnan(nonFinite)) {
         return tables.palette[ViewTables::kNan];
@@ -74,8 +76,7 @@ Tensor render(const Tensor& tensor, const View& view) {
     Bytes picture(desc.byteCount());
     parallelFor(desc.size.h, [&](std::int64_t y) {
         for (std::int64_t x = 0; x < desc.size.w; ++x) {
-            const ViewTables::Color color =
-                pixelOf(in, view.mosaic, tables, tables.rows[y], tables.columns[x]);
+            const ViewTables::Color color = pixelOf(in, view, tables, tables.rows[y], tables.columns[x]);
             std::memcpy(picture.data() + (y * desc.size.w + x) * 4, color.data(), color.size());
         }
     });

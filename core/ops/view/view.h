@@ -33,6 +33,9 @@ struct View {
     /// For each channel of the tensor, the values shown as black and as white.
     std::vector<Interval> ranges;
     Colormap colormap = Colormap::Gray;
+    /// As in ViewSettings. Neither changes opacity.
+    double exposure = 0;
+    double gamma = 1;
 
     TensorDesc pictureDesc() const;
 };

@@ -22,6 +22,10 @@ struct ViewSettings {
     Interval manualRange;
     /// For cells that show one channel.
     Colormap colormap = Colormap::Gray;
+    /// In stops, above the range's black.
+    double exposure = 0;
+    /// Above 1 brightens the mid-tones.
+    double gamma = 1;
 
     bool operator==(const ViewSettings&) const = default;
 };

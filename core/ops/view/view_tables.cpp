@@ -51,7 +51,10 @@ ViewTables::ViewTables(const View& view) : cellsAcross(static_cast<std::int32_t>
                  : Cell{});
     }
     for (const Interval& range : view.ranges) {
-        const double scale = range.width() > 0 ? std::min(2 / range.width(), limitsOf(DType::F32).high) : 0;
+        const bool isOpacity = mosaic.showsAlpha() && std::ssize(ranges) == mosaic.desc().size.c - 1;
+        const double gain = isOpacity ? 1 : std::exp2(view.exposure);
+        const double scale =
+            range.width() > 0 ? std::min(2 * gain / range.width(), limitsOf(DType::F32).high) : 0;
         ranges.push_back({static_cast<float>(range.low / 2), static_cast<float>(scale)});
     }
     ranges.resize(mosaic.desc().size.c + 3);
@@ -74,14 +77,16 @@ DevicePlan renderPlan(const View& view, const DeviceTraits& device) {
     const TensorDesc& desc = view.mosaic.desc();
     ProgramSource source(desc, view.pictureDesc());
     source.define("COLORS", view.mosaic.colorChannels())
+        .define("HAS_GAMMA", view.gamma != 1 ? 1 : 0)
         .define("ALPHA", view.mosaic.showsAlpha() ? 1 : 0)
         .define("IS_FLOAT", isFloat(desc.dtype) ? 1 : 0)
         .include("view/render.cl");
-    return {{rowLaunch(
-        source, "render", rowSchedule("pixels", device), Tile::of(desc), Tile::of(view.pictureDesc()),
-        {KernelArgument::constants(tables.rows), KernelArgument::constants(tables.columns),
-         KernelArgument::constants(tables.cells), KernelArgument::value(tables.cellsAcross),
-         KernelArgument::constants(tables.ranges), KernelArgument::constants(tables.palette)})}};
+    return {{rowLaunch(source, "render", rowSchedule("pixels", device), Tile::of(desc),
+                       Tile::of(view.pictureDesc()),
+                       {KernelArgument::constants(tables.rows), KernelArgument::constants(tables.columns),
+                        KernelArgument::constants(tables.cells), KernelArgument::value(tables.cellsAcross),
+                        KernelArgument::constants(tables.ranges), KernelArgument::constants(tables.palette),
+                        KernelArgument::value(static_cast<float>(1 / view.gamma))})}};
 }
 
 }  // namespace tl

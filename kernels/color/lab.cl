@@ -1,0 +1,55 @@
+// Between sRGB and CIE Lab, for per_pixel.cl. `matrices` has the one between linear light and XYZ, and then
+// the one between the cube roots and the stored L, a and b.
+
+#define KNEE (6.0f / 29)
+
+// x^exponent for a positive x. A driver's `pow` takes several times as long.
+INLINE float8 power_of(float8 x, float exponent) {
+    // x is 2^whole times a mantissa between the square roots of a half and of two.
+    const int8 whole = (as_int8(x) - 0x3F3504F3) >> 23;
+    const float8 mantissa = as_float8(as_int8(x) - (whole << 23));
+    const float8 ratio = (mantissa - 1.0f) / (mantissa + 1.0f);
+    const float8 square = ratio * ratio;
+    float8 series = BYTES(IN) == 1 ? 0.0f : MAD(square, (float8)0.41219858f, (float8)0.57707802f);
+    series = MAD(square, MAD(square, series, (float8)0.96179669f), (float8)2.88539008f);
+    return power_of_two(MAD(ratio, series, convert_float8(whole)) * exponent, BYTES(IN) == 1 ? 5 : 7);
+}
+
+INLINE int8 is_color(const float8* colors) {
+    return IS_FLOAT ? (fabs(colors[0]) < 0x1p32f) & (fabs(colors[1]) < 0x1p32f) & (fabs(colors[2]) < 0x1p32f)
+                    : -1;
+}
+
+#define FOR_EACH_COLOR(c) _Pragma("unroll") for (int c = 0; c < 3; ++c)
+
+INLINE void rgb_to_lab(float8* colors, const __global float* matrices) {
+    const int8 is_defined = is_color(colors);
+    FOR_EACH_COLOR(c) {
+        colors[c] = colors[c] > 0.04045f ? power_of((colors[c] + 0.055f) * (1.0f / 1.055f), 2.4f)
+                                         : colors[c] * (1.0f / 12.92f);
+    }
+    apply_matrix(colors, matrices);
+    FOR_EACH_COLOR(c) {
+        colors[c] = colors[c] > KNEE * KNEE * KNEE ? power_of(colors[c], 1.0f / 3)
+                                                   : colors[c] * (1.0f / (3 * KNEE * KNEE)) + 4.0f / 29;
+    }
+    apply_matrix(colors, matrices + 12);
+    FOR_EACH_COLOR(c) {
+        colors[c] = is_defined ? colors[c] : NAN;
+    }
+}
+
+INLINE void lab_to_rgb(float8* colors, const __global float* matrices) {
+    const int8 is_defined = is_color(colors);
+    apply_matrix(colors, matrices + 12);
+    FOR_EACH_COLOR(c) {
+        colors[c] = colors[c] > KNEE ? colors[c] * colors[c] * colors[c]
+                                     : (colors[c] - 4.0f / 29) * (3 * KNEE * KNEE);
+    }
+    apply_matrix(colors, matrices);
+    FOR_EACH_COLOR(c) {
+        const float8 encoded =
+            colors[c] > 0.0031308f ? power_of(colors[c], 1.0f / 2.4f) * 1.055f - 0.055f : colors[c] * 12.92f;
+        colors[c] = is_defined ? encoded : NAN;
+    }
+}
