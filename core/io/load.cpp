@@ -12,12 +12,28 @@
 namespace tl {
 namespace {
 
+/// Where one of several arrays must be picked, the error gives each one's shape and type.
+StoredArray readOrList(const Format& format, const FileRef& file, const InputOptions& options) try {
+    return format.read(file, options);
+} catch (const UserError& error) {
+    if (error.kind() != ErrorKind::NeedsEntry || !format.list) {
+        throw;
+    }
+    constexpr std::size_t kMostListed = 40;
+    const std::vector<FileEntry> entries = format.list(file.path);
+    std::string message = error.what();
+    for (const FileEntry& entry : std::span(entries).first(std::min(entries.size(), kMostListed))) {
+        message += fmt::format("\n  {}  {} {}", entry.name, formatShape(entry.shape), entry.typeName);
+    }
+    throw UserError(message, error.kind());
+}
+
 StoredArray readStored(const FileRef& file, const InputOptions& options) {
     const Format format = options.raw ? rawFormat() : formatOfFile(file.path);
     if (!file.entry.empty() && !format.list && format.kind != FormatKind::Refused) {
         throw UserError("it holds one unnamed array; leave out #" + file.entry);
     }
-    StoredArray array = format.read(file, options);
+    StoredArray array = readOrList(format, file, options);
     if (const Format* named = formatNamedBy(file.path); named && named->name != format.name && !options.raw) {
         array.notes.push_back(fmt::format("it is named as {} but holds {} data, and is loaded as that",
                                           named->name, format.name));

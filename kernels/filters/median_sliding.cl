@@ -3,6 +3,7 @@
 //
 // VARIANT  which of the three kernels is built
 // GROUP    work-items in a group
+// STEP     the elements from one pixel to the next, or 0 where the tile says
 
 #define TILE 64
 
@@ -28,6 +29,23 @@ INLINE index_t column_at(Tile source, int x) {
 
 #if VARIANT == 0
 
+#define APART (STEP > 0 ? STEP : (index_t)source.stride.w)
+
+// Returns how many more values now lie below `median`.
+INLINE int slide(int* counts, const __global IN* joining, const __global IN* leaving, int side, int median,
+                 Tile source) {
+    int change = 0;
+    for (int i = 0; i < side; ++i) {
+        ++counts[key_of(joining[i * APART], 0)];
+        --counts[key_of(leaving[i * APART], 0)];
+    }
+    for (int i = 0; i < side; ++i) {
+        change += (key_of(joining[i * APART], 0) < median ? 1 : 0) -
+                  (key_of(leaving[i * APART], 0) < median ? 1 : 0);
+    }
+    return change;
+}
+
 // For bytes. A work-item keeps the histogram of its window, and how many values lie below the median.
 __kernel void median_histogram(const __global IN* restrict in, __global OUT* restrict out, Tile source,
                                Tile target, int side, int rows_each) {
@@ -40,19 +58,25 @@ __kernel void median_histogram(const __global IN* restrict in, __global OUT* res
     const Plane plane = plane_of(target);
     const int radius = side / 2;
     const int half_count = side * side / 2;
-    ushort counts[256] = {0};
+    int counts[256] = {0};
     int median = 0;
     int below = 0;
     for (int y = top - 2 * radius; y < bottom; ++y) {
         const __global IN* joining = row_at(in, source, plane, y + radius);
         const __global IN* leaving = row_at(in, source, plane, y - radius - 1);
         const int leaves = y > top ? 1 : 0;
-        for (int i = x - radius; i <= x + radius; ++i) {
-            const int joined = key_of(joining[column_at(source, i)], 0);
-            const int left = key_of(leaving[column_at(source, i)], 0);
-            ++counts[joined];
-            counts[left] -= leaves;
-            below += (joined < median ? 1 : 0) - (left < median ? leaves : 0);
+        // Away from the edges, a plain loop that a compiler can unroll does the same.
+        if (leaves && x >= radius && x + radius < source.size.w) {
+            below += slide(counts, joining + (x - radius) * APART, leaving + (x - radius) * APART, side,
+                           median, source);
+        } else {
+            for (int i = x - radius; i <= x + radius; ++i) {
+                const int joined = key_of(joining[column_at(source, i)], 0);
+                const int left = key_of(leaving[column_at(source, i)], 0);
+                ++counts[joined];
+                counts[left] -= leaves;
+                below += (joined < median ? 1 : 0) - (left < median ? leaves : 0);
+            }
         }
         if (y >= top) {
             while (below > half_count) {

@@ -36,18 +36,25 @@ INLINE Split coordinate_at(int axis, const __global float* columns, int pitch, c
     return sum;
 }
 
+// PoCL's own `floor` takes a vector apart.
+#if defined(__AVX2__) && LANE_COUNT == 8
+#define FLOOR(x) __builtin_ia32_roundps256(x, 9)
+#else
+#define FLOOR floor
+#endif
+
 // As a whole number and a fraction.
 INLINE Split position_of(Split coordinate, Split divisor) {
 #if PERSPECTIVE
     const Floats reciprocal = 1.0f / (divisor.high + divisor.low);
-    const Floats whole = floor((coordinate.high + coordinate.low) * reciprocal);
+    const Floats whole = FLOOR((coordinate.high + coordinate.low) * reciprocal);
     const Floats rest =
         (fma(-whole, divisor.high, coordinate.high) + (coordinate.low - whole * divisor.low)) * reciprocal;
 #else
-    const Floats whole = floor(coordinate.high);
+    const Floats whole = FLOOR(coordinate.high);
     const Floats rest = coordinate.high - whole + coordinate.low;
 #endif
-    const Floats carry = floor(rest);
+    const Floats carry = FLOOR(rest);
     const Ints is_near = fabs(whole + carry) < FAR_AWAY;
     const Split position = {is_near ? whole + carry : -FAR_AWAY, is_near ? rest - carry : 0.0f};
     return position;

@@ -73,8 +73,9 @@ void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, con
             EXPECT_EQ(disagreement(device.valuesOf(*output), expected, tolerance), "")
                 << "under " << schedule.name();
         } catch (const DeviceError& error) {
-            // A step passes over such a schedule on llvmpipe. Any other refusal is a fault.
-            EXPECT_THAT(error.what(), testing::HasSubstr("the driver ends its loops"));
+            // A step passes over long loops on llvmpipe, and the tuner over a variation that does not fit.
+            EXPECT_THAT(error.what(), testing::ContainsRegex(withVariations ? "ends its loops|of local memory"
+                                                                            : "ends its loops"));
         }
     }
 }

@@ -305,6 +305,10 @@ void Document::setInputOptions(const InputOptions& options) {
 
 void Document::addStep(const Operation& operation, const Preset* start) {
     insertStep("Add", selected_ + 1, Step::suiting(operation, descAt(selected_), start));
+    // A new warp changes nothing yet, so its handles are what there is to do.
+    if (operation.name == "warp" && start == nullptr && &stepAt(selected_).operation() == &operation) {
+        setTool({PictureTool::Kind::Handles});
+    }
 }
 
 void Document::addStep(const Operation& operation, const Values& values) {

@@ -152,7 +152,7 @@ QLayout* RawDialog::makeFields() {
     auto* form = new QFormLayout;
     form->setVerticalSpacing(6);
     const std::initializer_list<std::pair<const char*, QWidget*>> rows{{"Fits its size", suggestionList_},
-                                                                       {"Type or format", type_},
+                                                                       {"Format", type_},
                                                                        {"Shape", shape_},
                                                                        {"Layout", layout_},
                                                                        {"Offset", offset_},

@@ -57,7 +57,7 @@ BenchmarkDialog::BenchmarkDialog(std::shared_ptr<const Snapshot> snapshot, std::
     setAttribute(Qt::WA_DeleteOnClose);
     resize(980, 540);
     for (const DeviceInfo& device : devices_) {
-        auto* item = new QListWidgetItem(textOf(device.name), list_);
+        auto* item = new QListWidgetItem(dotIcon(Qt::transparent), textOf(device.name), list_);
         item->setCheckState(device == chosen ? Qt::Checked : Qt::Unchecked);
     }
     list_->setSelectionMode(QAbstractItemView::NoSelection);
@@ -146,7 +146,7 @@ void BenchmarkDialog::showResults() {
                      : "A bar is the median, and its line runs from the fastest repeat to the slowest.");
     for (int row = 0; row < list_->count(); ++row) {
         list_->item(row)->setText(textOf(devices_[row].name));
-        list_->item(row)->setIcon({});
+        list_->item(row)->setIcon(dotIcon(Qt::transparent));
     }
     std::vector<Series> series;
     for (std::size_t i = 0; i < results_.size(); ++i) {

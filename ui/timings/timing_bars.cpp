@@ -73,7 +73,7 @@ int TimingBars::headingHeight() const {
 }
 
 int TimingBars::lineHeight() const {
-    return series_.size() > 1 && !isPaired() ? 16 : 19;
+    return series_.size() > 1 && !isPaired() ? 16 : 18;
 }
 
 int TimingBars::rowHeight() const {

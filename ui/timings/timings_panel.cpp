@@ -61,12 +61,12 @@ Series seriesFor(const Document& document, const Evaluation& side, bool isLive) 
     return series;
 }
 
-/// The row of totals may be scrolled out of sight, so the title has them too.
+/// Empty unless both sides have a total.
 QString totalsOf(const std::vector<Series>& series) {
     const double a = series.empty() ? 0 : series.front().bars.back().ms.value_or(0);
     const double b = series.size() < 2 ? 0 : series.back().bars.back().ms.value_or(0);
     if (a <= 0 || b <= 0) {
-        return a > 0 ? QString("all steps %1 ms").arg(formatMs(a)) : QString();
+        return {};
     }
     return QString("A %1 ms, B %2 ms: A is %3× as fast")
         .arg(formatMs(a), formatMs(b), formatNumber(b / a, 3));

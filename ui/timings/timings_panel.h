@@ -18,7 +18,7 @@ public:
 
     /// Compile time and the copy rate, for the dock's title.
     QLabel* aside() const { return aside_; }
-    QSize sizeHint() const override { return {600, 174}; }
+    QSize sizeHint() const override { return {600, 182}; }
 
 private:
     void refresh();

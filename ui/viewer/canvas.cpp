@@ -301,12 +301,12 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
         first_->paint(painter, *this);
         first_->paintLabel(painter, rect(), Qt::AlignLeft);
     }
-    if (mosaic() && first_ != nullptr && first_->shown() && first_->shown()->id.node == document_->shown()) {
-        tools_->paint(painter, placement());
-    }
     if (const QString hint = tools_->hint(); role_ == Role::Leading && !hint.isEmpty()) {
         painter.setFont(font());
-        drawPill(painter, {(width() - pillSize(font(), hint, false).width()) / 2, height() - 30.0}, hint);
+        drawPill(painter, {(width() - pillSize(font(), hint, false).width()) / 2, 2}, hint);
+    }
+    if (mosaic() && first_ != nullptr && first_->shown() && first_->shown()->id.node == document_->shown()) {
+        tools_->paint(painter, placement());
     }
     if (echoesCursor_) {
         paintEcho(painter);

@@ -316,7 +316,8 @@ void MainWindow::useDevices(DeviceList devices, const LaunchRequest& request) {
     try {
         side_.setDevice(devices.choose(request.device));
         if (!request.against.empty()) {
-            const DeviceInfo* other = devices.deviceOrFile(request.against);
+            const DeviceInfo* other =
+                isSample(request.against) ? nullptr : devices.deviceOrFile(request.against);
             other ? target_.useDevice(*other)
                   : target_.open(FileRef::parse(request.against), request.againstInput);
         }

@@ -249,10 +249,9 @@ private:
         return quirks;
     }
 
-    /// Whether an exact step could meet a subnormal value that this device would take for 0.
+    /// Whether a step could meet a subnormal value that this device would take for 0.
     bool wouldFlush(const Computation& computation, const DeviceInputs& inputs) {
-        if (!info().flushesSubnormals || computation.relativeError() || !computation.hasReference() ||
-            is<Rearrangement>(computation)) {
+        if (!info().flushesSubnormals || !computation.hasReference() || is<Rearrangement>(computation)) {
             return false;
         }
         // A difference of larger values is not subnormal either.
@@ -260,7 +259,7 @@ private:
         return std::ranges::any_of(inputs, [&](const SharedDeviceTensor& input) {
             const double least =
                 input->desc().dtype == DType::F32 ? findExtent(*input, Sought::Least).magnitude : 0x1p-24;
-            const double result = computation.output().dtype == DType::F32
+            const double result = computation.output().dtype == DType::F32 && !computation.relativeError()
                                       ? computation.outputRange({least, least}).magnitude()
                                       : 0;
             return (least > 0 && least < kTiny) || (result > 0 && result < kTiny);

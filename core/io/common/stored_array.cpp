@@ -218,7 +218,8 @@ std::size_t pickEntry(const std::vector<std::string>& names, const std::string& 
     }
     if (wanted.empty() && names.size() > 1) {
         throw UserError(fmt::format("it holds {} {}: {}; pick one by adding #{} to the file's name",
-                                    names.size(), plural, listOfNames(names), names.front()));
+                                    names.size(), plural, listOfNames(names), names.front()),
+                        ErrorKind::NeedsEntry);
     }
     const auto found = wanted.empty() ? names.begin() : std::ranges::find(names, wanted);
     if (found == names.end()) {

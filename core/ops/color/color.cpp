@@ -208,6 +208,9 @@ const Operation& operations::color() {
         .help = "Converts between RGB and gray, YCbCr, HSV, Lab or linear light, or decodes a video frame.",
         .keywords = "color colour gray grey luma yuv ycbcr hsv lab cielab srgb linear nv12 nv21 i420 camera",
         .parameters = {&kConversion, &kMatrix, &kRange},
+        .recipes = {{"Linear to sRGB",
+                     "Encode linear light for a screen.",
+                     {{"conversion", "linear_to_srgb"}}}},
         .prepare = prepare,
         .suggest = [](const TensorDesc& input) {
             const char* forOthers = input.size.c == 1 && input.size.h % 3 == 0 && input.dtype == DType::U8

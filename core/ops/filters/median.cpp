@@ -80,6 +80,7 @@ public:
         ProgramSource source = orderKeySource(input(), output());
         source.define("VARIANT", std::ranges::find(kVariants, schedule.variant) - kVariants.begin())
             .define("GROUP", schedule.group[0])
+            .define("STEP", in.desc().strides().w <= 4 ? in.desc().strides().w : 0)
             .include("filters/median_sliding.cl");
         Launch launch = rowLaunch(source, "median_" + std::string(schedule.variant), schedule, in, out,
                                   {KernelArgument::value(side_), KernelArgument::value(schedule.item[1])});

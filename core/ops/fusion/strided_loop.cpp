@@ -1,6 +1,7 @@
 #include "core/ops/fusion/strided_loop.h"
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 
 #include <fmt/format.h>
@@ -157,7 +158,11 @@ std::vector<Schedule> StridedLoop::schedules(const DeviceTraits& device) {
     if (device.isCpu) {
         return {{kVariant, {1, 1}, {kVectorLanes, 2048}}};
     }
-    return {{kVariant, {std::min(kGroup, device.maxGroupSize), 1}, {kVectorLanes, 8}}};
+    // The most that a work-item stages in local memory.
+    constexpr std::int64_t kStagedBytes = 264;
+    const auto fitting = static_cast<int>(
+        std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(device.localBytes / kStagedBytes, 1, kGroup)));
+    return {{kVariant, {std::min(fitting, device.maxGroupSize), 1}, {kVectorLanes, 8}}};
 }
 
 std::vector<Schedule> StridedLoop::variations(const DeviceTraits& device) {
