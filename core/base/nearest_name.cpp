@@ -38,7 +38,9 @@ std::string unknownName(std::string_view what, std::string_view name,
         return isPart ? 1 : editDistance(typed, candidate);
     };
     const std::string_view nearest = *std::ranges::min_element(known, {}, distance);
-    if (distance(nearest) <= typed.size() / 2) {
+    // A number that is spelled nearly like another is not near it.
+    const bool isNumber = typed.find_first_not_of("0123456789") == std::string_view::npos;
+    if (!isNumber && distance(nearest) <= typed.size() / 2) {
         return fmt::format("{}; did you mean '{}'?", start, nearest);
     }
     return fmt::format("{}; use one of: {}", start, fmt::join(known, ", "));

@@ -2,6 +2,8 @@
 // the one between the cube roots and the stored L, a and b.
 
 #define KNEE (6.0f / 29)
+// The roots are counted from black's, so that dark colours keep their digits.
+#define ROOT_OF_BLACK (4.0f / 29)
 
 // x^exponent for a positive x. A driver's `pow` takes several times as long.
 INLINE float8 power_of(float8 x, float exponent) {
@@ -30,8 +32,8 @@ INLINE void rgb_to_lab(float8* colors, const __global float* matrices) {
     }
     apply_matrix(colors, matrices);
     FOR_EACH_COLOR(c) {
-        colors[c] = colors[c] > KNEE * KNEE * KNEE ? power_of(colors[c], 1.0f / 3)
-                                                   : colors[c] * (1.0f / (3 * KNEE * KNEE)) + 4.0f / 29;
+        colors[c] = colors[c] > KNEE * KNEE * KNEE ? power_of(colors[c], 1.0f / 3) - ROOT_OF_BLACK
+                                                   : colors[c] * (1.0f / (3 * KNEE * KNEE));
     }
     apply_matrix(colors, matrices + 12);
     FOR_EACH_COLOR(c) {
@@ -43,8 +45,8 @@ INLINE void lab_to_rgb(float8* colors, const __global float* matrices) {
     const int8 is_defined = is_color(colors);
     apply_matrix(colors, matrices + 12);
     FOR_EACH_COLOR(c) {
-        colors[c] = colors[c] > KNEE ? colors[c] * colors[c] * colors[c]
-                                     : (colors[c] - 4.0f / 29) * (3 * KNEE * KNEE);
+        const float8 root = colors[c] + ROOT_OF_BLACK;
+        colors[c] = root > KNEE ? root * root * root : colors[c] * (3 * KNEE * KNEE);
     }
     apply_matrix(colors, matrices);
     FOR_EACH_COLOR(c) {

@@ -4,9 +4,12 @@
 // LOCAL_BINS  whether a group counts in local memory first
 
 #define BY_LEVEL 0
-#define BY_HIGH_KEY 1
+// NaN counts too, as black.
+#define BY_ANY_LEVEL 1
+#define BY_HIGH_KEY 2
 // Only the values whose high half is the cell's own setting count.
-#define BY_LOW_KEY 2
+#define BY_LOW_KEY 3
+#define COUNTS_LEVELS (BINNING <= BY_ANY_LEVEL)
 #define BINS (LAST_LEVEL + 1)
 
 typedef struct {
@@ -27,9 +30,9 @@ typedef struct {
 INLINE void count_value(IN value, BIN_SPACE uint* bins, LevelScale scale, uint high_key) {
     const uint key = key_of(value, 0);
     const bool is_counted =
-        BINNING == BY_LEVEL ? !is_nan_element(value)
-                            : is_finite_element(value) && (BINNING == BY_HIGH_KEY || key >> 16 == high_key);
-    const int bin = BINNING == BY_LEVEL                        ? level_of(value, scale)
+        COUNTS_LEVELS ? BINNING == BY_ANY_LEVEL || !is_nan_element(value)
+                      : is_finite_element(value) && (BINNING == BY_HIGH_KEY || key >> 16 == high_key);
+    const int bin = COUNTS_LEVELS                              ? level_of(value, scale)
                     : BINNING == BY_HIGH_KEY && BYTES(IN) == 4 ? key >> 16
                                                                : key % BINS;
     if (is_counted && LOCAL_BINS && GROUP == 1) {
@@ -56,7 +59,7 @@ __kernel void count(const __global IN* restrict in, __global uint* restrict coun
     __global uint* bins = counts;
 #endif
     LevelScale scale = {0.0f, 0.0f};
-    if (IS_FLOAT && BINNING == BY_LEVEL) {
+    if (IS_FLOAT && COUNTS_LEVELS) {
         scale.half_low = as_float(settings[2 * get_global_id(2)]);
         scale.scale = as_float(settings[2 * get_global_id(2) + 1]);
     }
@@ -67,6 +70,7 @@ __kernel void count(const __global IN* restrict in, __global uint* restrict coun
     for (int y = top + get_group_id(0); y < top + cells.height; y += cells.parts) {
         const __global IN* row =
             in + (y < source.size.h ? y : mirrored[y - source.size.h]) * (index_t)source.stride.h;
+#pragma unroll 8
         FOR_EACH_OF(x, left, min(left + cells.width, source.size.w)) {
             count_value(row[x * APART(source)], bins, scale, high_key);
         }

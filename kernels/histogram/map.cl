@@ -58,6 +58,9 @@ __kernel void map_levels(const __global IN* restrict in, __global OUT* restrict 
         }
         const int threshold = own[0];
         const Between down = rows[MAPPING == CLAHE ? y : 0];
+#if MAPPING == EQUALIZE
+#pragma unroll 8
+#endif
         FOR_EACH_OF(x, first, end) {
             const IN value = from[x * APART(source)];
             const int level = level_of(value, scale);

@@ -77,7 +77,7 @@ class Install(ProgramTest):
         self.assertEqual(self.completions("co"), ["compare"])
         self.assertEqual(
             self.completions("run", "--s"),
-            ["--stored-orientation", "--step", "--set", "--skip-existing", "--shard"],
+            ["--stored-orientation", "--step", "--set", "--sweep", "--skip-existing", "--shard"],
         )
         self.assertEqual(self.completions("run", "--o"), ["--output"])
         self.assertEqual(self.completions("bench", "--step", "space"), ["space_to_batch", "space_to_depth"])

@@ -100,7 +100,10 @@ class Checks(DriverTest):
 
     def test_opencv_has_conv2d(self):
         self.save("weights.npy", np.random.default_rng(1).normal(size=(6, 1, 3, 2)).astype(np.float32))
-        for step in ("conv2d", "conv2d weights=weights.npy groups=3 strides=2,1 dilations=1,2 activation=relu"):
+        for step in (
+            "conv2d",
+            "conv2d weights=weights.npy groups=3 strides=2,1 dilations=1,2 activation=relu",
+        ):
             words = ["compare", "in.npy", *steps(step), "--device", "opencv", "--against", "reference"]
             self.assertNotIn("not in OpenCV", self.call(*words).stderr)
 

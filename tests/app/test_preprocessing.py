@@ -214,8 +214,8 @@ class Preprocessing(ProgramTest):
 
     def test_every_example_runs(self):
         for example in EXAMPLES.glob("*.json"):
-            is_video = "nv12" in example.name
-            small = self.save("in.npy", picture(shape=(12, 16) if is_video else (12, 16, 3)))
+            is_frame = "nv12" in example.name or "raw10" in example.name
+            small = self.save("in.npy", picture(shape=(12, 16) if is_frame else (12, 16, 3)))
             self.call(
                 "run",
                 small,

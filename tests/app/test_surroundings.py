@@ -64,7 +64,9 @@ class Surroundings(ProgramTest):
         np.save(self.folder / "weights.npy", np.ones((1, 1, 1001, 1001), np.float32))
         words = [PROGRAM, "run", "in.npy", *steps("conv2d weights=weights.npy"), "-o", "out.npy"]
         for number in (signal.SIGINT, signal.SIGTERM):
-            with subprocess.Popen(words, cwd=self.folder, env=self.environment, stderr=subprocess.PIPE) as process:
+            with subprocess.Popen(
+                words, cwd=self.folder, env=self.environment, stderr=subprocess.PIPE
+            ) as process:
                 process.stderr.readline()
                 with self.assertRaises(subprocess.TimeoutExpired):
                     process.wait(3)

@@ -33,7 +33,7 @@ class Row(NamedTuple):
 
 
 def disk(radius: int) -> Any:
-    y, x = np.mgrid[-radius:radius + 1, -radius:radius + 1]
+    y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
     return (x * x + y * y <= radius * radius).astype(np.uint8)
 
 
@@ -44,18 +44,30 @@ def text_of(matrix: Any) -> str:
 ROWS = [
     Row("u8 RGB", "warp angle=10", lambda x: cv2.warpAffine(x, TURN, (WIDTH, HEIGHT))),
     Row("u8", "warp angle=10", lambda x: cv2.warpAffine(x, TURN, (WIDTH, HEIGHT))),
-    Row("u8 RGB", "warp angle=10 method=cubic", lambda x: cv2.warpAffine(x, TURN, (WIDTH, HEIGHT), flags=cv2.INTER_CUBIC)),
+    Row(
+        "u8 RGB",
+        "warp angle=10 method=cubic",
+        lambda x: cv2.warpAffine(x, TURN, (WIDTH, HEIGHT), flags=cv2.INTER_CUBIC),
+    ),
     Row("u8 RGB", "warp matrix=" + text_of(TILT), lambda x: cv2.warpPerspective(x, TILT, (WIDTH, HEIGHT))),
     Row("u8 RGB", "morphology kind=erode", lambda x: cv2.erode(x, np.ones((3, 3), np.uint8))),
     Row("u8", "morphology kind=dilate radius=7", lambda x: cv2.dilate(x, np.ones((15, 15), np.uint8))),
-    Row("u16", "morphology kind=top_hat shape=disk radius=10", lambda x: cv2.morphologyEx(x, cv2.MORPH_TOPHAT, disk(10))),
+    Row(
+        "u16",
+        "morphology kind=top_hat shape=disk radius=10",
+        lambda x: cv2.morphologyEx(x, cv2.MORPH_TOPHAT, disk(10)),
+    ),
     Row("u8 RGB", "bilateral radius=2 sigma_color=25", lambda x: cv2.bilateralFilter(x, 5, 25, 2)),
     Row("u8", "bilateral radius=4 sigma_color=25", lambda x: cv2.bilateralFilter(x, 9, 25, 2)),
     Row("u8", "equalize", cv2.equalizeHist),
     Row("u8", "equalize tiles=8 clip=2", cv2.createCLAHE(2, (8, 8)).apply),
     Row("u16", "equalize tiles=8 clip=2", cv2.createCLAHE(2, (8, 8)).apply),
     Row("u8", "auto_threshold", lambda x: cv2.threshold(x, 0, 255, cv2.THRESH_OTSU)),
-    Row("u8", "auto_threshold method=local_mean", lambda x: cv2.adaptiveThreshold(x, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, 31, 10)),
+    Row(
+        "u8",
+        "auto_threshold method=local_mean",
+        lambda x: cv2.adaptiveThreshold(x, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, 31, 10),
+    ),
     Row("u16", "stretch", None),
     Row("u8", "demosaic", lambda x: cv2.demosaicing(x, cv2.COLOR_BayerBG2RGB)),
     Row("u16", "demosaic", lambda x: cv2.demosaicing(x, cv2.COLOR_BayerBG2RGB)),
@@ -107,11 +119,15 @@ def main() -> None:
             if options.words and not any(word in row.step for word in options.words):
                 continue
             command = [options.program, "bench", f"{folder}/{row.picture}.npy", "--step", row.step, "--json"]
-            answer = subprocess.check_output([*command, "--device", options.device, "--repeat", "5"], stderr=subprocess.DEVNULL)
+            answer = subprocess.check_output(
+                [*command, "--device", options.device, "--repeat", "5"], stderr=subprocess.DEVNULL
+            )
             ours = json.loads(answer)["devices"][0]["steps"][0]["kernel_ms"]
             cells = "– | –"
             if row.peer:
-                inputs = [pictures[row.picture]] + ([cv2.UMat(pictures[row.picture])] if options.device == "gpu" else [])
+                inputs = [pictures[row.picture]] + (
+                    [cv2.UMat(pictures[row.picture])] if options.device == "gpu" else []
+                )
                 peer = min(median_ms(row.peer, each) for each in inputs)
                 cells = f"{peer:.3g} | {peer / ours:.2f}×"
             print(f"| `{row.step.split('=[')[0]}` | {row.picture} | {ours:.3g} | {cells} |", flush=True)

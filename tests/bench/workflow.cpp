@@ -142,6 +142,39 @@ void timeInteraction(const std::string& device) {
     fmt::print("The view's kernels: {:.2f} ms\n", viewMilliseconds(ui.side()));
 }
 
+/// The chains that ask most of the window's own thread, and how soon a step that would take minutes is gone.
+void timeExtremes(const std::string& device) {
+    Driver ui(flat(3000, 100), device);
+    ui::Document& document = ui.document();
+    StallMeter stalls;
+    const auto report = [&](const char* action, const std::function<void()>& act) {
+        stalls.takeLongestMs();
+        const double ms = millisecondsOf([&] {
+            act();
+            runEventsUntil([&] { return ui.window().isSettled(); });
+        });
+        // The cards of a long chain follow its results.
+        QTest::qWait(1000);
+        fmt::print("{}: settled after {:.0f} ms, with a longest stall of {} ms\n", action, ms,
+                   stalls.takeLongestMs());
+    };
+    std::vector steps(Pipeline::kMaxSteps, parseStep("lut curve=invert"));
+    steps.front() = parseStep("crop size=64");
+    report("256 steps", [&] { document.replace({.steps = steps}, "Add"); });
+    report("Editing the first", [&] { document.setValue(1, steps[0].operation().parameter("size"), 65.0); });
+    report("Removing the second", [&] { document.removeStep(2); });
+    report("Removing them all", [&] { document.replace({}, "Remove"); });
+    report("space_to_batch block=8192",
+           [&] { document.replace({.steps = {parseStep("space_to_batch block=8192")}}, "Add"); });
+    for (const char* step :
+         {"pool window=65536 strides=1 pads=same_upper", "gaussian_blur sigma=600 to=f32"}) {
+        document.replace({.steps = {parseStep(step)}}, "Add");
+        QTest::qWait(3000);
+        report(ui.window().isSettled() ? "Removing a step that has ended" : "Removing a step that is running",
+               [&] { document.removeStep(1); });
+    }
+}
+
 double residentMib() {
     std::int64_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages >> pages;
@@ -264,11 +297,12 @@ int main(int argc, char** argv) {
     const QStringList words = QApplication::arguments();
     const std::map<QString, void (*)(const std::string&)> benchmarks{
         {"interaction", tl::test::timeInteraction},
+        {"extremes", tl::test::timeExtremes},
         {"batch", tl::test::timeBatch},
         {"counting", tl::test::timeCounting},
         {"edits", tl::test::followMemory}};
     if (words.size() != 3 || !benchmarks.contains(words[1])) {
-        fmt::print(stderr, "usage: bench_workflow interaction|batch|counting|edits DEVICE\n");
+        fmt::print(stderr, "usage: bench_workflow interaction|extremes|batch|counting|edits DEVICE\n");
         return 2;
     }
     benchmarks.at(words[1])(words[2].toStdString());

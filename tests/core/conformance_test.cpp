@@ -19,15 +19,16 @@ namespace {
 
 constexpr std::array kUsualWidths{40, 91};
 
-/// Every layout at the small awkward sizes in turn, and the usual ones at a larger size. A simulator gets a
-/// share of them.
+/// The layouts at the small awkward sizes in turn, and a usual one at a larger size. Unless the test is
+/// exhaustive, the cases of an operation share the layouts among them.
 std::vector<TensorDesc> inputsFor(const Case& each, std::size_t caseIndex) {
     constexpr std::array<std::array<int, 2>, 5> kSmallSizes{{{1, 1}, {7, 1}, {1, 7}, {13, 11}, {5, 48}}};
     std::vector<TensorDesc> inputs;
     std::size_t turn = caseIndex;
+    const std::size_t period = isSimulated() ? 7 : isExhaustive() ? 1 : 6;
     for (const Layout& layout : allLayouts()) {
         const auto [height, width] = kSmallSizes[++turn % kSmallSizes.size()];
-        if (const auto desc = each.input(layout, height, width); desc && (!isSimulated() || turn % 7 == 0)) {
+        if (const auto desc = each.input(layout, height, width); desc && turn % period == 0) {
             inputs.push_back(*desc);
         }
     }
@@ -109,10 +110,15 @@ void checkFusion(const Tensor& input, const Step& step) {
     }
 }
 
+/// A GPU's schedules are slow to build for a CPU. The simulator runs them for every case.
+bool triesOtherKindFor(std::size_t caseIndex) {
+    return isSimulated() || isExhaustive() || caseIndex % 4 == 0;
+}
+
 class Conformance : public testing::TestWithParam<const Operation*> {
 protected:
     /// Whether the step took this input.
-    bool check(const Step& step, const TensorDesc& desc) {
+    bool check(const Step& step, const TensorDesc& desc, std::size_t caseIndex) {
         const Chain chain = chainOf({.steps = {step}}, desc);
         if (chain.steps[0].state != StepState::Ready) {
             return false;
@@ -123,8 +129,8 @@ protected:
         const Tensor input = takesAnyBits ? randomBits(desc, random) : randomValues(desc, random);
         const Tensor expected = referenceEngine().run(input, chain).output;
         checkSchedules(openClEngine(), input, chain, expected);
-        // A GPU's schedules are slow to build for a CPU, so the other kind gets only the usual layouts.
-        const bool triesOtherKind = isSimulated() || std::ranges::count(kUsualWidths, desc.size.w) > 0;
+        const bool triesOtherKind = triesOtherKindFor(caseIndex) &&
+                                    (isSimulated() || std::ranges::count(kUsualWidths, desc.size.w) > 0);
         if (triesOtherKind) {
             checkSchedules(otherSchedulesEngine(), input, chain, expected);
         }
@@ -147,10 +153,10 @@ TEST_P(Conformance, DeviceAgreesWithReference) {
     for (std::size_t i = 0; i < cases.size() && !HasFailure(); ++i) {
         SCOPED_TRACE(formatStep(cases[i].step).substr(0, 600));
         const auto taken = std::ranges::count_if(inputsFor(cases[i], i), [&](const TensorDesc& desc) {
-            return !HasFailure() && check(cases[i].step, affordable(desc, cases[i].step));
+            return !HasFailure() && check(cases[i].step, affordable(desc, cases[i].step), i);
         });
         const TensorDesc square = cases[i].input(Layout::parse("nhwc"), 24, 24).value();
-        EXPECT_TRUE(taken > 0 || check(cases[i].step, square));
+        EXPECT_TRUE(taken > 0 || check(cases[i].step, square, i));
         if (i % 4 == 0) {
             checkFusion(randomValues(square, random), cases[i].step);
         }
@@ -161,7 +167,9 @@ TEST_P(Conformance, DeviceAgreesAtTheEndsOfTheFloats) {
     if (isSimulated()) {
         GTEST_SKIP() << "the simulator checks addresses, which these values do not change";
     }
+    std::size_t caseIndex = 0;
     for (const Case& each : floatCases(*GetParam(), random)) {
+        const bool triesOtherKind = triesOtherKindFor(caseIndex++);
         SCOPED_TRACE(formatStep(each.step).substr(0, 600));
         const TensorDesc desc =
             affordable(each.input(Layout::parse("nhwc"), 24, kUsualWidths[0]).value(), each.step);
@@ -174,7 +182,9 @@ TEST_P(Conformance, DeviceAgreesAtTheEndsOfTheFloats) {
             const Tensor input = extremeValues(desc, extreme, random);
             const Tensor expected = referenceEngine().run(input, chain).output;
             checkSchedules(openClEngine(), input, chain, expected);
-            checkSchedules(otherSchedulesEngine(), input, chain, expected);
+            if (triesOtherKind) {
+                checkSchedules(otherSchedulesEngine(), input, chain, expected);
+            }
         }
     }
 }

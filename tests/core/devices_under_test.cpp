@@ -45,6 +45,10 @@ std::vector<const Operation*> builtInOperations() {
     return all;
 }
 
+bool isExhaustive() {
+    return std::getenv("TL_TEST_ALL") != nullptr;
+}
+
 bool isSimulated() {
     return openClInfo().platform == "Oclgrind";
 }

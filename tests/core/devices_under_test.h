@@ -14,6 +14,8 @@ std::mt19937 seeded();
 /// The user's own code has no reference.
 std::vector<const Operation*> builtInOperations();
 
+/// TL_TEST_ALL=1 asks for every combination, where the usual run takes turns among them.
+bool isExhaustive();
 /// Oclgrind is thousands of times slower than hardware.
 bool isSimulated();
 

@@ -312,7 +312,7 @@ TEST(Operations, RefusalsNameTheCause) {
     expectRefusal(rgb, "conv2d accumulate=f16", "needs f16 input");
     expectRefusal(rgb, "filter divisor=0", "divisor");
     expectRefusal(rgb, "filter kernel=[[1,2],[3]]", "differ in length");
-    expectRefusal(rgb, "gaussian_blur sigma=50", "the limit is 127");
+    expectRefusal(rgb, "gaussian_blur sigma=700", "the limit is 2048");
     for (const char* step :
          {"crop size=1,8", "resize size=1,8 method=nearest", "resize size=1,8", "orient"}) {
         expectRefusal(descOf(U8, "hw", {1, std::int64_t{3} << 30}), step,

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/base/arithmetic.h"
 #include "core/base/errors.h"
 #include "core/io/files.h"
 #include "core/pipeline/asset_store.h"
@@ -81,6 +82,23 @@ TEST(StepText, TakesJsonWordsAndLists) {
          {"", "lut gamma", "lut gamma=", "lut gamma=0,8", "lut gamma=1 gamma=2", "lut points=[[0,0]"}) {
         EXPECT_THROW(parseStep(bad), UserError) << bad;
     }
+}
+
+TEST(Arithmetic, FollowsTheUsualPrecedence) {
+    for (const auto& [text, value] : {std::pair{"1/255", 1.0 / 255},
+                                      {" 2 + 3*4 ", 14.0},
+                                      {"(2+3) * -4", -20.0},
+                                      {"-2^2", -4.0},
+                                      {"2^3^2", 512.0},
+                                      {"2^-1", 0.5},
+                                      {"8/4/2", 1.0},
+                                      {"1e-3-1", -0.999}}) {
+        EXPECT_EQ(evaluateArithmetic(text), value) << text;
+    }
+    for (const std::string text : {"", "1/", "(1", "1)", "1 2", "two"}) {
+        EXPECT_EQ(evaluateArithmetic(text), std::nullopt) << text;
+    }
+    EXPECT_EQ(evaluateArithmetic(std::string(100'000, '(')), std::nullopt);
 }
 
 TEST(StepText, TheCommandQuotesWhatAShellWouldRead) {

@@ -17,10 +17,6 @@
 namespace tl::test {
 namespace {
 
-QString stepText(Driver& ui, int node) {
-    return QString::fromStdString(formatStep(ui.document().stepAt(node)));
-}
-
 QString operationNames(Driver& ui) {
     QStringList names;
     for (const Step& step : ui.document().steps()) {
@@ -58,6 +54,13 @@ void WindowTest::everyExampleRunsOnASample() {
         ui.settle();
         QCOMPARE(example->text() + ui.side().obstacleAt(ui.document().lastNode()), example->text());
     }
+
+    while (ui.document().history().canUndo()) {
+        ui.document().history().undo();
+        ui.settle();
+        QCOMPARE(ui.side().obstacleAt(ui.document().lastNode()), "");
+    }
+    QCOMPARE(ui.document().input().current()->file.path, "@sample");
 }
 
 void WindowTest::everyOperationExportsTheBytesOfRun() {
@@ -80,8 +83,10 @@ void WindowTest::everyOperationExportsTheBytesOfRun() {
         const QString name = QString::fromStdString(std::string(operation->name));
         ui.addStep(name);
         QCOMPARE(operationNames(ui), "space_to_batch " + name);
-        // The one cannot run on the reference, and the other has no file yet. Both say so.
-        const bool refuses = name == "custom_kernel" || name == "load";
+        // These cannot run on the reference, have no file yet, or need a mosaic. Each says so.
+        const bool refuses = name == "custom_kernel" || name == "load" || name == "demosaic";
+        ui.press("Esc");
+        ui.settle();
         QVERIFY2((ui.side().frame() == nullptr) == refuses, qPrintable(name));
         QVERIFY2(refuses ? !ui.words("error").isEmpty() : exportMatchesRun(name), qPrintable(name));
         ui.press("Ctrl+Z");
@@ -103,22 +108,22 @@ void WindowTest::everyOperationExportsTheBytesOfRun() {
 void WindowTest::aDragIsOneUndoStep() {
     Driver ui(smallPicture());
     ui.addStep("gamma");
-    const QString before = stepText(ui, 1);
+    const QString before = ui.stepText(1);
     auto& slider = ui.find<QSlider>({}, &ui.find("gamma"));
     Driver::drag(slider, {10, slider.height() / 2}, {slider.width() + 20, slider.height() / 2});
     ui.settle();
-    QCOMPARE(stepText(ui, 1), "lut curve=gamma gamma=5");
+    QCOMPARE(ui.stepText(1), "lut curve=gamma gamma=5");
     // 255 · (210 / 255)^5 is 96.6.
     QCOMPARE(ui.probe(2, 4).at(1), "97");
 
     Driver::drag(slider, {slider.width() / 2, slider.height() / 2}, {-20, slider.height() / 2});
-    QCOMPARE(stepText(ui, 1), "lut curve=gamma gamma=0.2");
+    QCOMPARE(ui.stepText(1), "lut curve=gamma gamma=0.2");
     ui.press("Ctrl+Z");
-    QCOMPARE(stepText(ui, 1), "lut curve=gamma gamma=5");
+    QCOMPARE(ui.stepText(1), "lut curve=gamma gamma=5");
     ui.press("Ctrl+Z");
-    QCOMPARE(stepText(ui, 1), before);
+    QCOMPARE(ui.stepText(1), before);
     ui.press("Ctrl+Shift+Z");
-    QCOMPARE(stepText(ui, 1), "lut curve=gamma gamma=5");
+    QCOMPARE(ui.stepText(1), "lut curve=gamma gamma=5");
 }
 
 void WindowTest::curvePointsAreDragged() {
@@ -132,7 +137,7 @@ void WindowTest::curvePointsAreDragged() {
     QCOMPARE(ui.probe(2, 0).at(1), "255");
     ui.press("Ctrl+Z");
     ui.settle();
-    QCOMPARE(stepText(ui, 1), "lut curve=points");
+    QCOMPARE(ui.stepText(1), "lut curve=points");
     QCOMPARE(ui.probe(2, 0).at(1), "150");
 }
 
@@ -141,10 +146,10 @@ void WindowTest::anEditResetsWhatItLeavesUnused() {
     ui.addStep("gamma");
     ui.enter("gamma", "2");
     Driver::choose(ui.find("curve"), "Invert");
-    QCOMPARE(stepText(ui, 1), "lut curve=invert");
+    QCOMPARE(ui.stepText(1), "lut curve=invert");
     QVERIFY(ui.find("editor").findChild<QWidget*>("gamma")->isHidden());
     ui.press("Ctrl+Z");
-    QCOMPARE(stepText(ui, 1), "lut curve=gamma gamma=2");
+    QCOMPARE(ui.stepText(1), "lut curve=gamma gamma=2");
 }
 
 void WindowTest::cardsAreMovedDuplicatedAndRemoved() {
@@ -174,7 +179,7 @@ void WindowTest::cardsAreMovedDuplicatedAndRemoved() {
 void WindowTest::searchFindsPresetsAndEverydayWords() {
     Driver ui(smallPicture());
     ui.addStep("brightness");
-    QVERIFY(stepText(ui, 1).contains("curve=brightness_contrast"));
+    QVERIFY(ui.stepText(1).contains("curve=brightness_contrast"));
     ui.addStep("imagenet");
     QCOMPARE(ui.document().stepAt(2).matchingPreset()->name, "imagenet");
 }
@@ -213,12 +218,12 @@ void WindowTest::aMatrixTakesASpreadsheetsPaste() {
 void WindowTest::aBadParameterIsNamedAndTheChainKept() {
     Driver ui(smallPicture());
     ui.addStep("gamma");
-    const QString before = stepText(ui, 1);
+    const QString before = ui.stepText(1);
     ui.enter("gamma", "-1");
     QVERIFY(ui.words("refusal").contains("gamma", Qt::CaseInsensitive));
     ui.enter("gamma", "<b>two</b>");
     QCOMPARE(ui.words("refusal"), "“<b>two</b>” is not a number.");
-    QCOMPARE(stepText(ui, 1), before);
+    QCOMPARE(ui.stepText(1), before);
 
     ui.addStep("normalize");
     ui.enter("std", "0");

@@ -6,6 +6,7 @@
 #include <QSettings>
 
 #include "core/io/save.h"
+#include "core/pipeline/step_text.h"
 #include "tests/support/tensors.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/figure_table.h"
@@ -142,6 +143,10 @@ void Driver::addStep(const QString& search) {
 void Driver::select(int node) {
     click(find(QString("card %1").arg(node)), QPoint(120, 20));
     settle();
+}
+
+QString Driver::stepText(int node) {
+    return QString::fromStdString(formatStep(document().stepAt(node)));
 }
 
 void Driver::enter(const QString& key, const QString& text) {

@@ -62,6 +62,8 @@ public:
     void takeRemedy(const QString& notice);
     void addStep(const QString& search);
     void select(int node);
+    /// As `--step` takes it.
+    QString stepText(int node);
     /// Types into the selected step's field for a parameter.
     void enter(const QString& key, const QString& text);
     void exportTo(const std::filesystem::path& path);

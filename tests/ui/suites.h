@@ -38,6 +38,17 @@ private slots:
     static void timesAreShownAndBenchmarked();
     static void aChainIsTuned();
 
+    // picture_test.cpp
+    static void aCropIsMadeFromARegionAndDragged();
+    static void aWarpsCornersAreDragged();
+    static void theEyedropperTakesLevelsAndAWhiteBalance();
+    static void aLineHasTheValuesAlongIt();
+    static void aPinnedStepStaysOnShowWhileAnotherIsEdited();
+    static void exposureChangesOnlyTheDisplay();
+    static void aLockedRangeOutlastsAnEdit();
+    static void aVariationIsAdoptedWithAClick();
+    static void shortcutsWorkFromANumberField();
+
     // compare_test.cpp
     static void everyModeShowsItsSides();
     static void oneChangedElementIsCountedSeenAndReached();
@@ -71,6 +82,8 @@ private slots:
     static void aKernelRunsAfterConsentAndOnEachSave();
     static void anExplanationIsAppliedWithAClick();
     static void aDevicesFaultShowsOnItsStep();
+    static void aScheduleThatFailsGivesWayVisibly();
+    static void theTableOfDevicesOpensAPair();
     static void randomEditsEndOnTheRightPicture();
 
     // keeping_test.cpp

@@ -1,5 +1,6 @@
 #include <QPushButton>
 #include <QRandomGenerator>
+#include <QTableWidget>
 
 #include "core/devices/device_list.h"
 #include "core/engine/export.h"
@@ -89,16 +90,17 @@ void WindowTest::anExplanationIsAppliedWithAClick() {
 }
 
 void WindowTest::aDevicesFaultShowsOnItsStep() {
-    for (const auto& [how, name] : {std::pair{"build rearrange_shuffled", "CL_BUILD_PROGRAM_FAILURE"},
-                                    {"launch rearrange_shuffled", "CL_OUT_OF_RESOURCES"},
+    for (const auto& [how, name] : {std::pair{"build demosaic", "CL_BUILD_PROGRAM_FAILURE"},
+                                    {"launch demosaic", "CL_OUT_OF_RESOURCES"},
                                     {"allocate", "CL_MEM_OBJECT_ALLOCATION_FAILURE"},
                                     {"lose", "CL_DEVICE_NOT_AVAILABLE"}}) {
         // A cached program would not be built.
         const EmptyCache cache;
-        Driver ui(flat(8, 70), "cpu");
+        Driver ui(tensorOf(DType::U8, "hw", {8, 8}, std::vector(64, 70.0)), "cpu");
         {
             const Fault fault(how);
-            ui.addStep("space_to_batch");
+            // Every schedule of this operation has the same kernel, so none can stand in.
+            ui.addStep("demosaic");
             QVERIFY2(ui.words("error", &ui.find("card 1")).contains(name), how);
             QVERIFY(!ui.side().frame());
         }
@@ -106,6 +108,37 @@ void WindowTest::aDevicesFaultShowsOnItsStep() {
         ui.settle();
         QCOMPARE(ui.probe(0, 0).at(1), "70");
     }
+}
+
+void WindowTest::aScheduleThatFailsGivesWayVisibly() {
+    const EmptyCache cache;
+    Driver ui(flat(8, 70), "cpu");
+    const Fault fault("build rearrange_shuffled");
+    ui.addStep("space_to_batch");
+    QVERIFY(ui.words("warning", &ui.find("card 1")).contains("CL_BUILD_PROGRAM_FAILURE"));
+    QCOMPARE(ui.probe(0, 0).at(1), "70");
+}
+
+void WindowTest::theTableOfDevicesOpensAPair() {
+    Driver ui(flat(8, 70));
+    ui.addStep("invert");
+    ui.addStep("space_to_batch");
+    const EmptyCache cache;
+    const Fault fault("spoil rearrange_shuffled");
+    ui.press("Ctrl+Shift+D");
+    auto& table = ui.find<QTableWidget>("devices");
+    QTRY_COMPARE_WITH_TIMEOUT(table.rowCount(), 2, kPatienceMs);
+    const DeviceInfo cpu = DeviceList::discover().choose("cpu");
+    QVERIFY2(table.item(0, cpu.index)->text().startsWith("identical"),
+             qPrintable(table.item(0, cpu.index)->text()));
+    QVERIFY2(table.item(1, cpu.index)->text().startsWith("different"),
+             qPrintable(table.item(1, cpu.index)->text()));
+
+    Driver::click(*table.viewport(), table.visualItemRect(table.item(0, cpu.index)).center());
+    ui.settle();
+    QCOMPARE(ui.side().device()->name, cpu.name);
+    QCOMPARE(ui.document().selected(), 1);
+    ui.find("verdict");
 }
 
 void WindowTest::randomEditsEndOnTheRightPicture() {

@@ -148,7 +148,7 @@ void WindowTest::timesAreShownAndBenchmarked() {
     ui.addStep("invert");
     ui.addStep("normalize");
     const std::vector<ui::Bar> bars = ui.find<ui::TimingBars>().series().at(0).bars;
-    QCOMPARE(bars.size(), 4);
+    QCOMPARE(bars.size(), 5);
     QCOMPARE(bars[1].note, "cached");
     QCOMPARE(bars[2].note, "");
     QVERIFY(bars[2].rate.contains("of copy"));

@@ -224,10 +224,12 @@ QString Card::warningText() const {
 }
 
 QString Card::divergenceText() const {
-    if (comparisons_->firstDivergentNode() != node_) {
+    const StepVerdict* judgement = comparisons_->judgement(node_);
+    if (judgement == nullptr || judgement->own.verdict() != Verdict::Different ||
+        comparisons_->firstDivergentNode() != node_) {
         return {};
     }
-    const Difference& own = comparisons_->judgement(node_)->own;
+    const Difference& own = judgement->own;
     return QString("The first step that diverges: %1, by up to %2.")
         .arg(countOf(own.beyondTolerance, "value"), formatNumber(own.maxAbs, 4));
 }

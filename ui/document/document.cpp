@@ -213,10 +213,15 @@ bool Document::isDescribedBy(const Snapshot* snapshot, int node) const {
     if (snapshot == nullptr) {
         return false;
     }
-    // Each card asks this many times, so the usual case does not walk the steps.
-    const bool isSame = isCurrent(*snapshot) && snapshot->input == input_.current();
-    return node <
-           (isSame ? snapshot->nodeCount() : snapshot->nodesSharedWith(input_.current().get(), steps_));
+    if (isCurrent(*snapshot) && snapshot->input == input_.current()) {
+        return node < snapshot->nodeCount();
+    }
+    // Each card asks this many times, so the steps are walked only once for a snapshot.
+    const auto [shared, isNew] = sharedNodes_.try_emplace({snapshot->generation, input_.current().get()});
+    if (isNew) {
+        shared->second = snapshot->nodesSharedWith(input_.current().get(), steps_);
+    }
+    return node < shared->second;
 }
 
 const ChainStep* Document::preparedStep(int node) const {
@@ -484,6 +489,7 @@ void Document::setSteps(std::vector<Step> steps, int selected) {
 
 void Document::invalidate() {
     ++generation_;
+    sharedNodes_.clear();
     prepare();
     emit stepsChanged();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "ui/document/input_file.h"
 #include "ui/document/view_request.h"
 
@@ -151,6 +153,8 @@ private:
 
     std::uint64_t generation_ = 0;
     std::shared_ptr<const Snapshot> snapshot_;
+    /// How many nodes an older snapshot still describes, by its generation and the present input.
+    mutable std::map<std::pair<std::uint64_t, const Input*>, int> sharedNodes_;
     bool isPreparing_ = false;
     /// Touched only by the one preparation in flight.
     std::shared_ptr<AssetStore> assets_;

@@ -6,6 +6,8 @@
 namespace tl::ui {
 namespace {
 
+constexpr std::int64_t kMostCellsAlwaysListed = 16384;
+
 std::int64_t floorWithin(double value, std::int64_t limit) {
     return static_cast<std::int64_t>(std::clamp(std::floor(value), 0.0, static_cast<double>(limit)));
 }
@@ -41,6 +43,11 @@ std::vector<VisibleCell> visibleCells(const Mosaic& mosaic, const Viewport& view
     const auto down = static_cast<double>(size.h + mosaic.gap());
     const std::int64_t channels = mosaic.colorChannels() + (mosaic.showsAlpha() ? 1 : 0);
 
+    constexpr double kLeastPixelsOfCell = 64;
+    if (mosaic.rows() * mosaic.columns() > kMostCellsAlwaysListed &&
+        across * down * viewport.zoom * viewport.zoom < kLeastPixelsOfCell) {
+        return {};
+    }
     std::vector<VisibleCell> cells;
     for (std::int64_t row = floorWithin(viewport.top / down, mosaic.rows());
          row < floorWithin(bottom / down + 1, mosaic.rows()); ++row) {

@@ -50,6 +50,7 @@ struct VisibleCell {
     Mosaic::Cell cell;
     Region region;
 };
+/// Empty where there are very many cells of a few pixels each, on which nothing could be drawn.
 std::vector<VisibleCell> visibleCells(const Mosaic& mosaic, const Viewport& viewport);
 
 }  // namespace tl::ui

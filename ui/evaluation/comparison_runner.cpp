@@ -91,7 +91,7 @@ const StepDifference* ComparisonRunner::stepDifference() const {
 
 const StepVerdict* ComparisonRunner::judgement(int node) const {
     const std::optional<Key> key =
-        node > 0 && document_->stepAt(node).isEnabled() ? keyAt(node) : std::nullopt;
+        node > 0 && !judgements_.empty() && document_->stepAt(node).isEnabled() ? keyAt(node) : std::nullopt;
     const auto found = key ? judgements_.find(*key) : judgements_.end();
     return found != judgements_.end() && found->second ? &*found->second : nullptr;
 }

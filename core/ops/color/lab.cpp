@@ -19,13 +19,15 @@ constexpr ColorMatrix kFromXyz{{{{3.2404813 * kWhiteX, -1.5371515, -0.4985363 * 
                                  {0.0556466 * kWhiteX, -0.2040413, 1.0573111 * kWhiteZ}}}};
 
 constexpr double kKnee = 6.0 / 29;
+/// The roots are counted from black's, so that dark colours keep their digits.
+constexpr double kRootOfBlack = 4.0 / 29;
 
 double rootOf(double share) {
-    return share > kKnee * kKnee * kKnee ? std::cbrt(share) : share / (3 * kKnee * kKnee) + 4.0 / 29;
+    return share > kKnee * kKnee * kKnee ? std::cbrt(share) - kRootOfBlack : share / (3 * kKnee * kKnee);
 }
 
 double cubeOf(double root) {
-    return root > kKnee ? root * root * root : (root - 4.0 / 29) * 3 * kKnee * kKnee;
+    return root + kRootOfBlack > kKnee ? std::pow(root + kRootOfBlack, 3) : root * 3 * kKnee * kKnee;
 }
 
 /// From the three roots to L, a and b as shares of white.
@@ -33,7 +35,7 @@ ColorMatrix toLab(DType type) {
     const double lightness = isFloat(type) ? 1 : 1.0 / 100;
     const double chroma = isFloat(type) ? 1 : 1.0 / 255;
     const double neutral = isFloat(type) ? 0 : 128 * chroma;
-    return {{{{0, 116 * lightness, 0, -16 * lightness},
+    return {{{{0, 116 * lightness, 0, 0},
               {500 * chroma, -500 * chroma, 0, neutral},
               {0, 200 * chroma, -200 * chroma, neutral}}}};
 }
@@ -41,10 +43,7 @@ ColorMatrix toLab(DType type) {
 ColorMatrix fromLab(DType type) {
     const auto [lightness, a, b] = toLab(type).rows;
     const double scale = 1 / lightness[1];
-    const double base = -lightness[3] * scale;
-    return {{{{scale, 1 / a[0], 0, base - a[3] / a[0]},
-              {scale, 0, 0, base},
-              {scale, 0, 1 / b[2], base - b[3] / b[2]}}}};
+    return {{{{scale, 1 / a[0], 0, -a[3] / a[0]}, {scale, 0, 0, 0}, {scale, 0, 1 / b[2], -b[3] / b[2]}}}};
 }
 
 /// Three values with how far f32 arithmetic can be off in each.
@@ -60,14 +59,17 @@ struct Bounded {
         return result;
     }
 
-    /// The kernel's powers come from a logarithm, whose error grows with it.
+    /// The kernel's powers come from a logarithm, whose error grows with it. Two curves then subtract a
+    /// constant that is at most twice their result.
     Bounded through(double (*curve)(double)) const {
         Bounded result;
         for (std::size_t c = 0; c < 3; ++c) {
             result.values[c] = curve(values[c]);
             const double size = std::abs(result.values[c]);
-            result.errors[c] = std::abs(curve(values[c] + errors[c]) - curve(values[c] - errors[c])) +
-                               (32 + 4 * std::log2(1 + size)) * kRoundoff * (size + 0x1p-8);
+            result.errors[c] =
+                std::abs(curve(values[c] + errors[c]) - curve(values[c] - errors[c])) +
+                (32 + 4 * std::log2(1 + size)) * kRoundoff * (size + std::min(2 * size, kRootOfBlack)) +
+                kSmallestFloat;
         }
         return result;
     }

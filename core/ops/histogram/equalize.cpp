@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
-#include "core/base/parallel.h"
 #include "core/ops/histogram/level_plan.h"
 #include "core/ops/operation_list.h"
 
@@ -37,12 +36,12 @@ const Parameter kClip{.key = "clip",
 
 using LevelTable = std::span<std::uint16_t>;
 
-/// Each level becomes `scale` times the count up to it, and at most `last`.
-void accumulate(Counts counts, float scale, long last, LevelTable table) {
+/// Each level becomes `scale` times the count up to it.
+void accumulate(Counts counts, float scale, LevelTable table) {
     std::uint32_t sum = 0;
     for (std::size_t i = 0; i < counts.size(); ++i) {
         sum += counts[i];
-        table[i] = static_cast<std::uint16_t>(std::min(std::lrint(static_cast<float>(sum) * scale), last));
+        table[i] = static_cast<std::uint16_t>(std::lrint(static_cast<float>(sum) * scale));
     }
 }
 
@@ -59,27 +58,22 @@ void equalizeWhole(Counts counts, LevelTable table) {
     }
     std::ranges::fill(table.first(next), 0);
     accumulate(counts.subspan(next), static_cast<float>(counts.size() - 1) / static_cast<float>(others),
-               static_cast<long>(counts.size() - 1), table.subspan(next));
+               table.subspan(next));
 }
 
-/// As OpenCV's CLAHE: what is clipped is shared by all levels, and its remainder by some at even steps.
-void equalizeTile(Counts given, double clip, LevelTable table) {
-    std::vector<std::uint32_t> counts(given.begin(), given.end());
+/// As in clahe.cl.
+void equalizeTile(Counts given, std::uint32_t most, float scale, LevelTable table) {
+    std::vector<std::uint32_t> counts(given.size());
     const auto levels = static_cast<std::uint32_t>(counts.size());
-    const std::uint32_t total = std::reduce(counts.begin(), counts.end());
-    if (clip > 0) {
-        const auto most = static_cast<std::uint32_t>(std::clamp(clip * total / levels, 1.0, 0x1p31));
-        std::ranges::transform(counts, counts.begin(),
-                               [=](std::uint32_t count) { return std::min(count, most); });
-        const std::uint32_t excess = total - std::reduce(counts.begin(), counts.end());
-        std::ranges::transform(counts, counts.begin(),
-                               [=](std::uint32_t count) { return count + excess / levels; });
-        for (std::size_t i = 0; i < excess % levels; ++i) {
-            ++counts[i * (levels / (excess % levels))];
-        }
+    std::ranges::transform(given, counts.begin(), [=](std::uint32_t count) { return std::min(count, most); });
+    const std::uint32_t excess =
+        std::reduce(given.begin(), given.end()) - std::reduce(counts.begin(), counts.end());
+    std::ranges::transform(counts, counts.begin(),
+                           [=](std::uint32_t count) { return count + excess / levels; });
+    for (std::size_t i = 0; i < excess % levels; ++i) {
+        ++counts[i * (levels / (excess % levels))];
     }
-    accumulate(counts, static_cast<float>(levels - 1) / static_cast<float>(std::max(total, 1U)), levels - 1,
-               table);
+    accumulate(counts, scale, table);
 }
 
 class Equalization final : public LevelComputation {
@@ -103,16 +97,24 @@ public:
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
         LevelPlan plan(*this, schedule, in, out);
         const std::size_t scales = plan.findScales();
-        const std::size_t counts = plan.count(Binning::Level, cells_, scales);
-        const std::size_t tables = plan.addBuffer(std::int64_t{2} * cells_.total() * levelCount());
-        plan.thenOnHost(
-            {{counts}, tables, [maker = tableMaker()](const HostInputs& from, std::span<std::byte> to) {
-                 maker(viewAs<std::uint32_t>(from[0]), viewAs<std::uint16_t>(to));
-                 return std::string();
-             }});
+        const std::size_t counts = plan.count(binning(), cells_, scales);
         if (isGlobal()) {
+            const std::size_t tables = plan.addBuffer(std::int64_t{2} * levelCount());
+            plan.thenOnHost({{counts},
+                             tables,
+                             [size = static_cast<std::size_t>(levelCount())](const HostInputs& from,
+                                                                             std::span<std::byte> to) {
+                                 const LevelTable all = viewAs<std::uint16_t>(to);
+                                 for (std::size_t at = 0; at < all.size(); at += size) {
+                                     equalizeWhole(viewAs<std::uint32_t>(from[0]).subspan(at, size),
+                                                   all.subspan(at, size));
+                                 }
+                                 return std::string();
+                             }});
             return plan.map(Mapping::Equalize, scales, tables);
         }
+        const std::size_t tables =
+            plan.makeClaheTables(counts, cells_.total(), mostInBin(), area(), levelsPerCount());
         std::vector<Between> rows(input().size.h);
         std::vector<Between> columns(input().size.w);
         std::ranges::generate(rows, [this, y = 0]() mutable { return rowBetween(y++); });
@@ -128,22 +130,14 @@ private:
 
     bool isGlobal() const { return cells_.total() == 1 && clip_ == 0; }
 
-    /// From any number of histograms to as many tables. A compiled plan keeps it, so it holds no `this`.
-    std::function<void(Counts, LevelTable)> tableMaker() const {
-        return [levels = static_cast<std::size_t>(levelCount()), isGlobal = isGlobal(), clip = clip_](
-                   Counts counts, LevelTable tables) {
-            // Starting a thread takes longer than a few small tables.
-            const std::size_t run = std::max<std::size_t>(levels, 1U << 17U);
-            parallelFor(
-                divideUp(std::ssize(counts), static_cast<std::int64_t>(run)), [&](std::int64_t index) {
-                    for (std::size_t at = index * run; at < std::min(counts.size(), (index + 1) * run);
-                         at += levels) {
-                        isGlobal ? equalizeWhole(counts.subspan(at, levels), tables.subspan(at, levels))
-                                 : equalizeTile(counts.subspan(at, levels), clip, tables.subspan(at, levels));
-                    }
-                });
-        };
+    /// All of CLAHE's tiles must count as many values.
+    Binning binning() const { return isGlobal() ? Binning::Level : Binning::AnyLevel; }
+    std::uint32_t area() const { return cells_.size.y * cells_.size.x; }
+    std::uint32_t mostInBin() const {
+        return clip_ > 0 ? static_cast<std::uint32_t>(std::clamp(clip_ * area() / levelCount(), 1.0, 0x1p31))
+                         : area();
     }
+    float levelsPerCount() const { return static_cast<float>(levelCount() - 1) / static_cast<float>(area()); }
 
     static Between between(std::int64_t place, int size, int count, int entries) {
         const float position = static_cast<float>(place) * (1.0F / static_cast<float>(size)) - 0.5F;
@@ -162,7 +156,13 @@ private:
         const auto plane = ofPlane(in, at, [&] {
             PlaneTables made{scaleOf(in, at), std::vector<std::uint16_t>(
                                                   static_cast<std::size_t>(cells_.total()) * levelCount())};
-            tableMaker()(countLevels(in, at, made.scale, cells_), made.levels);
+            const std::vector<std::uint32_t> counts = countLevels(in, at, made.scale, cells_, binning());
+            for (std::size_t first = 0; first < counts.size(); first += levelCount()) {
+                const Counts own = std::span(counts).subspan(first, levelCount());
+                const LevelTable table = std::span(made.levels).subspan(first, levelCount());
+                isGlobal() ? equalizeWhole(own, table)
+                           : equalizeTile(own, mostInBin(), levelsPerCount(), table);
+            }
             return made;
         });
         const auto entry = [&, level = levelOf(in(at), plane->scale)](int table) {

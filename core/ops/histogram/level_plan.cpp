@@ -89,6 +89,19 @@ std::size_t LevelPlan::count(Binning binning, const Cells& cells, std::size_t se
     return counts;
 }
 
+std::size_t LevelPlan::makeClaheTables(std::size_t counts, int cells, std::uint32_t most, std::uint32_t area,
+                                       float scale) {
+    const std::size_t tables = addBuffer(std::int64_t{2} * cells * step_->levelCount());
+    plan_.launches.push_back(
+        {source().include("histogram/clahe.cl").text(),
+         "clahe_tables",
+         {KernelArgument::scratch(counts), KernelArgument::scratch(tables), KernelArgument::value(most),
+          KernelArgument::value(area), KernelArgument::value(scale)},
+         {schedule_->group[0], cells * planes(), 1},
+         schedule_->group});
+    return tables;
+}
+
 DevicePlan LevelPlan::map(Mapping mapping, std::size_t scales, std::size_t found, bool inverts,
                           const std::vector<Between>& rows, const std::vector<Between>& columns) {
     const int segment = schedule_->group[0] * schedule_->item[0];

@@ -5,8 +5,6 @@
 
 namespace tl {
 
-/// As in count.cl.
-enum class Binning { Level, HighKey, LowKey };
 /// As in map.cl.
 enum class Mapping { Equalize, Clahe, Threshold, Stretch };
 
@@ -45,6 +43,9 @@ public:
     std::size_t findScales();
     /// `settings` has the scales, or two words for each cell, of which the first is its high key.
     std::size_t count(Binning binning, const Cells& cells, std::size_t settings);
+    /// Its arguments are those of clahe.cl.
+    std::size_t makeClaheTables(std::size_t counts, int cells, std::uint32_t most, std::uint32_t area,
+                                float scale);
     /// After the last launch so far.
     void thenOnHost(HostStep step) { plan_.launches.back().then = std::move(step); }
 

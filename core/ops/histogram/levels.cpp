@@ -89,14 +89,16 @@ double LevelComputation::valueAtLevel(float level) const {
 }
 
 std::vector<std::uint32_t> LevelComputation::countLevels(const TileReader& in, const Dims& plane,
-                                                         const LevelScale& scale, const Cells& cells) const {
+                                                         const LevelScale& scale, const Cells& cells,
+                                                         Binning binning) const {
     std::vector<std::uint32_t> counts(static_cast<std::size_t>(cells.total()) * levelCount());
     for (int y = 0; y < cells.size.y * cells.count.y; ++y) {
         for (int x = 0; x < cells.size.x * cells.count.x; ++x) {
             const double value = in({plane.n, plane.c, borderIndex(Border::Reflect101, y, input().size.h),
                                      borderIndex(Border::Reflect101, x, input().size.w)});
             const std::size_t cell = y / cells.size.y * cells.count.x + x / cells.size.x;
-            counts[cell * levelCount() + levelOf(value, scale)] += std::isnan(value) ? 0 : 1;
+            counts[cell * levelCount() + levelOf(value, scale)] +=
+                std::isnan(value) && binning == Binning::Level ? 0 : 1;
         }
     }
     return counts;

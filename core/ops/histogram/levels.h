@@ -33,6 +33,9 @@ struct Cells {
     int total() const { return count.y * count.x; }
 };
 
+/// As in count.cl. `AnyLevel` counts NaN too, as black.
+enum class Binning { Level, AnyLevel, HighKey, LowKey };
+
 using Counts = std::span<const std::uint32_t>;
 
 class LevelComputation : public Computation {
@@ -66,7 +69,7 @@ protected:
     double valueAtLevel(float level) const;
     /// The histograms of the cells, one after the other.
     std::vector<std::uint32_t> countLevels(const TileReader& in, const Dims& plane, const LevelScale& scale,
-                                           const Cells& cells) const;
+                                           const Cells& cells, Binning binning = Binning::Level) const;
     /// What the scratch buffers for that many cells take.
     std::int64_t bytesFor(const Region& in, int cells) const;
 };

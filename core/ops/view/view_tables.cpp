@@ -36,20 +36,41 @@ struct Ruler {
     }
 };
 
+/// Numbers the cells that the spans meet from 0, and returns the number that each had in the mosaic.
+std::vector<std::int32_t> renumberCells(std::vector<ViewTables::Span>& spans) {
+    std::vector<std::int32_t> met;
+    for (ViewTables::Span& span : spans) {
+        if (span.cell >= 0) {
+            if (met.empty() || met.back() != span.cell) {
+                met.push_back(span.cell);
+            }
+            span.cell = static_cast<std::int32_t>(met.size() - 1);
+        }
+    }
+    return met;
+}
+
 }  // namespace
 
-ViewTables::ViewTables(const View& view) : cellsAcross(static_cast<std::int32_t>(view.mosaic.columns())) {
+ViewTables::ViewTables(const View& view) {
     const Mosaic& mosaic = view.mosaic;
     const Viewport& port = view.viewport;
     rows = Ruler{mosaic.rows(), mosaic.desc().size.h, mosaic.gap()}.spans(port.height, port.top, port.zoom);
     columns =
         Ruler{mosaic.columns(), mosaic.desc().size.w, mosaic.gap()}.spans(port.width, port.left, port.zoom);
-    for (std::int64_t i = 0; i < mosaic.rows() * cellsAcross; ++i) {
-        const std::optional<Mosaic::Cell> cell = mosaic.cell(i % cellsAcross, i / cellsAcross);
-        cells.push_back(
-            cell ? Cell{static_cast<std::int32_t>(cell->image), static_cast<std::int32_t>(cell->firstChannel)}
-                 : Cell{});
+    // A mosaic may have millions of cells, so the table holds only those that a pixel shows.
+    const std::vector<std::int32_t> columnsMet = renumberCells(columns);
+    cellsAcross = static_cast<std::int32_t>(columnsMet.size());
+    for (const std::int32_t row : renumberCells(rows)) {
+        for (const std::int32_t column : columnsMet) {
+            const std::optional<Mosaic::Cell> cell = mosaic.cell(column, row);
+            cells.push_back(cell ? Cell{static_cast<std::int32_t>(cell->image),
+                                        static_cast<std::int32_t>(cell->firstChannel)}
+                                 : Cell{});
+        }
     }
+    // A kernel's argument cannot be empty.
+    cells.resize(std::max<std::size_t>(cells.size(), 1));
     for (const Interval& range : view.ranges) {
         const bool isOpacity = mosaic.showsAlpha() && std::ssize(ranges) == mosaic.desc().size.c - 1;
         const double gain = isOpacity ? 1 : std::exp2(view.exposure);

@@ -36,7 +36,7 @@ struct ViewTables {
     std::vector<Span> rows;
     std::vector<Span> columns;
     std::vector<Cell> cells;
-    std::int32_t cellsAcross;
+    std::int32_t cellsAcross = 0;
     std::vector<Range> ranges;
     std::vector<Color> palette;
 };
