@@ -61,7 +61,6 @@ void discard(QWidget& widget) {
         edit->setModified(false);
     }
     widget.hide();
-    widget.setParent(nullptr);
     widget.deleteLater();
 }
 
@@ -141,7 +140,10 @@ void Card::takeFile(const std::filesystem::path& path) {
 }
 
 void Card::retire() {
-    discard(*this);
+    if (editor_ != nullptr) {
+        discard(*std::exchange(editor_, nullptr));
+    }
+    hide();
 }
 
 void Card::refreshEditor() {

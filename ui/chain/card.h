@@ -33,7 +33,7 @@ public:
 
     Card(Document& document, const Evaluation& side, const ComparisonRunner& comparisons, int node);
     void refresh();
-    /// Deletes it once the event that removed its step has been handled.
+    /// Hides it for good, since its step is gone.
     void retire();
 
 protected:

@@ -17,6 +17,8 @@ namespace tl::ui {
 namespace {
 
 constexpr int kSpacing = 7;
+/// A long chain gets and loses its cards a few at a time, so that the window keeps answering.
+constexpr std::size_t kCardsAtOnce = 12;
 
 }  // namespace
 
@@ -75,6 +77,8 @@ ChainPanel::ChainPanel(Document& document, const Evaluation& side, const Compari
     });
     moreCards_.setInterval(5);
     moreCards_.callOnTimeout(this, &ChainPanel::refresh);
+    fewerCards_.setInterval(5);
+    fewerCards_.callOnTimeout(this, &ChainPanel::deleteSomeCards);
     refresh();
 }
 
@@ -87,12 +91,11 @@ void ChainPanel::setStepActions(const QList<QAction*>& stepActions) {
 
 void ChainPanel::refresh() {
     while (std::ssize(cards_) > document_->lastNode() + 1) {
-        Card* card = cards_.back();
+        column_->removeWidget(retired_.emplace_back(cards_.back()));
         cards_.pop_back();
-        card->retire();
+        retired_.back()->retire();
+        fewerCards_.start();
     }
-    // A long chain gets its cards a few at a time, so that the window keeps answering.
-    constexpr std::size_t kCardsAtOnce = 12;
     const std::size_t wanted = std::min<std::size_t>(document_->lastNode() + 1, cards_.size() + kCardsAtOnce);
     while (cards_.size() < wanted) {
         const int node = static_cast<int>(cards_.size());
@@ -112,6 +115,16 @@ void ChainPanel::refresh() {
     if (const QMargins margins(10 + lines_->marginWidth(), 2, 10, 10);
         margins != column_->contentsMargins()) {
         column_->setContentsMargins(margins);
+    }
+}
+
+void ChainPanel::deleteSomeCards() {
+    for (std::size_t i = 0; i < kCardsAtOnce && !retired_.empty(); ++i) {
+        retired_.back()->deleteLater();
+        retired_.pop_back();
+    }
+    if (retired_.empty()) {
+        fewerCards_.stop();
     }
 }
 

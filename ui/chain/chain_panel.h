@@ -28,6 +28,7 @@ protected:
 
 private:
     void refresh();
+    void deleteSomeCards();
     Card* makeCard(int node);
     void revealSelection();
     /// The node that a card let go at this height would come before.
@@ -41,6 +42,8 @@ private:
     QList<QAction*> stepActions_;
     std::vector<Card*> cards_;
     QTimer moreCards_;
+    std::vector<Card*> retired_;
+    QTimer fewerCards_;
     WiringLines* lines_;
     QVBoxLayout* column_;
     QLabel* hint_;

@@ -15,6 +15,14 @@ Evaluation::Evaluation(Document& document, const Evaluation* leader) : document_
         connect(leader, &Evaluation::frameChanged, this, &Evaluation::submit);
     }
     connect(&document, &Document::snapshotChanged, this, &Evaluation::submit);
+    rest_.setSingleShot(true);
+    rest_.setInterval(250);
+    rest_.callOnTimeout(this, [this] {
+        if (worker_) {
+            worker_->dropSupersededRun();
+        }
+    });
+    connect(&document, &Document::snapshotChanged, &rest_, qOverload<>(&QTimer::start));
     connect(&document, &Document::viewChanged, this, &Evaluation::submit);
     connect(&document, &Document::viewRequestChanged, this, &Evaluation::submit);
     connect(&document, &Document::selectionChanged, this, &Evaluation::submit);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QObject>
+#include <QTimer>
 
 #include "ui/document/background.h"
 #include "ui/evaluation/inspection_results.h"
@@ -100,6 +101,8 @@ private:
     /// Tells this worker's inspections from those of one that is being retired.
     int workerGeneration_ = 0;
     std::uint64_t ticket_ = 0;
+    /// Fires when the edits have rested.
+    QTimer rest_;
     InspectionResults inspected_;
 };
 

@@ -7,7 +7,7 @@
 namespace tl::ui {
 namespace {
 
-/// A kernel cannot be interrupted, so the later steps start only once a drag has rested this long.
+/// A short kernel cannot be interrupted, so the later steps start only once a drag has rested this long.
 constexpr std::chrono::milliseconds kDragRest{120};
 
 }  // namespace
@@ -26,6 +26,13 @@ void Worker::submit(const EvaluationRequest& request) {
         cancel_.request_stop();
     }
     wake_.notify_all();
+}
+
+void Worker::dropSupersededRun() {
+    const std::scoped_lock lock(mutex_);
+    if (running_ != request_.snapshot) {
+        cancel_.request_stop();
+    }
 }
 
 void Worker::add(DeviceTask task) {

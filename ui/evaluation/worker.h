@@ -21,6 +21,8 @@ public:
     Worker(const DeviceInfo& device, ResultSource source, Publish publish);
 
     void submit(const EvaluationRequest& request);
+    /// Stops a run that a newer request has superseded, even if its picture is still to come.
+    void dropSupersededRun();
     void add(DeviceTask task);
 
 private:

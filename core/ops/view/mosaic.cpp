@@ -17,8 +17,13 @@ std::int64_t bestColumns(std::int64_t count, double aspect) {
                                      static_cast<double>(divideUp(count, columns)));
         return count % columns == 0 ? size : size * kHolePenalty;
     };
-    std::int64_t best = 1;
-    for (std::int64_t columns = 2; columns <= count; ++columns) {
+    // No count of columns beyond the penalty's reach of the ideal one can win.
+    const double ideal = std::sqrt(static_cast<double>(count) * kScreenAspect / aspect);
+    const auto within = [=](double columns) {
+        return std::clamp<std::int64_t>(std::llround(columns), 1, count);
+    };
+    std::int64_t best = within(std::min(ideal, static_cast<double>(count)) / 2 - 1);
+    for (std::int64_t columns = best + 1, last = within(2 * ideal + 1); columns <= last; ++columns) {
         best = extent(columns) < extent(best) ? columns : best;
     }
     return best;

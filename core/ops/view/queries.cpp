@@ -25,7 +25,26 @@ DType exactType(DType type) {
 }
 
 /// A launch over columns, rows and channels that starts with the arguments both kernels take.
-Launch reductionLaunch(const TensorDesc& desc, const Region& region, const DeviceTraits& device) {
+/// The same pixels in longer rows, where the channels lie innermost. Statistics do not depend on the order.
+TensorDesc inLongRows(const TensorDesc& desc) {
+    constexpr std::int64_t kShortRow = 32;
+    constexpr std::int64_t kLongRow = 4096;
+    if (desc.size.w >= kShortRow || (desc.size.c > 1 && desc.strides().c > 1)) {
+        return desc;
+    }
+    const std::int64_t pixels = desc.elementCount() / desc.size.c;
+    std::int64_t width = kLongRow;
+    while (pixels % width != 0) {
+        --width;
+    }
+    return {desc.dtype, Layout::parse("hwc"), {1, desc.size.c, pixels / width, width}};
+}
+
+Launch reductionLaunch(TensorDesc desc, Region region, const DeviceTraits& device) {
+    if (region == desc.whole()) {
+        desc = inLongRows(desc);
+        region = desc.whole();
+    }
     constexpr std::int64_t kGpuItems = 65536;
     constexpr std::int64_t kCpuItems = 2048;
     const int group = device.isCpu ? 1 : std::min(64, device.maxGroupSize);
