@@ -1,11 +1,11 @@
 # Each folder uses only those before it.
-foreach(folder base tensor io ops pipeline devices engine compare explain measure)
+foreach(folder base tensor io ops interchange pipeline devices engine compare explain measure)
     add_subdirectory(${folder})
     use_common_headers(tl_${folder})
 endforeach()
 
 # These only arrange the work, and would take far longer to optimise fully than that could ever save.
-foreach(folder base pipeline devices engine explain measure)
+foreach(folder base interchange pipeline devices engine explain measure)
     target_compile_options(tl_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

@@ -1,7 +1,7 @@
 # The program finds its helpers at ../lib/tensorloupe, so these places are fixed below any prefix.
 install(TARGETS tensorloupe DESTINATION bin)
-install(TARGETS tensorloupe_images tensorloupe_images_oiio tensorloupe_images_extra tensorloupe_kernel_host
-    DESTINATION lib/tensorloupe)
+install(TARGETS tensorloupe_images tensorloupe_images_oiio tensorloupe_images_extra tensorloupe_onnx
+    tensorloupe_kernel_host DESTINATION lib/tensorloupe)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/examples DESTINATION share/tensorloupe)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/tensorloupe)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/tensorloupe)

@@ -10,13 +10,13 @@ program_packages=(
     ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
     libpng-dev libjpeg-dev libtiff-dev libwebp-dev libgif-dev libnetpbm-dev liblcms2-dev libexif-dev
     libopenimageio-dev libcfitsio-dev libdcmtk-dev libopenjp2-7-dev libheif-dev libavif-dev libjxl-dev
-    zlib1g-dev libzip-dev libxxhash-dev
+    zlib1g-dev libzip-dev libxxhash-dev libonnx-dev libprotobuf-dev
     libopencv-core-dev libopencv-imgproc-dev nlohmann-json3-dev libcli11-dev libfmt-dev
 )
 test_packages=(
     libgtest-dev libgmock-dev librapidcheck-dev oclgrind mesa-opencl-icd locales parallel desktop-file-utils shared-mime-info groff-base
     python3-numpy python3-pil python3-tifffile python3-scipy python3-skimage
-    python3-astropy python3-pydicom python3-pandas libgs-common
+    python3-astropy python3-pydicom python3-pandas python3-onnx libonnx-testdata libgs-common
     dcmtk libopenjp2-tools libheif-examples libavif-bin libjxl-tools
 )
 

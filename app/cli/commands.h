@@ -11,6 +11,7 @@ ExitCode windowCommand(const Options& options);
 ExitCode devicesCommand(const Options& options);
 ExitCode opsCommand(const Options& options);
 ExitCode infoCommand(const Options& options);
+ExitCode modelInfoCommand(const Options& options);
 ExitCode runCommand(const Options& options);
 ExitCode compareCommand(const Options& options);
 ExitCode explainCommand(const Options& options);

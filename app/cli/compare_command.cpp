@@ -50,6 +50,35 @@ Json stepJson(const Comparison& comparison, const ChainStep& step) {
     return json;
 }
 
+Json layersJson(const Comparison& comparison) {
+    Json json{{"first_divergent_layer", nullptr},
+              {"first_overflowing_layer", nullptr},
+              {"lossiest_layers", Json::array()},
+              {"layers", Json::array()}};
+    if (const std::optional<std::string> first = comparison.firstDivergentLayer()) {
+        json["first_divergent_layer"] = *first;
+    }
+    for (const LayerComparison& model : comparison.models) {
+        if (const LayerVerdict* first = model.firstOverflowing();
+            first != nullptr && json["first_overflowing_layer"].is_null()) {
+            json["first_overflowing_layer"] = model.addressOf(*first);
+        }
+        for (const LayerVerdict* each : model.lossiest()) {
+            json["lossiest_layers"].push_back(model.addressOf(*each));
+        }
+        for (const LayerVerdict& each : model.layers) {
+            json["layers"].push_back({{"name", model.addressOf(each)},
+                                      {"op", model.model->layers[each.layer].op},
+                                      {"verdict", nameOf(each.own.verdict())},
+                                      {"max_abs", valueToJson(each.chained.maxAbs)},
+                                      {"own_max_abs", valueToJson(each.own.maxAbs)},
+                                      {"loss", valueToJson(each.loss)},
+                                      {"a_ms", each.ms}});
+        }
+    }
+    return json;
+}
+
 Json comparisonJson(const Comparison& comparison) {
     const auto& [found, psnr, ssim] = comparison.result;
     const std::optional<int> first = comparison.firstDivergentStep();
@@ -58,7 +87,7 @@ Json comparisonJson(const Comparison& comparison) {
         steps.push_back(stepJson(comparison, step));
     }
     const Dims& at = found.worst;
-    return {
+    Json json{
         {"match", comparison.matches()},
         {"verdict", comparison.verdictWords()},
         {"first_divergent_step", first ? Json(*first) : Json()},
@@ -75,16 +104,23 @@ Json comparisonJson(const Comparison& comparison) {
         {"tolerance", toleranceJson(comparison.tolerance)},
         {"notes", jsonOf(comparison.notes)},
         {"steps", steps}};
+    json.update(layersJson(comparison));
+    return json;
 }
 
 Comparison compare(const Options& options) {
     const DeviceList devices = DeviceList::discover();
-    const DeviceInfo* other = isSample(options.against) ? nullptr : devices.deviceOrFile(options.against);
+    Pipeline pipeline = options.pipelineForInput();
+    const bool hasModel = std::ranges::any_of(pipeline.steps, &Step::isModel);
+    const bool isPrecision = hasModel && (options.against == "f32" || options.against == "f16");
+    const DeviceInfo* other =
+        isSample(options.against) || isPrecision ? nullptr : devices.deviceOrFile(options.against);
     const FileRef file = FileRef::parse(options.against);
     const ToleranceOverride chosen{options.absoluteTolerance, options.relativeTolerance};
-    Pipeline pipeline = options.pipelineForInput();
     std::optional<Record> b;
-    if (other == nullptr && file.entry.empty() && options.againstRaw.empty() && isRecord(file.path)) {
+    const bool isWholeFile =
+        other == nullptr && !isPrecision && file.entry.empty() && options.againstRaw.empty();
+    if (isWholeFile && isRecord(file.path)) {
         b = loadRecord(file.path);
         if (!options.hasChain()) {
             options.checkConsent(b->pipeline, options.against);
@@ -99,18 +135,32 @@ Comparison compare(const Options& options) {
                                          comparesFiles ? LoadPurpose::Comparing : LoadPurpose::Computing);
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
     const Record a = recordRun(engine, KeyedTensor(input.tensor), pipeline);
+    std::optional<Comparison> comparison;
     if (other != nullptr) {
         Engine otherEngine(openDevice(options.limited(*other)));
         b = recordRun(otherEngine, a.input, pipeline);
+        comparison = compareSteps(engine, a, *b, layersOn(otherEngine, *b), chosen);
+    } else if (isPrecision) {
+        b = recordRun(engine, a.input, withPrecision(pipeline, parseDType(options.against)));
+        comparison = compareSteps(engine, a, *b, layersOn(engine, *b), chosen);
+        comparison->nameOfB += ", with its models in " + options.against;
+    } else if (b) {
+        comparison = compareSteps(engine, a, *b, layersIn(file.path, *b), chosen);
+    } else if (hasModel && isWholeFile) {
+        comparison = compareWithDump(engine, a, options.against, LayerDump::open(file.path), chosen);
+        if (!comparison && std::filesystem::is_directory(file.path)) {
+            throw UserError(options.against +
+                            ": it holds no npy or pb file that is named like a layer of the model");
+        }
     }
-    const auto withFile = [&](const LoadedTensor& loaded) {
-        return compareResult(
-            a, options.against, loaded,
-            {chosen, options.orderOf(loaded), comparesFiles ? input.storedForm : std::nullopt});
-    };
-    Comparison comparison = b ? compareSteps(engine, a, *b, chosen) : withFile(options.loadAgainst());
-    comparison.notes.insert(comparison.notes.begin(), input.notes.begin(), input.notes.end());
-    return comparison;
+    if (!comparison) {
+        const LoadedTensor loaded = options.loadAgainst();
+        comparison =
+            compareResult(a, options.against, loaded,
+                          {chosen, options.orderOf(loaded), comparesFiles ? input.storedForm : std::nullopt});
+    }
+    comparison->notes.insert(comparison->notes.begin(), input.notes.begin(), input.notes.end());
+    return *comparison;
 }
 
 Json columnJson(const std::vector<DeviceColumn>& columns, std::size_t index) {
@@ -188,6 +238,10 @@ ExitCode compareCommand(const Options& options) {
         fmt::print("A: {}\nB: {}\n\n", comparison.a.device.name, comparison.nameOfB);
         if (!comparison.a.steps.empty()) {
             printTable(stepTable(comparison));
+            fmt::print("\n");
+        }
+        for (const LayerComparison& model : comparison.models) {
+            printTable(layerTable(model));
             fmt::print("\n");
         }
         printTable(resultTable(comparison));

@@ -5,6 +5,7 @@
 #include "app/cli/console.h"
 #include "core/base/errors.h"
 #include "core/io/input/input.h"
+#include "core/io/onnx/model_file.h"
 #include "core/pipeline/pipeline.h"
 #include "core/pipeline/value_json.h"
 #include "core/tensor/element.h"
@@ -63,6 +64,9 @@ void printTensor(const LoadedTensor& loaded, const Summary& summary) {
 ExitCode infoCommand(const Options& options) {
     const FileRef file = FileRef::parse(options.operands.front());
     const InputOptions input = options.pipeline().input;
+    if (isModelFile(file.path) && !input.raw) {
+        return modelInfoCommand(options);
+    }
     const bool hasHeader = !isSample(file.text()) && !input.raw;
     const std::vector<FileEntry> entries =
         hasHeader && file.entry.empty() ? listEntries(file.path) : std::vector<FileEntry>();

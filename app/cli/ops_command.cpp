@@ -28,6 +28,8 @@ std::string formOf(const Parameter& parameter) {
     case ParameterKind::Axes: return "letters or numbers of axes";
     case ParameterKind::Lengths: return "a list of whole numbers";
     case ParameterKind::TensorFile:
+    case ParameterKind::ModelFile:
+    case ParameterKind::TextFile:
     case ParameterKind::SourceFile: return "a file";
     case ParameterKind::Matrix:
     case ParameterKind::ArrayFile:

@@ -11,7 +11,6 @@
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
 #include "core/pipeline/sweep.h"
-#include "core/pipeline/wiring.h"
 
 namespace tl {
 namespace {
@@ -70,6 +69,10 @@ void printTimes(const RunTimes& times, const Pipeline& pipeline) {
 }
 
 std::string takenText(const BatchOutcome& outcome) {
+    constexpr std::size_t kMostNamed = 8;
+    if (outcome.taken.size() > kMostNamed) {
+        return fmt::format("{} tensors", outcome.taken.size());
+    }
     std::vector<std::string> parts;
     parts.reserve(outcome.taken.size());
     for (const auto& [name, desc] : outcome.taken) {
@@ -115,7 +118,7 @@ void writeRecord(Engine& engine, const Options& options, const Pipeline& pipelin
         sayNotes(input.notes);
         sayNotes(record.notes());
     }
-    saveRecord(record, options.record);
+    saveRecord(record, options.record, layersOn(engine, record, stop));
     say("wrote the record " + options.record);
 }
 
@@ -133,9 +136,7 @@ BatchRequest requestOf(const Options& options) {
         throw UserError("--take writes values under their names, so it needs -o and excludes --as-shown");
     }
     for (const std::string& name : options.take) {
-        if (std::ranges::count(request.options.take, name, &TakenResult::name) == 0) {
-            request.options.take.push_back({name, findNode(request.pipeline.steps, name)});
-        }
+        request.options.take.push_back(TakeRequest::parse(name, request.pipeline.steps));
     }
     for (const std::string& operand : options.operands) {
         request.inputs.push_back(FileRef::parse(operand));

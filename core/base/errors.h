@@ -3,6 +3,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace tl {
 
@@ -11,18 +12,18 @@ enum class ErrorKind { Other, NeedsRawOptions, NeedsEntry };
 
 /// A change to the chain that mends a step's fault. The window offers it as a button, and commands print it.
 struct Remedy {
-    enum class Kind { InsertStep, SetValue };
+    enum class Kind { InsertSteps, SetValue };
 
-    Kind kind = Kind::InsertStep;
-    /// As `--step` takes it, or one "key=value".
-    std::string text;
-    /// The input of the step that a new step goes into.
+    Kind kind = Kind::InsertSteps;
+    /// Each as `--step` takes it, or one "key=value".
+    std::vector<std::string> texts;
+    /// The input of the step that new steps go into.
     std::size_t input = 0;
 
     static Remedy inserting(std::string step, std::size_t input = 0) {
-        return {Kind::InsertStep, std::move(step), input};
+        return {Kind::InsertSteps, {std::move(step)}, input};
     }
-    static Remedy setting(std::string value) { return {Kind::SetValue, std::move(value)}; }
+    static Remedy setting(std::string value) { return {Kind::SetValue, {std::move(value)}}; }
 };
 
 /// A bad file, parameter or request. The message names the cause and, where it can, the remedy.

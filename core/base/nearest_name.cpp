@@ -43,6 +43,10 @@ std::string unknownName(std::string_view what, std::string_view name,
     if (!isNumber && distance(nearest) <= typed.size() / 2) {
         return fmt::format("{}; did you mean '{}'?", start, nearest);
     }
+    constexpr std::size_t kMostListed = 64;
+    if (known.size() > kMostListed) {
+        return fmt::format("{}; the nearest of {} is '{}'", start, known.size(), nearest);
+    }
     return fmt::format("{}; use one of: {}", start, fmt::join(known, ", "));
 }
 

@@ -7,6 +7,7 @@
 #include "core/base/errors.h"
 #include "core/compare/similarity.h"
 #include "core/ops/computation_kinds.h"
+#include "core/pipeline/taken_results.h"
 
 namespace tl {
 
@@ -16,11 +17,28 @@ ErrorMetrics ErrorMetrics::of(const Operand& a, const Operand& b, const Toleranc
     return {found, found.psnr(range), structuralSimilarity(a.tensor, b.tensor, range)};
 }
 
+int sidesWithErrors(DeviceType a, DeviceType b) {
+    return a == DeviceType::Reference || b == DeviceType::Reference ? 1 : 2;
+}
+
 Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step,
                            const std::vector<Tensor>& inputs, const Tensor& output,
                            const ToleranceOverride& chosen) {
     if (step.state != StepState::Ready) {
         return {chosen.absolute.value_or(0), chosen.relative.value_or(0)};
+    }
+    // A model before it may have had another precision on B.
+    if (step.expansion || !std::ranges::equal(
+                              inputs, step.computation->inputs(), {},
+                              [](const Tensor& input) { return input.desc().dtype; }, &TensorDesc::dtype)) {
+        const Tensor coarser =
+            convertedTo(output, step.expansion ? step.computation->output().dtype : DType::F16);
+        return isFloat(output.desc().dtype)
+                   ? fileTolerance(
+                         coarser, output,
+                         step.expansion ? std::optional(Derivation{step.computation, inputs}) : std::nullopt,
+                         chosen)
+                   : Tolerance{chosen.absolute.value_or(1), chosen.relative.value_or(0)};
     }
     if (is<UsersKernel>(*step.computation)) {
         // Nothing is known about the arithmetic of the user's own kernel.
@@ -28,8 +46,7 @@ Tolerance toleranceBetween(DeviceType a, DeviceType b, const ChainStep& step,
                    ? fileTolerance(output, output, {}, chosen)
                    : Tolerance{chosen.absolute.value_or(1), chosen.relative.value_or(0)};
     }
-    return stepTolerance(step.computation, inputs,
-                         a == DeviceType::Reference || b == DeviceType::Reference ? 1 : 2, chosen);
+    return stepTolerance(step.computation, inputs, sidesWithErrors(a, b), chosen);
 }
 
 StepVerdict judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const Tensor& b,
@@ -39,32 +56,51 @@ StepVerdict judgeStep(const Tensor& a, const std::optional<Tensor>& alone, const
 }
 
 Tensor runAlone(Engine& engine, const ChainStep& step, const std::vector<Tensor>& inputs) {
-    return step.state == StepState::Ready ? engine.runAlone(step, inputs).output : inputs.front();
+    if (step.state != StepState::Ready) {
+        return inputs.front();
+    }
+    std::vector<Tensor> suited;
+    std::ranges::transform(
+        inputs, step.computation->inputs(), std::back_inserter(suited),
+        [](const Tensor& input, const TensorDesc& desc) { return convertedTo(input, desc.dtype); });
+    return engine.runAlone(step, suited).output;
 }
 
 std::optional<int> Comparison::firstDivergentStep() const {
+    if (const auto model = std::ranges::find_if(models, &LayerComparison::firstDivergent);
+        !b && model != models.end()) {
+        return model->step;
+    }
     const auto found = std::ranges::find(steps, Verdict::Different,
                                          [](const StepVerdict& step) { return step.own.verdict(); });
     return found != steps.end() ? std::optional(static_cast<int>(found - steps.begin()) + 1) : std::nullopt;
 }
 
+std::optional<std::string> Comparison::firstDivergentLayer() const {
+    const auto found = std::ranges::find_if(models, &LayerComparison::firstDivergent);
+    return found != models.end() ? std::optional(found->addressOf(*found->firstDivergent())) : std::nullopt;
+}
+
 bool Comparison::matches() const {
-    return b ? !firstDivergentStep() : form.verdictOn(result.difference) != Verdict::Different;
+    return b || !models.empty() ? !firstDivergentStep()
+                                : form.verdictOn(result.difference) != Verdict::Different;
 }
 
 std::string_view Comparison::verdictWords() const {
-    if (!b) {
+    if (!b && models.empty()) {
         return form.wordsFor(result.difference);
     }
     const bool isIdentical =
-        std::ranges::all_of(steps, [](const StepVerdict& step) { return step.chained.mismatches == 0; });
+        std::ranges::all_of(steps, [](const StepVerdict& step) { return step.chained.mismatches == 0; }) &&
+        std::ranges::all_of(models, [](const LayerComparison& model) { return model.own().mismatches == 0; });
     if (!matches()) {
         return nameOf(Verdict::Different);
     }
     return nameOf(isIdentical ? Verdict::Identical : Verdict::WithinTolerance);
 }
 
-Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const ToleranceOverride& chosen) {
+Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const LayerSources& layersOfB,
+                        const ToleranceOverride& chosen, const std::stop_token& stop) {
     if (a.input.valuesKey != b.input.valuesKey) {
         throw UserError(fmt::format(
             "the record was made from another input ({}); to use that one, give the record as the input too",
@@ -80,6 +116,16 @@ Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const 
     for (const ChainStep& step : a.chain.steps) {
         const std::vector<Tensor> inputs = b.inputsOf(step);
         tolerance = toleranceBetween(a.device.type, b.device.type, step, inputs, b.at(step.number), chosen);
+        if (step.expansion) {
+            const LayerComparison& model = comparison.models.emplace_back(
+                compareLayers(engine,
+                              {&step, prefixOf(a.pipeline.steps, step.number), a.inputsOf(step), inputs,
+                               layersOfB(step.number), sidesWithErrors(a.device.type, b.device.type), chosen},
+                              stop));
+            comparison.steps.push_back(
+                {difference(a.at(step.number), b.at(step.number)), model.own(), {0, 0, true}});
+            continue;
+        }
         const bool inherits = std::ranges::any_of(step.inputs, [&](int node) {
             return node > 0 && comparison.steps[node - 1].chained.mismatches > 0;
         });
@@ -94,6 +140,57 @@ Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const 
         if (const std::string& fallback = b.steps[step.number - 1].fallback; !fallback.empty()) {
             comparison.notes.push_back(step.note(NoteKind::Fallback, "on B, " + fallback));
         }
+    }
+    return comparison;
+}
+
+std::optional<Comparison> compareWithDump(Engine& engine, const Record& a, const std::string& dumpName,
+                                          const LayerDump& dump, const ToleranceOverride& chosen,
+                                          const std::stop_token& stop) {
+    std::vector<LayerComparison> models;
+    std::size_t matched = 0;
+    for (const ChainStep& step : a.chain.steps) {
+        const std::string prefix = prefixOf(a.pipeline.steps, step.number);
+        if (step.expansion && !dump.filesOf(*step.expansion, prefix).empty()) {
+            models.push_back(compareLayers(
+                engine,
+                {&step, prefix, a.inputsOf(step), {}, dump.sourceFor(step.expansion, prefix), 0, chosen},
+                stop));
+            matched += models.back().layers.size();
+        }
+    }
+    if (models.empty()) {
+        return std::nullopt;
+    }
+    // The two results are the model's output, or else the last layer that the dump has.
+    const LayerComparison& last = models.back();
+    const bool hasOutput = std::ranges::count(last.layers, last.model->output, &LayerVerdict::layer) > 0;
+    const std::size_t shown = hasOutput ? last.model->output : last.layers.back().layer;
+    const Tensor ours = hasOutput
+                            ? a.at(last.step)
+                            : engine.run(a.input.tensor, a.chain, {.take = {{last.step, shown}}}).output;
+    const Tensor theirs = dump.sourceFor(last.model, last.prefix)(shown).value();
+    const Tolerance tolerance = fileTolerance(
+        ours, theirs, {},
+        {chosen.absolute,
+         chosen.relative.value_or(relativeToleranceOf(ours, theirs, last.model->depthOf(shown)))});
+    Comparison comparison{a,
+                          std::nullopt,
+                          dumpName,
+                          ours,
+                          theirs,
+                          {},
+                          ErrorMetrics::of(ours, theirs, tolerance),
+                          tolerance.summary(),
+                          {},
+                          a.notes(),
+                          models};
+    if (matched < dump.size()) {
+        comparison.notes.push_back(
+            {NoteKind::Input,
+             fmt::format(
+                 "{} of B's {} tensors are constants, or have no layer of their name, and were not compared",
+                 dump.size() - matched, dump.size())});
     }
     return comparison;
 }
@@ -151,15 +248,21 @@ Comparison compareResult(const Record& a, const std::string& fileName, const Loa
 
 std::string conclusionOf(const Comparison& comparison) {
     const Difference& result = comparison.result.difference;
-    if (const std::optional<int> first = comparison.firstDivergentStep()) {
-        return fmt::format("Different: {} is the first to diverge.",
-                           comparison.a.chain.steps[*first - 1].label());
+    std::string findings;
+    for (const LayerComparison& model : comparison.models) {
+        std::ranges::for_each(model.findings(),
+                              [&](const std::string& sentence) { findings += " " + sentence; });
     }
-    if (comparison.matches() && !comparison.steps.empty() && result.mismatches > 0) {
+    if (const std::optional<int> first = comparison.firstDivergentStep()) {
+        return fmt::format("Different: {} is the first to diverge.{}",
+                           comparison.a.chain.steps[*first - 1].label(), findings);
+    }
+    if (comparison.matches() && (!comparison.steps.empty() || !comparison.models.empty()) &&
+        result.mismatches > 0) {
         return fmt::format(
-            "Match: each step is within its tolerance when run alone on B's input. Along the chain, the "
-            "results come to differ by up to {:.4g}.",
-            result.maxAbs);
+            "Match: each {} is within its tolerance when run alone on B's input. Along the chain, the "
+            "results come to differ by up to {:.4g}.{}",
+            comparison.models.empty() ? "step" : "layer", result.maxAbs, findings);
     }
     if (comparison.matches()) {
         const bool namesTypes = comparison.form.hasOtherType && result.mismatches == 0;

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/compare/expected_file.h"
-#include "core/compare/record.h"
-#include "core/compare/tolerance.h"
+#include "core/compare/layer_comparison.h"
 
 namespace tl {
 
@@ -24,6 +23,9 @@ struct StepVerdict {
     Difference own;
     ToleranceSummary tolerance;
 };
+
+/// How many of two devices may have rounding errors.
+int sidesWithErrors(DeviceType a, DeviceType b);
 
 /// The tolerance of a step that took `inputs` and gave `output` on B, doubled where neither device is the
 /// reference.
@@ -52,7 +54,11 @@ struct Comparison {
     FormDifference form;
     /// Of the input, A's steps and B.
     std::vector<Note> notes;
+    /// One for each model of which B has layers.
+    std::vector<LayerComparison> models;
 
+    /// As "STEP/TENSOR".
+    std::optional<std::string> firstDivergentLayer() const;
     /// Counted from 1.
     std::optional<int> firstDivergentStep() const;
     bool matches() const;
@@ -61,8 +67,13 @@ struct Comparison {
 };
 
 /// `engine` is the one that made `a`. Throws UserError where the two sides cannot be compared.
-Comparison compareSteps(Engine& engine, const Record& a, const Record& b,
-                        const ToleranceOverride& chosen = {});
+Comparison compareSteps(Engine& engine, const Record& a, const Record& b, const LayerSources& layersOfB = {},
+                        const ToleranceOverride& chosen = {}, const std::stop_token& stop = {});
+
+/// Compares the layers of the record's models with those of a dump. Nothing where the dump has none of them.
+std::optional<Comparison> compareWithDump(Engine& engine, const Record& a, const std::string& dumpName,
+                                          const LayerDump& dump, const ToleranceOverride& chosen = {},
+                                          const std::stop_token& stop = {});
 
 struct FileComparisonOptions {
     ToleranceOverride tolerance;

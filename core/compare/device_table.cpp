@@ -41,16 +41,22 @@ std::vector<DeviceColumn> compareDevices(const std::vector<DeviceInfo>& devices,
                                          const std::function<void(const DeviceInfo&)>& onStart) {
     std::vector<DeviceColumn> columns;
     std::optional<Record> baseline;
+    // It is asked again for the layers of models.
+    std::shared_ptr<Engine> baselineEngine;
     for (const DeviceInfo& device : inOrderOfTrust(devices, pipeline)) {
         if (onStart) {
             onStart(device);
         }
         DeviceColumn& column = columns.emplace_back(DeviceColumn{device});
         try {
-            Engine engine(openDevice(device));
-            const Record record = recordRun(engine, input, pipeline, stop);
-            column.comparison =
-                compareSteps(engine, record, baseline ? *baseline : baseline.emplace(record), chosen);
+            const auto engine = std::make_shared<Engine>(openDevice(device));
+            const Record record = recordRun(*engine, input, pipeline, stop);
+            if (!baseline) {
+                baseline = record;
+                baselineEngine = engine;
+            }
+            column.comparison = compareSteps(*engine, record, *baseline,
+                                             layersOn(*baselineEngine, *baseline, stop), chosen, stop);
         } catch (const DeviceError& error) {
             column.error = error.what();
         } catch (const UserError& error) {

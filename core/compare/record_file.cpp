@@ -1,6 +1,7 @@
 #include "core/compare/record_file.h"
 
 #include <algorithm>
+#include <list>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -8,6 +9,8 @@
 #include "core/io/arrays/npz.h"
 #include "core/io/common/format.h"
 #include "core/io/common/streams.h"
+#include "core/io/onnx/model_file.h"
+#include "core/io/onnx/sample_model.h"
 #include "core/pipeline/asset_store.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/value_json.h"
@@ -84,8 +87,9 @@ Pipeline pipelineIn(const Json& manifest, const fs::path& path) {
         Step& step = pipeline.steps[i];
         const Operation& operation = step.operation();
         for (const auto& [key, value] : Values(step.values())) {
-            if (const auto* array = std::get_if<Asset>(&value);
-                step.isEnabled() && array != nullptr && !array->path.empty()) {
+            if (const auto* array = std::get_if<Asset>(&value); step.isEnabled() && array != nullptr &&
+                                                                !array->path.empty() &&
+                                                                array->path != kSampleModelName) {
                 // What a load read is its output.
                 const bool isTensor = operation.parameter(key).kind == ParameterKind::TensorFile;
                 step.set(key,
@@ -123,12 +127,15 @@ Record recordIn(const Json& manifest, const fs::path& path) {
 
 }  // namespace
 
-void saveRecord(const Record& record, const fs::path& path) {
+void saveRecord(const Record& record, const fs::path& path, const LayerSources& layers) {
     if (extensionOf(path) != "npz") {
         throw UserError(path.string() + ": a record is an npz file, so its name must end in .npz");
     }
     const std::string manifest = manifestOf(record).dump(1, ' ', false, Json::error_handler_t::replace);
     NpzWriter writer;
+    // The writer copies nothing.
+    std::list<std::string> models;
+    std::list<Tensor> layerValues;
     writer.add(entryOf(0), record.input.tensor);
     for (const ChainStep& step : record.chain.steps) {
         writer.add(entryOf(step.number), record.at(step.number));
@@ -138,6 +145,17 @@ void saveRecord(const Record& record, const fs::path& path) {
                 writer.add(arrayEntryOf(step.number, key), *asset->numbers);
             } else if (asset != nullptr && asset->text) {
                 writer.add(arrayEntryOf(step.number, key), *asset->text);
+            } else if (asset != nullptr && asset->model && asset->path != kSampleModelName) {
+                writer.add(arrayEntryOf(step.number, key),
+                           models.emplace_back(selfContainedModel({asset->path, asset->entry})));
+            }
+        }
+        const LayerSource source = step.expansion ? layers(step.number) : LayerSource();
+        for (std::size_t i = 0; source && i < step.expansion->layers.size(); ++i) {
+            if (const std::optional<Tensor> values =
+                    step.expansion->layers[i].hasValues() ? source(i) : std::nullopt) {
+                writer.add(entryOf(step.number) + "/" + step.expansion->layers[i].name,
+                           layerValues.emplace_back(*values));
             }
         }
     }
@@ -150,6 +168,16 @@ void saveRecord(const Record& record, const fs::path& path) {
     }
     writer.add(kManifest, manifest);
     namingFile(path, [&] { writer.write(path); });
+}
+
+LayerSources layersIn(const fs::path& path, const Record& record) {
+    return [path, steps = record.chain.steps](int number) {
+        const std::shared_ptr<const Expansion>& model = steps.at(number - 1).expansion;
+        return [model, source = LayerDump::open(path).sourceFor(model, entryOf(number))](std::size_t layer) {
+            // The record's own entries may be named like a model's input.
+            return model->layers[layer].kind == Layer::Kind::Computed ? source(layer) : std::nullopt;
+        };
+    };
 }
 
 Record loadRecord(const fs::path& path) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/compare/record.h"
+#include "core/compare/layer_source.h"
 #include "core/io/input/record_archive.h"
 
 namespace tl {
@@ -10,7 +10,9 @@ namespace tl {
 // These throw UserError with the file's name and the cause.
 
 /// Replaces an existing file.
-void saveRecord(const Record& record, const std::filesystem::path& path);
+void saveRecord(const Record& record, const std::filesystem::path& path, const LayerSources& layers = {});
+/// The layers of the models of a record that was loaded from that file.
+LayerSources layersIn(const std::filesystem::path& path, const Record& record);
 Record loadRecord(const std::filesystem::path& path);
 
 }  // namespace tl

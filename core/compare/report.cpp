@@ -112,6 +112,17 @@ std::string timeOf(const Record& record, const ChainStep& step) {
 
 }  // namespace
 
+Table layerTable(const LayerComparison& model) {
+    Table table{{"Layer", "Operator", "Alone", "Own largest", "Own loss", "Chained largest", "A ms"}};
+    for (const LayerVerdict& found : model.layers) {
+        table.push_back({model.addressOf(found), model.model->layers[found.layer].op,
+                         std::string(nameOf(found.own.verdict())), fmt::format("{:.4g}", found.own.maxAbs),
+                         fmt::format("{:.2g}", found.loss), fmt::format("{:.4g}", found.chained.maxAbs),
+                         fmt::format("{:.3f}", found.ms)});
+    }
+    return table;
+}
+
 Table stepTable(const Comparison& comparison) {
     Table table{comparison.b ? std::vector<std::string>{"Step", "Alone", "Own largest", "Tolerance",
                                                         "Chained largest", "Mismatches", "A ms", "B ms"}
@@ -164,6 +175,9 @@ std::string reportPage(const Comparison& comparison, const std::string& inputNam
         page +=
             "<p>Alone, a step is run on B's input to it, so it inherits no difference. Times are of one "
             "run.</p>\n";
+    }
+    for (const LayerComparison& model : comparison.models) {
+        page += htmlOf(layerTable(model), "headed");
     }
     for (std::size_t node = 1; node < comparison.steps.size(); ++node) {
         if (comparison.steps[node - 1].own.mismatches > 0) {

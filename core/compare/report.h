@@ -7,6 +7,8 @@ namespace tl {
 
 /// Rows of plain text, the headings first: each step's verdict, figures and times.
 std::vector<std::vector<std::string>> stepTable(const Comparison& comparison);
+/// The same for each layer of a model that B has.
+std::vector<std::vector<std::string>> layerTable(const LayerComparison& model);
 /// Pairs of a name and a figure, for the two results.
 std::vector<std::vector<std::string>> resultTable(const Comparison& comparison);
 

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "core/ops/computation_kinds.h"
+#include "core/ops/expansion.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/tile.h"
 #include "core/tensor/element.h"
@@ -115,23 +116,6 @@ double magnitudeAround(const Operand& values, const Dims& at) {
     return least ? *least : along(index, desc.elementCount(), 1).value_or(0);
 }
 
-/// About a hundred roundings of f32, or one of a narrower type. 0 between integers.
-double relativeToleranceOf(const Operand& first, const Operand& second) {
-    constexpr int kFloatBits = 24;
-    constexpr int kHalfBits = 11;
-    if (first.significantBits() == 0 && second.significantBits() == 0) {
-        return 0;
-    }
-    const auto bitsOf = [](const Operand& side) {
-        return side.significantBits() > 0 ? side.significantBits() : kFloatBits;
-    };
-    const int bits = std::min(bitsOf(first), bitsOf(second));
-    if (bits >= kFloatBits) {
-        return bits == kFloatBits ? 1e-5 : 1e-12;
-    }
-    return std::ldexp(1e-3, kHalfBits - bits);
-}
-
 /// Where an element of the result was before the moves. Nothing for one that they filled in.
 std::optional<Dims> sourceOf(const Derivation& derivation, Dims at) {
     for (const std::shared_ptr<const Computation>& move : derivation.moves) {
@@ -151,6 +135,25 @@ Tolerance overridden(Tolerance usual, const ToleranceOverride& chosen) {
 }
 
 }  // namespace
+
+double relativeToleranceOf(const Operand& first, const Operand& second, int layers) {
+    constexpr int kFloatBits = 24;
+    constexpr int kHalfBits = 11;
+    if (first.significantBits() == 0 && second.significantBits() == 0) {
+        return 0;
+    }
+    const auto bitsOf = [](const Operand& side) {
+        return side.significantBits() > 0 ? side.significantBits() : kFloatBits;
+    };
+    const int bits = std::min(bitsOf(first), bitsOf(second));
+    // The errors of a model's layers add up like a random walk, and later layers enlarge those of earlier
+    // ones.
+    const double growth = layers > 1 ? 4 * std::sqrt(layers) : 1;
+    if (bits >= kFloatBits) {
+        return growth * (bits == kFloatBits ? 1e-5 : 1e-12);
+    }
+    return growth * std::ldexp(1e-3, kHalfBits - bits);
+}
 
 Tolerance stepTolerance(const std::shared_ptr<const Computation>& step, const std::vector<Tensor>& inputs,
                         int sides, const ToleranceOverride& chosen) {
@@ -194,7 +197,9 @@ std::optional<Derivation> derivationOf(std::span<const ChainStep> steps,
 
 Tolerance fileTolerance(const Operand& result, const Operand& file,
                         const std::optional<Derivation>& derivation, const ToleranceOverride& chosen) {
-    const double relative = chosen.relative.value_or(relativeToleranceOf(result, file));
+    const auto* model = derivation ? as<ExpandedComputation>(*derivation->step) : nullptr;
+    const int layers = model ? model->expansion().depthOf(model->expansion().output) : 1;
+    const double relative = chosen.relative.value_or(relativeToleranceOf(result, file, layers));
     if (relative == 0) {
         return overridden({}, chosen);
     }

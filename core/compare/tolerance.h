@@ -19,6 +19,10 @@ struct ToleranceOverride {
 Tolerance stepTolerance(const std::shared_ptr<const Computation>& step, const std::vector<Tensor>& inputs,
                         int sides = 1, const ToleranceOverride& chosen = {});
 
+/// About a hundred roundings of f32, or one of a narrower type, and more after several `layers` of a model. 0
+/// between integers.
+double relativeToleranceOf(const Operand& first, const Operand& second, int layers = 1);
+
 /// The last step that computed a result's values, with its inputs, and the steps that only moved them since.
 struct Derivation {
     std::shared_ptr<const Computation> step;

@@ -10,7 +10,9 @@
 #include "core/devices/reference/reference_device.h"
 #include "core/engine/faults.h"
 #include "core/engine/job_sequence.h"
+#include "core/engine/layer_runner.h"
 #include "core/engine/result_cache.h"
+#include "core/engine/top_classes.h"
 #include "core/io/input/input.h"
 #include "core/ops/fusion/fault_count.h"
 
@@ -50,7 +52,39 @@ std::vector<Note> notesOf(const Chain& chain, const std::vector<bool>& isNeeded,
     return notes;
 }
 
+/// The times of a flat chain's stages as those of the pipeline's steps. A model's stages become one.
+std::vector<StageTime> byOwners(const std::vector<StageTime>& stages, const Chain& flat) {
+    std::vector<StageTime> joined;
+    for (StageTime stage : stages) {
+        const bool hasLayers = std::ranges::any_of(
+            stage.steps, [&](int number) { return !flat.steps[number - 1].layer.empty(); });
+        std::ranges::transform(stage.steps, stage.steps.begin(),
+                               [&](int number) { return flat.steps[number - 1].owner; });
+        if (joined.empty() || joined.back().steps.back() != stage.steps.front()) {
+            joined.push_back(stage);
+        } else {
+            joined.back().kernelMs += stage.kernelMs;
+            std::ranges::copy(stage.steps, std::back_inserter(joined.back().steps));
+        }
+        if (std::vector<int>& owners = joined.back().steps; hasLayers) {
+            owners.erase(std::ranges::unique(owners).begin(), owners.end());
+            joined.back().schedule = kByLayers;
+            joined.back().faults.clear();
+        }
+    }
+    return joined;
+}
+
 }  // namespace
+
+Digest keyOf(const ChainStep& step, const std::function<Digest(std::size_t)>& keyOfInput) {
+    // Keys belong to one engine's device, whose choice of schedule follows from the step and its inputs.
+    Digest key = step.digest;
+    for (std::size_t place = 0; place < step.inputs.size(); ++place) {
+        key = key.then(keyOfInput(place));
+    }
+    return key;
+}
 
 Fusion fusionFor(const DeviceInfo& device) {
     if (!device.isOpenCl()) {
@@ -74,7 +108,7 @@ std::vector<Result> Engine::evaluate(const KeyedTensor& source, const Chain& cha
             progress(results);
         }
     };
-    add(cachedOr(source.key, [&] { return place(source.tensor); }));
+    add(placeCached(source));
     for (const ChainStep& step : chain.steps) {
         const bool hasInputs =
             std::ranges::all_of(step.inputs, [&](int node) { return !!results[node].tensor; });
@@ -84,24 +118,35 @@ std::vector<Result> Engine::evaluate(const KeyedTensor& source, const Chain& cha
         } else if (step.state != StepState::Ready || !hasInputs) {
             add({});
         } else {
-            throwIfStopped(stop);
-            // The device is this engine's, and its choice of schedule follows from the step and its inputs.
-            Digest key = step.digest;
-            std::ranges::for_each(step.inputs, [&](int node) { key = key.then(results[node].key); });
-            add(cachedOr(key, [&] { return runStep(step, results, stop); }));
+            std::vector<Result> inputs;
+            std::ranges::transform(step.inputs, std::back_inserter(inputs),
+                                   [&](int node) { return results[node]; });
+            add(evaluateStep(step, inputs, stop));
         }
     }
     return results;
 }
 
-Result Engine::runStep(const ChainStep& step, const std::vector<Result>& earlier,
-                       const std::stop_token& stop) {
+Result Engine::evaluateStep(const ChainStep& step, const std::vector<Result>& inputs,
+                            const std::stop_token& stop) {
+    throwIfStopped(stop);
+    const Digest key = keyOf(step, [&](std::size_t place) { return inputs[place].key; });
+    return cachedOr(key, [&] {
+        return step.expansion ? runModel(*this, *step.expansion, inputs, stop) : runStep(step, inputs, stop);
+    });
+}
+
+std::optional<Result> Engine::findCached(const Digest& key) {
+    return cache_->find(key);
+}
+
+Result Engine::runStep(const ChainStep& step, const std::vector<Result>& read, const std::stop_token& stop) {
     if (const Tensor* loaded = step.loadedTensor()) {
         return {.tensor = place(*loaded).tensor, .schedule = "loaded"};
     }
     const Stage stage = Stage::of(step);
     DeviceInputs inputs(step.inputs.size());
-    std::ranges::transform(step.inputs, inputs.begin(), [&](int node) { return earlier[node].tensor; });
+    std::ranges::transform(read, inputs.begin(), &Result::tensor);
     if (!fitsWhole({&stage, 1}, {}, memoryLimitsOf(device_->info()))) {
         // Such a step runs in tiles, and leaves its result on the host.
         const RunResult run = runAlone(step, device_->valuesOf(inputs), {}, stop);
@@ -136,8 +181,10 @@ Result Engine::cachedOr(const Digest& key, const std::function<Result()>& comput
     }
     try {
         Result result = compute();
-        result.key = key;
-        cache_->insert(result);
+        if (result.tensor) {
+            result.key = key;
+            cache_->insert(result);
+        }
         return result;
     } catch (const DeviceError& error) {
         return {.deviceError = error.what()};
@@ -147,13 +194,14 @@ Result Engine::cachedOr(const Digest& key, const std::function<Result()>& comput
     }
 }
 
-RunResult Engine::run(const Tensor& input, const Chain& chain, const RunOptions& options,
+RunResult Engine::run(const Tensor& input, const Chain& nested, const RunOptions& options,
                       const std::stop_token& stop) {
-    const std::vector<Stage> stages = stagesOf(chain, options.fusion.value_or(fusionFor(device_->info())),
-                                               options.countsFaults, options.take);
-    const int last = static_cast<int>(chain.steps.size());
-    std::vector<int> wanted = options.take.empty() ? std::vector{last} : options.take;
-    const std::vector<bool> isNeeded = nodesNeededFor(chain, wanted);
+    const FlatChain flat = FlatChain::of(nested, options.take);
+    const Chain& chain = flat.chain;
+    std::vector<int> wanted = flat.wanted;
+    const std::vector<Stage> stages =
+        stagesOf(chain, options.fusion.value_or(fusionFor(device_->info())), options.countsFaults, wanted);
+    const std::vector<bool> isNeeded = nodesNeededFor(chain.steps, wanted);
     std::ranges::transform(wanted, wanted.begin(), [&](int node) { return chain.producerOf(node); });
 
     HostValues values{{0, input}};
@@ -175,11 +223,22 @@ RunResult Engine::run(const Tensor& input, const Chain& chain, const RunOptions&
         std::ranges::transform(wanted, std::back_inserter(result.taken),
                                [&](int node) { return values.at(node); });
     }
-    const std::string unneeded = "the last step does not need it, so it did not run";
-    for (const ChainStep& step : chain.steps) {
-        if (options.take.empty() && step.state == StepState::Ready && !isNeeded[step.number]) {
-            result.notes.push_back(step.note(NoteKind::Settings, unneeded));
+    result.times.stages = byOwners(result.times.stages, chain);
+    const std::vector<bool> isRead = nodesNeededFor(nested.steps, {static_cast<int>(nested.steps.size())});
+    for (const ChainStep& step : nested.steps) {
+        if (options.take.empty() && step.state == StepState::Ready && !isRead[step.number]) {
+            result.notes.push_back(
+                step.note(NoteKind::Settings, "the last step does not need it, so it did not run"));
+        } else if (step.expansion && step.state == StepState::Failed) {
+            result.notes.push_back(
+                step.note(NoteKind::Settings, step.error + "; only layers before that have values"));
+        } else if (step.expansion) {
+            std::ranges::copy(step.notes, std::back_inserter(result.notes));
         }
+    }
+    if (options.take.empty() && !nested.steps.empty() && nested.steps.back().expansion && !stages.empty()) {
+        result.times.stages.back().finding =
+            topClasses(*nested.steps.back().expansion, [&] { return result.output; });
     }
     std::ranges::stable_sort(result.notes, {}, &Note::step);
     return result;
@@ -227,6 +286,10 @@ Result Engine::place(const Tensor& tensor) {
     }
     const Upload upload = device_->upload(tensor);
     return {.tensor = upload.tensor, .ms = upload.ms};
+}
+
+Result Engine::placeCached(const KeyedTensor& source) {
+    return cachedOr(source.key, [&] { return place(source.tensor); });
 }
 
 double Engine::copyRate() {

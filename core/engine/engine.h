@@ -4,6 +4,7 @@
 
 #include "core/devices/common/device.h"
 #include "core/engine/stage_runner.h"
+#include "core/pipeline/flat_chain.h"
 #include "core/pipeline/plan.h"
 
 namespace tl {
@@ -31,6 +32,9 @@ struct Result {
     std::string finding;
 };
 
+/// The key of a step's result, from those of the results that it reads.
+Digest keyOf(const ChainStep& step, const std::function<Digest(std::size_t place)>& keyOfInput);
+
 /// Only kernels gain from fusion, and a CPU's are quicker if they move elements and work on them in turn.
 Fusion fusionFor(const DeviceInfo& device);
 
@@ -40,8 +44,8 @@ struct RunOptions {
     TileLimit tileLimit;
     /// Adds a note for each step that clips or overflows values, with their count.
     bool countsFaults = false;
-    /// The nodes to compute, where that is not just the last: 0 for the input, else a step's number.
-    std::vector<int> take;
+    /// What to compute, where that is not just the last step.
+    std::vector<Address> take;
 };
 
 struct RunResult {
@@ -73,17 +77,25 @@ public:
     std::vector<Result> evaluate(const KeyedTensor& source, const Chain& chain,
                                  const std::stop_token& stop = {}, const Progress& progress = {});
 
+    /// One ready step of that, on the results that it reads.
+    Result evaluateStep(const ChainStep& step, const std::vector<Result>& inputs,
+                        const std::stop_token& stop = {});
+    std::optional<Result> findCached(const Digest& key);
+
     /// Computes only what the last output needs, with the same bits as `evaluate`. Throws UserError and
     /// DeviceError.
     RunResult run(const Tensor& input, const Chain& chain, const RunOptions& options = {},
                   const std::stop_token& stop = {});
 
-    /// Runs one ready step on these inputs. Throws UserError and DeviceError.
+    /// Runs one ready step that is no model on these inputs. Throws UserError and DeviceError.
     RunResult runAlone(const ChainStep& step, const std::vector<Tensor>& inputs,
                        const RunOptions& options = {}, const std::stop_token& stop = {});
 
     /// On the device, or on the host where it is too large for that. Throws DeviceError.
     Result place(const Tensor& tensor);
+
+    /// The same through the cache, with a fault in the result.
+    Result placeCached(const KeyedTensor& source);
 
     /// In GB/s, measured on first use.
     double copyRate();
@@ -92,7 +104,7 @@ public:
 private:
     Result cachedOr(const Digest& key, const std::function<Result()>& compute);
 
-    Result runStep(const ChainStep& step, const std::vector<Result>& earlier, const std::stop_token& stop);
+    Result runStep(const ChainStep& step, const std::vector<Result>& read, const std::stop_token& stop);
     /// Uploads what the steps load, unless the last run did. Tensors that would crowd the device are left
     /// out.
     std::map<int, SharedDeviceTensor> uploadLoads(const std::vector<const ChainStep*>& loads, double& ms);

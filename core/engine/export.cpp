@@ -14,13 +14,14 @@ ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Chain&
                          const ViewSettings& view, const ExportOptions& options,
                          const std::stop_token& stop) {
     RunOptions runOptions{.countsFaults = true};
-    std::ranges::transform(options.take, std::back_inserter(runOptions.take), &TakenResult::node);
+    const std::vector<TakenResult> taken = resolve(options.take, chain);
+    std::ranges::transform(taken, std::back_inserter(runOptions.take), &TakenResult::address);
     ExportData data{engine.run(input.tensor, chain, runOptions, stop),
                     {options.quality, options.replaceExisting},
                     input.notes};
     std::ranges::copy(data.result.notes, std::back_inserter(data.notes));
-    for (std::size_t i = 0; i < options.take.size(); ++i) {
-        data.taken.push_back({options.take[i].name, data.result.taken[i]});
+    for (std::size_t i = 0; i < taken.size(); ++i) {
+        data.taken.push_back({taken[i].name, data.result.taken[i]});
     }
     if (options.asShown) {
         const Result shown = engine.place(data.result.output);

@@ -3,15 +3,9 @@
 #include "core/engine/engine.h"
 #include "core/io/load.h"
 #include "core/io/save.h"
+#include "core/pipeline/taken_results.h"
 
 namespace tl {
-
-/// A result to write under a name.
-struct TakenResult {
-    std::string name;
-    /// 0 for the input, else the step's number.
-    int node = 0;
-};
 
 struct ExportOptions {
     /// The viewer's 8-bit rendering under the pipeline's `view`, not the values.
@@ -19,7 +13,7 @@ struct ExportOptions {
     std::optional<int> quality;
     bool replaceExisting = false;
     /// Where there are any, these are written in place of the last result.
-    std::vector<TakenResult> take;
+    std::vector<TakeRequest> take;
 };
 
 /// A pipeline's result, ready to be encoded on any thread.

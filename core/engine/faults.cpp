@@ -20,9 +20,13 @@ Interval storedRange(const Computation& computation, const Interval& input) {
 FaultCounts overflowsOf(Device& device, const Job& job, const DeviceInputs& inputs,
                         const DeviceTensor& output, std::int64_t nonFinite) {
     const Computation& computation = *job.stage.computation;
-    // A step that can overflow in this way has one input.
-    const DeviceTensor& input = *inputs.front();
-    const Extent given = nonFinite > 0 && isFloat(input.desc().dtype) ? device.extentOf(input) : Extent();
+    Extent given;
+    for (const SharedDeviceTensor& input : inputs) {
+        const DType type = input->desc().dtype;
+        const Extent own =
+            nonFinite > 0 && isFloat(type) ? device.extentOf(*input) : Extent{limitsOf(type).magnitude()};
+        given = {std::max(given.magnitude, own.magnitude), given.nonFinite + own.nonFinite};
+    }
     FaultCounts counts;
     if (given.nonFinite == 0) {
         counts[RangeFault::Overflowed] = nonFinite;
@@ -44,8 +48,11 @@ FaultCounts faultsOnHost(const ChainStep& step, const std::vector<Tensor>& input
         return countFaults(computation, inputs, output, output.desc().whole()).front();
     }
     ReferenceDevice host{DeviceInfo()};
-    return overflowsOf(host, Job::whole(Stage::of(step)), {host.upload(inputs.front()).tensor},
-                       HostTensor(output), extentOf(output).nonFinite);
+    DeviceInputs onHost;
+    std::ranges::transform(inputs, std::back_inserter(onHost),
+                           [&](const Tensor& input) { return host.upload(input).tensor; });
+    return overflowsOf(host, Job::whole(Stage::of(step)), onHost, HostTensor(output),
+                       extentOf(output).nonFinite);
 }
 
 std::vector<Note> faultNotes(const ChainStep& step, const FaultCounts& counts) {

@@ -22,8 +22,8 @@ void ResultCache::insert(const Result& result) {
 }
 
 void ResultCache::trim() {
-    // Tiny tensors would otherwise pile up without end.
-    constexpr std::size_t kMostResults = 512;
+    // Tiny tensors would otherwise pile up without end. A large model has a few thousand.
+    constexpr std::size_t kMostResults = 4096;
     for (auto result = results_.end();
          result != results_.begin() && (bytes_ > budget_ || results_.size() > kMostResults);) {
         if ((--result)->tensor.use_count() == 1) {

@@ -6,6 +6,7 @@
 
 #include "core/io/arrays/array_formats.h"
 #include "core/io/images/image_formats.h"
+#include "core/io/onnx/model_file.h"
 #include "core/io/refused_formats.h"
 #include "core/io/tables/csv.h"
 
@@ -32,7 +33,8 @@ const Format* findFormat(const Predicate& predicate) {
 const std::vector<Format>& allFormats() {
     static const std::vector<Format> formats = [] {
         std::vector<Format> all = imageFormats();
-        all.insert(all.end(), {npyFormat(), npzFormat(), safetensorsFormat(), rawFormat(), csvFormat()});
+        all.insert(all.end(), {npyFormat(), npzFormat(), safetensorsFormat(), tensorProtoFormat(),
+                               rawFormat(), csvFormat()});
         std::ranges::move(refusedFormats(), std::back_inserter(all));
         return all;
     }();

@@ -27,6 +27,7 @@ std::vector<Format> refusedFormats() {
         refused("PyTorch", {"pt", "pth", "ckpt"}, {"PK\x03\x04", "\x80\x02\x8A\x0A"},
                 "save a tensor with numpy.save(name, tensor.numpy()), or several with "
                 "safetensors.torch.save_file"),
+        refused("ONNX model", {"onnx"}, {}, "a model is a step, as in --step 'model file=NAME.onnx'"),
         refused("Python pickle", {"pkl", "pickle"}, {},
                 "load it in Python, and save the array with numpy.save"),
         refused("MATLAB", {"mat"}, {"MATLAB 5.0 MAT", "MATLAB 7.3 MAT"},

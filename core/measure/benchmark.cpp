@@ -6,6 +6,7 @@
 #include "core/devices/common/stop.h"
 #include "core/devices/common/stopwatch.h"
 #include "core/engine/job_sequence.h"
+#include "core/engine/layer_runner.h"
 #include "core/measure/device_nodes.h"
 
 namespace tl {
@@ -71,18 +72,21 @@ Measured measure(Device& device, Job job, const DeviceInputs& inputs, int repeat
     return measured;
 }
 
-Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int repeats,
+Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& nested, int repeats,
                     const std::stop_token& stop) {
     Device& device = engine.device();
-    const std::vector<Stage> stages = stagesOf(chain, fusionFor(device.info()));
+    const auto [chain, wanted] = FlatChain::of(nested);
+    const std::vector<Stage> stages = stagesOf(chain, fusionFor(device.info()), false, wanted);
     Benchmark result{device.info(), engine.copyRate()};
     DeviceNodes nodes(device, input, chain);
     result.upload = timeTransfer(repeats, [&] { return device.upload(input); });
-    for (const ChainStep& step : chain.steps) {
+    for (const ChainStep& step : nested.steps) {
         result.steps.push_back({step.number, step.operation});
     }
 
     std::vector<double> totals(repeats);
+    // A model's row has the sums of its own steps.
+    std::vector samples(nested.steps.size(), totals);
     for (const ChainStep& step : chain.steps) {
         if (step.state != StepState::Ready || step.loadedTensor() != nullptr) {
             continue;
@@ -91,11 +95,13 @@ Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int
         Measured measured = measure(device, Job::whole(alone), nodes.inputsOf(alone), repeats, stop);
         nodes.add(step.number, measured.first.output);
         result.compileMs += measured.first.compileMs;
-        StepBenchmark& row = result.steps[step.number - 1];
-        row.kernel = Timing::of(measured.samples);
-        row.throughput = Throughput::of(*step.computation, row.kernel.median);
-        row.schedule = measured.first.schedule;
-        row.fallback = measured.first.fallback;
+        StepBenchmark& row = result.steps[step.owner - 1];
+        std::vector<double>& own = samples[step.owner - 1];
+        std::ranges::transform(own, measured.samples, own.begin(), std::plus());
+        row.kernel = Timing::of(own);
+        row.throughput = Throughput::of(*nested.steps[step.owner - 1].computation, row.kernel.median);
+        row.schedule = step.layer.empty() ? measured.first.schedule : std::string(kByLayers);
+        row.fallback = row.fallback.empty() ? measured.first.fallback : row.fallback;
 
         // The chain's time has each stage once, at its last step, and no step that the result does not need.
         const auto stage = std::ranges::lower_bound(stages, step.number, {}, &Stage::output);
@@ -113,7 +119,7 @@ Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int
     }
     result.chain = Timing::of(totals);
     result.wall = timeByTheClock(device, stages, nodes, repeats, stop);
-    const DeviceTensor& output = *nodes.at(chain.producerOf(static_cast<int>(chain.steps.size())));
+    const DeviceTensor& output = *nodes.at(chain.producerOf(wanted.front()));
     result.download = timeTransfer(repeats, [&] { return device.read(output, output.desc().whole()); });
     return result;
 }

@@ -85,7 +85,7 @@ std::vector<OperationTest> selfTest(Device& device, const SelfTestProgress& prog
                                     const std::stop_token& stop) {
     std::vector<OperationTest> results;
     for (const Operation* operation : allOperations()) {
-        if (!operation->runsUsersCode && operation->mostInputs > 0) {
+        if (operation->hasReference()) {
             results.push_back({operation});
         }
     }

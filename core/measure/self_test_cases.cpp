@@ -66,6 +66,10 @@ const std::vector<FurtherCase>& furtherCases() {
         {"concat from=input,input"},
         {"slice axis=w start=3"},
         {"permute axes=n,c,h,w"},
+        {"gather axis=w indices=5,0,-1,5"},
+        {"matmul transpose_b=true", F16, "nchw"},
+        {"softmax axis=h", F16},
+        {"conv_transpose2d strides=3,2 groups=2", F16, "nhwc", 8, {8, 12, 4, 3}},
         {"reduce kind=sum axes=h,w"},
         {"reduce kind=std axes=h", F32},
         {"reduce kind=argmax axes=c", F16}};

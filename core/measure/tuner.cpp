@@ -92,13 +92,14 @@ private:
 
 }  // namespace
 
-std::vector<TunedNode> tune(Device& device, const Tensor& input, const Chain& chain,
+std::vector<TunedNode> tune(Device& device, const Tensor& input, const Chain& nested,
                             const TuningProgress& progress, const std::stop_token& stop) {
     if (!device.info().isOpenCl()) {
         throw UserError(
             fmt::format("{} has no schedules to tune; choose an OpenCL device", device.info().name));
     }
-    const std::vector<Stage> fused = stagesOf(chain, fusionFor(device.info()));
+    const auto [chain, wanted] = FlatChain::of(nested);
+    const std::vector<Stage> fused = stagesOf(chain, fusionFor(device.info()), false, wanted);
     std::size_t total = 0;
     for (const Stage& stage : fused) {
         total += stage.steps.size() > 1 ? device.candidates(*stage.computation).size() : 0;

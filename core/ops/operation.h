@@ -36,7 +36,8 @@ struct Operation {
     /// Further entries for "Add step", named by a title, with values that show an effect at once.
     std::vector<Preset> recipes;
 
-    /// Throws UserError that says why the step cannot take its input, and what would mend it.
+    /// Throws UserError that says why the step cannot take its input, and what would mend it. Null for an
+    /// operation that the chain expands into other steps.
     std::shared_ptr<const Computation> (*prepare)(const Arguments&) = nullptr;
     /// Values that suit the input of a newly added step, where the defaults do not.
     Values (*suggest)(const TensorDesc& input) = nullptr;
@@ -51,6 +52,9 @@ struct Operation {
     const Parameter* declaredParameter = nullptr;
     /// Its steps run code from a file, so a pipeline from elsewhere needs the user's consent.
     bool runsUsersCode = false;
+
+    /// Whether kernels of ours compute it, so that it has a reference to be tested against.
+    bool hasReference() const { return prepare != nullptr && !runsUsersCode && mostInputs > 0; }
 
     /// These throw UserError with the nearest name.
     const Parameter& parameter(std::string_view key) const;

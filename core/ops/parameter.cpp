@@ -172,7 +172,8 @@ Asset Asset::of(NumberArray numbers) {
 bool Parameter::takesFile() const {
     return kind == ParameterKind::Matrix || kind == ParameterKind::ArrayFile ||
            kind == ParameterKind::Points || kind == ParameterKind::SourceFile ||
-           kind == ParameterKind::TensorFile;
+           kind == ParameterKind::TensorFile || kind == ParameterKind::ModelFile ||
+           kind == ParameterKind::TextFile;
 }
 
 Value Parameter::validated(Value value) const {
@@ -199,6 +200,8 @@ Value Parameter::validated(Value value) const {
         return value == Value(std::vector<double>()) ? value : numbersOf(*this, value, "a list of lengths");
     case ParameterKind::SourceFile:
     case ParameterKind::TensorFile:
+    case ParameterKind::ModelFile:
+    case ParameterKind::TextFile:
         if (const auto* file = std::get_if<Asset>(&value); file == nullptr || file->path.empty()) {
             refuse(*this, "takes the name of a file");
         }

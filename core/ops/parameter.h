@@ -15,6 +15,7 @@ namespace tl {
 class Arguments;
 
 class Memo;
+struct Model;
 
 /// A tensor from a file, with what loading it changed or assumed.
 struct TensorAsset {
@@ -27,10 +28,12 @@ struct Asset {
     /// Empty for numbers written in the pipeline.
     std::string path;
     std::string entry;
-    // The parameter's kind says which of these three it has. A file has none until it is bound.
+    // The parameter's kind says which of these it has; weights may also be a tensor. A file has none until it
+    // is bound.
     std::shared_ptr<const NumberArray> numbers;
     std::shared_ptr<const TensorAsset> tensor;
     std::shared_ptr<const std::string> text;
+    std::shared_ptr<const Model> model;
     Digest digest;
     /// Holds what operations work out from the numbers, such as rounded weights, for as long as those live.
     std::shared_ptr<Memo> derived;
@@ -55,8 +58,10 @@ enum class ParameterKind {
     PerChannel,  ///< one number for each channel, or one for all
     Matrix,      ///< an array that is usually typed or pasted
     ArrayFile,   ///< an array that is usually a file
-    SourceFile,  ///< a text file
+    SourceFile,  ///< a kernel's source
+    TextFile,    ///< any other text file
     TensorFile,  ///< an image or tensor file
+    ModelFile,   ///< an ONNX file
     Points,      ///< an array of rows x, y in 0..1
     Text,        ///< string
     Axis,        ///< string: the letter or number of an axis

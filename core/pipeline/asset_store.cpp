@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "core/base/memo.h"
 #include "core/io/files.h"
 #include "core/io/input/input.h"
+#include "core/io/onnx/model_file.h"
 #include "core/tensor/element.h"
 
 namespace tl {
 namespace {
 
-/// A record keeps a kernel's text as an array of its bytes.
+/// A record keeps a text as an array of its bytes.
 std::string sourceIn(const FileRef& file) {
     constexpr std::int64_t kMostSourceBytes = 16 << 20;
     if (file.entry.empty()) {
@@ -87,7 +89,11 @@ AssetStore::Loaded AssetStore::read(const Request& request) {
         asset.tensor = std::make_shared<const TensorAsset>(std::move(tensor));
         asset.digest = KeyedTensor(file.tensor).key;
         loaded.layoutIsGuessed = file.layoutIsGuessed;
-    } else if (request.kind == ParameterKind::SourceFile) {
+    } else if (request.kind == ParameterKind::ModelFile) {
+        const LoadedModel file = loadModel(request.file);
+        asset = {.model = file.model, .digest = file.digest, .derived = std::make_shared<Memo>()};
+        loaded.furtherStamps = file.weightFiles;
+    } else if (request.kind == ParameterKind::SourceFile || request.kind == ParameterKind::TextFile) {
         asset.text = std::make_shared<const std::string>(sourceIn(request.file));
         asset.digest = Digest().then(*asset.text);
     } else {
@@ -104,7 +110,8 @@ const AssetStore::Loaded& AssetStore::load(const Request& request) {
         return loaded_.emplace_back(read(request));
     }
     // A file that cannot be examined matches no stamp, and reading it then says why.
-    if (found->stamp != FileStamp::of(request.file.path)) {
+    const auto hasChanged = [](const FileStamp& stamp) { return stamp != FileStamp::of(stamp.path); };
+    if (hasChanged(found->stamp) || std::ranges::any_of(found->furtherStamps, hasChanged)) {
         *found = read(request);
     }
     return *found;

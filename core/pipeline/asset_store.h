@@ -36,6 +36,8 @@ private:
         FileStamp stamp;
         Asset asset;
         bool layoutIsGuessed = false;
+        /// Of the files that it names in turn.
+        std::vector<FileStamp> furtherStamps;
     };
 
     static Loaded read(const Request& request);

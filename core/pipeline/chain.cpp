@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/errors.h"
-#include "core/ops/computation_kinds.h"
-#include "core/ops/fusion/elementwise.h"
+#include "core/interchange/model_expansion.h"
 #include "core/pipeline/asset_store.h"
 #include "core/pipeline/step_text.h"
 #include "core/pipeline/wiring.h"
@@ -72,13 +71,33 @@ std::shared_ptr<const Computation> computationOf(const Arguments& args) {
     return args.operation().prepare(args);
 }
 
-/// Null where the chain has no such step.
-std::shared_ptr<const Computation> findComputation(const Chain& chain, const Digest& digest,
-                                                   const std::vector<TensorDesc>& inputs) {
-    const auto found = std::ranges::find_if(chain.steps, [&](const ChainStep& step) {
-        return step.state == StepState::Ready && step.digest == digest && step.arguments->inputs() == inputs;
+/// Null where there is no chain, or it has no such step.
+const ChainStep* findStep(const Chain* chain, const Digest& digest, const std::vector<TensorDesc>& inputs) {
+    if (chain == nullptr) {
+        return nullptr;
+    }
+    const auto found = std::ranges::find_if(chain->steps, [&](const ChainStep& step) {
+        return (step.computation || step.expansion) && step.digest == digest &&
+               step.arguments->inputs() == inputs;
     });
-    return found != chain.steps.end() ? found->computation : nullptr;
+    return found != chain->steps.end() ? &*found : nullptr;
+}
+
+/// Throws UserError, but keeps the layers that can be computed.
+void expand(ChainStep& step, const Chain& earlier, const Chain* previous) {
+    // A model may take what a load gives as weights or as a shape, so that counts as one of its values.
+    std::vector<const Tensor*> loaded;
+    for (const int node : step.inputs) {
+        loaded.push_back(node > 0 ? earlier.steps[node - 1].loadedTensor() : nullptr);
+        step.digest = step.digest.then(loaded.back() ? earlier.steps[node - 1].digest : Digest());
+    }
+    const ChainStep* known = findStep(previous, step.digest, step.arguments->inputs());
+    step.expansion =
+        known ? known->expansion : std::make_shared<const Expansion>(expandModel(*step.arguments, loaded));
+    if (!step.expansion->fault.empty()) {
+        throw UserError(step.expansion->fault);
+    }
+    step.computation = known ? known->computation : std::make_shared<ExpandedComputation>(step.expansion);
 }
 
 /// Sets the nodes that the step reads. Throws UserError.
@@ -132,12 +151,15 @@ void prepareStep(ChainStep& prepared, const Pipeline& pipeline, const Chain& ear
             value = operation.parameter(key).validated(value);
         }
         const Arguments& args = prepared.arguments.emplace(operation, std::move(values), inputs);
-        const Digest digest = digestOf(args);
-        // The messages of a user's kernel and of a load are about its file, which the digest leaves out.
-        const bool mayShare = previous != nullptr && !operation.runsUsersCode && !inputs.empty();
-        const auto known = mayShare ? findComputation(*previous, digest, inputs) : nullptr;
-        prepared.computation = known ? known : computationOf(args);
-        prepared.digest = digest;
+        prepared.digest = digestOf(args);
+        if (step.isModel()) {
+            expand(prepared, earlier, previous);
+        } else {
+            // The messages of a user's kernel and of a load are about its file, which the digest leaves out.
+            const bool mayShare = !operation.runsUsersCode && !inputs.empty();
+            const ChainStep* known = mayShare ? findStep(previous, prepared.digest, inputs) : nullptr;
+            prepared.computation = known ? known->computation : computationOf(args);
+        }
         for (const std::vector<std::string>& texts :
              {unusedValueWarnings(args), prepared.computation->warnings()}) {
             for (const std::string& text : texts) {
@@ -157,36 +179,17 @@ std::string remedyText(const ChainStep& step) {
         return "";
     }
     if (step.remedy->kind == Remedy::Kind::SetValue) {
-        return fmt::format(" (try --set {}.{})", step.number, step.remedy->text);
+        return fmt::format(" (try --set {}.{})", step.number, step.remedy->texts.front());
     }
     const std::string place =
         step.inputs.size() > 1 ? fmt::format("on its input {}", step.remedy->input + 1) : "before it";
-    return fmt::format(" (try --step '{}' {})", step.remedy->text, place);
+    return fmt::format(" (try --step '{}' {})", fmt::join(step.remedy->texts, "' --step '"), place);
 }
 
 }  // namespace
 
-std::string ChainStep::label() const {
-    return fmt::format("step {} ({})", number, operation->name);
-}
-
-bool ChainStep::doesSameAs(const ChainStep& other) const {
-    if (state != other.state || inputs != other.inputs) {
-        return false;
-    }
-    if (digest == other.digest) {
-        return true;
-    }
-    // Values that differ may still have no effect on this input, such as `outside` where nothing is outside.
-    const auto* own = dynamic_cast<const ElementwiseComputation*>(computation.get());
-    const auto* others = dynamic_cast<const ElementwiseComputation*>(other.computation.get());
-    return operation == other.operation && own != nullptr && others != nullptr &&
-           own->snippets() == others->snippets();
-}
-
-const Tensor* ChainStep::loadedTensor() const {
-    const auto* constant = computation ? as<ConstantTensor>(*computation) : nullptr;
-    return constant ? &constant->values() : nullptr;
+UserError faultOf(const ChainStep& step) {
+    return UserError(fmt::format("{}: {}{}", step.label(), step.error, remedyText(step)));
 }
 
 Chain Chain::prepare(const Pipeline& pipeline, const TensorDesc& input, AssetStore& assets,
@@ -219,7 +222,7 @@ int Chain::producerOf(int node) const {
 TensorDesc Chain::output() const {
     for (const ChainStep& step : steps) {
         if (step.state == StepState::Failed) {
-            throw UserError(fmt::format("{}: {}{}", step.label(), step.error, remedyText(step)));
+            throw faultOf(step);
         }
     }
     return outputAfter(steps.size()).value();

@@ -27,6 +27,7 @@ public:
     /// The names of the earlier steps that it reads. Without any, it reads the step before it.
     const std::vector<std::string>& from() const { return from_; }
     bool isEnabled() const { return isEnabled_; }
+    bool isModel() const { return isEnabled_ && operation_->prepare == nullptr; }
     bool runsUsersCode() const { return isEnabled_ && operation_->runsUsersCode; }
 
     /// Throws UserError for an unknown key or a value that the parameter does not take.

@@ -26,25 +26,11 @@ std::string Stage::label() const {
     return text;
 }
 
-std::vector<bool> nodesNeededFor(const Chain& chain, const std::vector<int>& wanted) {
-    std::vector<bool> isNeeded(chain.steps.size() + 1);
-    for (const int node : wanted) {
-        isNeeded.at(node) = true;
-    }
-    for (std::size_t node = chain.steps.size(); node > 0; --node) {
-        for (const int input : chain.steps[node - 1].inputs) {
-            isNeeded[input] = isNeeded[input] || isNeeded[node];
-        }
-    }
-    return isNeeded;
-}
-
 std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion, bool countsFaults, std::vector<int> wanted) {
     // Longer runs save little more, and take a compiler ever longer.
     constexpr std::size_t kMostFused = 8;
-    chain.output();
     wanted.resize(std::max<std::size_t>(1, wanted.size()), static_cast<int>(chain.steps.size()));
-    const std::vector<bool> isNeeded = nodesNeededFor(chain, wanted);
+    const std::vector<bool> isNeeded = nodesNeededFor(chain.steps, wanted);
 
     std::vector<const ChainStep*> running;
     std::vector<int> uses(isNeeded.size());

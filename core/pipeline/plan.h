@@ -1,6 +1,7 @@
 // Which of a chain's steps run, and which of them share a kernel.
 #pragma once
 
+#include "core/ops/expansion.h"
 #include "core/pipeline/chain.h"
 
 namespace tl {
@@ -24,12 +25,9 @@ struct Stage {
 /// `PerElement` leaves rearrangements alone.
 enum class Fusion { Off, PerElement, On };
 
-/// For each node, whether one of `wanted` is made from it.
-std::vector<bool> nodesNeededFor(const Chain& chain, const std::vector<int>& wanted);
-
 /// What must run, in order, to make the `wanted` nodes, or the last if there are none. A load is no stage.
-/// Throws UserError for the first step that failed. With `countsFaults`, a step that can have any stays out
-/// of a rearrangement's kernel, which cannot count them.
+/// The chain must be flat, and the wanted nodes' steps ready. With `countsFaults`, a step that can have any
+/// stays out of a rearrangement's kernel, which cannot count them.
 std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion, bool countsFaults = false,
                             std::vector<int> wanted = {});
 

@@ -10,6 +10,7 @@
 #include "core/base/number_text.h"
 #include "core/io/common/file_ref.h"
 #include "core/io/input/input.h"
+#include "core/io/onnx/sample_model.h"
 
 namespace tl {
 namespace {
@@ -73,7 +74,9 @@ Value valueFromJson(const Parameter& parameter, const Json& json, const fs::path
         throw UserError(
             fmt::format("{} cannot be {}", parameter.key, json.is_string() ? "empty" : json.type_name()));
     }
-    if (parameter.kind == ParameterKind::TensorFile && isSample(json.get<std::string>())) {
+    if (const auto& name = json.get_ref<const std::string&>();
+        (parameter.kind == ParameterKind::TensorFile && isSample(name)) ||
+        (parameter.kind == ParameterKind::ModelFile && name == kSampleModelName)) {
         return Asset{json.get<std::string>()};
     }
     if (parameter.takesFile()) {
@@ -171,7 +174,7 @@ Json valueToJson(const Value& value, const fs::path& folder) {
     if (array.path.empty()) {
         return arrayToJson(array.numbers->shape, array.numbers->values);
     }
-    const fs::path path = folder.empty() || isSample(array.path)
+    const fs::path path = folder.empty() || isSample(array.path) || array.path == kSampleModelName
                               ? fs::path(array.path)
                               : resolved(array.path).lexically_proximate(resolved(folder / ""));
     return FileRef{path, array.entry}.text();

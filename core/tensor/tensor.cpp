@@ -84,6 +84,11 @@ Tensor Tensor::cropped(const Region& region) const {
     return {desc, std::move(bytes)};
 }
 
+Tensor convertedTo(const Tensor& tensor, DType type) {
+    return tensor.desc().dtype == type ? tensor
+                                       : Tensor::fromValues(tensor.desc().withType(type), tensor.values());
+}
+
 void copyRegion(const Tensor& source, const Region& region, const TensorDesc& targetDesc, std::byte* target,
                 const Dims& origin) {
     const Dims from = source.desc().strides();

@@ -33,6 +33,9 @@ private:
     std::shared_ptr<const Bytes> bytes_;
 };
 
+/// Each value rounded to that type.
+Tensor convertedTo(const Tensor& tensor, DType type);
+
 /// Copies `region` of `source` to `origin` in the memory that `targetDesc` describes. Layouts may differ.
 void copyRegion(const Tensor& source, const Region& region, const TensorDesc& targetDesc, std::byte* target,
                 const Dims& origin);

@@ -58,7 +58,11 @@ __kernel void median_histogram(const __global IN* restrict in, __global OUT* res
     const Plane plane = plane_of(target);
     const int radius = side / 2;
     const int half_count = side * side / 2;
-    int counts[256] = {0};
+    // Mesa 22 does not clear an array this large from an initialiser.
+    int counts[256];
+    for (int level = 0; level < 256; ++level) {
+        counts[level] = 0;
+    }
     int median = 0;
     int below = 0;
     for (int y = top - 2 * radius; y < bottom; ++y) {

@@ -29,7 +29,7 @@ __kernel IN_SUB_GROUPS void conv2d_batch(const __global IN* restrict in, __globa
     const int row = target.origin.h + get_global_id(1);
     const int n = target.origin.n + get_global_id(0) % vectors * 8;
     const int images = target.origin.n + target.size.n - n;
-    const Block block = block_at(get_global_id(2));
+    const Block block = block_at(get_global_id(2), conv);
     weights += (index_t)get_global_id(2) * conv.height * conv.width * INPUTS * 8;
 
     float8 sums[8] = {(float8)0.0f};

@@ -1,6 +1,7 @@
 // What the convolution kernels share.
 //
-// INPUTS, OUTPUTS  the channels of one group
+// INPUTS, OUTPUTS  the channels of one group: numbers, or the members of `conv` that hold them
+// OUTPUT_MULTIPLE  the largest of 8, 4 and 1 that divides OUTPUTS
 // HALF_SUMS        whether each tap is rounded to half
 // ACTIVATION       one of the functions below
 // HEIGHT, WIDTH    the kernel's size, for the kernels that are built for one
@@ -15,6 +16,7 @@ typedef struct {
     int dilation_y, dilation_x;
     int top, left;
     float alpha, low, high;
+    int inputs, outputs;
 } Convolution;
 
 typedef struct {
@@ -23,7 +25,7 @@ typedef struct {
     int outputs;
 } Block;
 
-INLINE Block block_at(int index) {
+INLINE Block block_at(int index, Convolution conv) {
     const int group = index / BLOCKS_PER_GROUP;
     const int first = index % BLOCKS_PER_GROUP * BLOCK;
     const Block block = {group * INPUTS, group * OUTPUTS + first,
@@ -115,11 +117,11 @@ INLINE void store_four(VECTOR(OUT) value, int first, __global OUT* to) {
 // Stores the first `count` lanes as neighbouring output channels, in pieces as wide as their alignment
 // allows.
 INLINE void store_channels(VECTOR(OUT) value, __global OUT* to, Tile target, int count) {
-    if (!CHANNELS_INNERMOST || OUTPUTS % 4 != 0) {
+    if (!CHANNELS_INNERMOST || OUTPUT_MULTIPLE < 4) {
         scatter(value, to, CHANNELS_INNERMOST ? 1 : target.stride.c, count);
     } else if (count == 2) {
         store_two(value, to);
-    } else if (OUTPUTS % 8 == 0 && count >= 8) {
+    } else if (OUTPUT_MULTIPLE == 8 && count >= 8) {
         STORE_ALIGNED8(OUT)(value, to);
     } else {
         for (int first = 0; first < 8; first += 4) {

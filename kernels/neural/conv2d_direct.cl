@@ -7,7 +7,7 @@ __kernel void conv2d_direct(const __global IN* restrict in, __global OUT* restri
     if (!find_row(target, &row)) {
         return;
     }
-    const Block block = block_at(get_global_id(2));
+    const Block block = block_at(get_global_id(2), conv);
     weights += (index_t)get_global_id(2) * conv.height * conv.width * INPUTS;
 
     for (int first = get_global_id(0) * PIXELS; first < target.size.w; first += get_global_size(0) * PIXELS) {

@@ -43,7 +43,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void conv2d_gemm(
     __local float4 tile_weights[DEPTH * BLOCK / 4];
     __local index_t places[GROUP];
     const int item = get_local_id(0);
-    const Block block = block_at(get_global_id(2));
+    const Block block = block_at(get_global_id(2), conv);
     weights += (index_t)get_global_id(2) * TAPS * (BLOCK / 4);
 
     const Pixel pixel = pixel_at(min((int)get_global_id(0), pixels.count - 1), pixels, target);

@@ -1,5 +1,6 @@
-// For CPUs. A first pass makes a padded f32 copy with its channels innermost, so that the second has no edges
-// and no conversions. That one keeps PIXELS pixels of BLOCK output channels in registers.
+// For CPUs. Unless the input is one already, a first pass makes a padded f32 copy with its channels
+// innermost, so that the second has no edges and no conversions. That one keeps PIXELS pixels of BLOCK output
+// channels in registers.
 
 // `target` is the padded copy, in its own coordinates.
 __kernel void conv2d_pad(const __global IN* restrict in, __global float* restrict out, Tile source,
@@ -64,11 +65,11 @@ INLINE void sum_panel(float8 sums[PIXELS][VECTORS], const __global float* in, co
     }
 }
 
-// A work-item takes CHUNK pixels, whose input stays in the cache while each block of weights goes by.
+// A work-item takes CHUNK pixels, whose input stays in the cache while `blocks_each` blocks of weights go by.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void conv2d_panels(
     const __global float* restrict in, __global OUT* restrict out, Tile source, Tile target,
     const __global float8* restrict weights, const __global float8* restrict bias, Convolution conv,
-    int blocks) {
+    int blocks, int blocks_each) {
     const index_t first = (index_t)get_global_id(0) * CHUNK;
     const int count = min((index_t)CHUNK, (index_t)target.size.n * target.size.h * target.size.w - first);
     index_t corners[CHUNK];
@@ -88,11 +89,13 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void conv2d_panels(
         }
     }
 
-    for (int index = 0; index < blocks; ++index, weights += conv.height * conv.width * INPUTS * VECTORS) {
-        const Block block = block_at(index);
+    const int first_block = get_global_id(1) * blocks_each;
+    for (int index = first_block; index < min(blocks, first_block + blocks_each); ++index) {
+        const Block block = block_at(index, conv);
+        const __global float8* taps = weights + (size_t)index * conv.height * conv.width * INPUTS * VECTORS;
         for (int start = 0; start < count; start += PIXELS) {
             float8 sums[PIXELS][VECTORS] = {{(float8)0.0f}};
-            sum_panel(sums, in + block.first_input, corners + start, source, weights, conv);
+            sum_panel(sums, in + block.first_input, corners + start, source, taps, conv);
 #pragma unroll
             for (int i = 0; i < PIXELS * VECTORS; ++i) {
                 const int pixel = start + i / VECTORS;

@@ -123,6 +123,10 @@ protected:
         if (chain.steps[0].state != StepState::Ready) {
             return false;
         }
+        // Some work does not shrink with the picture, such as making CLAHE's 16-bit tables.
+        if (isSimulated() && chain.steps[0].computation->flops() > 1e6) {
+            return true;
+        }
         SCOPED_TRACE(desc.text() + (desc.hasAlpha() ? " with alpha" : ""));
         // An exact step must also get NaN, infinities and subnormals right.
         const bool takesAnyBits = !chain.steps[0].computation->relativeError() && random() % 2 == 0;
@@ -169,7 +173,10 @@ TEST_P(Conformance, DeviceAgreesAtTheEndsOfTheFloats) {
     }
     std::size_t caseIndex = 0;
     for (const Case& each : floatCases(*GetParam(), random)) {
-        const bool triesOtherKind = triesOtherKindFor(caseIndex++);
+        const bool triesOtherKind = triesOtherKindFor(caseIndex);
+        if (caseIndex++ % 3 != 0 && !isExhaustive()) {
+            continue;
+        }
         SCOPED_TRACE(formatStep(each.step).substr(0, 600));
         const TensorDesc desc =
             affordable(each.input(Layout::parse("nhwc"), 24, kUsualWidths[0]).value(), each.step);

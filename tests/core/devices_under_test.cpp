@@ -39,9 +39,7 @@ std::mt19937 seeded() {
 
 std::vector<const Operation*> builtInOperations() {
     std::vector<const Operation*> all = allOperations();
-    std::erase_if(all, [](const Operation* operation) {
-        return operation->runsUsersCode || operation->mostInputs == 0;
-    });
+    std::erase_if(all, [](const Operation* operation) { return !operation->hasReference(); });
     return all;
 }
 

@@ -57,6 +57,8 @@ public:
         case ParameterKind::Lengths:
             return oneOf(std::array<std::vector<double>, 3>{{{-1}, {1, -1}, {-1, 1, 1, 1}}});
         case ParameterKind::TensorFile:
+        case ParameterKind::ModelFile:
+        case ParameterKind::TextFile:
         case ParameterKind::SourceFile:
         case ParameterKind::ArrayFile: break;
         }
@@ -155,7 +157,9 @@ Case randomCase(const Operation& operation, const Goal& goal, Dice& dice) {
     const TensorDesc input = result.input(Layout::parse("nhwc"), 24, 24).value();
     const Arguments defaults(operation, {}, input);
     if (operation.mostInputs > 1) {
-        result.step.setFrom(std::vector<std::string>(dice.oneOf(std::array{2, 3}), std::string(kInputName)));
+        const std::size_t count =
+            operation.mostInputs == 2 ? dice.oneOf(std::array{1, 2}) : dice.oneOf(std::array{2, 3});
+        result.step.setFrom(std::vector<std::string>(count, std::string(kInputName)));
     }
     for (const Parameter* parameter : operation.parameters) {
         if (parameter == goal.parameter && !goal.choice.empty()) {

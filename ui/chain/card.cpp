@@ -9,6 +9,7 @@
 #include <QToolTip>
 #include <QVBoxLayout>
 
+#include "core/io/onnx/model_file.h"
 #include "ui/chain/source_editor.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/comparison_runner.h"
@@ -111,15 +112,17 @@ void Card::refresh() {
     error_->say(capitalized(side_->faultAt(node_)));
     const NodeStatus* report = side_->node(node_);
     finding_->say(report != nullptr && side_->obstacleAt(node_).isEmpty()
-                      ? capitalized(textOf(report->result.finding))
+                      ? capitalized(textOf(report->result.finding)).replace("; ", "\n").replace(": ", ":\n")
                       : QString());
     finding_->setEnabled(side_->isCurrent(node_));
     const ChainStep* prepared = document_->preparedStep(node_);
     remedy_ = prepared ? prepared->remedy : nullptr;
     mend_->setVisible(remedy_ != nullptr);
     if (remedy_) {
-        mend_->setText(plainMenuText((remedy_->kind == Remedy::Kind::InsertStep ? "Insert " : "Set ") +
-                                     textOf(remedy_->text)));
+        QStringList texts;
+        std::ranges::transform(remedy_->texts, std::back_inserter(texts), textOf);
+        mend_->setText(plainMenuText((remedy_->kind == Remedy::Kind::InsertSteps ? "Insert " : "Set ") +
+                                     texts.join(",\n")));
     }
     warning_->say(warningText());
     divergence_->say(divergenceText());
@@ -132,7 +135,12 @@ void Card::refresh() {
 
 void Card::takeFile(const std::filesystem::path& path) {
     const Step& step = document_->stepAt(node_);
-    if (const std::size_t most = step.operation().mostInputs; most > 0) {
+    if (isModelFile(path)) {
+        document_->select(node_);
+        document_->addModel(path);
+    } else if (step.isModel() && path.extension() == ".txt") {
+        document_->setValue(node_, step.operation().parameter("labels"), Asset{path});
+    } else if (const std::size_t most = step.operation().mostInputs; most > 0) {
         document_->loadInput(node_, std::clamp<std::size_t>(step.from().size(), 1, most - 1), {path});
     } else {
         document_->setValue(node_, step.operation().parameter("file"), Asset{path});

@@ -84,12 +84,12 @@ DifferencePanel::DifferencePanel(Document& document, const ComparisonRunner& com
 QString DifferencePanel::explanation() const {
     const StepDifference* stepDifference = comparisons_->stepDifference();
     if (stepDifference == nullptr) {
-        return capitalized(comparisons_->comparisonTarget().side().obstacleAt(document_->shown()));
+        return capitalized(comparisons_->comparisonTarget().side().shownObstacle());
     }
     if (!stepDifference->obstacle.isEmpty()) {
         return capitalized(stepDifference->obstacle) + ".";
     }
-    if (const StepVerdict* step = comparisons_->judgement(document_->shown())) {
+    if (const std::optional<StepVerdict> step = comparisons_->shownJudgement()) {
         if (step->own.mismatches == 0) {
             return step->chained.mismatches == 0
                        ? ""
@@ -121,16 +121,16 @@ void DifferencePanel::refresh() {
 
     const int node = document_->shown();
     std::vector<Verdict> verdict;
-    if (const StepVerdict* step = comparisons_->judgement(node)) {
+    if (const std::optional<StepVerdict> step = comparisons_->shownJudgement()) {
         verdict = {step->own.verdict()};
     } else if (stepDifference != nullptr && stepDifference->obstacle.isEmpty() &&
-               (!comparisonTarget.origin() || node == 0)) {
+               ((!comparisonTarget.origin() && comparisonTarget.kind() != TargetKind::Dump) || node == 0)) {
         verdict = {stepDifference->form.verdictOn(stepDifference->measures.difference)};
     }
     verdict_->setVerdicts(verdict);
-    alone_->setVisible(comparisons_->judgement(node) != nullptr);
-    why_->setVisible(comparisonTarget.kind() == TargetKind::File && stepDifference != nullptr &&
-                     verdict != std::vector{Verdict::Identical});
+    alone_->setVisible(comparisons_->shownJudgement().has_value());
+    why_->setVisible(comparisonTarget.kind() == TargetKind::File && document_->shownLayer().empty() &&
+                     stepDifference != nullptr && verdict != std::vector{Verdict::Identical});
 
     const std::optional<int> first = comparisons_->firstDivergentNode();
     goToFirst_->setVisible(first && first != node);

@@ -3,6 +3,8 @@
 #include <QUndoStack>
 #include <algorithm>
 
+#include "core/io/onnx/sample_model.h"
+#include "core/ops/expansion.h"
 #include "core/pipeline/asset_store.h"
 #include "core/pipeline/chain_edits.h"
 #include "core/pipeline/step_text.h"
@@ -60,7 +62,8 @@ Prepared bindFiles(Snapshot snapshot, AssetStore& assets, const Snapshot* previo
     for (const FileRef& file : filesNamedBy(pipeline)) {
         stamps.push_back(FileStamp::of(file.path));
         // A file that follows the input has no one name to relink.
-        const bool isFixed = std::ranges::count(fixedFiles, file) > 0 && !isSample(file.path);
+        const bool isFixed =
+            std::ranges::count(fixedFiles, file) > 0 && !isSample(file.path) && file.path != kSampleModelName;
         if (std::error_code ignored; isFixed && !std::filesystem::exists(file.path, ignored) &&
                                      std::ranges::count(snapshot.missingFiles, file.path) == 0) {
             snapshot.missingFiles.push_back(file.path);
@@ -175,6 +178,7 @@ void Document::select(int node) {
     node = std::clamp(node, 0, lastNode());
     if (std::exchange(selected_, node) != node) {
         tool_ = {};
+        layerNode_ = pinned_ == layerNode_ ? layerNode_ : 0;
         emit selectionChanged();
     }
 }
@@ -183,6 +187,29 @@ int Document::shown() const {
     const std::vector<int> inputs =
         tool_.editsStep() ? knownInputNodesOf(steps_, selected_) : std::vector<int>();
     return inputs.empty() ? pinned_.value_or(selected_) : inputs.front();
+}
+
+void Document::showLayer(const std::string& name) {
+    if (name != shownLayer()) {
+        layerNode_ = shown();
+        layer_ = name;
+        emit selectionChanged();
+    }
+}
+
+const Expansion* Document::shownModel() const {
+    const ChainStep* step = preparedStep(shown());
+    return step ? step->expansion.get() : nullptr;
+}
+
+std::optional<TensorDesc> Document::shownDesc() const {
+    if (shownLayer().empty()) {
+        return descAt(shown());
+    }
+    const Expansion& model = *shownModel();
+    const std::optional<std::size_t> layer = model.findLayer(layer_);
+    return layer && model.layers[*layer].hasValues() ? std::optional(model.descAt(model.layers[*layer].node))
+                                                     : std::nullopt;
 }
 
 void Document::pin(std::optional<int> node) {
@@ -326,6 +353,21 @@ void Document::addStep(const Operation& operation, const Values& values) {
     insertStep("Add", node, step);
 }
 
+void Document::addModel(const std::filesystem::path& file) {
+    const Operation& operation = findOperation("model");
+    if (selected_ > 0 && &stepAt(selected_).operation() == &operation) {
+        setValues(selected_, "Change the model", {{"file", Asset{file}}}, {"output"});
+        return;
+    }
+    Step step(operation);
+    step.set("file", Asset{file});
+    if (std::exchange(showcase_, std::nullopt) == steps_) {
+        edit("Add ONNX model", {step}, 1);
+    } else {
+        insertStep("Add", selected_ + 1, step);
+    }
+}
+
 void Document::prependStep(const Step& step) {
     if (std::exchange(showcase_, std::nullopt) == steps_) {
         history_->clear();
@@ -338,11 +380,11 @@ void Document::duplicateStep(int node) {
     insertStep("Duplicate", node + 1, stepAt(node));
 }
 
-bool Document::hasRoom() {
-    if (steps_.size() >= Pipeline::kMaxSteps) {
+bool Document::hasRoom(std::size_t count) {
+    if (steps_.size() + count > Pipeline::kMaxSteps) {
         emit refused(QString("A chain holds at most %1 steps.").arg(Pipeline::kMaxSteps));
     }
-    return steps_.size() < Pipeline::kMaxSteps;
+    return steps_.size() + count <= Pipeline::kMaxSteps;
 }
 
 void Document::insertStep(const QString& verb, int node, const Step& step) {
@@ -387,11 +429,14 @@ void Document::renameStep(int node, const std::string& name) {
 void Document::applyRemedy(int node, const Remedy& remedy) {
     if (remedy.kind == Remedy::Kind::SetValue) {
         std::vector<Step> steps = steps_;
-        applySetting(std::to_string(node) + "." + remedy.text, steps);
-        edit(describe("Set", remedy.text), std::move(steps), node);
-    } else if (hasRoom()) {
-        const EditedChain mended = insertIntoInput(steps_, node, remedy.input, parseStep(remedy.text));
-        edit(describe("Insert", remedy.text), mended.steps, mended.number);
+        applySetting(std::to_string(node) + "." + remedy.texts.front(), steps);
+        edit(describe("Set", remedy.texts.front()), std::move(steps), node);
+    } else if (hasRoom(remedy.texts.size())) {
+        EditedChain mended{steps_, node};
+        for (int reader = node; const std::string& text : remedy.texts) {
+            mended = insertIntoInput(mended.steps, reader++, remedy.input, parseStep(text));
+        }
+        edit(describe("Insert", remedy.texts.front()), mended.steps, mended.number);
     }
 }
 
@@ -474,6 +519,13 @@ void Document::edit(const QString& action, std::vector<Step> steps, int selected
 void Document::setSteps(std::vector<Step> steps, int selected) {
     const std::optional<int> pinned = pinned_ ? followNode(*pinned_, steps_, steps) : std::nullopt;
     const bool keepsTool = selected == selected_ && followNode(selected_, steps_, steps) == selected_;
+    // Another file has other layers.
+    const auto fileAt = [this](const std::vector<Step>& list) {
+        return layerNode_ > 0 && layerNode_ <= std::ssize(list)
+                   ? filesNamedBy({.steps = {list[layerNode_ - 1]}})
+                   : std::vector<FileRef>();
+    };
+    layerNode_ = fileAt(steps_) == fileAt(steps) ? layerNode_ : 0;
     steps_ = std::move(steps);
     selected = std::min(selected, lastNode());
     const bool movesSelection =

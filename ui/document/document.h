@@ -46,6 +46,14 @@ public:
     /// The node that the viewer and the inspector are about: the selected one, unless a pin or a tool says
     /// otherwise.
     int shown() const;
+    /// The tensor inside that node's model that is on show in place of its output. Empty for none.
+    std::string shownLayer() const {
+        return layerNode_ == shown() && shownModel() != nullptr ? layer_ : std::string();
+    }
+    void showLayer(const std::string& name);
+    /// These two give nothing until a snapshot describes what is on show.
+    const Expansion* shownModel() const;
+    std::optional<TensorDesc> shownDesc() const;
     std::optional<int> pinned() const { return pinned_; }
     void pin(std::optional<int> node);
     /// Selecting another step ends it.
@@ -83,6 +91,8 @@ public:
     void addStep(const Operation& operation, const Preset* start = nullptr);
     /// After the shown node, with these values.
     void addStep(const Operation& operation, const Values& values);
+    /// A model after the selected node, or the file of the selected model.
+    void addModel(const std::filesystem::path& file);
     /// The showcase gives way to it, as it does to a file.
     void prependStep(const Step& step);
     void duplicateStep(int node);
@@ -129,8 +139,8 @@ private:
     class SampleEdit;
 
     void editStep(const QString& action, int node, Step step, const Parameter* edited);
-    /// Emits `refused` where the chain cannot take another step.
-    bool hasRoom();
+    /// Emits `refused` where the chain cannot take that many more steps.
+    bool hasRoom(std::size_t count = 1);
     void insertStep(const QString& verb, int node, const Step& step);
     void setSteps(std::vector<Step> steps, int selected);
     std::optional<Arguments> argumentsOf(const Step& step, int node) const;
@@ -144,6 +154,8 @@ private:
     ViewRequest viewRequest_;
     int selected_ = 0;
     std::optional<int> pinned_;
+    int layerNode_ = 0;
+    std::string layer_;
     PictureTool tool_;
     std::optional<std::vector<Step>> showcase_;
 

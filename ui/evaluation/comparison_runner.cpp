@@ -56,7 +56,8 @@ auto ComparisonRunner::concluding(Work work) {
 }
 
 ComparisonRunner::ComparisonRunner(Document& document, Evaluation& a, ComparisonTarget& comparisonTarget)
-    : document_(&document), a_(&a), target_(&comparisonTarget) {
+    : document_(&document), a_(&a), target_(&comparisonTarget), layers_(document, a, comparisonTarget) {
+    connect(&layers_, &LayerVerdicts::changed, this, &ComparisonRunner::changed);
     for (const Evaluation* side : {&a, &comparisonTarget.side()}) {
         connect(side, &Evaluation::deviceChanged, this, &ComparisonRunner::forget);
         connect(side, &Evaluation::reportChanged, this, &ComparisonRunner::advance);
@@ -79,17 +80,39 @@ std::optional<ComparisonRunner::Key> ComparisonRunner::keyAt(int node) const {
     return Key{a_->node(node)->result.key, b.node(node)->result.key};
 }
 
+std::optional<ComparisonRunner::Key> ComparisonRunner::shownKey() const {
+    const Evaluation& b = target_->side();
+    if (a_->shownResult() == nullptr || b.shownResult() == nullptr ||
+        a_->report()->snapshot != b.report()->snapshot) {
+        return std::nullopt;
+    }
+    return Key{a_->shownResult()->key, b.shownResult()->key};
+}
+
+std::optional<StepVerdict> ComparisonRunner::shownJudgement() const {
+    if (document_->shownLayer().empty()) {
+        const StepVerdict* found = judgement(document_->shown());
+        return found ? std::optional(*found) : std::nullopt;
+    }
+    const LayerComparison* model = layers_.layersAt(document_->shown());
+    const LayerVerdict* found = model ? model->find(document_->shownLayer()) : nullptr;
+    return found ? std::optional(StepVerdict{found->chained, found->own, found->tolerance}) : std::nullopt;
+}
+
 Region ComparisonRunner::region() const {
     return document_->viewRequest().regionIn(pair_->a.desc()).value_or(pair_->a.desc().whole());
 }
 
 const StepDifference* ComparisonRunner::stepDifference() const {
-    const bool holds = stepDifference_ && keyAt(document_->shown()) == key_ &&
-                       (!pair_ || stepDifference_->region == region());
+    const bool holds =
+        stepDifference_ && shownKey() == key_ && (!pair_ || stepDifference_->region == region());
     return holds ? &*stepDifference_ : nullptr;
 }
 
 const StepVerdict* ComparisonRunner::judgement(int node) const {
+    if (const StepVerdict* model = layers_.verdictAt(node)) {
+        return model;
+    }
     const std::optional<Key> key =
         node > 0 && !judgements_.empty() && document_->stepAt(node).isEnabled() ? keyAt(node) : std::nullopt;
     const auto found = key ? judgements_.find(*key) : judgements_.end();
@@ -113,7 +136,7 @@ void ComparisonRunner::setGain(std::optional<double> gain) {
 }
 
 bool ComparisonRunner::isMapCurrent() const {
-    return map_ && keyAt(document_->shown()) == mapKey_;
+    return map_ && shownKey() == mapKey_;
 }
 
 std::shared_ptr<const Frame> ComparisonRunner::map() const {
@@ -121,8 +144,9 @@ std::shared_ptr<const Frame> ComparisonRunner::map() const {
         return nullptr;
     }
     const ResultId& id = map_->frame->id;
-    const bool trails = id.node == document_->shown() && !keyAt(id.node) && a_->frame() &&
-                        target_->side().frame() && document_->isDescribedBy(id.snapshot.get(), id.node);
+    const bool trails = id.node == document_->shown() && id.layer == document_->shownLayer() && !shownKey() &&
+                        a_->frame() && target_->side().frame() &&
+                        document_->isDescribedBy(id.snapshot.get(), id.node);
     return isMapCurrent() || trails ? map_->frame : nullptr;
 }
 
@@ -141,7 +165,7 @@ void ComparisonRunner::advance() {
     if (!target_->isChosen()) {
         return;
     }
-    const std::optional<Key> key = keyAt(document_->shown());
+    const std::optional<Key> key = shownKey();
     if (!isDrawing_ && gain_ && key && key == key_ && pair_) {
         drawMap();
     }
@@ -158,11 +182,12 @@ void ComparisonRunner::advance() {
 }
 
 void ComparisonRunner::fetchPair(const Key& key) {
-    const SharedDeviceTensor a = a_->node(document_->shown())->result.tensor;
-    const SharedDeviceTensor b = target_->side().node(document_->shown())->result.tensor;
+    const SharedDeviceTensor a = a_->shownResult()->tensor;
+    const SharedDeviceTensor b = target_->side().shownResult()->tensor;
     const auto file = target_->kind() == TargetKind::File ? target_->values() : nullptr;
     const auto report = std::make_shared<const RunStatus>(*a_->report());
-    const int node = document_->shown();
+    // The steps that made a layer are not the chain's.
+    const int node = document_->shownLayer().empty() ? document_->shown() : 0;
     const auto refuse = concluding([this, key](const QString& message) {
         key_ = key;
         pair_.reset();
@@ -231,7 +256,8 @@ void ComparisonRunner::judgeNext() {
         judgements_.clear();
     }
     for (int node = 1; node <= document_->lastNode(); ++node) {
-        if (document_->stepAt(node).isEnabled() && keyAt(node) && !judgements_.contains(*keyAt(node))) {
+        if (document_->stepAt(node).isEnabled() && !document_->stepAt(node).isModel() && keyAt(node) &&
+            !judgements_.contains(*keyAt(node))) {
             judge(node, *keyAt(node));
             return;
         }
@@ -299,7 +325,7 @@ void ComparisonRunner::drawMap() {
     inBackground(
         Mailbox(this),
         [=, pair = *pair_, gain = *gain_, region = region(),
-         id = ResultId{a_->report()->snapshot, document_->shown()}] {
+         id = ResultId{a_->report()->snapshot, document_->shown(), {}, document_->shownLayer()}] {
             const Tensor values = known ? known->values : signedDifference(pair.a, pair.b);
             const double largest = known ? known->largest : largestDifference(values);
             return DifferenceMap{

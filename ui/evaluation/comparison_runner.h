@@ -2,8 +2,7 @@
 
 #include <map>
 
-#include "core/compare/comparison.h"
-#include "ui/evaluation/comparison_target.h"
+#include "ui/evaluation/layer_verdicts.h"
 
 namespace tl::ui {
 
@@ -41,6 +40,9 @@ public:
     /// Where B has steps of its own, and this one is switched on.
     const StepVerdict* judgement(int node) const;
     std::optional<int> firstDivergentNode() const;
+    /// That of the node or the layer that is on show.
+    std::optional<StepVerdict> shownJudgement() const;
+    const LayerVerdicts& layers() const { return layers_; }
 
     /// The map is drawn only while it has a gain, which multiplies the differences.
     void setGain(std::optional<double> gain);
@@ -50,7 +52,7 @@ public:
     bool drawsMap() const { return gain_.has_value(); }
     std::shared_ptr<const RegionStatistics> mapFigures() const { return map() ? map_->figures : nullptr; }
 
-    bool isSettled() const { return !isMeasuring_ && !isDrawing_; }
+    bool isSettled() const { return !isMeasuring_ && !isDrawing_ && layers_.isSettled(); }
 
 signals:
     void changed();
@@ -68,6 +70,7 @@ private:
     };
 
     std::optional<Key> keyAt(int node) const;
+    std::optional<Key> shownKey() const;
     Region region() const;
     void forget();
     void advance();
@@ -86,6 +89,7 @@ private:
     Document* document_;
     Evaluation* a_;
     ComparisonTarget* target_;
+    LayerVerdicts layers_;
     int generation_ = 0;
     bool isMeasuring_ = false;
     bool isDrawing_ = false;

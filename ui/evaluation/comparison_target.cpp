@@ -1,6 +1,8 @@
 #include "ui/evaluation/comparison_target.h"
 
 #include "core/compare/record_file.h"
+#include "core/devices/device_list.h"
+#include "core/pipeline/taken_results.h"
 #include "ui/document/document.h"
 
 namespace tl::ui {
@@ -48,16 +50,68 @@ void ComparisonTarget::useStepInput() {
     choose({TargetKind::StepInput, "The step's input", stepInputs()});
 }
 
+void ComparisonTarget::useOtherPrecision() {
+    choose({TargetKind::Precision, "The models' other precision", otherPrecisionResults()});
+}
+
+ComparisonTarget::Comparer ComparisonTarget::comparer() const {
+    if (!isChosen() || kind() == TargetKind::StepInput) {
+        return {};
+    }
+    return [choice = choice_, path = file_.path](Engine& engine, const Record& a,
+                                                 const std::stop_token& stop) {
+        const std::string title = choice.title.toStdString();
+        if (choice.values) {
+            return compareResult(a, title, *choice.values);
+        }
+        if (choice.dump) {
+            if (std::optional<Comparison> found = compareWithDump(engine, a, title, *choice.dump, {}, stop)) {
+                return *found;
+            }
+            throw UserError(title + " has no layer of a model in the chain");
+        }
+        if (choice.record) {
+            return compareSteps(engine, a, *choice.record, layersIn(path, *choice.record), {}, stop);
+        }
+        Engine other(openDevice(choice.origin.value()));
+        const Record b =
+            recordRun(other, a.input,
+                      choice.kind == TargetKind::Precision ? inOtherPrecision(a.pipeline) : a.pipeline, stop);
+        return compareSteps(engine, a, b, layersOn(other, b, stop), {}, stop);
+    };
+}
+
+ComparisonTarget::Choice ComparisonTarget::choiceOfWhole(const FileRef& file, const Snapshot* snapshot) {
+    if (isRecord(file.path)) {
+        const auto record = std::make_shared<const Record>(loadRecord(file.path));
+        return {TargetKind::Record, QString::fromStdString(record->device.name) + ", in " + nameOf(file),
+                recordedResults(record, layersIn(file.path, *record)), record->device, record};
+    }
+    const LayerDump dump = LayerDump::open(file.path);
+    const auto isDumped = [&](const ChainStep& step) {
+        return step.expansion &&
+               !dump.filesOf(*step.expansion, prefixOf(snapshot->steps, step.number)).empty();
+    };
+    if (snapshot != nullptr && std::ranges::any_of(snapshot->chain.steps, isDumped)) {
+        return {.kind = TargetKind::Dump, .title = nameOf(file), .source = dumpedLayers(dump), .dump = dump};
+    }
+    if (std::filesystem::is_directory(file.path)) {
+        throw UserError(file.text() +
+                        " holds no npy or pb file that is named like a layer of a model in the chain");
+    }
+    return {};
+}
+
 void ComparisonTarget::pin() {
     const int node = document_->shown();
-    if (!a_->isCurrent(node) || !a_->node(node)->result.tensor) {
+    if (a_->shownResult() == nullptr) {
         emit failed("There is no result to pin yet.");
         return;
     }
     isPending_ = true;
     a_->ask(
         this,
-        [tensor = a_->node(node)->result.tensor](Engine& engine, Inspector& /*inspector*/) {
+        [tensor = a_->shownResult()->tensor](Engine& engine, Inspector& /*inspector*/) {
             return KeyedTensor(engine.device().valuesOf(*tensor));
         },
         [this, node, generation = ++generation_](const KeyedTensor& source) {
@@ -74,30 +128,27 @@ void ComparisonTarget::pin() {
 }
 
 void ComparisonTarget::open(const FileRef& file, InputOptions options) {
-    if (const auto desc = document_->descAt(document_->shown());
-        desc && !options.raw && isRawFile(file.path)) {
+    if (const auto desc = document_->shownDesc(); desc && !options.raw && isRawFile(file.path)) {
         options = {desc->layout, RawOptions{desc->dtype, desc->shape()}};
     }
     isPending_ = true;
     inBackground(
         Mailbox(this),
-        [file, options] {
-            const bool isWholeRecord = file.entry.empty() && !options.raw && isRecord(file.path);
-            return isWholeRecord ? std::make_shared<const Record>(loadRecord(file.path)) : nullptr;
+        [file, options, snapshot = document_->snapshot()] {
+            return file.entry.empty() && !options.raw ? choiceOfWhole(file, snapshot.get()) : Choice();
         },
-        [this, file, options, generation = ++generation_](const std::shared_ptr<const Record>& record) {
+        [this, file, options, generation = ++generation_](const Choice& whole) {
             if (generation != generation_) {
                 return;
             }
             isPending_ = false;
-            followsFile_ = !record;
-            if (!record) {
+            followsFile_ = whole.kind == TargetKind::None;
+            if (followsFile_) {
                 loader_.open(file, options);
                 return;
             }
             file_ = file;
-            choose({TargetKind::Record, QString::fromStdString(record->device.name) + ", in " + nameOf(file),
-                    recordedResults(record), record->device, record});
+            choose(whole);
         },
         failure());
 }
@@ -147,6 +198,7 @@ void ComparisonTarget::choose(Choice choice) {
 }
 
 void ComparisonTarget::assignSide() {
+    choice_.origin = kind() == TargetKind::Precision ? a_->device() : origin();
     const std::optional<DeviceInfo> device = kind() == TargetKind::Device ? origin() : a_->device();
     b_.assign(isChosen() ? device : std::nullopt, choice_.source);
 }

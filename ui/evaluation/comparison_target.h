@@ -1,11 +1,12 @@
 #pragma once
 
+#include "core/compare/comparison.h"
 #include "ui/document/input_file.h"
 #include "ui/evaluation/evaluation.h"
 
 namespace tl::ui {
 
-enum class TargetKind { None, Device, StepInput, Pinned, File, Record };
+enum class TargetKind { None, Device, StepInput, Pinned, File, Record, Precision, Dump };
 
 /// What the document is compared with, and the side B that shows it. The newest choice wins, and one that
 /// fails leaves the earlier one. It belongs to the GUI thread.
@@ -29,12 +30,19 @@ public:
     const Evaluation& side() const { return b_; }
     bool isSettled() const;
 
+    /// Compares A's record with B, as the `compare` command does. Any thread may call it, with A's engine.
+    using Comparer = std::function<Comparison(Engine&, const Record& a, const std::stop_token&)>;
+    /// Empty where B is the step's input, or nothing.
+    Comparer comparer() const;
+
     void clear();
     void useDevice(const DeviceInfo& device);
     void useStepInput();
+    void useOtherPrecision();
     /// The selected node's result, as it is now.
     void pin();
-    /// A record, or any image or tensor. A headerless file is by default read as the selected node's like.
+    /// A record, a dump of a model's layers, or any image or tensor. A headerless file is by default read as
+    /// the selected node's like.
     void open(const FileRef& file, InputOptions options = {});
     void setLayout(const Layout& layout);
     /// Takes the file's values for a tensor of this size and layout, whatever shape the file gave them.
@@ -52,8 +60,11 @@ private:
         std::optional<DeviceInfo> origin;
         std::shared_ptr<const Record> record;
         std::shared_ptr<const LoadedTensor> values;
+        std::optional<LayerDump> dump;
     };
 
+    /// For a record or a dump; otherwise its kind is None. It reads files.
+    static Choice choiceOfWhole(const FileRef& file, const Snapshot* snapshot);
     void choose(Choice choice);
     void assignSide();
     void takeFile();

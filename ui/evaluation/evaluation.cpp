@@ -5,6 +5,7 @@
 #include "core/pipeline/plan.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
+#include "ui/evaluation/layer_meter.h"
 #include "ui/evaluation/worker.h"
 #include "ui/widgets/text.h"
 
@@ -78,7 +79,8 @@ void Evaluation::submit() {
     const int shown = document_->shown();
     if (worker_ && document_->isDescribedBy(document_->snapshot().get(), shown)) {
         worker_->submit({++ticket_, document_->snapshot(), shown, document_->view(), document_->viewRequest(),
-                         leader_ ? leader_->frame() : nullptr, document_->selected()});
+                         leader_ ? leader_->frame() : nullptr, document_->selected(), document_->shownLayer(),
+                         leader_ == nullptr});
     }
     emit activityChanged();
 }
@@ -88,6 +90,9 @@ void Evaluation::receive(const InspectionResults& inspected) {
     const bool hasNewReport = before.report != inspected.report || before.fault != inspected.fault;
     if (hasNewReport) {
         emit reportChanged();
+    }
+    if (before.layers != inspected.layers) {
+        emit layersChanged();
     }
     if (hasNewReport || before.frame != inspected.frame) {
         emit frameChanged();
@@ -120,7 +125,45 @@ std::shared_ptr<const InputHistogram> Evaluation::inputHistogram() const {
 
 bool Evaluation::isRelevant(const ResultId& id) const {
     return id.node == document_->shown() && document_->isDescribedBy(id.snapshot.get(), id.node) &&
-           obstacleAt(id.node).isEmpty();
+           id.layer == document_->shownLayer() && shownObstacle().isEmpty();
+}
+
+const Result* Evaluation::shownResult() const {
+    const int shown = document_->shown();
+    if (!isCurrent(shown)) {
+        return nullptr;
+    }
+    const Result* result = &node(shown)->result;
+    if (const std::string name = document_->shownLayer(); !name.empty()) {
+        const std::optional<ShownLayer>& layer = report()->layer;
+        result = layer && layer->id.node == shown && layer->id.layer == name ? &layer->result : nullptr;
+    }
+    return result != nullptr && result->tensor ? result : nullptr;
+}
+
+QString Evaluation::shownObstacle() const {
+    const std::string name = document_->shownLayer();
+    if (name.empty()) {
+        return obstacleAt(document_->shown());
+    }
+    const Expansion& model = *document_->shownModel();
+    const std::optional<std::size_t> layer = model.findLayer(name);
+    if (!layer || !model.layers[*layer].hasValues()) {
+        return textOf(layer ? model.layers[*layer].obstacle : "the model no longer has this layer");
+    }
+    const bool isAnswered = report() != nullptr && report()->layer && report()->layer->id.layer == name;
+    return isAnswered ? textOf(report()->layer->result.deviceError) : QString();
+}
+
+std::shared_ptr<const LayerReport> Evaluation::layers() const {
+    const std::shared_ptr<const LayerReport>& known = inspected_.layers;
+    if (!known || known->model.get() != document_->shownModel() || !isCurrent(document_->shown())) {
+        return nullptr;
+    }
+    std::vector<Result> inputs;
+    std::ranges::transform(document_->preparedStep(document_->shown())->inputs, std::back_inserter(inputs),
+                           [this](int input) { return node(input)->result; });
+    return keyOfInputs(inputs) == known->key ? known : nullptr;
 }
 
 const RunStatus* Evaluation::report() const {
@@ -146,6 +189,9 @@ bool Evaluation::isCurrent(int nodeNumber) const {
 }
 
 bool Evaluation::isCurrent(const ResultId& id) const {
+    if (!id.layer.empty()) {
+        return shownResult() != nullptr && shownResult()->key == id.key;
+    }
     return isCurrent(id.node) && node(id.node)->result.key == id.key;
 }
 
@@ -181,7 +227,7 @@ QString Evaluation::obstacleAt(int nodeNumber) const {
         return {};
     }
     const std::vector<bool> isNeeded = document_->isDescribedBy(document_->snapshot().get(), nodeNumber)
-                                           ? nodesNeededFor(document_->snapshot()->chain, {nodeNumber})
+                                           ? nodesNeededFor(document_->snapshot()->chain.steps, {nodeNumber})
                                            : std::vector(nodeNumber, true);
     for (int number = 0; number < nodeNumber; ++number) {
         QString cause = isNeeded[number] ? faultAt(number) : QString();

@@ -56,6 +56,12 @@ public:
     std::shared_ptr<const Probe> probe() const { return ifRelevant(inspected_.probe); }
     std::shared_ptr<const RegionStatistics> figures() const { return ifRelevant(inspected_.figures); }
     std::shared_ptr<const LineProfile> profile() const { return ifRelevant(inspected_.profile); }
+    /// The values that are on show, a node's or a layer's. Null unless they are there and current.
+    const Result* shownResult() const;
+    /// Why there are none, if that is known.
+    QString shownObstacle() const;
+    /// Of the model that is on show, with its present inputs.
+    std::shared_ptr<const LayerReport> layers() const;
     /// Of the selected step.
     std::shared_ptr<const InputHistogram> inputHistogram() const;
 
@@ -79,6 +85,7 @@ signals:
     void probeChanged();
     void figuresChanged();
     void reportChanged();
+    void layersChanged();
     void activityChanged();
 
 private:

@@ -2,7 +2,7 @@
 
 #include <QImage>
 
-#include "core/engine/engine.h"
+#include "core/engine/layer_figures.h"
 #include "core/ops/view/view.h"
 #include "ui/document/snapshot.h"
 #include "ui/document/view_request.h"
@@ -22,6 +22,9 @@ struct EvaluationRequest {
     std::shared_ptr<const Frame> lead;
     /// The step whose editor is open, which need not be the `node` on show.
     int edited = 0;
+    /// The tensor inside the model at `node` that is on show in place of its output, if any.
+    std::string layer;
+    bool wantsLayerFigures = false;
 };
 
 /// Says which values an inspection is about.
@@ -29,6 +32,7 @@ struct ResultId {
     std::shared_ptr<const Snapshot> snapshot;
     int node = 0;
     Digest key;
+    std::string layer;
 };
 
 /// Some of a tensor's values, and where they lie.
@@ -89,6 +93,20 @@ struct NodeStatus {
     bool isChecked = false;
 };
 
+/// The layer of a model that is on show.
+struct ShownLayer {
+    ResultId id;
+    Result result;
+};
+
+/// The figures of a model's layers, from the first on, as far as they are known.
+struct LayerReport {
+    std::shared_ptr<const Expansion> model;
+    /// Of the model's inputs.
+    Digest key;
+    std::vector<LayerFigures> figures;
+};
+
 struct RunStatus {
     std::shared_ptr<const Snapshot> snapshot;
     std::vector<NodeStatus> nodes;
@@ -96,6 +114,7 @@ struct RunStatus {
     /// In GB/s.
     std::optional<double> copyRate;
     std::int64_t cachedBytes = 0;
+    std::optional<ShownLayer> layer;
 };
 
 /// All that a worker knows. A part that has not changed keeps its pointer.
@@ -106,6 +125,8 @@ struct InspectionResults {
     std::shared_ptr<const RegionStatistics> figures;
     std::shared_ptr<const InputHistogram> inputHistogram;
     std::shared_ptr<const LineProfile> profile;
+    /// Of the model that is on show.
+    std::shared_ptr<const LayerReport> layers;
     /// Why the device could not be opened, or could not show a result.
     std::string fault;
     /// The last request that is answered in full.

@@ -11,7 +11,8 @@ constexpr QSize kThumbnailSize{144, 96};
 
 template <class Inspection>
 bool isAbout(const std::shared_ptr<const Inspection>& inspection, const ResultId& id) {
-    return inspection && inspection->id.snapshot == id.snapshot && inspection->id.node == id.node;
+    return inspection && inspection->id.snapshot == id.snapshot && inspection->id.node == id.node &&
+           inspection->id.layer == id.layer;
 }
 
 /// An inspection about the same values holds for a newer snapshot too.
@@ -70,6 +71,7 @@ QImage imageOf(const Tensor& picture) {
 void ResultInspector::begin(const std::shared_ptr<const Snapshot>& snapshot) {
     report_.nodes.resize(report_.snapshot ? report_.snapshot->nodesSharedWith(*snapshot) : 0);
     report_.snapshot = snapshot;
+    report_.layer.reset();
     for (NodeStatus& node : report_.nodes) {
         node.isFresh = false;
         node.isChecked = false;
@@ -103,16 +105,56 @@ const Result* ResultInspector::resultAt(int node) const {
     return isThere ? &report_.nodes[node].result : nullptr;
 }
 
-ResultId ResultInspector::resultIdAt(int node) const {
-    return {report_.snapshot, node, resultAt(node)->key};
+const Result* ResultInspector::shownResult(const EvaluationRequest& request) const {
+    if (request.layer.empty()) {
+        return resultAt(request.node);
+    }
+    const std::optional<ShownLayer>& layer = report_.layer;
+    return layer && layer->id.node == request.node && layer->id.layer == request.layer && layer->result.tensor
+               ? &layer->result
+               : nullptr;
+}
+
+ResultId ResultInspector::shownId(const EvaluationRequest& request) const {
+    return {report_.snapshot, request.node, shownResult(request)->key, request.layer};
+}
+
+bool ResultInspector::computeLayer(const EvaluationRequest& request) {
+    if (request.layer.empty() || request.snapshot != report_.snapshot ||
+        (report_.layer && report_.layer->id.node == request.node &&
+         report_.layer->id.layer == request.layer)) {
+        return false;
+    }
+    const Expansion& model = *report_.snapshot->chain.steps[request.node - 1].expansion;
+    const std::optional<std::size_t> layer = model.findLayer(request.layer);
+    const Result result = layer && model.layers[*layer].hasValues()
+                              ? source_->layer(*engine_, *report_.snapshot, request.node, *layer)
+                              : Result();
+    report_.layer = {{report_.snapshot, request.node, result.key, request.layer}, result};
+    publishReport();
+    return true;
+}
+
+bool ResultInspector::measureLayers(const EvaluationRequest& request) {
+    const ChainStep* step = request.node > 0 ? &report_.snapshot->chain.steps[request.node - 1] : nullptr;
+    if (!request.wantsLayerFigures || step == nullptr || !step->expansion) {
+        return false;
+    }
+    std::vector<Result> inputs;
+    std::ranges::transform(step->inputs, std::back_inserter(inputs),
+                           [this](int input) { return report_.nodes[input].result; });
+    const std::shared_ptr<const LayerReport> measured =
+        layerMeter_.advance(*engine_, step->expansion, inputs);
+    inspected_.layers = measured ? measured : inspected_.layers;
+    return measured != nullptr;
 }
 
 bool ResultInspector::drawFrame(const EvaluationRequest& request) {
-    const Result* result = resultAt(request.node);
+    const Result* result = shownResult(request);
     if (result == nullptr) {
         return false;
     }
-    const ResultId id = resultIdAt(request.node);
+    const ResultId id = shownId(request);
     const Viewport viewport =
         request.viewRequest.camera.viewportOn(Mosaic(result->tensor->desc(), request.settings));
     View view = inspector_->view(*result, request.settings, viewport);
@@ -143,7 +185,7 @@ bool ResultInspector::drawFrame(const EvaluationRequest& request) {
 }
 
 bool ResultInspector::readProbe(const EvaluationRequest& request) {
-    const Result* result = resultAt(request.node);
+    const Result* result = shownResult(request);
     if (result == nullptr) {
         return false;
     }
@@ -154,7 +196,7 @@ bool ResultInspector::readProbe(const EvaluationRequest& request) {
     if (!element) {
         return std::exchange(inspected_.probe, nullptr) != nullptr;
     }
-    const ResultId id = resultIdAt(request.node);
+    const ResultId id = shownId(request);
     if (isAbout(inspected_.probe, id) && inspected_.probe->element == *element) {
         return false;
     }
@@ -165,12 +207,12 @@ bool ResultInspector::readProbe(const EvaluationRequest& request) {
 }
 
 bool ResultInspector::measureStatistics(const EvaluationRequest& request) {
-    const Result* result = resultAt(request.node);
+    const Result* result = shownResult(request);
     if (result == nullptr) {
         return false;
     }
     const TensorDesc& desc = result->tensor->desc();
-    const ResultId id = resultIdAt(request.node);
+    const ResultId id = shownId(request);
     const Region region = request.viewRequest.regionIn(desc).value_or(desc.whole());
     if (inspected_.figures && inspected_.figures->region == region) {
         if (isAbout(inspected_.figures, id)) {
@@ -191,18 +233,19 @@ bool ResultInspector::measureStatistics(const EvaluationRequest& request) {
 }
 
 bool ResultInspector::followUp(const EvaluationRequest& request) {
-    return drawFrame(request) || readProbe(request) || readProfile(request) || measureStatistics(request) ||
-           measureInputHistogram(request.edited) || drawThumbnail() || checkStep() || measureTransfers();
+    return computeLayer(request) || drawFrame(request) || readProbe(request) || readProfile(request) ||
+           measureStatistics(request) || measureInputHistogram(request.edited) || drawThumbnail() ||
+           checkStep() || measureLayers(request) || measureTransfers();
 }
 
 bool ResultInspector::readProfile(const EvaluationRequest& request) {
-    const Result* result = resultAt(request.node);
+    const Result* result = shownResult(request);
     const std::optional<PixelLine>& line = request.viewRequest.line;
     if (result == nullptr || !line || !result->tensor->desc().whole().contains(line->from) ||
         !result->tensor->desc().whole().contains(line->to)) {
         return std::exchange(inspected_.profile, nullptr) != nullptr;
     }
-    const ResultId id = resultIdAt(request.node);
+    const ResultId id = shownId(request);
     if (isAbout(inspected_.profile, id) && inspected_.profile->line == *line) {
         return false;
     }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/engine/inspector.h"
-#include "ui/evaluation/inspection_results.h"
+#include "ui/evaluation/layer_meter.h"
+#include "ui/evaluation/result_source.h"
 
 namespace tl::ui {
 
@@ -13,7 +14,8 @@ QImage imageOf(const Tensor& picture);
 /// anything to do.
 class ResultInspector {
 public:
-    ResultInspector(Engine& engine, Inspector& inspector) : engine_(&engine), inspector_(&inspector) {}
+    ResultInspector(Engine& engine, Inspector& inspector, const ResultSource& source)
+        : engine_(&engine), inspector_(&inspector), source_(&source) {}
 
     const InspectionResults& inspected() const { return inspected_; }
     const std::shared_ptr<const Snapshot>& snapshot() const { return report_.snapshot; }
@@ -22,6 +24,7 @@ public:
     void record(const std::vector<Result>& results);
     void conclude(std::uint64_t ticket, const std::string& fault);
 
+    bool computeLayer(const EvaluationRequest& request);
     bool drawFrame(const EvaluationRequest& request);
     bool readProbe(const EvaluationRequest& request);
     bool measureStatistics(const EvaluationRequest& request);
@@ -30,7 +33,10 @@ public:
 
 private:
     const Result* resultAt(int node) const;
-    ResultId resultIdAt(int node) const;
+    /// The node's result, or that of its layer. Null until it is there.
+    const Result* shownResult(const EvaluationRequest& request) const;
+    ResultId shownId(const EvaluationRequest& request) const;
+    bool measureLayers(const EvaluationRequest& request);
     bool readProfile(const EvaluationRequest& request);
     bool measureInputHistogram(int node);
     bool drawThumbnail();
@@ -40,6 +46,8 @@ private:
 
     Engine* engine_;
     Inspector* inspector_;
+    const ResultSource* source_;
+    LayerMeter layerMeter_;
     RunStatus report_;
     InspectionResults inspected_;
     std::int64_t downloadedBytes_ = 0;

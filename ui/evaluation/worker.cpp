@@ -62,7 +62,7 @@ void Worker::live(const DeviceInfo& device, const std::stop_token& quit) {
 
 void Worker::serve(Engine& engine, const std::stop_token& quit) {
     Inspector inspector(engine.device());
-    ResultInspector inspection(engine, inspector);
+    ResultInspector inspection(engine, inspector, source_);
     for (;;) {
         std::unique_lock lock(mutex_);
         wake_.wait(lock, quit, [&] {
@@ -119,6 +119,9 @@ void Worker::evaluate(Engine& engine, ResultInspector& inspection, const Evaluat
         // The view may have moved since the run began.
         const EvaluationRequest now = newest();
         if (!cancel.stop_requested()) {
+            if (std::ssize(results) > now.node) {
+                inspection.computeLayer(now);
+            }
             inspection.drawFrame(now);
             inspection.readProbe(now);
         }
@@ -127,7 +130,7 @@ void Worker::evaluate(Engine& engine, ResultInspector& inspection, const Evaluat
             yieldAfterPicture(inspection, now);
         }
     };
-    inspection.record(source_(engine, *request.snapshot, cancel.get_token(), onProgress));
+    inspection.record(source_.nodes(engine, *request.snapshot, cancel.get_token(), onProgress));
 }
 
 void Worker::yieldAfterPicture(ResultInspector& inspection, const EvaluationRequest& request) {

@@ -215,7 +215,7 @@ void InspectorPanel::showProbe() {
     const std::shared_ptr<const Probe> ofB = other_->probe();
     const std::shared_ptr<const Probe> other =
         probe && ofB && probe->id.snapshot == ofB->id.snapshot ? ofB : nullptr;
-    const TensorDesc desc = document_->descAt(document_->shown()).value_or(TensorDesc());
+    const TensorDesc desc = document_->shownDesc().value_or(TensorDesc());
     const TensorDesc& shown = probe ? probe->values.desc() : desc;
     pixel_->setRows(other_->device() ? pairedRows(shown, probe.get(), other.get())
                                      : pixelRows(shown, probe.get()));

@@ -272,6 +272,8 @@ Field* makeField(const Binding& binding) {
     case ParameterKind::Matrix:
     case ParameterKind::ArrayFile: return new ArrayField(binding);
     case ParameterKind::SourceFile: return new SourceField(binding);
+    case ParameterKind::TextFile:
+    case ParameterKind::ModelFile: return makePathField(binding);
     case ParameterKind::TensorFile: return makeTensorFileField(binding);
     case ParameterKind::Text: return makeTextField(binding);
     case ParameterKind::Axis: return makeAxisField(binding);

@@ -7,6 +7,7 @@
 #include <QToolButton>
 
 #include "core/io/input/input.h"
+#include "core/io/onnx/sample_model.h"
 #include "ui/document/background.h"
 #include "ui/files/file_dialogs.h"
 #include "ui/parameters/array_field.h"
@@ -239,7 +240,31 @@ private:
     std::vector<FileEntry> entries_;
 };
 
+/// A model's file, or a text file.
+class PathField : public TextField {
+public:
+    explicit PathField(const Binding& bound) : TextField(bound) {
+        layout()->addWidget(makeIconButton("open", "Choose a file", [this] {
+            askForFile(this, "Choose a File",
+                       parameter().kind == ParameterKind::ModelFile ? "ONNX models (*.onnx)" : QString(),
+                       [this](const std::filesystem::path& path) { binding().set(Asset{path}); });
+        }));
+    }
+
+protected:
+    QString textFor(const Value& value) const override { return pathText(std::get<Asset>(value).path); }
+
+    void commit(const QString& text) override {
+        const std::filesystem::path path = typedPath(text.trimmed());
+        binding().set(Asset{path == kSampleModelName ? path : std::filesystem::absolute(path)});
+    }
+};
+
 }  // namespace
+
+Field* makePathField(const Binding& binding) {
+    return new PathField(binding);
+}
 
 Field* makeTextField(const Binding& binding) {
     return new TextField(binding);

@@ -11,6 +11,7 @@ Field* makeTextField(const Binding& binding);
 Field* makeAxisField(const Binding& binding);
 Field* makeAxesField(const Binding& binding);
 Field* makeLengthsField(const Binding& binding);
+Field* makePathField(const Binding& binding);
 Field* makeTensorFileField(const Binding& binding);
 
 /// Returns at once, and calls back only if a file is chosen.

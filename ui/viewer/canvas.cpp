@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "ui/document/document.h"
-#include "ui/viewer/layer.h"
 #include "ui/viewer/overlays.h"
+#include "ui/viewer/picture.h"
 #include "ui/viewer/picture_tools.h"
 
 namespace tl::ui {
@@ -41,7 +41,7 @@ Canvas::Canvas(Document& document, PictureTools& tools, Role role)
     });
 }
 
-void Canvas::setLayers(const Layer* first, const Layer* second) {
+void Canvas::setLayers(const Picture* first, const Picture* second) {
     first_ = first;
     second_ = second;
     update();
@@ -52,7 +52,7 @@ void Canvas::setEchoesCursor(bool echoes) {
 }
 
 std::optional<Mosaic> Canvas::mosaic() const {
-    std::optional<TensorDesc> desc = document_->descAt(document_->shown());
+    std::optional<TensorDesc> desc = document_->shownDesc();
     if (desc && first_ != nullptr && first_->shown()) {
         desc = first_->shown()->view.mosaic.desc();
     }

@@ -7,7 +7,7 @@
 namespace tl::ui {
 
 class Document;
-class Layer;
+class Picture;
 class PictureTools;
 struct Placement;
 
@@ -24,7 +24,7 @@ public:
     Canvas(Document& document, PictureTools& tools, Role role);
 
     /// With a second layer, a line that can be dragged wipes between the two.
-    void setLayers(const Layer* first, const Layer* second = nullptr);
+    void setLayers(const Picture* first, const Picture* second = nullptr);
     /// Marks where the cursor is in a linked canvas.
     void setEchoesCursor(bool echoes);
 
@@ -67,8 +67,8 @@ private:
     Document* document_;
     PictureTools* tools_;
     Role role_;
-    const Layer* first_ = nullptr;
-    const Layer* second_ = nullptr;
+    const Picture* first_ = nullptr;
+    const Picture* second_ = nullptr;
     /// As a share of the width.
     double wipe_ = 0.5;
     bool isWiping_ = false;

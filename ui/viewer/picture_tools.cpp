@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/base/errors.h"
+#include "core/pipeline/taken_results.h"
 #include "ui/document/document.h"
 #include "ui/document/handles.h"
 #include "ui/evaluation/evaluation.h"
@@ -227,6 +228,9 @@ QString PictureTools::hint() const {
     case PictureTool::Kind::None: break;
     }
     const int node = document_->shown();
+    if (!document_->shownLayer().empty()) {
+        return textOf(prefixOf(document_->steps(), node) + "/" + document_->shownLayer());
+    }
     if (node == document_->selected()) {
         return {};
     }

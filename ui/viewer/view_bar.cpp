@@ -220,7 +220,7 @@ void ViewBar::stepImage(int offset) {
 }
 
 void ViewBar::refresh() {
-    desc_ = document_->descAt(document_->shown()).value_or(desc_);
+    desc_ = document_->shownDesc().value_or(desc_);
     const ViewSettings& view = document_->view();
     const auto check = [](Setting& setting, auto chosen, auto inEffect) {
         const QList<QAction*> choices = setting.menu->actions();

@@ -11,8 +11,8 @@
 #include "ui/evaluation/comparison_runner.h"
 #include "ui/evaluation/evaluation.h"
 #include "ui/viewer/canvas.h"
-#include "ui/viewer/layer.h"
 #include "ui/viewer/legend.h"
+#include "ui/viewer/picture.h"
 #include "ui/viewer/picture_tools.h"
 #include "ui/viewer/view_bar.h"
 #include "ui/widgets/controls.h"
@@ -24,9 +24,9 @@ Viewer::Viewer(Document& document, Evaluation& side, ComparisonRunner& compariso
     : document_(&document),
       side_(&side),
       comparisons_(&comparisons),
-      a_(Layer::ofSide(document, side, this)),
-      b_(Layer::ofSide(document, comparisons.comparisonTarget().side(), this)),
-      difference_(Layer::ofDifference(document, comparisons, this)),
+      a_(Picture::ofSide(document, side, this)),
+      b_(Picture::ofSide(document, comparisons.comparisonTarget().side(), this)),
+      difference_(Picture::ofDifference(document, comparisons, this)),
       tools_(new PictureTools(document, side, this)),
       canvas_(new Canvas(document, *tools_, Canvas::Role::Leading)),
       secondCanvas_(new Canvas(document, *tools_, Canvas::Role::Following)),
@@ -65,10 +65,10 @@ Viewer::Viewer(Document& document, Evaluation& side, ComparisonRunner& compariso
     worst_->setShortcut(QKeySequence("W"));
     connect(worst_, &QAction::triggered, this,
             [this] { canvas_->goTo(comparisons_->stepDifference()->measures.difference.worst); });
-    for (const Layer* layer : {a_, b_, difference_}) {
-        connect(layer, &Layer::changed, canvas_, qOverload<>(&QWidget::update));
+    for (const Picture* layer : {a_, b_, difference_}) {
+        connect(layer, &Picture::changed, canvas_, qOverload<>(&QWidget::update));
     }
-    connect(b_, &Layer::changed, secondCanvas_, qOverload<>(&QWidget::update));
+    connect(b_, &Picture::changed, secondCanvas_, qOverload<>(&QWidget::update));
     connect(&comparisons, &ComparisonRunner::changed, this, &Viewer::refresh);
     connect(modes_, &ModeBar::changed, this, &Viewer::arrange);
     connect(&side, &Evaluation::deviceChanged, this, &Viewer::arrange);
@@ -87,7 +87,7 @@ void Viewer::addPictureActions() {
     });
     connect(side_, &Evaluation::activityChanged, crop, [this, crop] {
         const std::optional<TensorDesc> desc = document_->descAt(document_->shown());
-        crop->setEnabled(desc && document_->viewRequest().regionIn(*desc));
+        crop->setEnabled(desc && document_->shownLayer().empty() && document_->viewRequest().regionIn(*desc));
     });
     crop->setEnabled(false);
     addAction("Draw a Line Profile", QKeySequence("L"), this,
@@ -112,6 +112,9 @@ void Viewer::escape() {
         return;
     }
     ViewRequest viewRequest = document_->viewRequest();
+    if (!viewRequest.region && !viewRequest.line) {
+        document_->showLayer({});
+    }
     viewRequest.region.reset();
     viewRequest.line.reset();
     document_->setViewRequest(viewRequest);
@@ -126,7 +129,7 @@ void Viewer::arrange() {
     b_->setLabel("B  " + comparisonTarget.title(), 1);
     difference_->setLabel("A − B", std::nullopt);
 
-    const Layer* first = mode == CompareMode::B ? b_ : a_;
+    const Picture* first = mode == CompareMode::B ? b_ : a_;
     canvas_->setLayers(mode == CompareMode::Difference ? difference_ : first,
                        mode == CompareMode::Wipe ? b_ : nullptr);
     secondCanvas_->setVisible(mode == CompareMode::SideBySide);
@@ -202,18 +205,17 @@ void Viewer::refresh() {
 }
 
 void Viewer::jumpToNonFinite() {
-    const int node = document_->shown();
-    if (!side_->isCurrent(node) || !side_->node(node)->result.tensor) {
+    if (side_->shownResult() == nullptr) {
         return;
     }
-    const Result result = side_->node(node)->result;
+    const Result result = *side_->shownResult();
     side_->ask(
         this,
         [result, after = lastNonFinite_](Engine& /*engine*/, Inspector& inspector) {
             return inspector.nextNonFinite(result, after);
         },
-        [this, node, key = result.key](const std::optional<Dims>& element) {
-            if (element && node == document_->shown() && side_->isCurrent(ResultId{{}, node, key})) {
+        [this, key = result.key](const std::optional<Dims>& element) {
+            if (element && side_->shownResult() != nullptr && side_->shownResult()->key == key) {
                 lastNonFinite_ = element;
                 canvas_->goTo(*element);
             }

@@ -14,7 +14,7 @@ namespace tl::ui {
 class Canvas;
 class ComparisonRunner;
 class Document;
-class Layer;
+class Picture;
 class Legend;
 class ModeBar;
 class PictureTools;
@@ -47,9 +47,9 @@ private:
     Document* document_;
     Evaluation* side_;
     ComparisonRunner* comparisons_;
-    Layer* a_;
-    Layer* b_;
-    Layer* difference_;
+    Picture* a_;
+    Picture* b_;
+    Picture* difference_;
     PictureTools* tools_;
     Canvas* canvas_;
     Canvas* secondCanvas_;

@@ -29,7 +29,7 @@ CompareCommands::CompareCommands(const Workspace& workspace, ComparisonTarget& c
     connect(chooser_, &QComboBox::activated, this, [this](int item) {
         chooser_->setCurrentIndex(0);
         if (item > 1) {
-            choices_.at(item - 2)->trigger();
+            choices_.at(chooser_->itemData(item).toInt())->trigger();
         }
     });
     connect(&comparisonTarget, &ComparisonTarget::changed, this, &CompareCommands::refresh);
@@ -45,7 +45,22 @@ void CompareCommands::fillMenu(QMenu& menu) {
         menu.addAction("This Result, &Pinned", QKeySequence("Ctrl+P"), target_, &ComparisonTarget::pin),
         menu.addAction("A &File or Record…", QKeySequence("Ctrl+Alt+O"), this,
                        &CompareCommands::askForComparisonTarget),
+        menu.addAction("The Models' &Other Precision", target_, &ComparisonTarget::useOtherPrecision),
+        menu.addAction("A Folder of &Layers…", this,
+                       [this] {
+                           askForFolder(at_.window, "Compare With",
+                                        [this](const std::filesystem::path& path) { target_->open({path}); });
+                       }),
         menu.addAction("&Nothing", QKeySequence("0"), target_, &ComparisonTarget::clear)};
+    const auto offerForModels = [this, forModels = choices_.mid(3, 2)] {
+        const bool hasModel = std::ranges::any_of(at_.document->steps(), &Step::isModel);
+        if (forModels.front()->isVisible() != hasModel) {
+            std::ranges::for_each(forModels, [=](QAction* action) { action->setVisible(hasModel); });
+            refresh();
+        }
+    };
+    std::ranges::for_each(choices_.mid(3, 2), [](QAction* action) { action->setVisible(false); });
+    connect(at_.document, &Document::stepsChanged, this, offerForModels);
     menu.addAction("All &Devices…", QKeySequence("Ctrl+Shift+D"), this, [this] {
         (new DevicesDialog(*at_.document, *at_.side, *target_, at_.device->devices().devices, at_.window))
             ->show();
@@ -90,13 +105,13 @@ void CompareCommands::refresh() {
     chooser_->insertSeparator(1);
     for (const QAction* choice : choices_) {
         // The last choice is "Nothing", which the first item may already say.
-        if (target_->isChosen() || choice != choices_.back()) {
-            chooser_->addItem(choice->iconText());
+        if (choice->isVisible() && (target_->isChosen() || choice != choices_.back())) {
+            chooser_->addItem(choice->iconText(), choices_.indexOf(choice));
         }
     }
     chooser_->setToolTip(
         plainTip(target_->isChosen() ? "B: " + target_->title() : "Choose a B to compare with"));
-    report_->setEnabled(target_->origin() || target_->values());
+    report_->setEnabled(target_->comparer() != nullptr);
 }
 
 void CompareCommands::offerRecordsChain() {
@@ -124,7 +139,8 @@ void CompareCommands::writeRecord(const std::filesystem::path& path) {
         [=, pipeline = at_.document->pipeline(), promise = promiseToSave()](Engine& engine,
                                                                             Inspector& /*inspector*/) {
             refuseToReplaceInputs(path, input->file, pipeline);
-            saveRecord(recordRun(engine, input->source, pipeline.forInput(input->file.path)), path);
+            const Record record = recordRun(engine, input->source, pipeline.forInput(input->file.path));
+            saveRecord(record, path, layersOn(engine, record));
             return "Saved " + pathText(path);
         },
         [this](const QString& summary) { at_.announce(summary); },
@@ -141,15 +157,9 @@ void CompareCommands::writeReport(const std::filesystem::path& path) {
     at_.side->ask(
         this,
         [=, pipeline = values ? at_.document->pipelineTo(at_.document->shown()) : at_.document->pipeline(),
-         record = target_->record(), origin = target_->origin(), title = target_->title().toStdString(),
-         promise = promiseToSave()](Engine& engine, Inspector& /*inspector*/) {
-            const Record a = recordRun(engine, input->source, pipeline.forInput(input->file.path));
-            const auto runB = [&] {
-                Engine other(openDevice(*origin));
-                return recordRun(other, input->source, pipeline.forInput(input->file.path));
-            };
-            Comparison comparison = values ? compareResult(a, title, *values)
-                                           : compareSteps(engine, a, record ? *record : runB());
+         compare = target_->comparer(), promise = promiseToSave()](Engine& engine, Inspector& /*inspector*/) {
+            Comparison comparison =
+                compare(engine, recordRun(engine, input->source, pipeline.forInput(input->file.path)), {});
             comparison.notes.insert(comparison.notes.begin(), input->loaded.notes.begin(),
                                     input->loaded.notes.end());
             refuseToReplaceInputs(path, input->file, pipeline);

@@ -9,6 +9,8 @@
 
 #include "core/base/errors.h"
 #include "core/io/files.h"
+#include "core/io/onnx/model_file.h"
+#include "core/io/onnx/sample_model.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/files/file_dialogs.h"
@@ -29,7 +31,7 @@ bool isPipeline(const FileRef& file) {
 }
 
 QString inputFilter() {
-    return "Images, tensors and pipelines (" + tensorFilePatterns() + "*.json)";
+    return "Images, tensors, models and pipelines (" + tensorFilePatterns() + "*.onnx *.json)";
 }
 
 std::vector<FileRef> filesIn(const QMimeData& data) {
@@ -74,7 +76,7 @@ QAction* FileCommands::fillFileMenu(QMenu& menu) {
                     });
     });
     openAction->setIconText("Open");
-    openAction->setToolTip("Open images, tensors or a pipeline (Ctrl+O)");
+    openAction->setToolTip("Open images, tensors, a model or a pipeline (Ctrl+O)");
     menu.addAction("Open &Folder…", this, [this] {
         askForFolder(at_.window, "Open Folder",
                      [this](const std::filesystem::path& path) { open({{path}}); });
@@ -103,7 +105,8 @@ void FileCommands::fillExamplesMenu(QMenu& menu) {
 
 void FileCommands::start(const LaunchRequest& request) {
     pipelines_->start(request);
-    if (std::ranges::all_of(request.files, isPipeline)) {
+    if (std::ranges::all_of(request.files,
+                            [](const FileRef& file) { return isPipeline(file) || isModelFile(file.path); })) {
         open({{kSampleName}});
     }
     open(request.files);
@@ -115,6 +118,12 @@ void FileCommands::open(const std::vector<FileRef>& files) {
     if (const auto pipeline = std::ranges::find_if(files, isPipeline); pipeline != files.end()) {
         // The inputs wait for it, since it may say how they are read.
         pipelines_->open(pipeline->path, [this, inputs] { open(inputs); });
+    } else if (const auto model = std::ranges::find_if(inputs, isModelFile, &FileRef::path);
+               model != inputs.end()) {
+        at_.document->addModel(model->path == kSampleModelName ? model->path
+                                                               : std::filesystem::absolute(model->path));
+        inputs.erase(model);
+        open(inputs);
     } else if (!inputs.empty()) {
         asked_ = inputs.front().path;
         at_.document->open(inputs);

@@ -19,6 +19,7 @@
 #include "ui/chain/step_picker.h"
 #include "ui/compare/variations_dialog.h"
 #include "ui/inspector/inspector_panel.h"
+#include "ui/layers/layers_panel.h"
 #include "ui/parameters/variations.h"
 #include "ui/timings/self_test_dialog.h"
 #include "ui/timings/timings_panel.h"
@@ -92,6 +93,7 @@ MainWindow::MainWindow(const LaunchRequest& request) {
     firstArrangement_ = saveState();
     restoreGeometry(QSettings().value("geometry").toByteArray());
     restoreState(QSettings().value("arrangement").toByteArray());
+    findChild<QDockWidget*>("Layers")->hide();
     viewer_->setFocus();
 
     files_->start(request);
@@ -128,11 +130,36 @@ void MainWindow::addPanels() {
     auto* inspector = new InspectorPanel(document_, side_, comparisons_);
     addPanel(Qt::RightDockWidgetArea, "Inspector", "Pixel", inspector, inspector->position());
     auto* timings = new TimingsPanel(document_, side_, target_);
-    addPanel(Qt::BottomDockWidgetArea, "Timings", "Timings", timings, timings->aside());
+    QDockWidget* timingsDock =
+        addPanel(Qt::BottomDockWidgetArea, "Timings", "Timings", timings, timings->aside());
+    for (QDockWidget* dock : findChildren<QDockWidget*>()) {
+        panelToggles_.append(dock->toggleViewAction());
+        panelToggles_.last()->setShortcut(QString("F%1").arg(5 + panelToggles_.size()));
+    }
+    addLayersPanel(*timingsDock);
 }
 
-void MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, const QString& heading,
-                          QWidget* panel, QWidget* aside) {
+void MainWindow::addLayersPanel(QDockWidget& timings) {
+    auto* layers = new LayersPanel(document_, side_, comparisons_);
+    QDockWidget* dock = addPanel(Qt::BottomDockWidgetArea, "Layers", "Layers", layers, layers->aside());
+    dock->toggleViewAction()->setVisible(false);
+    tabifyDockWidget(&timings, dock);
+    dock->hide();
+    // It is there only while a model is on show, and then comes before the timings.
+    connect(layers, &LayersPanel::relevanceChanged, dock, [this, dock, &timings](bool isRelevant) {
+        if (isRelevant && tabifiedDockWidgets(dock).isEmpty() && !dock->isFloating() && timings.isVisible()) {
+            tabifyDockWidget(&timings, dock);
+        }
+        dock->setVisible(isRelevant);
+        if (isRelevant) {
+            dock->raise();
+            resizeDocks({dock}, {height() / 3}, Qt::Vertical);
+        }
+    });
+}
+
+QDockWidget* MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, const QString& heading,
+                                  QWidget* panel, QWidget* aside) {
     auto* title = new QWidget;
     title->setLayout(makeRow({makeLabel(heading, Tone::Heading), nullptr, aside}));
     const int padding = area == Qt::BottomDockWidgetArea ? 6 : 8;
@@ -145,8 +172,7 @@ void MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, const QS
     dock->setTitleBarWidget(title);
     dock->setWidget(panel);
     addDockWidget(area, dock);
-    panelToggles_.append(dock->toggleViewAction());
-    panelToggles_.last()->setShortcut(QString("F%1").arg(5 + panelToggles_.size()));
+    return dock;
 }
 
 void MainWindow::addMenusAndToolBar() {

@@ -47,8 +47,9 @@ protected:
 
 private:
     void addPanels();
-    void addPanel(Qt::DockWidgetArea area, const QString& name, const QString& heading, QWidget* panel,
-                  QWidget* aside);
+    void addLayersPanel(QDockWidget& timings);
+    QDockWidget* addPanel(Qt::DockWidgetArea area, const QString& name, const QString& heading,
+                          QWidget* panel, QWidget* aside);
     void addMenusAndToolBar();
     QList<QAction*> fillEditMenu(QMenu& menu, const OutputCommands& output);
     void fillStepMenu(QMenu& menu);

@@ -77,9 +77,8 @@ void OutputCommands::refresh() {
         action->setEnabled(isReady);
     }
     tune->setEnabled(isReady && at_.side->device()->isOpenCl());
-    const int node = at_.document->shown();
     for (QAction* action : {copyPicture, copyValues}) {
-        action->setEnabled(at_.side->isCurrent(node) && at_.side->node(node)->result.tensor);
+        action->setEnabled(at_.side->shownResult() != nullptr);
     }
 }
 
@@ -109,7 +108,7 @@ void OutputCommands::showTuning() const {
 void OutputCommands::putPicture() {
     at_.side->ask(
         this,
-        [result = at_.side->node(at_.document->shown())->result, view = at_.document->view()](
+        [result = *at_.side->shownResult(), view = at_.document->view()](
             Engine& /*engine*/, Inspector& inspector) { return imageOf(inspector.asShown(result, view)); },
         [this](const QImage& image) {
             QApplication::clipboard()->setImage(image);
@@ -120,7 +119,7 @@ void OutputCommands::putPicture() {
 }
 
 void OutputCommands::putValues() {
-    const SharedDeviceTensor tensor = at_.side->node(at_.document->shown())->result.tensor;
+    const SharedDeviceTensor tensor = at_.side->shownResult()->tensor;
     const Region region =
         at_.document->viewRequest().regionIn(tensor->desc()).value_or(tensor->desc().whole());
     const QString amount = countOf(region.size.product(), "value");

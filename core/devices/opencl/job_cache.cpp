@@ -3,8 +3,8 @@
 namespace tl::opencl {
 
 const CompiledJob& JobCache::get(const Job& job, const std::function<CompiledJob()>& compile) {
-    // This leaves room for the longest pipeline at two sizes.
-    constexpr std::size_t kMostJobs = 2 * Pipeline::kMaxSteps;
+    // This leaves room for the steps of a large model.
+    constexpr std::size_t kMostJobs = 4096;
     Key key{{}, job.inputs, job.output.region, job.schedule, job.countsFaults};
     for (const ChainStep* step : job.stage.steps) {
         key.steps = key.steps.then(step->digest);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/broadcasting.h"
 #include "core/ops/computation_kinds.h"
 #include "core/ops/fusion/elementwise.h"
 #include "core/ops/range_fault.h"
@@ -14,20 +15,6 @@ namespace {
 
 Shape batchShapeOf(const TensorDesc& desc) {
     return desc.layout.batchRank() == 1 ? Shape{desc.size.n} : desc.batchShape;
-}
-
-/// Nothing where two lengths differ and neither is 1.
-std::optional<Shape> broadcastShapes(Shape first, Shape second) {
-    const std::size_t rank = std::max(first.size(), second.size());
-    first.insert(first.begin(), rank - first.size(), 1);
-    second.insert(second.begin(), rank - second.size(), 1);
-    for (std::size_t i = 0; i < rank; ++i) {
-        if (first[i] != second[i] && std::min(first[i], second[i]) > 1) {
-            return std::nullopt;
-        }
-        first[i] = std::max(first[i], second[i]);
-    }
-    return first;
 }
 
 std::vector<const Computation*> partsOf(const Computation& computation) {
@@ -155,15 +142,7 @@ Dims BroadcastComputation::sourceOf(std::size_t input, const Dims& at) const {
         source[axis] = desc.size[axis] == output().size[axis] ? at[axis] : 0;
     }
     if (desc.size.n > 1 && desc.size.n != output().size.n) {
-        const Shape own = batchShapeOf(desc);
-        const Shape all = batchShapeOf(output());
-        std::int64_t rest = at.n;
-        std::int64_t stride = 1;
-        for (std::size_t back = 1; back <= std::min(own.size(), all.size()); ++back) {
-            source.n += rest % all[all.size() - back] % own[own.size() - back] * stride;
-            rest /= all[all.size() - back];
-            stride *= own[own.size() - back];
-        }
+        source.n = broadcastIndex(at.n, batchShapeOf(desc), batchShapeOf(output()));
     }
     return source;
 }

@@ -139,7 +139,7 @@ double Rearrangement::reference(const TileReader& in, const Dims& at) const {
 
 std::vector<std::string> Rearrangement::warnings() const {
     const double stored = roundTo(output().dtype, fill_);
-    if (isFloat(output().dtype) ? std::isfinite(stored) : stored == fill_) {
+    if (stored == fill_ || (isFloat(output().dtype) && std::isfinite(stored))) {
         return {};
     }
     return {fmt::format("{} cannot hold fill={}, which becomes {}", nameOf(output().dtype), fill_, stored)};

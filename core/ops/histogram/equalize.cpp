@@ -94,6 +94,13 @@ public:
         return bytesFor(in, cells_.total());
     }
 
+    /// The tables of many tiles can be more work than the pixels.
+    double flops() const override {
+        return isGlobal() ? 0
+                          : 16.0 * cells_.total() * levelCount() *
+                                static_cast<double>(input().size.n * input().colorChannels());
+    }
+
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
         LevelPlan plan(*this, schedule, in, out);
         const std::size_t scales = plan.findScales();

@@ -4,10 +4,9 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
-#include "core/base/memo.h"
 #include "core/ops/common/padding.h"
 #include "core/ops/device_plan.h"
-#include "core/ops/neural/convolution.h"
+#include "core/ops/neural/convolution_weights.h"
 #include "core/ops/operation_list.h"
 #include "core/tensor/element.h"
 
@@ -100,16 +99,35 @@ const Parameter kAccumulate{
     .isTriedByExplain = true,
     .onlyIf = [](const Arguments& args) { return args.input().dtype == DType::F16; }};
 
-float narrowed(double value, DType precision, std::string_view what) {
-    const double rounded = roundTo(precision, value);
-    if (std::isinf(rounded)) {
-        throw UserError(
-            fmt::format("{} holds {}, which is too large for {}", what, value, nameOf(precision)));
-    }
-    return static_cast<float>(rounded);
-}
+const Parameter kSpreadWeights{
+    .key = "weights",
+    .label = "Weights",
+    .help = "An array of inputs, one group's outputs, height and width, as in PyTorch and ONNX.",
+    .kind = ParameterKind::ArrayFile,
+    .whenAbsent = "a 3×3 tent for each channel, which interpolates at a stride of 2"};
+const Parameter kSpreadStrides = [] {
+    Parameter strides = kStrides;
+    strides.help = "Output pixels from one input pixel to the next.";
+    return strides;
+}();
+const Parameter kCutPads{.key = "pads",
+                         .label = "Pads",
+                         .help = "Cut from the output's top, left, bottom and right.",
+                         .kind = ParameterKind::Sides,
+                         .fallback = std::vector(4, 0.0),
+                         .isWhole = true,
+                         .limits = {0, kMaxReach},
+                         .slider = Interval{0, 4}};
+const Parameter kOutputPadding{.key = "output_padding",
+                               .label = "Output padding",
+                               .help = "Further rows and columns at the bottom and right.",
+                               .kind = ParameterKind::Pair,
+                               .fallback = std::vector{0.0, 0.0},
+                               .isWhole = true,
+                               .limits = {0, 65536},
+                               .slider = Interval{0, 4},
+                               .isRare = true};
 
-/// Weights are a tensor whose batch is the output channels.
 Layout layoutOf(WeightsLayout layout) {
     switch (layout) {
     case WeightsLayout::Oihw: return Layout::parse("nchw");
@@ -120,70 +138,31 @@ Layout layoutOf(WeightsLayout layout) {
     return Layout::parse("hwcn");
 }
 
-/// `stored` describes the values, and `weights` gives the order that they are put in.
-RoundedWeights roundWeights(const std::vector<double>& values, const TensorDesc& stored, bool flips,
-                            const ConvolutionWeights& weights) {
-    RoundedWeights rounded{std::vector<float>(values.size()), std::vector<double>(weights.outputs)};
-    for (std::int64_t i = 0; i < stored.elementCount(); ++i) {
-        Dims at = stored.positionOf(i);
-        if (flips) {
-            at = {at.n, at.c, stored.size.h - 1 - at.h, stored.size.w - 1 - at.w};
-        }
-        const float value = narrowed(values[i], stored.dtype, "weights");
-        rounded.values[weights.index(at.n, static_cast<int>(at.h), static_cast<int>(at.w), at.c)] = value;
-        rounded.gains[at.n] += std::abs(value);
-    }
-    return rounded;
-}
-
-ConvolutionWeights weightsOf(const Arguments& args, DType precision) {
-    const TensorDesc& input = args.input();
+int groupsOf(const Arguments& args) {
     const int groups = args.whole(kGroups);
-    if (input.size.c % groups != 0) {
+    if (args.input().size.c % groups != 0) {
         throw UserError(
-            fmt::format("groups={} does not divide the input's {} channels", groups, input.size.c));
+            fmt::format("groups={} does not divide the input's {} channels", groups, args.input().size.c));
     }
-    const std::optional<Value> given = args.value(kWeights);
-    const Asset source = given ? std::get<Asset>(*given)
-                               : Asset::of(filterBank(groups, input.size.c / groups, input.hasAlpha()));
-    const std::shared_ptr<const NumberArray>& array = source.numbers;
-    if (array->shape.size() != 4) {
-        throw UserError(fmt::format("the weights are {}; they need four axes. For one 2-D kernel, use filter",
-                                    formatShape(array->shape)));
-    }
-    const TensorDesc desc = TensorDesc::fromShape(
-        precision, layoutOf(given ? args.choice<WeightsLayout>(kWeightsLayout) : WeightsLayout::Oihw),
-        array->shape);
-    if (desc.size.c * groups != input.size.c) {
-        throw UserError(
-            fmt::format("the {} weights take {} input channels, but the input has {}; check "
-                        "weights_layout, groups and the input's layout",
-                        formatShape(array->shape), desc.size.c * groups, input.size.c));
-    }
-    if (desc.size.n % groups != 0) {
-        throw UserError(fmt::format("groups={} does not divide the {} output channels", groups, desc.size.n));
-    }
-    const bool flips = args.flag(kFlip);
-    ConvolutionWeights weights{desc.size.n, desc.size.c, static_cast<int>(desc.size.h),
-                               static_cast<int>(desc.size.w),
-                               source.digest.then(desc.text()).then(flips ? "flipped" : "")};
-    weights.rounded = source.derived->get(weights.digest,
-                                          [&] { return roundWeights(array->values, desc, flips, weights); });
-    return weights;
+    return groups;
 }
 
-std::vector<float> biasOf(const Arguments& args, std::int64_t outputs, DType precision) {
-    const auto array = args.array(kBias);
-    const std::vector<double> given = array ? array->values : std::vector{0.0};
-    if (given.size() != 1 && std::ssize(given) != outputs) {
-        throw UserError(
-            fmt::format("bias has {} values but there are {} output channels", given.size(), outputs));
-    }
-    std::vector<float> bias(outputs);
-    for (std::size_t o = 0; o < bias.size(); ++o) {
-        bias[o] = narrowed(given[o % given.size()], precision, "bias");
-    }
-    return bias;
+DType precisionOf(const Arguments& args) {
+    return args.input().dtype == DType::F16 ? DType::F16 : DType::F32;
+}
+
+/// What the two operations have in common.
+ConvolutionSettings settingsOf(const Arguments& args, const ConvolutionWeights& weights) {
+    const DType precision = precisionOf(args);
+    return {.weights = weights,
+            .bias = biasOf(args.array(kBias).get(), weights.outputs, precision),
+            .groups = args.whole(kGroups),
+            .strides = args.pair(kStrides),
+            .dilations = args.pair(kDilations),
+            .activation = args.choice<Activation>(kActivation),
+            .alpha = args.number(kAlpha),
+            .limits = {roundTo(precision, args.range(kLimits).low),
+                       roundTo(precision, args.range(kLimits).high)}};
 }
 
 /// The input pixels from a kernel's first tap to its last.
@@ -195,32 +174,72 @@ int reachOf(int taps, int dilation) {
     return static_cast<int>(reach);
 }
 
+Pair reachOf(const ConvolutionSettings& settings) {
+    return {reachOf(settings.weights.height, settings.dilations.y),
+            reachOf(settings.weights.width, settings.dilations.x)};
+}
+
+std::shared_ptr<const Computation> layerOf(const Arguments& args, ConvolutionSettings settings,
+                                           std::int64_t height, std::int64_t width) {
+    const TensorDesc& input = args.input();
+    const TensorDesc output{precisionOf(args),
+                            input.layout.with(Axis::C),
+                            {input.size.n, settings.weights.outputs, height, width}};
+    requireNarrowAxes(output);
+    return std::make_shared<Convolution>(input, output, std::move(settings));
+}
+
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
     const TensorDesc& input = args.input();
-    const DType precision = input.dtype == DType::F16 ? DType::F16 : DType::F32;
-    ConvolutionSettings settings{
-        .weights = weightsOf(args, precision),
-        .groups = args.whole(kGroups),
-        .strides = args.pair(kStrides),
-        .dilations = args.pair(kDilations),
-        .activation = args.choice<Activation>(kActivation),
-        .alpha = args.number(kAlpha),
-        .limits = {roundTo(precision, args.range(kLimits).low), roundTo(precision, args.range(kLimits).high)},
-        .sumsInHalf = args.choice<Accumulate>(kAccumulate) == Accumulate::F16};
-    if (settings.sumsInHalf && precision != DType::F16) {
+    const int groups = groupsOf(args);
+    const std::optional<Value> given = args.value(kWeights);
+    const Asset source = given ? std::get<Asset>(*given)
+                               : Asset::of(filterBank(groups, input.size.c / groups, input.hasAlpha()));
+    const Layout layout = layoutOf(given ? args.choice<WeightsLayout>(kWeightsLayout) : WeightsLayout::Oihw);
+    ConvolutionSettings settings = settingsOf(
+        args, weightsOf(source, {layout, precisionOf(args), groups, args.flag(kFlip)}, input.size.c));
+    settings.sumsInHalf = args.choice<Accumulate>(kAccumulate) == Accumulate::F16;
+    if (settings.sumsInHalf && input.dtype != DType::F16) {
         throw UserError(
             fmt::format("accumulate=f16 needs f16 input, not {}; put a normalize or a depth_convert first",
                         nameOf(input.dtype)),
             Remedy::inserting("depth_convert to=f16"));
     }
-    settings.bias = biasOf(args, settings.weights.outputs, precision);
-    const Pair reach{reachOf(settings.weights.height, settings.dilations.y),
-                     reachOf(settings.weights.width, settings.dilations.x)};
-    settings.pads = windowPads(args, kPads, reach, settings.strides);
-    const Dims size = windowOutput(input, settings.pads, reach, settings.strides).size;
-    const TensorDesc output{
-        precision, input.layout.with(Axis::C), {size.n, settings.weights.outputs, size.h, size.w}};
-    return std::make_shared<Convolution>(input, output, std::move(settings));
+    settings.pads = windowPads(args, kPads, reachOf(settings), settings.strides);
+    const Dims size = windowOutput(input, settings.pads, reachOf(settings), settings.strides).size;
+    return layerOf(args, std::move(settings), size.h, size.w);
+}
+
+NumberArray tentsFor(std::int64_t channels, std::int64_t groups) {
+    constexpr std::array kTent{0.25, 0.5, 0.25, 0.5, 1.0, 0.5, 0.25, 0.5, 0.25};
+    const std::int64_t outputs = channels / groups;
+    NumberArray tents{{channels, outputs, 3, 3}};
+    tents.values.resize(checkedByteCount(tents.shape, sizeof(double)) / sizeof(double));
+    for (std::int64_t c = 0; c < channels; ++c) {
+        std::ranges::copy(kTent, &tents.values[(c * outputs + c % outputs) * kTent.size()]);
+    }
+    return tents;
+}
+
+std::shared_ptr<const Computation> prepareTransposed(const Arguments& args) {
+    const Dims& size = args.input().size;
+    const int groups = groupsOf(args);
+    const std::optional<Value> given = args.value(kSpreadWeights);
+    const Asset source = given ? std::get<Asset>(*given) : Asset::of(tentsFor(size.c, groups));
+    ConvolutionSettings settings = settingsOf(
+        args, weightsOf(source, {Layout::parse("cnhw"), precisionOf(args), groups, false, true}, size.c));
+    settings.isTransposed = true;
+    const Sides pads = settings.pads = args.sides(kCutPads);
+    const Pair reach = reachOf(settings);
+    const Pair further = args.pair(kOutputPadding);
+    const std::int64_t height =
+        (size.h - 1) * settings.strides.y + reach.y + further.y - pads.top - pads.bottom;
+    const std::int64_t width =
+        (size.w - 1) * settings.strides.x + reach.x + further.x - pads.left - pads.right;
+    if (height < 1 || width < 1) {
+        throw UserError("pads leave nothing of the output");
+    }
+    return layerOf(args, std::move(settings), height, width);
 }
 
 }  // namespace
@@ -234,6 +253,19 @@ const Operation& operations::conv2d() {
         .parameters = {&kWeights, &kWeightsLayout, &kBias, &kStrides, &kActivation, &kAlpha, &kLimits, &kPads,
                        &kDilations, &kGroups, &kFlip, &kAccumulate},
         .prepare = prepare};
+    return operation;
+}
+
+const Operation& operations::convTranspose2d() {
+    static const Operation operation{
+        .name = "conv_transpose2d",
+        .title = "Transposed convolution",
+        .help = "A network's upsampling layer: each input pixel adds its weights to the output.",
+        .keywords = "deconvolution deconv upsample decoder",
+        .parameters = {&kSpreadWeights, &kBias, &kSpreadStrides, &kCutPads, &kActivation, &kAlpha, &kLimits,
+                       &kOutputPadding, &kDilations, &kGroups},
+        .prepare = prepareTransposed,
+        .suggest = [](const TensorDesc& /*input*/) { return Values{{"strides", 2.0}, {"pads", 1.0}}; }};
     return operation;
 }
 

@@ -13,8 +13,14 @@ std::vector<std::string_view> activationNames() {
 }
 
 Region Convolution::inputRegion(const Region& outputRegion) const {
-    const std::int64_t first = outputRegion.origin.h * settings_.strides.y - settings_.pads.top;
     const std::int64_t reach = std::int64_t{settings_.weights.height - 1} * settings_.dilations.y;
+    if (settings_.isTransposed) {
+        const std::int64_t top = outputRegion.origin.h + settings_.pads.top;
+        return bandOf(
+            input(), imagesOf(outputRegion),
+            {(top - reach) / settings_.strides.y, (top + outputRegion.size.h - 1) / settings_.strides.y + 1});
+    }
+    const std::int64_t first = outputRegion.origin.h * settings_.strides.y - settings_.pads.top;
     return bandOf(input(), imagesOf(outputRegion),
                   {first, first + (outputRegion.size.h - 1) * settings_.strides.y + reach + 1});
 }
@@ -23,12 +29,19 @@ template <class Visit>
 void Convolution::forEachProduct(const TileReader& in, const Dims& at, Visit visit) const {
     const ConvolutionWeights& weights = settings_.weights;
     const std::int64_t firstInput = at.c / (weights.outputs / settings_.groups) * weights.inputs;
+    // Along one axis, the input pixel under a tap. A transposed layer's taps can fall between two.
+    const auto sourceOf = [this](std::int64_t place, std::int64_t reach, int stride, int pad) {
+        const std::int64_t spread = place + pad - reach;
+        return !settings_.isTransposed ? place * stride - pad + reach
+               : spread % stride == 0  ? spread / stride
+                                       : -1;
+    };
     for (int ky = 0; ky < weights.height; ++ky) {
         const std::int64_t y =
-            at.h * settings_.strides.y - settings_.pads.top + std::int64_t{ky} * settings_.dilations.y;
+            sourceOf(at.h, std::int64_t{ky} * settings_.dilations.y, settings_.strides.y, settings_.pads.top);
         for (int kx = 0; kx < weights.width; ++kx) {
-            const std::int64_t x =
-                at.w * settings_.strides.x - settings_.pads.left + std::int64_t{kx} * settings_.dilations.x;
+            const std::int64_t x = sourceOf(at.w, std::int64_t{kx} * settings_.dilations.x,
+                                            settings_.strides.x, settings_.pads.left);
             if (y < 0 || y >= input().size.h || x < 0 || x >= input().size.w) {
                 continue;
             }
@@ -103,7 +116,9 @@ Interval Convolution::outputRange(const Interval& input) const {
 }
 
 double Convolution::flops() const {
-    return 2 * static_cast<double>(settings_.weights.taps()) * static_cast<double>(output().elementCount());
+    const Dims& pixels = settings_.isTransposed ? input().size : output().size;
+    return 2 * static_cast<double>(settings_.weights.taps()) *
+           static_cast<double>(pixels.n * output().size.c * pixels.h * pixels.w);
 }
 
 }  // namespace tl

@@ -47,6 +47,8 @@ struct ConvolutionSettings {
     double alpha = 0;
     Interval limits;
     bool sumsInHalf = false;
+    /// Each input pixel is spread over the output, `strides` apart, and `pads` are cut from that.
+    bool isTransposed = false;
 };
 
 class Convolution final : public Computation {

@@ -10,7 +10,7 @@ namespace tl {
 /// conv2d_common.cl for this layer, with output channels in blocks of `block`.
 ProgramSource convolutionSource(const Convolution& layer, const Schedule& schedule, std::int64_t block);
 /// The Convolution of conv2d_common.cl.
-KernelArgument geometryOf(const Convolution& layer);
+KernelArgument geometryOf(const Convolution& layer, bool hasOneGroup = false);
 /// The Pixels of conv2d_pixels.cl.
 KernelArgument pixelsOf(const Tile& tile);
 

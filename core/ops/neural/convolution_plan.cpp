@@ -12,6 +12,7 @@ constexpr std::string_view kDepthwise = "depthwise";
 constexpr std::string_view kBatch = "batch";
 constexpr std::string_view kGemm = "gemm";
 constexpr std::string_view kPanels = "panels";
+constexpr std::string_view kTransposed = "transposed";
 constexpr int kLanes = 8;
 
 /// Regroups `count` values for each output channel so that those of `block` channels lie side by side.
@@ -58,6 +59,12 @@ bool hasSmallPadding(const Convolution& layer) {
            4 * layer.input().elementCount() + (1 << 20);
 }
 
+bool needsPaddedCopy(const Convolution& layer) {
+    const Sides& pads = layer.settings().pads;
+    return layer.input().dtype != DType::F32 || !layer.input().layout.order().ends_with("hwc") ||
+           std::max({pads.top, pads.left, pads.bottom, pads.right}) > 0;
+}
+
 Schedule panelSchedule(std::int64_t outputs) {
     // Twelve sums, two vectors of weights and a value fill AVX2's sixteen registers.
     return {kPanels, {1, 1}, outputs > kLanes ? std::array{2 * kLanes, 6} : std::array{kLanes, 8}};
@@ -80,10 +87,18 @@ ProgramSource convolutionSource(const Convolution& layer, const Schedule& schedu
     ProgramSource source(std::max(
         {layer.input().elementCount(), layer.output().elementCount(),
          schedule.variant == kPanels ? paddedFor(layer, layer.output().whole()).whole.elementCount() : 0}));
+    const std::int64_t outputs = settings.weights.outputs / groupsFor(layer, schedule);
+    // A CPU gains nothing from knowing the channels, and takes a second to build each program.
+    if (schedule.group == std::array{1, 1} || settings.isTransposed) {
+        source.define("INPUTS", "conv.inputs").define("OUTPUTS", "conv.outputs");
+    } else {
+        source.define("INPUTS", settings.weights.inputs).define("OUTPUTS", outputs);
+    }
     return source.define("IN", layer.input().dtype)
         .define("OUT", layer.output().dtype)
-        .define("INPUTS", settings.weights.inputs)
-        .define("OUTPUTS", settings.weights.outputs / groupsFor(layer, schedule))
+        .define("OUTPUT_MULTIPLE", outputs % 8 == 0   ? 8
+                                   : outputs % 4 == 0 ? 4
+                                                      : 1)
         .define("BLOCK", block)
         .define("CHANNELS_INNERMOST", layer.output().hasChannelsInnermost() ? 1 : 0)
         .define("HALF_SUMS", settings.sumsInHalf ? 1 : 0)
@@ -93,7 +108,7 @@ ProgramSource convolutionSource(const Convolution& layer, const Schedule& schedu
         .include("neural/conv2d_common.cl");
 }
 
-KernelArgument geometryOf(const Convolution& layer) {
+KernelArgument geometryOf(const Convolution& layer, bool hasOneGroup) {
     struct Geometry {
         Pair size;
         Pair strides;
@@ -102,15 +117,20 @@ KernelArgument geometryOf(const Convolution& layer) {
         float alpha;
         float low;
         float high;
+        std::int32_t inputs;
+        std::int32_t outputs;
     };
     const ConvolutionSettings& settings = layer.settings();
-    return KernelArgument::value(Geometry{{settings.weights.height, settings.weights.width},
-                                          settings.strides,
-                                          settings.dilations,
-                                          {settings.pads.top, settings.pads.left},
-                                          static_cast<float>(settings.alpha),
-                                          static_cast<float>(settings.limits.low),
-                                          static_cast<float>(settings.limits.high)});
+    return KernelArgument::value(
+        Geometry{{settings.weights.height, settings.weights.width},
+                 settings.strides,
+                 settings.dilations,
+                 {settings.pads.top, settings.pads.left},
+                 static_cast<float>(settings.alpha),
+                 static_cast<float>(settings.limits.low),
+                 static_cast<float>(settings.limits.high),
+                 static_cast<std::int32_t>(settings.weights.inputs),
+                 static_cast<std::int32_t>(settings.weights.outputs / (hasOneGroup ? 1 : settings.groups))});
 }
 
 KernelArgument pixelsOf(const Tile& tile) {
@@ -123,12 +143,18 @@ KernelArgument pixelsOf(const Tile& tile) {
 }
 
 std::int64_t Convolution::scratchBytes(const Region& in, const Region& out) const {
+    if (settings_.isTransposed) {
+        return 0;
+    }
     // The padded copy for a CPU, or the repacked one for tensor cores.
     const std::int64_t repacked = 2 * in.size.product() / in.size.c * roundUp(in.size.c, kLanes);
     return std::max(repacked, hasSmallPadding(*this) ? paddedFor(*this, out).desc().byteCount() : 0);
 }
 
 std::vector<Schedule> Convolution::schedules(const DeviceTraits& device) const {
+    if (settings_.isTransposed) {
+        return {rowSchedule(kTransposed, device, device.isCpu ? 8 : 2)};
+    }
     const ConvolutionWeights& weights = settings_.weights;
     const std::int64_t outputs = weights.outputs / settings_.groups;
     std::vector<Schedule> all = tensorCoreSchedules(*this, device);
@@ -157,6 +183,9 @@ std::vector<Schedule> Convolution::schedules(const DeviceTraits& device) const {
 }
 
 std::vector<Schedule> Convolution::variations(const DeviceTraits& device) const {
+    if (settings_.isTransposed) {
+        return {};
+    }
     std::vector<Schedule> all = tensorCoreSchedules(*this, device);
     if (!all.empty() || device.isCpu) {
         return all;
@@ -191,7 +220,7 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
     ProgramSource source = convolutionSource(*this, schedule, block);
     const auto launch = [&](const Tile& from, const std::vector<KernelArgument>& more = {}) {
         std::vector arguments{packedWeights(weights, groups, block),
-                              inBlocks(settings_.bias, 1, groups, block), geometryOf(*this)};
+                              inBlocks(settings_.bias, 1, groups, block), geometryOf(*this, groups == 1)};
         arguments.insert(arguments.end(), more.begin(), more.end());
         Launch made = rowLaunch(source.include("neural/" + kernel + ".cl"), kernel, schedule, from, out,
                                 std::move(arguments));
@@ -202,13 +231,20 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
     DevicePlan plan;
     if (variant == kPanels) {
         constexpr int kChunk = 192;
-        const Tile padded = paddedFor(*this, out.region);
+        const bool isCopied = needsPaddedCopy(*this);
+        const Tile padded = isCopied ? paddedFor(*this, out.region) : in;
+        // A layer with few pixels is also shared out by its blocks of outputs, or some cores would idle.
+        constexpr std::int64_t kEnoughItems = 64;
+        const std::int64_t chunks = divideUp(pixels, kChunk);
+        const std::int64_t blocksEach = divideUp(blocks, divideUp(kEnoughItems, chunks));
         source.define("PIXELS", schedule.item[1]).define("CHUNK", kChunk);
-        Launch sums = launch(padded, {KernelArgument::value(static_cast<std::int32_t>(blocks))});
-        sums.items = {divideUp(pixels, kChunk), 1, 1};
-        sums.stridesAcross = false;
-        plan = twoPasses(rowLaunch(source, "conv2d_pad", schedule, in, padded, {geometryOf(*this)}),
-                         std::move(sums), padded.desc().byteCount());
+        plan.launches = {launch(padded, {KernelArgument::count(blocks), KernelArgument::count(blocksEach)})};
+        plan.launches[0].items = {chunks, divideUp(blocks, blocksEach), 1};
+        plan.launches[0].stridesAcross = false;
+        if (isCopied) {
+            plan = twoPasses(rowLaunch(source, "conv2d_pad", schedule, in, padded, {geometryOf(*this)}),
+                             plan.launches[0], padded.desc().byteCount());
+        }
     } else if (variant == kGemm) {
         source.define("GROUP", schedule.group[0])
             .define("HEIGHT", weights.height)

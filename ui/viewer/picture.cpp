@@ -1,4 +1,4 @@
-#include "ui/viewer/layer.h"
+#include "ui/viewer/picture.h"
 
 #include <QPainter>
 #include <QWidget>
@@ -24,35 +24,36 @@ QString waitingTextOf(const Document& document, const Evaluation& side) {
     if (!side.device()) {
         return "No device is chosen yet.";
     }
-    const QString obstacle = side.obstacleAt(document.shown());
+    const QString obstacle = side.shownObstacle();
     return obstacle.isEmpty() ? "Running on " + textOf(side.device()->name) + "…" : capitalized(obstacle);
 }
 
 }  // namespace
 
-Layer* Layer::ofSide(const Document& document, const Evaluation& side, QObject* parent) {
-    auto* layer = new Layer(document,
-                            {[&] { return side.fault().empty() ? side.frame() : nullptr; },
-                             [&](const Frame& frame) { return side.isCurrent(frame.id); },
-                             [&] { return waitingTextOf(document, side); }},
-                            parent);
+Picture* Picture::ofSide(const Document& document, const Evaluation& side, QObject* parent) {
+    auto* picture = new Picture(document,
+                                {[&] { return side.fault().empty() ? side.frame() : nullptr; },
+                                 [&](const Frame& frame) { return side.isCurrent(frame.id); },
+                                 [&] { return waitingTextOf(document, side); }},
+                                parent);
     // Whoever is editing a kernel wants to go on seeing its last good picture.
-    layer->feed_.outlastsFault = [&](const Frame& frame) {
+    picture->feed_.outlastsFault = [&](const Frame& frame) {
         const int node = document.shown();
         return node > 0 && frame.id.node == node && document.stepAt(node).runsUsersCode() &&
                document.isDescribedBy(frame.id.snapshot.get(), node);
     };
-    connect(&side, &Evaluation::frameChanged, layer, &Layer::takeFrame);
+    connect(&side, &Evaluation::frameChanged, picture, &Picture::takeFrame);
     // Even for a moment, another device's picture must not stand under this one's name.
-    connect(&side, &Evaluation::deviceChanged, layer, [layer] { layer->shown_.reset(); });
-    return layer;
+    connect(&side, &Evaluation::deviceChanged, picture, [picture] { picture->shown_.reset(); });
+    return picture;
 }
 
-Layer* Layer::ofDifference(const Document& document, const ComparisonRunner& comparisons, QObject* parent) {
+Picture* Picture::ofDifference(const Document& document, const ComparisonRunner& comparisons,
+                               QObject* parent) {
     const auto waitingText = [&] {
         const QString obstacle = comparisons.stepDifference()
                                      ? comparisons.stepDifference()->obstacle
-                                     : comparisons.comparisonTarget().side().obstacleAt(document.shown());
+                                     : comparisons.comparisonTarget().side().shownObstacle();
         return obstacle.isEmpty() ? QString("Comparing…") : capitalized(obstacle);
     };
     const auto worst = [&] {
@@ -61,30 +62,30 @@ Layer* Layer::ofDifference(const Document& document, const ComparisonRunner& com
                    ? std::optional(stepDifference->measures.difference.worst)
                    : std::nullopt;
     };
-    auto* layer =
-        new Layer(document,
-                  {[&] { return comparisons.map(); },
-                   [&](const Frame& /*frame*/) { return comparisons.isMapCurrent(); }, waitingText, worst},
-                  parent);
-    connect(&comparisons, &ComparisonRunner::changed, layer, &Layer::takeFrame);
-    connect(&comparisons.comparisonTarget(), &ComparisonTarget::changed, layer,
-            [layer] { layer->shown_.reset(); });
-    return layer;
+    auto* picture =
+        new Picture(document,
+                    {[&] { return comparisons.map(); },
+                     [&](const Frame& /*frame*/) { return comparisons.isMapCurrent(); }, waitingText, worst},
+                    parent);
+    connect(&comparisons, &ComparisonRunner::changed, picture, &Picture::takeFrame);
+    connect(&comparisons.comparisonTarget(), &ComparisonTarget::changed, picture,
+            [picture] { picture->shown_.reset(); });
+    return picture;
 }
 
-Layer::Layer(const Document& document, Feed feed, QObject* parent)
+Picture::Picture(const Document& document, Feed feed, QObject* parent)
     : QObject(parent), document_(&document), feed_(std::move(feed)) {
-    connect(&document, &Document::snapshotChanged, this, &Layer::takeFrame);
+    connect(&document, &Document::snapshotChanged, this, &Picture::takeFrame);
     takeFrame();
 }
 
-void Layer::setLabel(const QString& label, std::optional<int> side) {
+void Picture::setLabel(const QString& label, std::optional<int> side) {
     label_ = label;
     side_ = side;
     emit changed();
 }
 
-void Layer::takeFrame() {
+void Picture::takeFrame() {
     const std::shared_ptr<const Frame> frame = feed_.frame();
     const bool isNew = frame && frame != shown_;
     const bool wasOverdue = isOverdue_;
@@ -106,13 +107,13 @@ void Layer::takeFrame() {
     }
 }
 
-void Layer::timerEvent(QTimerEvent* /*event*/) {
+void Picture::timerEvent(QTimerEvent* /*event*/) {
     patience_.stop();
     isOverdue_ = true;
     takeFrame();
 }
 
-void Layer::paint(QPainter& painter, const QWidget& canvas) const {
+void Picture::paint(QPainter& painter, const QWidget& canvas) const {
     painter.setFont(canvas.font());
     if (!shown_) {
         const int margin = std::max(16, (canvas.width() - 520) / 2);
@@ -144,7 +145,7 @@ void Layer::paint(QPainter& painter, const QWidget& canvas) const {
     }
 }
 
-void Layer::paintLabel(QPainter& painter, QRectF room, Qt::Alignment corner) const {
+void Picture::paintLabel(QPainter& painter, QRectF room, Qt::Alignment corner) const {
     constexpr double kInset = 8;
     if (label_.isEmpty()) {
         return;

@@ -16,12 +16,12 @@ class Evaluation;
 
 /// One picture of the selected node, or the words that stand in for it. A picture outlasts its relevance by
 /// a moment only, so that a quick change does not flicker.
-class Layer : public QObject {
+class Picture : public QObject {
     Q_OBJECT
 public:
-    static Layer* ofSide(const Document& document, const Evaluation& side, QObject* parent);
-    static Layer* ofDifference(const Document& document, const ComparisonRunner& comparisons,
-                               QObject* parent);
+    static Picture* ofSide(const Document& document, const Evaluation& side, QObject* parent);
+    static Picture* ofDifference(const Document& document, const ComparisonRunner& comparisons,
+                                 QObject* parent);
 
     /// Null while words are shown.
     const std::shared_ptr<const Frame>& shown() const { return shown_; }
@@ -48,7 +48,7 @@ private:
         std::function<bool(const Frame&)> outlastsFault = [](const Frame& /*frame*/) { return false; };
     };
 
-    Layer(const Document& document, Feed feed, QObject* parent);
+    Picture(const Document& document, Feed feed, QObject* parent);
     void takeFrame();
 
     const Document* document_;

@@ -1,0 +1,2 @@
+add_folder_library(tl_interchange)
+target_link_libraries(tl_interchange PUBLIC tl_ops tl_io)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string_view>
+
+namespace tl {
+
+/// Loads one of the program's modules, and finds a function of it. Throws UserError where that fails, whose
+/// message starts with `need`.
+void* moduleEntry(std::string_view fileName, const char* function, std::string_view need);
+
+}  // namespace tl
