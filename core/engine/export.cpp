@@ -21,7 +21,10 @@ ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Chain&
                     input.notes};
     std::ranges::copy(data.result.notes, std::back_inserter(data.notes));
     for (std::size_t i = 0; i < taken.size(); ++i) {
-        data.taken.push_back({taken[i].name, data.result.taken[i]});
+        // A layer's axes are the model's, and the letters that they are shown under are a guess.
+        TensorDesc desc = data.result.taken[i].desc();
+        desc.isLayoutAmbiguous = desc.isLayoutAmbiguous || taken[i].address.layer.has_value();
+        data.taken.push_back({taken[i].name, data.result.taken[i].reinterpreted(desc)});
     }
     if (options.asShown) {
         const Result shown = engine.place(data.result.output);

@@ -68,6 +68,10 @@ class Docs(ProgramTest):
         masked = np.asarray(Image.open(self.folder / "masked/a.png"))
         np.testing.assert_array_equal(masked, self.photo * (self.photo[..., :1] > 127))
 
+    def test_models(self):
+        self.assertIn("Conv", self.run_commands_of("models.md"))
+        self.assertGreater(len(self.load("layers.npz")), 5)
+
     def test_tour(self):
         (self.folder / "photo.png").unlink()
         self.assertIn("identical", self.run_commands_of("tour.md"))

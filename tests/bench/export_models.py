@@ -5,6 +5,7 @@
 
 It needs torch, torchvision, timm, onnx, onnxscript and onnxruntime. tests/bench/models.py then checks them.
 """
+
 import sys
 from pathlib import Path
 from typing import Any, Callable
@@ -49,7 +50,9 @@ class UNet(nn.Module):  # type: ignore[misc]
 class Upscaler(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        layers = [layer for inputs in (3, 64, 64, 64) for layer in (nn.Conv2d(inputs, 64, 3, 1, 1), nn.PReLU(64))]
+        layers = [
+            layer for inputs in (3, 64, 64, 64) for layer in (nn.Conv2d(inputs, 64, 3, 1, 1), nn.PReLU(64))
+        ]
         self.body = nn.Sequential(*layers, nn.Conv2d(64, 48, 3, 1, 1), nn.PixelShuffle(4))
 
     def forward(self, x: Any) -> Any:
@@ -104,7 +107,14 @@ def main() -> None:
     for name in sys.argv[2:] or NETWORKS:
         network = settled(name, picture)
         old, new = folder / f"{name}_old.onnx", folder / f"{name}_new.onnx"
-        torch.onnx.export(network, (picture,), old, input_names=["input"], dynamo=False, dynamic_axes={"input": {0: "batch"}})
+        torch.onnx.export(
+            network,
+            (picture,),
+            old,
+            input_names=["input"],
+            dynamo=False,
+            dynamic_axes={"input": {0: "batch"}},
+        )
         torch.onnx.export(network, (picture,), new, input_names=["input"], dynamo=True, verbose=False)
         for model in (old, new):
             keep_answer(model, picture.numpy())

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Runs the models that export_models.py wrote, and prints each one's largest error as a share of its output's range."""
+
 import argparse
 import json
 import subprocess
@@ -24,7 +25,9 @@ def main() -> None:
             step = f"model file={model} precision={options.precision}"
             words = ["run", f"{answer}#input", "--step", step, "--device", options.device, "--json"]
             start = time.perf_counter()
-            done = subprocess.run([options.program, *words, "-o", f"{folder}/out.npy"], capture_output=True, text=True)
+            done = subprocess.run(
+                [options.program, *words, "-o", f"{folder}/out.npy"], capture_output=True, text=True
+            )
             seconds = time.perf_counter() - start
             if done.returncode != 0:
                 print(f"| {model.stem} | {done.stderr.splitlines()[-1]} | | |", flush=True)

@@ -8,9 +8,11 @@ import sys
 import tempfile
 
 import numpy as np
+import onnx
 from PIL import Image
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
+NODE_TESTS = pathlib.Path("/usr/share/libonnx-testdata/data/node")
 WORDS = """dtype shape offset row_stride byte_order big descr fortran_order True data_offsets __metadata__
     BF16 I64 BOOL F64 LUT_1D_SIZE LUT_3D_SIZE DOMAIN_MIN DOMAIN_MAX LUT_3D_INPUT_RANGE enabled true null nan
     LUT_IN_VIDEO_RANGE LUT_OUT_VIDEO_RANGE F8_E4M3 F8_E8M0
@@ -44,6 +46,20 @@ def step_text(step):
     return " ".join([step["op"], *values])
 
 
+def node_models():
+    """ONNX's small tests of single operators, with each input but the first turned into weights."""
+    for case in sorted(NODE_TESTS.iterdir()):
+        model = onnx.load(case / "model.onnx")
+        ports = model.graph.input
+        if ports and all(port.type.HasField("tensor_type") for port in ports):
+            ports[0].type.tensor_type.elem_type = onnx.TensorProto.FLOAT
+            for number in range(1, len(ports)):
+                model.graph.initializer.append(onnx.load_tensor(case / f"test_data_set_0/input_{number}.pb"))
+            del ports[1:]
+            if model.ByteSize() < 2000:
+                yield model.SerializeToString()
+
+
 def seeds_by_target(program):
     with tempfile.TemporaryDirectory() as folder:
         safetensors, manifest = written_by(program, pathlib.Path(folder))
@@ -67,6 +83,8 @@ def seeds_by_target(program):
         "formula": ["(a - b) / (c - b) * k1", "a[2]; x < y <= 3 ? -a[-1] ** 2 : !b; sin(c[0]) % 1.5e-3",
                     "smoothstep(0, width, x) && max(a, b, pi) || tan(exp(a)) != fmod(a, log(b))"],
         "record": [manifest],
+        "model": node_models(),
+        "tensor_proto": [onnx.numpy_helper.from_array(np.asarray(array)).SerializeToString() for array in arrays[2:]],
         "kernel_header": [(ROOT / "kernels/user/user_template.cl").read_text()],
     }
 

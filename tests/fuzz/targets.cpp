@@ -6,16 +6,21 @@
 
 #include "core/base/errors.h"
 #include "core/compare/record_file.h"
+#include "core/devices/reference/reference_device.h"
+#include "core/engine/engine.h"
 #include "core/io/arrays/npz.h"
 #include "core/io/load.h"
+#include "core/io/onnx/model_file.h"
 #include "core/io/tables/cube_file.h"
 #include "core/io/tables/table.h"
 #include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/expansion.h"
 #include "core/ops/user/kernel_header.h"
 #include "core/pipeline/asset_store.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/step_text.h"
+#include "core/tensor/layout_guess.h"
 #include "tests/support/environment.h"
 #include "tests/support/tensors.h"
 
@@ -133,6 +138,32 @@ void record(std::string_view input) {
     }
 }
 
+/// The model gets an input of the shape that it asks for. Where all its tensors are small it is run too,
+/// since a wrong index shows only then.
+void model(std::string_view input) {
+    constexpr std::int64_t kMostElements = 20000;
+    const std::filesystem::path path = written("model.onnx", input);
+    const std::vector<ModelPort> ports = loadModel({path}).model->inputs;
+    Shape shape;
+    for (const ModelAxis& axis :
+         ports.empty() ? std::vector<ModelAxis>() : ports[0].axes.value_or(std::vector<ModelAxis>())) {
+        shape.push_back(axis.length.value_or(2));
+    }
+    const TensorDesc desc = describeArray(DType::F32, shape, {});
+    AssetStore assets;
+    const Chain chain = Chain::prepare({.steps = {parseStep("model file=" + path.string())}}, desc, assets);
+    chain.output();
+    const auto isSmall = [](const ChainStep& each) {
+        return !each.computation || (each.computation->output().elementCount() <= kMostElements &&
+                                     each.computation->flops() <= 100 * kMostElements);
+    };
+    if (desc.elementCount() <= kMostElements &&
+        std::ranges::all_of(chain.steps[0].expansion->steps, isSmall)) {
+        Engine(std::make_unique<ReferenceDevice>(DeviceInfo()))
+            .run({desc, Bytes::copyOf(std::vector<std::byte>(desc.byteCount()))}, chain);
+    }
+}
+
 /// Gives any bytes to one parser. It may refuse them with a UserError; all else that it throws is a fault.
 struct FuzzTarget {
     std::string_view name;
@@ -151,6 +182,8 @@ constexpr std::array kTargets = std::to_array<FuzzTarget>({
     {"step", step},
     {"formula", formula},
     {"record", record},
+    {"model", model},
+    {"tensor_proto", [](std::string_view input) { loadTensor({written("a.pb", input)}); }},
     {"kernel_header",
      [](std::string_view input) { KernelHeader::parse(input, descOf(DType::U8, "hwc", {4, 6, 3})); }},
 });

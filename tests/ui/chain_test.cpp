@@ -84,7 +84,8 @@ void WindowTest::everyOperationExportsTheBytesOfRun() {
         ui.addStep(name);
         QCOMPARE(operationNames(ui), "space_to_batch " + name);
         // These cannot run on the reference, have no file yet, or need a mosaic. Each says so.
-        const bool refuses = name == "custom_kernel" || name == "load" || name == "demosaic";
+        const bool refuses =
+            name == "custom_kernel" || name == "load" || name == "model" || name == "demosaic";
         ui.press("Esc");
         ui.settle();
         QVERIFY2((ui.side().frame() == nullptr) == refuses, qPrintable(name));

@@ -28,6 +28,10 @@ private slots:
     static void aFaultsRemedyIsOneClick();
     static void eachFurtherAxisHasASlider();
 
+    // model_test.cpp
+    static void aModelsLayersAreListedSearchedAndShown();
+    static void aModelIsComparedByLayer();
+
     // viewer_test.cpp
     static void aSmallPictureIsDrawnWithoutShear();
     static void probeAndRegionGiveStoredValues();

@@ -4,6 +4,7 @@
 #include <onnx/onnx_pb.h>
 
 #include "core/base/number_text.h"
+#include "core/io/common/streams.h"
 #include "core/io/onnx/onnx_codec.h"
 
 namespace tl {
@@ -63,7 +64,8 @@ std::optional<StoredArray> arrayOf(const onnx::TensorProto& tensor, const Extern
         return std::nullopt;
     }
     const Shape shape(tensor.dims().begin(), tensor.dims().end());
-    const std::int64_t size = checkedByteCount(shape, traitsOf(*type).size);
+    const std::int64_t size = namingFile(fmt::format("'{}'", tensor.name()),
+                                         [&] { return checkedByteCount(shape, traitsOf(*type).size); });
     Bytes bytes = tensor.data_location() == onnx::TensorProto::EXTERNAL
                       ? externalBytesOf(tensor, size, external)
                       : innerBytesOf(tensor, *type);
