@@ -5,7 +5,7 @@ foreach(folder base tensor io ops interchange pipeline devices engine compare ex
 endforeach()
 
 # These only arrange the work, and would take far longer to optimise fully than that could ever save.
-foreach(folder base interchange pipeline devices engine explain measure)
+foreach(folder base interchange pipeline devices engine measure)
     target_compile_options(tl_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

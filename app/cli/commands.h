@@ -14,6 +14,8 @@ ExitCode infoCommand(const Options& options);
 ExitCode modelInfoCommand(const Options& options);
 ExitCode runCommand(const Options& options);
 ExitCode compareCommand(const Options& options);
+ExitCode compareFolderCommand(const Options& options);
+ExitCode statsCommand(const Options& options);
 ExitCode explainCommand(const Options& options);
 ExitCode benchCommand(const Options& options);
 ExitCode selftestCommand(const Options& options);

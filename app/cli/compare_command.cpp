@@ -9,6 +9,7 @@
 #include "core/compare/record_file.h"
 #include "core/compare/report.h"
 #include "core/devices/device_list.h"
+#include "core/engine/data_set.h"
 #include "core/io/files.h"
 #include "core/pipeline/value_json.h"
 
@@ -217,6 +218,10 @@ ExitCode compareAllDevices(const Options& options) {
 }  // namespace
 
 ExitCode compareCommand(const Options& options) {
+    const bool isPattern = options.against.find(kStemMark) != std::string::npos && !std::filesystem::exists(options.against);
+    if (isPattern || options.operands.size() > 1 || isFolder(options.inputs().front()) || options.shard != Options().shard) {
+        return compareFolderCommand(options);
+    }
     if (!options.report.empty()) {
         options.checkSideOutput(options.report);
     }

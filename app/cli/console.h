@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,7 @@ struct TensorDesc;
 void say(std::string_view message);
 /// A line for each. `about` names their file, where that is not plain.
 void sayNotes(std::span<const Note> notes, std::string_view about = {});
+void sayPassedOver(std::span<const std::filesystem::path> files);
 void sayError(std::string_view message, bool alsoAsJson);
 
 /// Opens /dev/null on each standard stream that is closed. A file that is opened later would otherwise

@@ -22,7 +22,7 @@ void addInputFlags(CLI::App& command, Options& options) {
 
 CLI::Option* addChainFlags(CLI::App& command, Options& options) {
     addInputFlags(command, options);
-    command.add_option("--pipeline", options.pipelineFile, "A pipeline file");
+    command.add_option("--pipeline", options.pipelineFile, "A pipeline file, a Hugging Face preprocessor_config.json or a timm config.json");
     command.add_flag("--allow-kernels", options.allowsKernels,
                      "Let a pipeline file or a record run its custom_kernel steps");
     command
@@ -46,6 +46,10 @@ void addViewFlag(CLI::App& command, Options& options) {
                        "How to show it: 'channels=grid range=per_channel colormap=viridis'");
 }
 
+void addShardFlag(CLI::App& command, Options& options) {
+    command.add_option("--shard", options.shard, "K/N: take every N-th input from the K-th");
+}
+
 void addOutputFlags(CLI::App& command, Options& options) {
     command.add_option("-o,--output", options.output,
                        "Its extension picks the format; {name} is the input's stem");
@@ -63,7 +67,7 @@ void addOutputFlags(CLI::App& command, Options& options) {
     command.add_option("--quality", options.quality, "For JPEG and WebP (95)")->check(CLI::Range(1, 100));
     command.add_flag("--force", options.force, "Replace existing files");
     command.add_flag("--skip-existing", options.skipExisting, "Leave inputs whose output exists");
-    command.add_option("--shard", options.shard, "K/N: take every N-th input from the K-th");
+    addShardFlag(command, options);
     command.add_option("--record", options.record, "Also save every step's output and time in this npz");
 }
 
@@ -90,6 +94,7 @@ void addCompareFlags(CLI::App& command, Options& options) {
                   "Compare every device with the reference, step by step")
         ->excludes(against);
     addToleranceFlags(command, options);
+    addShardFlag(command, options);
     command.add_option("--report", options.report, "Write a self-contained HTML page");
     addViewFlag(command, options);
     command.add_flag("--force", options.force, "Replace an existing report");
@@ -128,7 +133,7 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     addOutputFlags(run, options);
 
     CLI::App& compare = add("compare", "Compare with another device, a record or a file", compareCommand);
-    compare.add_option("input", options.operands, "A file, or @sample")->required()->expected(1);
+    compare.add_option("inputs", options.operands, "A file or @sample; or files and folders, with {name} in --against")->required();
     addChainFlags(compare, options)->expected(1);
     addCompareFlags(compare, options);
 
@@ -138,6 +143,13 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     addChainFlags(explain, options)->expected(1);
     addAgainstFlags(explain, options, "The file to reproduce")->required();
     addToleranceFlags(explain, options);
+    explain.add_option("-o,--output", options.output, "Write the first candidate as a pipeline file");
+    explain.add_option("--remainder", options.remainder, "Write what still differs then as a picture");
+    explain.add_flag("--force", options.force, "Replace existing files");
+
+    CLI::App& stats = add("stats", "Measure each channel's mean, deviation and range over a data set", statsCommand);
+    stats.add_option("inputs", options.operands, "Files or folders")->required();
+    addChainFlags(stats, options)->expected(1);
 
     CLI::App& bench = add("bench", "Time a chain; --device may be repeated", benchCommand);
     bench.add_option("input", options.operands, "A file, or @sample")->required()->expected(1);

@@ -14,7 +14,7 @@
 namespace tl {
 
 Pipeline Options::pipeline() const {
-    Pipeline result = pipelineFile.empty() ? Pipeline{} : loadPipeline(pipelineFile);
+    Pipeline result = pipelineFile.empty() ? Pipeline{} : loadPipeline(pipelineFile).pipeline;
     const std::ptrdiff_t storedCount = std::ssize(result.steps);
     for (const std::string& step : steps) {
         result.steps.push_back(parseStep(step));
@@ -39,6 +39,12 @@ Pipeline Options::pipeline() const {
 
 Pipeline Options::pipelineForInput() const {
     return operands.empty() ? pipeline() : pipeline().forInput(FileRef::parse(operands.front()).path);
+}
+
+std::vector<FileRef> Options::inputs() const {
+    std::vector<FileRef> files(operands.size());
+    std::ranges::transform(operands, files.begin(), [](const std::string& operand) { return FileRef::parse(operand); });
+    return files;
 }
 
 InputOptions Options::againstOptions() const {

@@ -8,6 +8,7 @@ namespace tl {
 
 struct Pipeline;
 struct InputOptions;
+struct FileRef;
 
 class Layout;
 struct DeviceInfo;
@@ -48,6 +49,7 @@ struct Options {
     std::optional<double> absoluteTolerance;
     std::optional<double> relativeTolerance;
     std::string report;
+    std::string remainder;
 
     int repeat = 20;
 
@@ -56,6 +58,7 @@ struct Options {
     Pipeline pipeline() const;
     /// The same for the first operand, whose stem stands for "{name}" in the files that steps load.
     Pipeline pipelineForInput() const;
+    std::vector<FileRef> inputs() const;
     bool hasChain() const { return !pipelineFile.empty() || !steps.empty(); }
     /// Throws UserError where a pipeline from `file` would run code that the user has not allowed.
     void checkConsent(const Pipeline& stored, const std::string& file) const;

@@ -126,7 +126,8 @@ BatchRequest requestOf(const Options& options) {
     if (!options.view.empty() && !options.asShown) {
         throw UserError("--view only changes the picture that --as-shown writes; add that flag");
     }
-    BatchRequest request{.output = options.output,
+    BatchRequest request{.inputs = options.inputs(),
+                         .output = options.output,
                          .pipeline = options.pipeline(),
                          .options = {options.asShown, options.quality, options.force},
                          .skipExisting = options.skipExisting,
@@ -137,9 +138,6 @@ BatchRequest requestOf(const Options& options) {
     }
     for (const std::string& name : options.take) {
         request.options.take.push_back(TakeRequest::parse(name, request.pipeline.steps));
-    }
-    for (const std::string& operand : options.operands) {
-        request.inputs.push_back(FileRef::parse(operand));
     }
     return request;
 }
@@ -184,7 +182,7 @@ ExitCode runCommand(const Options& options) {
     const std::vector<PlannedBatch> batches = planBatches(options);
     const BatchRequest& request = batches.front().request;
     const std::size_t total = batches.size() * batches.front().items.size();
-    const std::vector<std::filesystem::path> passedOver = passedOverBy(request);
+    const std::vector<std::filesystem::path> passedOver = passedOverIn(request.inputs);
 
     const DeviceList devices = DeviceList::discover();
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
@@ -207,10 +205,7 @@ ExitCode runCommand(const Options& options) {
             }
         }
     }
-    for (const std::filesystem::path& file : passedOver) {
-        say(fmt::format("passed over {}: it is not named as an image or tensor that can be read",
-                        file.string()));
-    }
+    sayPassedOver(passedOver);
 
     const auto count = [&](BatchStatus status) {
         return std::ranges::count(outcomes, status, &BatchOutcome::status);

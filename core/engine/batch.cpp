@@ -1,19 +1,13 @@
 #include "core/engine/batch.h"
 
 #include <algorithm>
-#include <atomic>
-#include <mutex>
 #include <set>
-#include <thread>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "core/base/errors.h"
-#include "core/base/number_text.h"
 #include "core/devices/common/stop.h"
 #include "core/io/input/input.h"
-#include "core/pipeline/asset_store.h"
 
 namespace tl {
 namespace {
@@ -30,31 +24,6 @@ fs::path identityOf(const fs::path& path) {
 bool isPresent(const fs::path& path) {
     std::error_code ignored;
     return fs::exists(path, ignored);
-}
-
-bool isFolder(const FileRef& input) {
-    std::error_code ignored;
-    return fs::is_directory(input.path, ignored);
-}
-
-std::vector<FileRef> filesOf(const std::vector<FileRef>& inputs) {
-    std::vector<FileRef> files;
-    for (const FileRef& input : inputs) {
-        if (!isFolder(input)) {
-            files.push_back(input);
-            continue;
-        }
-        const std::vector<fs::path> inside = listFolder(input.path);
-        if (inside.empty()) {
-            const std::vector<fs::path> others = listPassedOver(input.path);
-            throw UserError(fmt::format(
-                "{}: the folder holds no image or tensor files{}", input.path.string(),
-                others.empty() ? "" : ", only others such as " + others.front().filename().string()));
-        }
-        std::ranges::transform(inside, std::back_inserter(files),
-                               [](const fs::path& path) { return FileRef{path}; });
-    }
-    return files;
 }
 
 /// Which input each output belongs to.
@@ -92,43 +61,21 @@ private:
     std::map<fs::path, FileRef> owners_;
 };
 
-/// One more than the cores, since one waits for the device; fewer where the files would fill the memory.
-std::size_t workerCount(const std::vector<BatchItem>& items) {
-    constexpr std::uintmax_t kMemoryPerFileByte = 32;
-    std::uintmax_t largest = 1;
-    for (const BatchItem& item : items) {
-        std::error_code error;
-        const std::uintmax_t size = fs::file_size(item.input.path, error);
-        largest = error ? largest : std::max(largest, size);
-    }
-    const std::uintmax_t memory = static_cast<std::uintmax_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
-    const std::uintmax_t fitting = std::max<std::uintmax_t>(1, memory / kMemoryPerFileByte / largest);
-    return std::min<std::size_t>({items.size(), std::thread::hardware_concurrency() + 1, fitting});
-}
-
 /// What the workers of one batch share.
 class BatchRun {
 public:
     BatchRun(Engine& engine, const BatchRequest& request, std::stop_token stop)
-        : engine_(&engine),
-          request_(&request),
+        : request_(&request),
           stop_(std::move(stop)),
+          chain_(engine, request.pipeline),
           claims_(filesOf(request.inputs), request) {}
 
     /// Throws only Cancelled.
     BatchOutcome process(const BatchItem& item) {
         BatchOutcome outcome{item};
-        try {
-            write(outcome);
-        } catch (const Cancelled&) {
-            throw;
-        } catch (const std::exception& error) {
-            const bool isDeviceFault = dynamic_cast<const DeviceError*>(&error) != nullptr;
-            outcome.status = isDeviceFault ? BatchStatus::DeviceFailed : BatchStatus::Failed;
-            const std::string_view message = error.what();
-            outcome.error = message.starts_with(item.input.path.string())
-                                ? std::string(message)
-                                : fmt::format("{}: {}", item.input.text(), message);
+        if (const auto failure = FileFailure::of(item.input, [&] { write(outcome); })) {
+            outcome.status = failure->isDeviceFault ? BatchStatus::DeviceFailed : BatchStatus::Failed;
+            outcome.error = failure->message;
         }
         return outcome;
     }
@@ -162,52 +109,24 @@ private:
     ExportData compute(BatchOutcome& outcome) {
         const LoadedTensor input = loadInput(outcome.item.input, request_->pipeline.input);
         outcome.notes = input.notes;
-        const Pipeline pipeline = withOwnFilesLoaded(outcome.item.input, input.tensor.desc());
-        const std::scoped_lock lock(mutex_);
-        chain_ = Chain::prepare(pipeline, input.tensor.desc(), assets_, &chain_);
-        ExportData data = prepareExport(*engine_, input, chain_, pipeline.view, request_->options, stop_);
-        for (const fs::path& output : outputPaths(data.result.output.desc(), outcome.item.output)) {
-            claims_.claim(output, outcome.item.input);
-        }
-        return data;
-    }
-
-    /// The files that only this input's chain reads are decoded here, beside those of the other workers.
-    Pipeline withOwnFilesLoaded(const FileRef& input, const TensorDesc& desc) const {
-        Pipeline pipeline = request_->pipeline.forInput(input.path);
-        for (std::size_t i = 0; i < pipeline.steps.size(); ++i) {
-            if (Step& step = pipeline.steps[i]; step.isEnabled() && step != request_->pipeline.steps[i]) {
-                for (const auto& [key, value] : AssetStore().bind(step, {pipeline.input, desc})) {
-                    step.set(key, value);
-                }
+        std::optional<ExportData> data;
+        chain_.use(outcome.item.input, input.tensor.desc(), [&](Engine& engine, const Chain& chain) {
+            data = prepareExport(engine, input, chain, request_->pipeline.view, request_->options, stop_);
+            for (const fs::path& output : outputPaths(data->result.output.desc(), outcome.item.output)) {
+                claims_.claim(output, outcome.item.input);
             }
-        }
-        return pipeline;
+        });
+        return data.value();
     }
 
-    Engine* engine_;
     const BatchRequest* request_;
     std::stop_token stop_;
-    /// Guards the engine and the members below.
-    std::mutex mutex_;
-    AssetStore assets_;
-    /// The last file's, whose prepared steps the next file is likely to share.
-    Chain chain_;
+    SharedChain chain_;
+    /// Only a worker that has the chain may touch these.
     Claims claims_;
 };
 
 }  // namespace
-
-Shard Shard::parse(std::string_view text) {
-    const auto number = [](std::string_view digits) { return numberFrom<int>(digits).value_or(0); };
-    const std::size_t slash = text.find('/');
-    const Shard shard{number(text.substr(0, slash)),
-                      slash == std::string::npos ? 0 : number(text.substr(slash + 1))};
-    if (shard.index < 1 || shard.index > shard.count) {
-        throw UserError(fmt::format("'{}' is not a shard; write K/N with K from 1 to N, such as 2/8", text));
-    }
-    return shard;
-}
 
 std::vector<BatchItem> planBatch(const BatchRequest& request) {
     checkOutputFormat(request.output);
@@ -240,37 +159,19 @@ std::vector<BatchItem> planBatch(const BatchRequest& request) {
     return items;
 }
 
-std::vector<fs::path> passedOverBy(const BatchRequest& request) {
-    std::vector<fs::path> files;
-    for (const FileRef& input : request.inputs) {
-        if (isFolder(input)) {
-            std::ranges::move(listPassedOver(input.path), std::back_inserter(files));
-        }
-    }
-    return files;
-}
-
 std::vector<BatchOutcome> runBatch(Engine& engine, const BatchRequest& request,
                                    const std::vector<BatchItem>& items, const std::stop_token& stop,
                                    const std::function<void(const BatchOutcome&)>& onOutcome) {
     BatchRun run(engine, request, stop);
     std::vector<std::optional<BatchOutcome>> slots(items.size());
-    std::atomic<std::size_t> next = 0;
+    std::vector<FileRef> files(items.size());
+    std::ranges::transform(items, files.begin(), &BatchItem::input);
     std::mutex reporting;
-    const auto work = [&] {
-        for (std::size_t i = next++; i < items.size() && !stop.stop_requested(); i = next++) {
-            try {
-                slots[i] = run.process(items[i]);
-            } catch (const Cancelled&) {
-                return;
-            }
-            const std::scoped_lock lock(reporting);
-            onOutcome(*slots[i]);
-        }
-    };
-    std::vector<std::jthread> workers(workerCount(items));
-    std::ranges::generate(workers, [&] { return std::jthread(work); });
-    workers.clear();
+    forEachFile(files, stop, [&](std::size_t i) {
+        slots[i] = run.process(items[i]);
+        const std::scoped_lock lock(reporting);
+        onOutcome(*slots[i]);
+    });
 
     std::vector<BatchOutcome> outcomes;
     for (std::optional<BatchOutcome>& slot : slots) {

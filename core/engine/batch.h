@@ -1,17 +1,9 @@
 #pragma once
 
+#include "core/engine/data_set.h"
 #include "core/engine/export.h"
 
 namespace tl {
-
-/// Every `count`-th input from the `index`-th, counted from 1.
-struct Shard {
-    int index = 1;
-    int count = 1;
-
-    /// "K/N". Throws UserError.
-    static Shard parse(std::string_view text);
-};
 
 struct BatchRequest {
     /// Files and folders.
@@ -49,9 +41,6 @@ struct BatchOutcome {
 /// Lists this shard's work. Throws UserError, with nothing written, where two inputs would get one output or
 /// an output is also an input.
 std::vector<BatchItem> planBatch(const BatchRequest& request);
-
-/// The files in the request's folders that are not named as images or tensors, and so are not among its work.
-std::vector<std::filesystem::path> passedOverBy(const BatchRequest& request);
 
 /// Decodes and encodes on all cores while the device computes. A bad file fails alone. After a requested
 /// stop it returns what was finished. `onOutcome` is called from any thread, one call at a time.

@@ -1,38 +1,17 @@
 #pragma once
 
-#include "core/compare/comparison.h"
+#include "core/compare/tolerance.h"
+#include "core/engine/engine.h"
+#include "core/explain/candidate.h"
 
 namespace tl {
-
-struct Change {
-    enum class Kind { Set, Insert, Input, Against };
-
-    Kind kind = Kind::Set;
-    /// In plain words.
-    std::string text;
-};
-
-struct Candidate {
-    std::vector<Change> changes;
-    Pipeline pipeline;
-    /// The layout to read the file in, where that is one of the changes.
-    std::optional<Layout> againstLayout;
-    /// What remains, under the file's tolerance. Nothing where the shapes differ.
-    std::optional<Difference> difference;
-    FormDifference form;
-
-    /// Infinite where the shapes differ.
-    double rmse() const;
-    /// Such as "identical", or the error that remains.
-    std::string errorText() const;
-    bool matches() const { return difference && form.verdictOn(*difference) != Verdict::Different; }
-};
 
 struct Explanation {
     /// The chain as it was given.
     Candidate given;
     /// Best first. Each comes clearly closer than the given chain does.
     std::vector<Candidate> candidates;
+    /// How many chains were run.
     int tried = 0;
 
     /// One sentence.
@@ -47,11 +26,13 @@ struct ExplainRequest {
     ToleranceOverride tolerance;
     /// The layout of a flat file, where it is not the result's.
     std::optional<Layout> order;
+    /// Stands in for the input's file, where there is none.
+    std::optional<Tensor> values;
 };
 
-/// Tries the usual causes that operations declare, alone and then in pairs, and prefers fewer changes.
-/// `progress` gets how many have been tried. Throws UserError, DeviceError and Cancelled.
+/// Measures how the file differs from the chain's result, and tries the usual causes in the steps that cannot be
+/// measured. `progress` is called whenever the candidates change. Throws UserError, DeviceError and Cancelled.
 Explanation explain(Engine& engine, const ExplainRequest& request, const std::stop_token& stop = {},
-                    const std::function<void(int)>& progress = {});
+                    const std::function<void(const Explanation&)>& progress = {});
 
 }  // namespace tl

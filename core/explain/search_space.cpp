@@ -93,27 +93,32 @@ void addInsertionsAt(int node, const Chain& chain, std::vector<SearchOption>& al
 
 }  // namespace
 
-Change layoutChange(const Layout& layout) {
-    return {Change::Kind::Against, fmt::format("Read the file's values in the layout {}.", layout.name())};
-}
-
-std::vector<SearchOption> searchOptionsOf(const ExplainRequest& request, const Chain& chain) {
-    const bool ignoresExif = request.pipeline.input.storedOrientation;
-    std::vector<SearchOption> all{
-        {{Change::Kind::Input, ignoresExif ? "Apply the input's EXIF orientation."
-                                           : "Ignore the input's EXIF orientation (--stored-orientation)."},
-         "orientation",
-         kValueOrder,
-         [=](Candidate& candidate) { candidate.pipeline.input.storedOrientation = !ignoresExif; }}};
-    for (const char* name : {"nhwc", "nchw", "hwcn", "nwhc", "ncwh"}) {
-        all.push_back({layoutChange(Layout::parse(name)), "layout", kValueOrder,
-                       [name](Candidate& candidate) { candidate.againstLayout = Layout::parse(name); }});
-    }
-    for (const ChainStep& step : chain.steps) {
+std::vector<SearchOption> settingOptionsOf(std::span<const ChainStep> steps) {
+    std::vector<SearchOption> all;
+    for (const ChainStep& step : steps) {
         if (step.state == StepState::Ready) {
             addChangesOf(step, all);
         }
     }
+    return all;
+}
+
+SearchOption orientationOption(const InputOptions& input) {
+    const bool ignoresExif = input.storedOrientation;
+    return {{Change::Kind::Input, ignoresExif ? "Apply the input's EXIF orientation."
+                                              : "Ignore the input's EXIF orientation (--stored-orientation)."},
+            "orientation",
+            kValueOrder,
+            [=](Candidate& candidate) { candidate.pipeline.input.storedOrientation = !ignoresExif; }};
+}
+
+std::vector<SearchOption> searchOptionsOf(const InputOptions& input, const Chain& chain) {
+    std::vector all{orientationOption(input)};
+    for (const char* name : {"nhwc", "nchw", "hwcn", "nwhc", "ncwh"}) {
+        all.push_back({layoutChange(Layout::parse(name)), "layout", kValueOrder,
+                       [name](Candidate& candidate) { candidate.againstLayout = Layout::parse(name); }});
+    }
+    std::ranges::move(settingOptionsOf(chain.steps), std::back_inserter(all));
     for (int node = 0; node <= std::ssize(chain.steps); ++node) {
         addInsertionsAt(node, chain, all);
     }

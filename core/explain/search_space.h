@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/explain/explain.h"
+#include "core/explain/candidate.h"
+#include "core/pipeline/chain.h"
 
 namespace tl {
 
@@ -14,10 +15,10 @@ struct SearchOption {
     std::function<void(Candidate&)> apply;
 };
 
-/// Reads the file in that layout.
-Change layoutChange(const Layout& layout);
-
-/// What the chain's operations declare, the steps worth inserting, and the other ways to read the two files.
-std::vector<SearchOption> searchOptionsOf(const ExplainRequest& request, const Chain& chain);
+/// The other values that those steps' operations declare.
+std::vector<SearchOption> settingOptionsOf(std::span<const ChainStep> steps);
+SearchOption orientationOption(const InputOptions& input);
+/// Both of those, the steps worth inserting, and the other layouts to read the file in.
+std::vector<SearchOption> searchOptionsOf(const InputOptions& input, const Chain& chain);
 
 }  // namespace tl

@@ -8,6 +8,7 @@
 #include "core/base/errors.h"
 #include "core/base/nearest_name.h"
 #include "core/io/files.h"
+#include "core/pipeline/processor_config.h"
 #include "core/pipeline/value_json.h"
 #include "core/pipeline/view_json.h"
 
@@ -148,10 +149,7 @@ std::string lineOf(const Json& json) {
                             : fmt::format("[{}]", fmt::join(parts, ", "));
 }
 
-}  // namespace
-
-Pipeline parsePipeline(std::string_view json, const fs::path& folder) {
-    const Json root = parseJson(json);
+Pipeline pipelineFromJson(const Json& root, const fs::path& folder) {
     requireType(root, Json::value_t::object, "a pipeline");
     requireKnownVersion(root);
     requireKnownKeys(root, "a pipeline", {"version", "input", "steps", "view"});
@@ -168,6 +166,12 @@ Pipeline parsePipeline(std::string_view json, const fs::path& folder) {
         pipeline.steps.push_back(numberedStep(step, pipeline.steps.size() + 1, folder));
     }
     return pipeline;
+}
+
+}  // namespace
+
+Pipeline parsePipeline(std::string_view json, const fs::path& folder) {
+    return pipelineFromJson(parseJson(json), folder);
 }
 
 std::string formatPipeline(const Pipeline& pipeline, const fs::path& folder) try {
@@ -187,10 +191,14 @@ std::string formatPipeline(const Pipeline& pipeline, const fs::path& folder) try
     throw UserError("a step has a name, a text or a path that is not UTF-8, which JSON cannot hold");
 }
 
-Pipeline loadPipeline(const fs::path& path) {
+LoadedPipeline loadPipeline(const fs::path& path) {
     const std::string text = readText(path, kMaxFileBytes);
     try {
-        return parsePipeline(text, fs::absolute(path).parent_path());
+        const Json root = parseJson(text);
+        if (const auto steps = stepsOfProcessorConfig(root)) {
+            return {{.steps = *steps}, true};
+        }
+        return {pipelineFromJson(root, fs::absolute(path).parent_path())};
     } catch (const UserError& error) {
         throw UserError(fmt::format("{}: {}", path.string(), error.what()));
     }

@@ -127,6 +127,11 @@ protected:
         if (isSimulated() && chain.steps[0].computation->flops() > 1e6) {
             return true;
         }
+        // A wide median of wide values sorts a whole tile for each plane, so it has one case of its own.
+        if (isSimulated() && step.operation().name == "median" && sizeOf(desc.dtype) > 1 &&
+            chain.steps[0].arguments->choice<int>(step.operation().parameter("size")) > 1) {
+            return true;
+        }
         SCOPED_TRACE(desc.text() + (desc.hasAlpha() ? " with alpha" : ""));
         // An exact step must also get NaN, infinities and subnormals right.
         const bool takesAnyBits = !chain.steps[0].computation->relativeError() && random() % 2 == 0;

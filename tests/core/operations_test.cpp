@@ -329,7 +329,7 @@ TEST(PublicVectors, PassOnOpenClAndOnTheReference) {
         if (!entry.is_directory()) {
             continue;
         }
-        const Pipeline pipeline = loadPipeline(entry.path() / "pipeline.json");
+        const Pipeline pipeline = loadPipeline(entry.path() / "pipeline.json").pipeline;
         const Tensor input = loadTensor({entry.path() / "input.npy"}, pipeline.input).tensor;
         for (Engine* engine : {&referenceEngine(), &openClEngine()}) {
             const Tensor actual = runOn(*engine, input, pipeline);

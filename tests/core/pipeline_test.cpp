@@ -67,10 +67,10 @@ TEST(PipelineFile, MovesWithItsFiles) {
     pipeline.input = {Layout::parse("chw"), RawOptions::parse("dtype=f16 shape=3,4,4 offset=8"), true};
     pipeline.view = parseView("channel=2 limits=-1,1 colormap=turbo");
     savePipeline(pipeline, dir / "old/chains/p.json");
-    EXPECT_TRUE(loadPipeline(dir / "old/chains/p.json") == pipeline);
+    EXPECT_TRUE(loadPipeline(dir / "old/chains/p.json").pipeline == pipeline);
 
     std::filesystem::rename(dir / "old", dir / "new");
-    const Pipeline moved = loadPipeline(dir / "new/chains/p.json");
+    const Pipeline moved = loadPipeline(dir / "new/chains/p.json").pipeline;
     EXPECT_EQ(filesNamedBy(moved).at(0).path, std::filesystem::canonical(dir / "new/Öl 画像/ä.csv"));
     EXPECT_EQ(chainOf(moved, kRgb).steps[0].error, "");
 }

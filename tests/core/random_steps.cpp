@@ -73,6 +73,10 @@ private:
         if (isSimulated() && range.low >= 0 && range.width() < 100 && parameter.deriveSlider == nullptr) {
             range.high = std::min(range.high, range.low + 4);
         }
+        // The reference takes a blur's whole square at each pixel. Wide blurs have cases of their own.
+        if ((parameter.key == "sigma" || parameter.key == "radius") && !isExhaustive()) {
+            range.high = std::min(range.high, range.low + (parameter.isWhole ? 12 : 4));
+        }
         std::vector<double> values(count);
         for (double& value : values) {
             // Mostly small: those cases are quick, and large blocks or shifts leave little to compare.
@@ -132,8 +136,10 @@ struct Goal {
 std::vector<Goal> goalsOf(const Operation& operation) {
     std::vector<Goal> goals;
     for (const Parameter* parameter : operation.parameters) {
-        for (const std::string_view choice : parameter->choices) {
-            goals.push_back({{}, parameter, choice});
+        // A long list is of layouts or sizes, which share their code. The usual run takes every fifth.
+        const std::size_t stride = parameter->choices.size() > 12 && !isExhaustive() ? 5 : 1;
+        for (std::size_t i = 0; i < parameter->choices.size(); i += i < 2 ? 1 : stride) {
+            goals.push_back({{}, parameter, parameter->choices[i]});
         }
         goals.push_back({{}, parameter});
     }

@@ -52,7 +52,7 @@ void WindowTest::closingAsksAboutUnsavedChanges() {
     closeAndAnswer(ui, QMessageBox::Save);
     ui.pick(ui.file("kept.json"));
     Driver::waitUntil([&ui] { return !ui.window().isVisible(); }, "the window to close");
-    QVERIFY(loadPipeline(ui.file("kept.json")).steps == ui.document().steps());
+    QVERIFY(loadPipeline(ui.file("kept.json")).pipeline.steps == ui.document().steps());
 
     Driver other(smallPicture());
     other.addStep("invert");
@@ -80,7 +80,7 @@ void WindowTest::anotherChainReplacesNoWorkAndNoFile() {
     ui.press("Ctrl+S");
     ui.pick(ui.file("mine.json"));
     Driver::waitUntil([&ui] { return !ui.window().isWindowModified(); }, "the chain to be saved");
-    QVERIFY(loadPipeline(ui.file("mine.json")).steps == ui.document().steps());
+    QVERIFY(loadPipeline(ui.file("mine.json")).pipeline.steps == ui.document().steps());
     QCOMPARE(contentsOf(ui.file("other.json")), other);
 }
 

@@ -99,9 +99,9 @@ void DevicesDialog::start() {
         [this](const DeviceInfo& device) { status_->say("Running on " + textOf(device.name) + "…"); });
     inBackground(
         mailbox,
-        [=, devices = devices_, pipeline = document_->pipeline()] {
+        [=, devices = devices_, pipeline = document_->pipeline(), tolerance = target_->tolerance()] {
             return compareDevices(
-                devices, input->source, pipeline.forInput(input->file.path), {}, stop,
+                devices, input->source, pipeline.forInput(input->file.path), tolerance, stop,
                 [&](const DeviceInfo& device) { mailbox.post([announce, device] { announce(device); }); });
         },
         unlessStopped([this](const std::vector<DeviceColumn>& columns) { present(columns); }),

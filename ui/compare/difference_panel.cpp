@@ -54,7 +54,7 @@ DifferencePanel::DifferencePanel(Document& document, const ComparisonRunner& com
           (new ExplainDialog(*document_, comparisons_->comparisonTarget(), window()))->open();
       })) {
     why_->setObjectName("why");
-    why_->setToolTip("Try the usual causes, and list the changes to the chain that best reproduce B");
+    why_->setToolTip("Measure the difference, and list the changes to the chain that best reproduce B");
     verdict_->setObjectName("verdict");
     alone_->setFont(smallFont());
     alone_->setToolTip(

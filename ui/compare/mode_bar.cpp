@@ -7,6 +7,7 @@
 #include <QToolButton>
 #include <cmath>
 
+#include "ui/compare/against_dialog.h"
 #include "ui/evaluation/comparison_target.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
@@ -72,6 +73,12 @@ ModeBar::ModeBar(ComparisonTarget& comparisonTarget)
     row->addStretch(1);
     row->addWidget(gainGroup_, 4);
     row->addWidget(layout_);
+    auto* options = new QToolButton;
+    options->setObjectName("options of B");
+    options->setText("Options…");
+    options->setToolTip("B's array, layout and raw description, and the tolerance");
+    connect(options, &QToolButton::clicked, this, [this] { (new AgainstDialog(*target_, window()))->open(); });
+    row->addWidget(options);
     connect(&comparisonTarget, &ComparisonTarget::changed, this, &ModeBar::refresh);
     refresh();
 }

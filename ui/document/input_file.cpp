@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compare/expected_file.h"
 #include "core/base/errors.h"
 #include "core/compare/record_file.h"
 #include "ui/document/background.h"
@@ -42,15 +43,18 @@ int placeOf(const FileRef& file, const std::vector<FileRef>& files) {
 /// Where the command line would ask for a name, the window opens the first array and lists the others.
 LoadedTensor loadOrPickFirst(FileRef& file, const InputOptions& options,
                              const std::vector<FileEntry>& entries, LoadPurpose purpose) {
+    const auto load = [&] {
+        return purpose == LoadPurpose::Comparing ? loadExpected(file, options) : loadInput(file, options);
+    };
     try {
-        return loadInput(file, options, purpose);
+        return load();
     } catch (const UserError&) {
         if (!file.entry.empty() || entries.empty()) {
             throw;
         }
     }
     file.entry = entries.front().name;
-    return loadInput(file, options, purpose);
+    return load();
 }
 
 Loaded read(FileRef file, const InputOptions& options, std::vector<FileRef> neighbours, bool loadsWhole,

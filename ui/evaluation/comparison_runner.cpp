@@ -62,6 +62,10 @@ ComparisonRunner::ComparisonRunner(Document& document, Evaluation& a, Comparison
         connect(side, &Evaluation::deviceChanged, this, &ComparisonRunner::forget);
         connect(side, &Evaluation::reportChanged, this, &ComparisonRunner::advance);
     }
+    connect(&comparisonTarget, &ComparisonTarget::toleranceChanged, this, [this] {
+        forget();
+        advance();
+    });
     connect(&document, &Document::viewChanged, this, &ComparisonRunner::advance);
     connect(&document, &Document::viewRequestChanged, this, [this, last = ViewRequest()]() mutable {
         const ViewRequest before = std::exchange(last, document_->viewRequest());
@@ -185,6 +189,7 @@ void ComparisonRunner::fetchPair(const Key& key) {
     const SharedDeviceTensor a = a_->shownResult()->tensor;
     const SharedDeviceTensor b = target_->side().shownResult()->tensor;
     const auto file = target_->kind() == TargetKind::File ? target_->values() : nullptr;
+    const ToleranceOverride chosen = target_->tolerance();
     const auto report = std::make_shared<const RunStatus>(*a_->report());
     // The steps that made a layer are not the chain's.
     const int node = document_->shownLayer().empty() ? document_->shown() : 0;
@@ -216,7 +221,7 @@ void ComparisonRunner::fetchPair(const Key& key) {
                     const auto derivation = derivationOf(
                         std::span(report->snapshot->chain.steps).first(node),
                         [&](int number) { return hostCopy(engine, report->nodes[number].result.tensor); });
-                    const auto [expected, tolerance] = readForComparison(valuesOfA, derivation, *file);
+                    const auto [expected, tolerance] = readForComparison(valuesOfA, derivation, *file, {chosen});
                     return Pair{valuesOfA, expected.values, tolerance, expected.formAgainst(valuesOfA)};
                 },
                 take, refuse);
@@ -282,12 +287,12 @@ void ComparisonRunner::judge(int node, const Key& key) {
         emit target_->failed(message);
     });
     const auto weigh = unlessStale(
-        [=, this, typeOfA = a_->device()->type, typeOfB = target_->origin()->type](const Evidence& seen) {
+        [=, this, typeOfA = a_->device()->type, typeOfB = target_->origin()->type, chosen = target_->tolerance()](const Evidence& seen) {
             inBackground(
                 Mailbox(this),
                 [=] {
                     return judgeStep(*seen.a, seen.alone, seen.b,
-                                     toleranceBetween(typeOfA, typeOfB, step, seen.inputs, seen.b));
+                                     toleranceBetween(typeOfA, typeOfB, step, seen.inputs, seen.b, chosen));
                 },
                 concluding([this, key](const StepVerdict& found) { judgements_[key] = found; }), giveUp);
         });

@@ -58,26 +58,26 @@ ComparisonTarget::Comparer ComparisonTarget::comparer() const {
     if (!isChosen() || kind() == TargetKind::StepInput) {
         return {};
     }
-    return [choice = choice_, path = file_.path](Engine& engine, const Record& a,
+    return [choice = choice_, path = file_.path, chosen = tolerance_](Engine& engine, const Record& a,
                                                  const std::stop_token& stop) {
         const std::string title = choice.title.toStdString();
         if (choice.values) {
-            return compareResult(a, title, *choice.values);
+            return compareResult(a, title, *choice.values, {chosen});
         }
         if (choice.dump) {
-            if (std::optional<Comparison> found = compareWithDump(engine, a, title, *choice.dump, {}, stop)) {
+            if (std::optional<Comparison> found = compareWithDump(engine, a, title, *choice.dump, chosen, stop)) {
                 return *found;
             }
             throw UserError(title + " has no layer of a model in the chain");
         }
         if (choice.record) {
-            return compareSteps(engine, a, *choice.record, layersIn(path, *choice.record), {}, stop);
+            return compareSteps(engine, a, *choice.record, layersIn(path, *choice.record), chosen, stop);
         }
         Engine other(openDevice(choice.origin.value()));
         const Record b =
             recordRun(other, a.input,
                       choice.kind == TargetKind::Precision ? inOtherPrecision(a.pipeline) : a.pipeline, stop);
-        return compareSteps(engine, a, b, layersOn(other, b, stop), {}, stop);
+        return compareSteps(engine, a, b, layersOn(other, b, stop), chosen, stop);
     };
 }
 
@@ -131,6 +131,8 @@ void ComparisonTarget::open(const FileRef& file, InputOptions options) {
     if (const auto desc = document_->shownDesc(); desc && !options.raw && isRawFile(file.path)) {
         options = {desc->layout, RawOptions{desc->dtype, desc->shape()}};
     }
+    requestedFile_ = file;
+    requestedOptions_ = options;
     isPending_ = true;
     inBackground(
         Mailbox(this),
@@ -159,25 +161,40 @@ void ComparisonTarget::setLayout(const Layout& layout) {
     open(file_, options);
 }
 
-void ComparisonTarget::reinterpret(const Layout& layout, const Dims& size) {
-    const KeyedTensor& source = loader_.current()->source;
-    const LoadedTensor loaded{
-        .tensor = source.tensor.reinterpreted({source.tensor.desc().dtype, layout, size}),
-        .storedForm = loader_.current()->loaded.storedForm};
-    choose({.kind = TargetKind::File,
-            .title = title(),
-            .source = fixedResult(loaded, source),
-            .values = std::make_shared<const LoadedTensor>(loaded)});
+void ComparisonTarget::reread(const std::function<LoadedTensor(const LoadedTensor&)>& reading) {
+    isPending_ = true;
+    inBackground(
+        Mailbox(this),
+        [reading, file = values(), title = title()] {
+            const auto loaded = std::make_shared<const LoadedTensor>(reading(*file));
+            return Choice{.kind = TargetKind::File, .title = title, .source = fixedResult(*loaded, KeyedTensor(loaded->tensor)), .values = loaded};
+        },
+        [this, generation = ++generation_](const Choice& choice) {
+            if (generation == generation_) {
+                choose(choice);
+            }
+        },
+        failure());
+}
+
+void ComparisonTarget::setTolerance(const ToleranceOverride& tolerance) {
+    tolerance_ = tolerance;
+    emit toleranceChanged();
 }
 
 void ComparisonTarget::takeFile() {
     if (followsFile_) {
         const Input& input = *loader_.current();
         file_ = input.file;
+        LoadedTensor loaded = input.loaded;
+        // A flat file has no axes to take a layout, so it gets those of the result on show.
+        if (const auto desc = document_->shownDesc(); desc && input.options.layout && isFlat(loaded.tensor.desc())) {
+            loaded = {.tensor = readAgainst(loaded, *desc, input.options.layout).values.tensor, .storedForm = loaded.storedForm};
+        }
         choose({.kind = TargetKind::File,
                 .title = nameOf(input.file),
-                .source = fixedResult(input.loaded, input.source),
-                .values = std::make_shared<const LoadedTensor>(input.loaded)});
+                .source = fixedResult(loaded, input.source),
+                .values = std::make_shared<const LoadedTensor>(loaded)});
     }
 }
 
@@ -193,6 +210,10 @@ void ComparisonTarget::choose(Choice choice) {
     isPending_ = false;
     choice_ = std::move(choice);
     followsFile_ = kind() == TargetKind::File;
+    if (!followsFile_) {
+        requestedFile_ = {};
+        requestedOptions_ = {};
+    }
     assignSide();
     emit changed();
 }

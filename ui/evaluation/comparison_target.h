@@ -26,6 +26,10 @@ public:
     const std::shared_ptr<const LoadedTensor>& values() const { return choice_.values; }
     /// The last file or record.
     const FileRef& file() const { return file_; }
+    /// The last file that was asked for, and how, whether or not it opened. Empty once B is something else.
+    const FileRef& requestedFile() const { return requestedFile_; }
+    const InputOptions& requestedOptions() const { return requestedOptions_; }
+    const ToleranceOverride& tolerance() const { return tolerance_; }
     Evaluation& side() { return b_; }
     const Evaluation& side() const { return b_; }
     bool isSettled() const;
@@ -45,11 +49,13 @@ public:
     /// the selected node's like.
     void open(const FileRef& file, InputOptions options = {});
     void setLayout(const Layout& layout);
-    /// Takes the file's values for a tensor of this size and layout, whatever shape the file gave them.
-    void reinterpret(const Layout& layout, const Dims& size);
+    /// Makes B what `reading` makes of its present values, which it does off the GUI thread.
+    void reread(const std::function<LoadedTensor(const LoadedTensor&)>& reading);
+    void setTolerance(const ToleranceOverride& tolerance);
 
 signals:
     void changed();
+    void toleranceChanged();
     void failed(const QString& message);
 
 private:
@@ -75,6 +81,9 @@ private:
     Evaluation b_;
     Choice choice_;
     FileRef file_;
+    FileRef requestedFile_;
+    InputOptions requestedOptions_;
+    ToleranceOverride tolerance_;
     InputFile loader_{LoadPurpose::Comparing};
     int generation_ = 0;
     bool isPending_ = false;

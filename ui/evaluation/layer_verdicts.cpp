@@ -13,6 +13,7 @@ LayerVerdicts::LayerVerdicts(Document& document, const Evaluation& a, Comparison
     connect(&document, &Document::dragChanged, this, &LayerVerdicts::restart);
     connect(&a, &Evaluation::deviceChanged, this, &LayerVerdicts::restart);
     connect(&target, &ComparisonTarget::changed, this, &LayerVerdicts::restart);
+    connect(&target, &ComparisonTarget::toleranceChanged, this, &LayerVerdicts::restart);
 }
 
 const LayerComparison* LayerVerdicts::layersAt(int node) const {

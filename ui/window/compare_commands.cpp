@@ -8,7 +8,9 @@
 #include "core/compare/report.h"
 #include "core/engine/export.h"
 #include "core/io/files.h"
+#include "ui/compare/against_dialog.h"
 #include "ui/compare/devices_dialog.h"
+#include "ui/compare/folder_dialog.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/comparison_target.h"
 #include "ui/files/file_dialogs.h"
@@ -35,7 +37,13 @@ CompareCommands::CompareCommands(const Workspace& workspace, ComparisonTarget& c
     connect(&comparisonTarget, &ComparisonTarget::changed, this, &CompareCommands::refresh);
     connect(&comparisonTarget, &ComparisonTarget::changed, this, &CompareCommands::offerRecordsChain);
     connect(&comparisonTarget, &ComparisonTarget::failed, this,
-            [this](const QString& message) { at_.errors->say(inWindowTerms(message)); });
+            [this](const QString& message) {
+                if (target_->requestedFile().path.empty()) {
+                    at_.errors->say(inWindowTerms(message));
+                } else {
+                    at_.errors->say(inWindowTerms(message), "B's Options…", [this] { showOptions(); });
+                }
+            });
 }
 
 void CompareCommands::fillMenu(QMenu& menu) {
@@ -65,7 +73,17 @@ void CompareCommands::fillMenu(QMenu& menu) {
         (new DevicesDialog(*at_.document, *at_.side, *target_, at_.device->devices().devices, at_.window))
             ->show();
     });
+    menu.addAction("A Folder with Its D&umps…", this, [this] {
+        if (at_.side->device() && at_.document->input().current()) {
+            (new FolderDialog(*at_.document, *at_.side, *target_, at_.window))->show();
+        }
+    });
+    menu.addAction("B's Options and Toleran&ce…", this, &CompareCommands::showOptions);
     menu.addSeparator();
+}
+
+void CompareCommands::showOptions() {
+    (new AgainstDialog(*target_, at_.window))->open();
 }
 
 void CompareCommands::fillSavingMenu(QMenu& menu) {

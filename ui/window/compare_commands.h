@@ -26,6 +26,7 @@ public:
 
 private:
     void askForComparisonTarget();
+    void showOptions();
     void refresh();
     void offerRecordsChain();
     void writeRecord(const std::filesystem::path& path);

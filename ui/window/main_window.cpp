@@ -180,7 +180,7 @@ void MainWindow::addMenusAndToolBar() {
     QMenu* file = menuBar()->addMenu("&File");
     QAction* open = files_->fillFileMenu(*file);
     file->addSeparator();
-    file->addActions({output->exportFile, output->exportFolder});
+    file->addActions({output->exportFile, output->exportFolder, output->measureFolder});
     file->addSeparator();
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
     const QList<QAction*> history = fillEditMenu(*menuBar()->addMenu("&Edit"), *output);

@@ -13,6 +13,7 @@
 #include "ui/evaluation/result_inspector.h"
 #include "ui/files/batch_dialog.h"
 #include "ui/files/export_dialog.h"
+#include "ui/files/statistics_dialog.h"
 #include "ui/timings/benchmark_dialog.h"
 #include "ui/timings/tune_dialog.h"
 #include "ui/widgets/text.h"
@@ -45,6 +46,7 @@ OutputCommands::OutputCommands(const Workspace& workspace)
     : QObject(workspace.window),
       exportFile(makeAction("&Export…", "Ctrl+E", &OutputCommands::showExport)),
       exportFolder(makeAction("Export a Fol&der…", "Ctrl+Shift+E", &OutputCommands::showBatch)),
+      measureFolder(makeAction("Stat&istics of a Folder…", "", &OutputCommands::showStatistics)),
       copyPicture(makeAction("&Copy Picture as Shown", "Ctrl+C", &OutputCommands::putPicture)),
       copyValues(makeAction("Copy Exact &Values", "Ctrl+Alt+C", &OutputCommands::putValues)),
       copyCommand(makeAction("Copy as Co&mmand", "Ctrl+Shift+C", &OutputCommands::putCommand)),
@@ -73,7 +75,7 @@ QAction* OutputCommands::makeAction(const QString& title, const char* keys,
 
 void OutputCommands::refresh() {
     const bool isReady = at_.side->device() && at_.document->snapshot();
-    for (QAction* action : {exportFile, exportFolder, copyCommand, benchmark}) {
+    for (QAction* action : {exportFile, exportFolder, measureFolder, copyCommand, benchmark}) {
         action->setEnabled(isReady);
     }
     tune->setEnabled(isReady && at_.side->device()->isOpenCl());
@@ -93,6 +95,10 @@ void OutputCommands::showExport() {
 
 void OutputCommands::showBatch() const {
     (new BatchDialog(*at_.document, *at_.side->device(), at_.window))->open();
+}
+
+void OutputCommands::showStatistics() const {
+    (new StatisticsDialog(*at_.document, *at_.side->device(), at_.window))->open();
 }
 
 void OutputCommands::showBenchmark() const {

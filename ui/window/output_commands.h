@@ -16,6 +16,7 @@ public:
 
     QAction* exportFile;
     QAction* exportFolder;
+    QAction* measureFolder;
     QAction* copyPicture;
     QAction* copyValues;
     QAction* copyCommand;
@@ -28,6 +29,7 @@ private:
     void refresh();
     void showExport();
     void showBatch() const;
+    void showStatistics() const;
     void showBenchmark() const;
     void showTuning() const;
     void putPicture();

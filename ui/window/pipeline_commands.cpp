@@ -101,11 +101,11 @@ void PipelineCommands::start(const LaunchRequest& request) {
 void PipelineCommands::open(const std::filesystem::path& path, const Task& then) {
     inBackground(
         Mailbox(this), [path] { return loadPipeline(path); },
-        [this, path, then](const Pipeline& pipeline) {
+        [this, path, then](const LoadedPipeline& loaded) {
             onceSafe("opening another", [=, this] {
                 at_.errors->say({});
-                at_.document->replaceGuardedly(pipeline, "Open a pipeline");
-                path_ = path;
+                at_.document->replaceGuardedly(loaded.pipeline, "Open a pipeline");
+                path_ = loaded.isImported ? std::filesystem::path() : path;
                 markSaved(at_.document->steps());
                 addToRecent(path);
                 then();

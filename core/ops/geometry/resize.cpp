@@ -44,6 +44,16 @@ const Parameter kShortSide{
     .limits = {1, kLongestSide},
     .deriveSlider = sideSlider,
     .onlyIf = [](const Arguments& args) { return isAlone(args, "short_side"); }};
+const Parameter kMaxSide{
+    .key = "max_side",
+    .label = "Longest",
+    .help = "With short_side: shrink further where the longer side would pass this, as DETR's processor does.",
+    .whenAbsent = "no limit",
+    .isWhole = true,
+    .limits = {1, kLongestSide},
+    .deriveSlider = sideSlider,
+    .isRare = true,
+    .onlyIf = [](const Arguments& args) { return args.isSet(kShortSide); }};
 const Parameter kFit{.key = "fit",
                      .label = "Fit inside",
                      .help = "Take the largest size inside this one with the same proportions.",
@@ -140,12 +150,28 @@ const Parameter kEdge{.key = "edge",
                       .isRare = true,
                       .onlyWith = kFilters};
 
+/// The new shorter and longer side, where the shorter one is given.
+std::pair<std::int64_t, std::int64_t> sidesOf(const Arguments& args) {
+    const auto [shorter, longer] = std::ranges::minmax({args.input().size.h, args.input().size.w});
+    const std::int64_t side = args.whole(kShortSide);
+    if (!args.isSet(kMaxSide) || side * longer <= args.whole(kMaxSide) * shorter) {
+        return {side, side * longer / shorter};
+    }
+    // DETR works this out in doubles and truncates, so the longer side can end up one short of the limit.
+    const double exact = args.number(kMaxSide) * static_cast<double>(shorter) / static_cast<double>(longer);
+    if (std::llrint(exact) == shorter) {
+        return {shorter, longer};
+    }
+    const double other = exact * static_cast<double>(longer) / static_cast<double>(shorter);
+    return {std::max<std::int64_t>(1, std::llrint(exact)), std::max<std::int64_t>(1, static_cast<std::int64_t>(other))};
+}
+
 Dims sizeOf(const Arguments& args) {
     args.allowOneOf({&kSize, &kShortSide, &kFit});
     const Dims& in = args.input().size;
     if (args.isSet(kShortSide)) {
-        const std::int64_t side = args.whole(kShortSide);
-        return {in.n, in.c, side * in.h / std::min(in.h, in.w), side * in.w / std::min(in.h, in.w)};
+        const auto [shorter, longer] = sidesOf(args);
+        return in.h <= in.w ? Dims{in.n, in.c, shorter, longer} : Dims{in.n, in.c, longer, shorter};
     }
     const Pair size = args.pair(args.isSet(kFit) ? kFit : kSize);
     if (!args.isSet(kFit)) {
@@ -167,14 +193,8 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
         throw UserError(fmt::format("the result would be {}×{}; the limit is {} a side", output.size.h,
                                     output.size.w, kLongestSide));
     }
-    const Resampling how{.method = args.choice<Method>(kMethod),
-                         .coordinates = args.choice<Coordinates>(kCoordinates),
-                         .nearest = args.choice<NearestRule>(kNearest),
-                         .cubicA = args.number(kCubicA),
-                         .antialiases = args.flag(kAntialias),
-                         .edge = args.choice<Edge>(kEdge),
-                         .library = libraryOf(args),
-                         .isHeightFirst = isHeightFirst(args.choice<Taps>(kTaps), input.size, output.size)};
+    Resampling how = resamplingOf(args);
+    how.isHeightFirst = isHeightFirst(args.choice<Taps>(kTaps), input.size, output.size);
     const bool mixesPixels = how.method != Method::Nearest && output.size != input.size;
     if (!mixesPixels || !args.uses(kWeighAlpha) || !args.flag(kWeighAlpha)) {
         return makeResize(input, output, how);
@@ -202,13 +222,23 @@ Values widened(const char* library, const char* method) {
 
 }  // namespace
 
+Resampling resamplingOf(const Arguments& args) {
+    return {.method = args.choice<Method>(kMethod),
+            .coordinates = args.choice<Coordinates>(kCoordinates),
+            .nearest = args.choice<NearestRule>(kNearest),
+            .cubicA = args.number(kCubicA),
+            .antialiases = args.flag(kAntialias),
+            .edge = args.choice<Edge>(kEdge),
+            .library = libraryOf(args)};
+}
+
 const Operation& operations::resize() {
     static const Operation operation{
         .name = "resize",
         .title = "Resize",
         .help = "Scales to a size, exactly or as OpenCV, Pillow or PyTorch would.",
         .keywords = "scale shrink enlarge downsample upsample interpolate thumbnail letterbox",
-        .parameters = {&kSize, &kShortSide, &kFit, &kMethod, &kAntialias, &kTaps, &kCoordinates, &kNearest,
+        .parameters = {&kSize, &kShortSide, &kMaxSide, &kFit, &kMethod, &kAntialias, &kTaps, &kCoordinates, &kNearest,
                        &kCubicA, &kEdge, &kWeighAlpha},
         .presets = {{"opencv_nearest", "OpenCV's INTER_NEAREST.", plain("opencv", "nearest")},
                     {"opencv_linear", "OpenCV's INTER_LINEAR.", plain("opencv", "linear")},

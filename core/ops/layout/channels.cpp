@@ -17,6 +17,11 @@ Asset swappedOrder(const TensorDesc& input) {
     return Asset::of({{input.size.c}, order});
 }
 
+const Parameter kAsRgb{.key = "as_rgb",
+                       .label = "As RGB",
+                       .help = "Give three channels for any picture: repeat gray and drop alpha, as Pillow's convert does.",
+                       .kind = ParameterKind::Flag,
+                       .fallback = false};
 const Parameter kOrder{.key = "order",
                        .label = "Order",
                        .help = "The input channels to take, counted from 0.",
@@ -24,7 +29,8 @@ const Parameter kOrder{.key = "order",
                        .derive = [](const Arguments& args) -> Value { return swappedOrder(args.input()); },
                        .whenAbsent = "red and blue swapped",
                        .isWhole = true,
-                       .limits = {0, 1 << 30}};
+                       .limits = {0, 1 << 30},
+                       .onlyIf = [](const Arguments& args) { return !args.flag(kAsRgb); }};
 
 class Channels final : public Rearrangement {
 public:
@@ -38,10 +44,22 @@ private:
     std::vector<std::int64_t> order_;
 };
 
+std::vector<std::int64_t> orderOf(const Arguments& args) {
+    args.allowOneOf({&kOrder, &kAsRgb});
+    if (!args.flag(kAsRgb)) {
+        const auto given = args.array(kOrder);
+        return {given->values.begin(), given->values.end()};
+    }
+    const std::int64_t channels = args.input().size.c;
+    if (channels > 4) {
+        throw UserError(fmt::format("as_rgb takes up to four channels, but the input has {}; give order instead", channels));
+    }
+    return channels < 3 ? std::vector<std::int64_t>(3) : std::vector<std::int64_t>{0, 1, 2};
+}
+
 std::shared_ptr<const Computation> prepare(const Arguments& args) {
     const TensorDesc& input = args.input();
-    const auto given = args.array(kOrder);
-    const std::vector<std::int64_t> order(given->values.begin(), given->values.end());
+    const std::vector<std::int64_t> order = orderOf(args);
     if (std::ranges::max(order) >= input.size.c) {
         throw UserError(fmt::format("order names channel {}, but the input's are 0 to {}",
                                     std::ranges::max(order), input.size.c - 1));
@@ -61,7 +79,7 @@ const Operation& operations::channels() {
         .title = "Channels",
         .help = "Reorders, drops or repeats channels.",
         .keywords = "bgr rgb swap swizzle select drop alpha",
-        .parameters = {&kOrder},
+        .parameters = {&kOrder, &kAsRgb},
         .prepare = prepare,
         .insertions = [](const TensorDesc& input) {
             return input.colorChannels() == 3

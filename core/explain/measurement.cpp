@@ -1,0 +1,251 @@
+#include "core/explain/measurement.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/explain/amendment.h"
+#include "core/explain/geometry/geometry_search.h"
+#include "core/explain/geometry/settled_geometry.h"
+#include "core/explain/located_dump.h"
+#include "core/explain/memory/blank_lines.h"
+#include "core/explain/padding_value.h"
+#include "core/explain/values/tone_stages.h"
+#include "core/explain/values/value_fit.h"
+
+namespace tl {
+namespace {
+
+constexpr std::int64_t kMostColors = 4;
+
+bool isPicture(const Dims& size) {
+    return size.c <= kMostColors && std::min(size.h, size.w) >= 8;
+}
+
+/// Axes of length 1 make no difference to the order in memory.
+std::string longLettersOf(const TensorDesc& desc) {
+    std::string letters = desc.layout.order();
+    std::erase_if(letters, [&](char letter) { return desc.size[axisOf(letter)] == 1; });
+    return letters;
+}
+
+/// The ways in which a loader gets rid of alpha.
+std::vector<Findings> alphaRemovals(const TensorDesc& source) {
+    const double white = nominalRange(source.dtype).high;
+    const auto over = [&](const char* name, double background) {
+        return Findings{Finding::of(fmt::format("composite over {}", name),
+                                    {fmt::format("formula to={0} expression=mix({1}, a[0], a[3] / {2}); "
+                                                 "mix({1}, a[1], a[3] / {2}); mix({1}, a[2], a[3] / {2})",
+                                                 nameOf(source.dtype), background, white)})};
+    };
+    return {{Finding::of("drop the alpha channel", {"channels order=0,1,2"})}, over("white", white), over("black", 0)};
+}
+
+class Measurement {
+public:
+    Measurement(TrialRunner& trials, const Candidate& base, const ChainSplit& split, std::function<void(const Candidate&)> offer)
+        : trials_(&trials),
+          base_(&base),
+          split_(&split),
+          offer_(std::move(offer)),
+          given_(trials.chainOf(base.pipeline).output()),
+          file_(readAgainst(trials.request().against, given_, trials.request().order).values.tensor) {}
+
+    Closeness run() {
+        const std::optional<Tensor> source = resultOf({});
+        if (!source) {
+            return closeness_;
+        }
+        const TensorDesc& desc = source->desc();
+        if (desc.size.c == 4 && desc.hasAlpha() && file_.desc().size.c != 4) {
+            for (const Findings& removal : alphaRemovals(desc)) {
+                measureAfter(removal);
+            }
+            return closeness_;
+        }
+        measureAfter({});
+        // A curve and a resize do not commute, so what was found may have come first.
+        for (int round = 0; round < 2 && closeness_ == Closeness::Related && !laterTones_.empty(); ++round) {
+            measureAfter(earlierTones_ + laterTones_);
+        }
+        if (desc.dtype == DType::U8 && isPicture(desc.size)) {
+            measureAfter({signedBytes()}, false);
+        }
+        if (closeness_ == Closeness::Related) {
+            measureAfter({linearLight(desc.dtype)});
+        }
+        return closeness_;
+    }
+
+private:
+    Pipeline pipelineWith(const Findings& findings) const {
+        Pipeline pipeline = base_->pipeline;
+        pipeline.steps.erase(pipeline.steps.begin() + static_cast<std::ptrdiff_t>(split_->kept), pipeline.steps.end());
+        std::ranges::copy(stepsOf(findings), std::back_inserter(pipeline.steps));
+        return pipeline;
+    }
+
+    std::optional<Tensor> resultOf(const Findings& findings) const { return trials_->resultOf(pipelineWith(findings)); }
+
+    /// `before` is done to the source first.
+    void measureAfter(const Findings& before, bool mayReuseLocation = true) {
+        const std::optional<Tensor> source = closeness_ == Closeness::WithinALevel ? std::nullopt : resultOf(before);
+        if (!source) {
+            return;
+        }
+        earlierTones_ = before;
+        laterTones_.clear();
+        if (!isPicture(source->desc().size) || file_.desc().size.c > kMostColors) {
+            measureValuesAlone(before, *source);
+            return;
+        }
+        const Picture picture = pictureOf(*source);
+        if (!located_ || !mayReuseLocation) {
+            std::optional<LocatedDump> found = locateDump(picture, file_, given_.size, trials_->stop());
+            if (!found || (located_ && found->registration.likeness < located_->registration.likeness)) {
+                return;
+            }
+            located_ = std::move(found);
+        }
+        const std::vector<SettledGeometry> geometries = geometriesFor(before, picture, source->desc().dtype);
+        if (geometries.empty()) {
+            return;
+        }
+        const DumpPicture& dump = located_->dump;
+        const std::vector<ValueFit> fits = fitValues({geometries[0].result, &dump.shown, &dump.values, dump.type, &split_->hints}, trials_->stop());
+        for (const ValueFit& fit : fits) {
+            for (const SettledGeometry& settled : geometries) {
+                propose(before + withPadding(settled, source->desc().dtype, split_->between, fit, dump.padding), dump.reading, fit.level);
+            }
+        }
+        if (!fits.empty() && (geometries[0].geometry.resizes() || geometries[0].geometry.warps())) {
+            laterTones_ = fits[0].tones;
+        }
+        if (!fits.empty() && closeness_ != Closeness::WithinALevel && dump.reading && dump.reading->mixesChannels()) {
+            measureAfterFault(before, geometries[0], source->desc().dtype, fits[0]);
+        }
+    }
+
+    /// For tensors that are no pictures, such as a layer's output.
+    void measureValuesAlone(const Findings& before, const Tensor& source) {
+        if (source.desc().size == file_.desc().size) {
+            const Picture dump = pictureOf(file_);
+            for (const ValueFit& fit : fitValues({source, &dump, &dump, file_.desc().dtype, &split_->hints}, trials_->stop())) {
+                // A few values lie on a line of their own whatever they are.
+                if (dump[0].values.size() >= 16) {
+                    propose(before + fit.all(), std::nullopt, fit.level);
+                }
+            }
+        }
+    }
+
+    /// The best first. A turn or a flip may come before the rest or after it, which can take fewer changes.
+    std::vector<SettledGeometry> geometriesFor(const Findings& before, const Picture& source, DType type) const {
+        const DumpPicture& dump = located_->dump;
+        const bool isMixed = dump.reading && dump.reading->mixesChannels();
+        const Picture target = isMixed ? dump.reading->inOneChannelOfFile(dump.smooth) : dump.smooth;
+        const auto run = [&](const Geometry& geometry) { return resultOf(before + geometry.findings(type) + split_->between); };
+        std::vector<SettledGeometry> all;
+        for (const bool orientsLast : {false, true}) {
+            const GeometryQuery query{&source, &target, located_->registration, orientsLast, split_->cropsFirst, nominalRange(type).high, dump.padding};
+            if (orientsLast && query.registration.orientation == Orientation()) {
+                break;
+            }
+            if (auto settled = settleGeometry(searchGeometry(query, trials_->stop()), run, target, !split_->between.empty())) {
+                all.push_back(std::move(*settled));
+            }
+        }
+        std::ranges::stable_sort(all, {}, &SettledGeometry::unexplained);
+        if (all.size() > 1 && (all[1].unexplained > 2 * all[0].unexplained + 1e-4 ||
+                               all[1].geometry.isInFloats != all[0].geometry.isInFloats)) {
+            all.pop_back();
+        }
+        return all;
+    }
+
+    /// Where the memory was misread before the normalising, no reading undoes it, but steps can repeat it.
+    void measureAfterFault(const Findings& before, const SettledGeometry& settled, DType type, const ValueFit& rough) {
+        Findings findings = before + settled.geometry.findings(type) + split_->between;
+        std::ranges::copy_if(rough.rest, std::back_inserter(findings), [](const Finding& each) { return each.is("channels"); });
+        const std::optional<Finding> fault = located_->dump.reading->fault(settled.result.desc().dtype);
+        if (!fault) {
+            return;
+        }
+        findings.push_back(*fault);
+        if (const std::optional<Tensor> ours = resultOf(findings)) {
+            const DumpPicture dump = DumpPicture::of(file_, std::nullopt);
+            for (const ValueFit& fit : fitValues({*ours, &dump.shown, &dump.values, dump.type, &split_->hints}, trials_->stop())) {
+                propose(findings + fit.all(), std::nullopt, fit.level);
+            }
+        }
+    }
+
+    /// What gives the result the file's layout. `reading` is dropped where that makes it needless.
+    Findings layoutFindings(const TensorDesc& result, std::optional<DumpReading>& reading) const {
+        TensorDesc wanted = file_.desc();
+        if (reading && reading->isDense() && isFlat(wanted)) {
+            wanted = {.layout = Layout::parse(reading->isPlanar ? "chw" : "hwc"), .size = reading->size};
+            reading.reset();
+        } else if (reading || !(trials_->request().against.layoutIsGuessed || isFlat(trials_->request().against.tensor.desc()))) {
+            return split_->transposition ? Findings{Finding::kept(*split_->transposition)} : Findings();
+        }
+        const bool differs = longLettersOf(wanted) != longLettersOf(result) || wanted.layout.rank() > result.layout.rank();
+        if (!differs && !split_->transposition) {
+            return {};
+        }
+        const std::string name = wanted.layout.order();
+        return {Finding::of(fmt::format("store the values in the layout {}", name), {"transpose layout=" + name})};
+    }
+
+    void propose(Findings findings, std::optional<DumpReading> reading, double level) {
+        const Pipeline pipeline = pipelineWith(findings);
+        const std::optional<TensorDesc> result = trials_->chainOf(pipeline).outputAfter(pipeline.steps.size());
+        if (!result) {
+            return;
+        }
+        const Findings layout = layoutFindings(*result, reading);
+        Candidate base = *base_;
+        base.reading = reading;
+        Candidate whole = base;
+        whole.pipeline = pipelineWith(findings + layout);
+        const std::optional<Trial> trial = trials_->judge(whole);
+        if (!trial || !trial->expected) {
+            return;
+        }
+        if (!whole.matches() && isPicture(result->size)) {
+            if (const auto blanks = unwrittenLines(pictureOf(trial->result), pictureOf(trial->expected->tensor), result->dtype, 1.5 * level)) {
+                findings.push_back(*blanks);
+            }
+        }
+        if (reading) {
+            base.changes.push_back({Change::Kind::Against, reading->text()});
+        }
+        if (const std::optional<Candidate> amended = amend(*trials_, base, split_->kept, findings + layout)) {
+            const bool isClose = amended->matches() || amended->maxAbs() < 1.25 * level;
+            closeness_ = std::max(closeness_, isClose ? Closeness::WithinALevel : Closeness::Related);
+            offer_(*amended);
+        }
+    }
+
+    TrialRunner* trials_;
+    const Candidate* base_;
+    const ChainSplit* split_;
+    std::function<void(const Candidate&)> offer_;
+    TensorDesc given_;
+    /// With its axes named as a comparison would name them.
+    Tensor file_;
+    std::optional<LocatedDump> located_;
+    /// What the last measurement had before its geometry, and what it found after a resize.
+    Findings earlierTones_;
+    Findings laterTones_;
+    Closeness closeness_ = Closeness::Unrelated;
+};
+
+}  // namespace
+
+Closeness measureCauses(TrialRunner& trials, const Candidate& base, const ChainSplit& split,
+                        const std::function<void(const Candidate&)>& offer) {
+    return Measurement(trials, base, split, offer).run();
+}
+
+}  // namespace tl
