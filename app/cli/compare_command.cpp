@@ -218,8 +218,10 @@ ExitCode compareAllDevices(const Options& options) {
 }  // namespace
 
 ExitCode compareCommand(const Options& options) {
-    const bool isPattern = options.against.find(kStemMark) != std::string::npos && !std::filesystem::exists(options.against);
-    if (isPattern || options.operands.size() > 1 || isFolder(options.inputs().front()) || options.shard != Options().shard) {
+    const bool isPattern =
+        options.against.find(kStemMark) != std::string::npos && !std::filesystem::exists(options.against);
+    if (isPattern || options.operands.size() > 1 || isFolder(options.inputs().front()) ||
+        options.shard != Options().shard) {
         return compareFolderCommand(options);
     }
     if (!options.report.empty()) {

@@ -32,7 +32,8 @@ void printFileVerdicts(const std::vector<FileVerdict>& verdicts) {
     std::vector<std::vector<std::string>> rows{{"input", "verdict", "largest", "RMSE"}};
     for (const FileVerdict& verdict : verdicts) {
         const std::optional<Difference>& found = verdict.difference;
-        rows.push_back({verdict.input.text(), std::string(verdict.words()), found ? fmt::format("{:.4g}", found->maxAbs) : "",
+        rows.push_back({verdict.input.text(), std::string(verdict.words()),
+                        found ? fmt::format("{:.4g}", found->maxAbs) : "",
                         found ? fmt::format("{:.4g}", found->rmse()) : ""});
     }
     printTable(rows);
@@ -53,8 +54,12 @@ ExitCode compareFolderCommand(const Options& options) {
         throw UserError("--all-devices and --report take one input, and no {name}");
     }
     const Interruption interruption;
-    const FolderComparisonRequest request{options.inputs(), options.pipeline(), options.against, options.againstOptions(),
-                                          {options.absoluteTolerance, options.relativeTolerance}, Shard::parse(options.shard)};
+    const FolderComparisonRequest request{options.inputs(),
+                                          options.pipeline(),
+                                          options.against,
+                                          options.againstOptions(),
+                                          {options.absoluteTolerance, options.relativeTolerance},
+                                          Shard::parse(options.shard)};
     const std::vector<FileRef> files = request.files();
     const std::vector<std::filesystem::path> passedOver = passedOverIn(request.inputs);
     const DeviceList devices = DeviceList::discover();
@@ -62,12 +67,14 @@ ExitCode compareFolderCommand(const Options& options) {
 
     std::size_t done = 0;
     ExitCode code = ExitCode::Done;
-    const std::vector<FileVerdict> verdicts = compareFolder(engine, request, files, interruption.token(), [&](const FileVerdict& verdict) {
-        code = std::max(code, exitCodeOf(verdict));
-        sayNotes(verdict.notes, verdict.input.text());
-        say(fmt::format("[{}/{}] {}", ++done, files.size(),
-                        verdict.failure ? "error: " + verdict.failure->message : fmt::format("{}: {}", verdict.input.text(), verdict.words())));
-    });
+    const std::vector<FileVerdict> verdicts =
+        compareFolder(engine, request, files, interruption.token(), [&](const FileVerdict& verdict) {
+            code = std::max(code, exitCodeOf(verdict));
+            sayNotes(verdict.notes, verdict.input.text());
+            say(fmt::format("[{}/{}] {}", ++done, files.size(),
+                            verdict.failure ? "error: " + verdict.failure->message
+                                            : fmt::format("{}: {}", verdict.input.text(), verdict.words())));
+        });
     sayPassedOver(passedOver);
     code = done < files.size() ? ExitCode::Interrupted : code;
     if (!options.json) {

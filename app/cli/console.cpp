@@ -27,7 +27,8 @@ void sayNotes(std::span<const Note> notes, std::string_view about) {
 
 void sayPassedOver(std::span<const std::filesystem::path> files) {
     for (const std::filesystem::path& file : files) {
-        say(fmt::format("passed over {}: it is not named as an image or tensor that can be read", file.string()));
+        say(fmt::format("passed over {}: it is not named as an image or tensor that can be read",
+                        file.string()));
     }
 }
 

@@ -57,16 +57,19 @@ void printExplanation(const Explanation& explanation) {
 
 /// Of the first candidate, or of the given chain where there is none.
 void writeResults(const Explanation& explanation, const Options& options) {
-    const Candidate& best = explanation.candidates.empty() ? explanation.given : explanation.candidates.front();
+    const Candidate& best =
+        explanation.candidates.empty() ? explanation.given : explanation.candidates.front();
     if (!options.output.empty()) {
         savePipeline(best.pipeline, options.output);
         say("wrote " + options.output);
     }
     if (!options.remainder.empty() && best.remainder) {
         saveTensor(best.remainder->picture, options.remainder, {.replaceExisting = true});
-        say(fmt::format("wrote {}, in which white is a difference of {:.3g}", options.remainder, best.maxAbs()));
+        say(fmt::format("wrote {}, in which white is a difference of {:.3g}", options.remainder,
+                        best.maxAbs()));
     } else if (!options.remainder.empty()) {
-        say(options.remainder + " is not written, since " + (best.difference ? "nothing remains" : "the shapes differ"));
+        say(options.remainder + " is not written, since " +
+            (best.difference ? "nothing remains" : "the shapes differ"));
     }
 }
 
@@ -93,7 +96,8 @@ ExitCode explainCommand(const Options& options) {
     const auto report = [&](const Explanation& soFar) {
         const Candidate& best = soFar.candidates.front();
         if (!found || best.isBetterThan(found->candidates.front())) {
-            say(fmt::format("found: {} change{}, then {}", best.changes.size(), best.changes.size() == 1 ? "" : "s", best.errorText()));
+            say(fmt::format("found: {} change{}, then {}", best.changes.size(),
+                            best.changes.size() == 1 ? "" : "s", best.errorText()));
         }
         found = soFar;
     };

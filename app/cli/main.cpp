@@ -22,7 +22,8 @@ void addInputFlags(CLI::App& command, Options& options) {
 
 CLI::Option* addChainFlags(CLI::App& command, Options& options) {
     addInputFlags(command, options);
-    command.add_option("--pipeline", options.pipelineFile, "A pipeline file, a Hugging Face preprocessor_config.json or a timm config.json");
+    command.add_option("--pipeline", options.pipelineFile,
+                       "A pipeline file, a Hugging Face preprocessor_config.json or a timm config.json");
     command.add_flag("--allow-kernels", options.allowsKernels,
                      "Let a pipeline file or a record run its custom_kernel steps");
     command
@@ -133,7 +134,10 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     addOutputFlags(run, options);
 
     CLI::App& compare = add("compare", "Compare with another device, a record or a file", compareCommand);
-    compare.add_option("inputs", options.operands, "A file or @sample; or files and folders, with {name} in --against")->required();
+    compare
+        .add_option("inputs", options.operands,
+                    "A file or @sample; or files and folders, with {name} in --against")
+        ->required();
     addChainFlags(compare, options)->expected(1);
     addCompareFlags(compare, options);
 
@@ -147,7 +151,8 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     explain.add_option("--remainder", options.remainder, "Write what still differs then as a picture");
     explain.add_flag("--force", options.force, "Replace existing files");
 
-    CLI::App& stats = add("stats", "Measure each channel's mean, deviation and range over a data set", statsCommand);
+    CLI::App& stats =
+        add("stats", "Measure each channel's mean, deviation and range over a data set", statsCommand);
     stats.add_option("inputs", options.operands, "Files or folders")->required();
     addChainFlags(stats, options)->expected(1);
 

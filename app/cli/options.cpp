@@ -43,7 +43,8 @@ Pipeline Options::pipelineForInput() const {
 
 std::vector<FileRef> Options::inputs() const {
     std::vector<FileRef> files(operands.size());
-    std::ranges::transform(operands, files.begin(), [](const std::string& operand) { return FileRef::parse(operand); });
+    std::ranges::transform(operands, files.begin(),
+                           [](const std::string& operand) { return FileRef::parse(operand); });
     return files;
 }
 

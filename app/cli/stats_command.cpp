@@ -19,7 +19,10 @@ Json dataSetJson(const DataSetStatistics& all) {
         json[key] = Json::array();
     }
     for (const Statistics& channel : all.summary.channels) {
-        for (const auto& [key, figure] : {std::pair("mean", channel.mean), {"std", channel.deviation()}, {"min", channel.min}, {"max", channel.max}}) {
+        for (const auto& [key, figure] : {std::pair("mean", channel.mean),
+                                          {"std", channel.deviation()},
+                                          {"min", channel.min},
+                                          {"max", channel.max}}) {
             json[key].push_back(channel.count > 0 ? valueToJson(figure) : Json());
         }
         json["nan"].push_back(channel.nans);
@@ -53,12 +56,15 @@ ExitCode statsCommand(const Options& options) {
     const std::vector<FileRef> files = filesOf(options.inputs());
     // Without steps, no driver needs to be loaded.
     Engine engine(pipeline.steps.empty() ? std::make_unique<ReferenceDevice>(DeviceInfo())
-                                         : openDevice(options.limited(announceDevice(DeviceList::discover(), options.device()))));
+                                         : openDevice(options.limited(
+                                               announceDevice(DeviceList::discover(), options.device()))));
     std::size_t done = 0;
-    const DataSetStatistics all = measureDataSet(engine, pipeline, files, interruption.token(), [&](const FileProgress& progress) {
-        sayNotes(progress.notes, progress.file.text());
-        say(fmt::format("[{}/{}] {}", ++done, files.size(), progress.failure ? "error: " + progress.failure->message : progress.file.text()));
-    });
+    const DataSetStatistics all =
+        measureDataSet(engine, pipeline, files, interruption.token(), [&](const FileProgress& progress) {
+            sayNotes(progress.notes, progress.file.text());
+            say(fmt::format("[{}/{}] {}", ++done, files.size(),
+                            progress.failure ? "error: " + progress.failure->message : progress.file.text()));
+        });
     sayPassedOver(passedOverIn(options.inputs()));
     if (done < files.size()) {
         throw Cancelled();
@@ -72,7 +78,8 @@ ExitCode statsCommand(const Options& options) {
         return ExitCode::Done;
     }
     say(fmt::format("the figures leave out {} of {} files", all.failures.size(), files.size()));
-    return std::ranges::any_of(all.failures, &FileFailure::isDeviceFault) ? ExitCode::DeviceFault : ExitCode::UserFault;
+    return std::ranges::any_of(all.failures, &FileFailure::isDeviceFault) ? ExitCode::DeviceFault
+                                                                          : ExitCode::UserFault;
 }
 
 }  // namespace tl

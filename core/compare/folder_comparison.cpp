@@ -31,7 +31,8 @@ void judgeFile(FileVerdict& verdict, SharedChain& shared, const FolderComparison
     if (!comparesFiles) {
         shared.use(verdict.input, input.tensor.desc(), [&](Engine& engine, const Chain& chain) {
             const auto valuesAt = [&](int node) {
-                return node == 0 ? input.tensor : engine.run(input.tensor, chain, {.take = {{node}}}, stop).output;
+                return node == 0 ? input.tensor
+                                 : engine.run(input.tensor, chain, {.take = {{node}}}, stop).output;
             };
             const RunResult run = engine.run(input.tensor, chain, {.countsFaults = true}, stop);
             verdict.notes.insert(verdict.notes.end(), run.notes.begin(), run.notes.end());
@@ -39,8 +40,10 @@ void judgeFile(FileVerdict& verdict, SharedChain& shared, const FolderComparison
             derivation = derivationOf(chain.steps, valuesAt);
         });
     }
-    const std::optional<Layout> order = isFlat(dump.tensor.desc()) ? request.againstOptions.layout : std::nullopt;
-    const auto [expected, tolerance] = readForComparison(result, derivation, dump, {request.tolerance, order});
+    const std::optional<Layout> order =
+        isFlat(dump.tensor.desc()) ? request.againstOptions.layout : std::nullopt;
+    const auto [expected, tolerance] =
+        readForComparison(result, derivation, dump, {request.tolerance, order});
     verdict.difference = difference(result, expected.values, tolerance, Counting::VerdictOnly);
     verdict.form = expected.formAgainst(result);
 }
@@ -54,15 +57,17 @@ FileRef FolderComparisonRequest::dumpOf(const FileRef& input) const {
 
 std::vector<FileRef> FolderComparisonRequest::files() const {
     if (against.find(kStemMark) == std::string::npos) {
-        throw UserError(fmt::format("with several inputs or a folder, each is compared with a file of its own, so "
-                                    "B's name must hold {0}, as in dumps/{0}.npy",
-                                    kStemMark));
+        throw UserError(
+            fmt::format("with several inputs or a folder, each is compared with a file of its own, so "
+                        "B's name must hold {0}, as in dumps/{0}.npy",
+                        kStemMark));
     }
     const std::vector<FileRef> all = filesOf(inputs);
     std::map<std::string, const FileRef*> owners;
     for (const FileRef& input : all) {
         if (const auto [owner, isNew] = owners.emplace(dumpOf(input).text(), &input); !isNew) {
-            throw UserError(fmt::format("{} and {} would both be compared with {}", owner->second->text(), input.text(), owner->first));
+            throw UserError(fmt::format("{} and {} would both be compared with {}", owner->second->text(),
+                                        input.text(), owner->first));
         }
     }
     return shard.shareOf(all);
@@ -77,8 +82,8 @@ std::string_view FileVerdict::words() const {
 
 bool FileVerdict::isWorseThan(const FileVerdict& other) const {
     const auto rankOf = [](const FileVerdict& verdict) {
-        return std::tuple(verdict.matches(), !verdict.difference, verdict.difference ? -verdict.difference->maxAbs : 0,
-                          verdict.input.text());
+        return std::tuple(verdict.matches(), !verdict.difference,
+                          verdict.difference ? -verdict.difference->maxAbs : 0, verdict.input.text());
     };
     return rankOf(*this) < rankOf(other);
 }
@@ -102,7 +107,8 @@ std::vector<FileVerdict> compareFolder(Engine& engine, const FolderComparisonReq
 std::string tallyOf(std::span<const FileVerdict> verdicts) {
     const auto matching = std::ranges::count_if(verdicts, &FileVerdict::matches);
     const auto missing = std::ranges::count_if(verdicts, &FileVerdict::isMissing);
-    const auto failed = std::ranges::count_if(verdicts, [](const FileVerdict& each) { return each.failure.has_value(); });
+    const auto failed =
+        std::ranges::count_if(verdicts, [](const FileVerdict& each) { return each.failure.has_value(); });
     return fmt::format("{} matching, {} different, {} without a dump, {} failed", matching,
                        std::ssize(verdicts) - matching - failed, missing, failed - missing);
 }

@@ -109,8 +109,9 @@ std::optional<FileFailure> FileFailure::of(const FileRef& file, const std::funct
         throw;
     } catch (const std::exception& error) {
         const std::string_view message = error.what();
-        return FileFailure{message.starts_with(file.path.string()) ? std::string(message)
-                                                                   : fmt::format("{}: {}", file.text(), message),
+        return FileFailure{message.starts_with(file.path.string())
+                               ? std::string(message)
+                               : fmt::format("{}: {}", file.text(), message),
                            dynamic_cast<const DeviceError*>(&error) != nullptr};
     }
 }

@@ -24,7 +24,8 @@ std::vector<FileRef> filesOf(const std::vector<FileRef>& inputs);
 /// The files in those folders that are not named as images or tensors, and so are not among `filesOf`.
 std::vector<std::filesystem::path> passedOverIn(const std::vector<FileRef>& inputs);
 
-/// Calls `work` with each file's index, on all cores, until a stop is requested. `work` may throw only Cancelled.
+/// Calls `work` with each file's index, on all cores, until a stop is requested. `work` may throw only
+/// Cancelled.
 void forEachFile(std::span<const FileRef> files, const std::stop_token& stop,
                  const std::function<void(std::size_t)>& work);
 
@@ -44,7 +45,8 @@ public:
     SharedChain(Engine& engine, const Pipeline& pipeline) : engine_(&engine), pipeline_(&pipeline) {}
 
     /// Calls `work` with the chain for that input, while no other worker has the engine.
-    void use(const FileRef& input, const TensorDesc& desc, const std::function<void(Engine&, const Chain&)>& work);
+    void use(const FileRef& input, const TensorDesc& desc,
+             const std::function<void(Engine&, const Chain&)>& work);
 
 private:
     Engine* engine_;

@@ -23,7 +23,7 @@ ExportData prepareExport(Engine& engine, const LoadedTensor& input, const Chain&
     for (std::size_t i = 0; i < taken.size(); ++i) {
         // A layer's axes are the model's, and the letters that they are shown under are a guess.
         TensorDesc desc = data.result.taken[i].desc();
-        desc.isLayoutAmbiguous = desc.isLayoutAmbiguous || taken[i].address.layer.has_value();
+        desc.isLayoutAmbiguous = desc.isLayoutAmbiguous || (taken[i].address.layer && desc.layout.rank() > 2);
         data.taken.push_back({taken[i].name, data.result.taken[i].reinterpreted(desc)});
     }
     if (options.asShown) {

@@ -12,7 +12,8 @@ namespace {
 using Pairing = std::map<std::size_t, std::size_t>;
 
 bool doesJobOf(const Step& step, const Finding& finding) {
-    return step.isEnabled() && finding.steps.size() == 1 && &finding.steps[0].operation() == &step.operation();
+    return step.isEnabled() && finding.steps.size() == 1 &&
+           &finding.steps[0].operation() == &step.operation();
 }
 
 /// The longest common subsequence, in which steps with equal values count for more.
@@ -44,7 +45,8 @@ Pairing pairInOrder(std::span<const Step> steps, const Findings& findings) {
 Pairing alsoOutOfOrder(Pairing pairing, std::span<const Step> steps, const Findings& findings) {
     for (std::size_t f = 0; f < findings.size(); ++f) {
         for (std::size_t s = 0; s < steps.size() && !pairing.contains(f); ++s) {
-            if (doesJobOf(steps[s], findings[f]) && std::ranges::count(pairing, s, &Pairing::value_type::second) == 0) {
+            if (doesJobOf(steps[s], findings[f]) &&
+                std::ranges::count(pairing, s, &Pairing::value_type::second) == 0) {
                 pairing[f] = s;
             }
         }
@@ -56,7 +58,8 @@ Step withAspect(Step step, const Step& found, const Aspect& aspect) {
     for (const Parameter* parameter : step.operation().parameters) {
         if (aspect.keys.empty() || std::ranges::count(aspect.keys, parameter->key) > 0) {
             const auto value = found.values().find(parameter->key);
-            value == found.values().end() ? step.reset(parameter->key) : step.set(parameter->key, value->second);
+            value == found.values().end() ? step.reset(parameter->key)
+                                          : step.set(parameter->key, value->second);
         }
     }
     return step;
@@ -73,7 +76,8 @@ struct Edit {
     bool isGeometric = false;
 };
 
-std::vector<Edit> editsOf(const std::vector<Step>& steps, std::size_t kept, const Findings& findings, const Pairing& pairing) {
+std::vector<Edit> editsOf(const std::vector<Step>& steps, std::size_t kept, const Findings& findings,
+                          const Pairing& pairing) {
     std::vector<Edit> edits;
     std::size_t next = kept;
     for (std::size_t f = 0; f < findings.size(); ++f) {
@@ -92,7 +96,8 @@ std::vector<Edit> editsOf(const std::vector<Step>& steps, std::size_t kept, cons
         }
     }
     for (std::size_t place = kept; place < steps.size(); ++place) {
-        if (steps[place].isEnabled() && std::ranges::count(pairing, place - kept, &Pairing::value_type::second) == 0) {
+        if (steps[place].isEnabled() &&
+            std::ranges::count(pairing, place - kept, &Pairing::value_type::second) == 0) {
             edits.push_back({Edit::Kind::SwitchOff, place, nullptr, nullptr, movesPixels(steps[place])});
         }
     }
@@ -102,7 +107,9 @@ std::vector<Edit> editsOf(const std::vector<Step>& steps, std::size_t kept, cons
 
 Candidate edited(const Candidate& base, const std::vector<Edit>& edits) {
     const std::vector<Step>& given = base.pipeline.steps;
-    const auto labelOf = [&](std::size_t place) { return fmt::format("step {} ({})", place + 1, given[place].operation().name); };
+    const auto labelOf = [&](std::size_t place) {
+        return fmt::format("step {} ({})", place + 1, given[place].operation().name);
+    };
     Candidate candidate = base;
     std::vector<Step>& steps = candidate.pipeline.steps;
     const Edit* previous = nullptr;
@@ -112,14 +119,18 @@ Candidate edited(const Candidate& base, const std::vector<Edit>& edits) {
             std::string where = edit.place == 0 ? "At the start," : "After " + labelOf(edit.place - 1) + ",";
             where = previous != nullptr && previous->place == edit.place ? "Then" : where;
             steps.insert(place, edit.finding->steps.begin(), edit.finding->steps.end());
-            candidate.changes.push_back({Change::Kind::Insert, fmt::format("{} {} (insert {}).", where, edit.finding->text(), edit.finding->steps.back().operation().name)});
+            candidate.changes.push_back(
+                {Change::Kind::Insert, fmt::format("{} {} (insert {}).", where, edit.finding->text(),
+                                                   edit.finding->steps.back().operation().name)});
         } else if (edit.kind == Edit::Kind::Set) {
             *place = withAspect(*place, edit.finding->steps[0], *edit.aspect);
             const std::string text = edit.aspect->text.empty() ? "give f32" : edit.aspect->text;
-            candidate.changes.push_back({Change::Kind::Set, fmt::format("In {}: {}.", labelOf(edit.place), text)});
+            candidate.changes.push_back(
+                {Change::Kind::Set, fmt::format("In {}: {}.", labelOf(edit.place), text)});
         } else {
             place->setEnabled(false);
-            candidate.changes.push_back({Change::Kind::Set, fmt::format("Switch off {}.", labelOf(edit.place))});
+            candidate.changes.push_back(
+                {Change::Kind::Set, fmt::format("Switch off {}.", labelOf(edit.place))});
         }
         previous = &edit;
     }
@@ -130,11 +141,13 @@ bool isNoWorse(const Candidate& tried, const Candidate& best) {
     if (!tried.difference || tried.againstLayout != best.againstLayout) {
         return false;
     }
-    return tried.matches() || (!best.matches() && tried.rmse() <= 1.03 * best.rmse() && tried.maxAbs() <= 1.03 * best.maxAbs());
+    return tried.matches() ||
+           (!best.matches() && tried.rmse() <= 1.03 * best.rmse() && tried.maxAbs() <= 1.03 * best.maxAbs());
 }
 
 /// Takes back each edit, or all of one sort, that the result does not need.
-std::optional<Candidate> withFewestEdits(TrialRunner& trials, const Candidate& base, std::vector<Edit> edits, bool mayTakeBack) {
+std::optional<Candidate> withFewestEdits(TrialRunner& trials, const Candidate& base, std::vector<Edit> edits,
+                                         bool mayTakeBack) {
     Candidate best = edited(base, edits);
     const std::optional<Trial> whole = trials.judge(best);
     if (!whole || !best.difference) {
@@ -146,8 +159,10 @@ std::optional<Candidate> withFewestEdits(TrialRunner& trials, const Candidate& b
             return;
         }
         Candidate tried = edited(base, fewer);
-        const std::optional<TensorDesc> output = trials.chainOf(tried.pipeline).outputAfter(tried.pipeline.steps.size());
-        if (output && output->size == whole->result.desc().size && trials.judge(tried) && isNoWorse(tried, best)) {
+        const std::optional<TensorDesc> output =
+            trials.chainOf(tried.pipeline).outputAfter(tried.pipeline.steps.size());
+        if (output && output->size == whole->result.desc().size && trials.judge(tried) &&
+            isNoWorse(tried, best)) {
             best = std::move(tried);
             edits = std::move(fewer);
         }
@@ -172,7 +187,8 @@ bool movesPixels(const Step& step) {
     return std::ranges::count(kNames, step.operation().name) > 0;
 }
 
-std::optional<Candidate> amend(TrialRunner& trials, const Candidate& base, std::size_t kept, const Findings& findings) {
+std::optional<Candidate> amend(TrialRunner& trials, const Candidate& base, std::size_t kept,
+                               const Findings& findings) {
     const std::vector<Step>& steps = base.pipeline.steps;
     if (steps.size() + stepsOf(findings).size() > Pipeline::kMaxSteps) {
         return std::nullopt;
@@ -180,9 +196,11 @@ std::optional<Candidate> amend(TrialRunner& trials, const Candidate& base, std::
     const std::span tail = std::span(steps).subspan(kept);
     const Pairing inOrder = pairInOrder(tail, findings);
     // With no chain to keep to, the type and the batch axis are wanted although no verdict needs them.
-    std::optional<Candidate> best = withFewestEdits(trials, base, editsOf(steps, kept, findings, inOrder), !steps.empty());
+    std::optional<Candidate> best =
+        withFewestEdits(trials, base, editsOf(steps, kept, findings, inOrder), !steps.empty());
     if (const Pairing inPlace = alsoOutOfOrder(inOrder, tail, findings); inPlace != inOrder) {
-        const std::optional<Candidate> other = withFewestEdits(trials, base, editsOf(steps, kept, findings, inPlace), true);
+        const std::optional<Candidate> other =
+            withFewestEdits(trials, base, editsOf(steps, kept, findings, inPlace), true);
         best = other && (!best || other->isBetterThan(*best)) ? other : best;
     }
     return best;

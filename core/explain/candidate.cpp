@@ -21,14 +21,17 @@ std::string Candidate::errorText() const {
     if (!difference || difference->mismatches == 0) {
         return std::string(difference ? form.wordsFor(*difference) : "the shapes differ");
     }
-    return fmt::format("{}, largest difference {:.3g}, RMSE {:.3g}", form.wordsFor(*difference), maxAbs(), rmse());
+    return fmt::format("{}, largest difference {:.3g}, RMSE {:.3g}", form.wordsFor(*difference), maxAbs(),
+                       rmse());
 }
 
 bool Candidate::isBetterThan(const Candidate& other) const {
     const auto rankOf = [](const Candidate& candidate) {
         // A few wrong values, such as a border, hardly show in the RMSE.
-        const double error = std::isfinite(candidate.maxAbs()) ? candidate.rmse() + candidate.maxAbs() / 4 : HUGE_VAL;
-        const double weighed = candidate.matches() ? 0 : error * std::pow(kGainPerChange, candidate.changes.size());
+        const double error =
+            std::isfinite(candidate.maxAbs()) ? candidate.rmse() + candidate.maxAbs() / 4 : HUGE_VAL;
+        const double weighed =
+            candidate.matches() ? 0 : error * std::pow(kGainPerChange, candidate.changes.size());
         return std::tuple(!candidate.matches(), weighed, candidate.changes.size(), candidate.rmse());
     };
     return rankOf(*this) < rankOf(other);

@@ -25,7 +25,8 @@ bool keepsSize(const ChainStep& step) {
 }
 
 bool canBeMeasured(const Step& step, const ChainStep& prepared) {
-    const bool isKnown = endsChains(step) || isOneOf(step, {"channels", "transpose", "orient", "crop", "resize", "pad"}) ||
+    const bool isKnown = endsChains(step) ||
+                         isOneOf(step, {"channels", "transpose", "orient", "crop", "resize", "pad"}) ||
                          (isOneOf(step, {"lut", "color"}) && keepsSize(prepared));
     return step.from().empty() && (isKnown || !step.isEnabled());
 }
@@ -54,7 +55,8 @@ ChainSplit splitAt(const Pipeline& pipeline, const Chain& chain, std::size_t kep
         if (i >= measured && isOneOf(step, {"normalize"})) {
             split.hints.normalization = Normalization::of(prepared);
         } else if (isOneOf(step, {"quantize"})) {
-            split.hints.quantizationScale = prepared.arguments->numbers(step.operation().parameter("scale"))[0];
+            split.hints.quantizationScale =
+                prepared.arguments->numbers(step.operation().parameter("scale"))[0];
         }
     }
     return split;

@@ -16,8 +16,8 @@ struct ChainSplit {
     /// The last `transpose` among the replaced steps.
     std::optional<Step> transposition;
 
-    /// The first keeps everything up to the last step that cannot be measured. Where that keeps a resize or the
-    /// like, a second one replaces that too.
+    /// The first keeps everything up to the last step that cannot be measured. Where that keeps a resize or
+    /// the like, a second one replaces that too.
     static std::vector<ChainSplit> allOf(const Pipeline& pipeline, const Chain& chain);
 };
 

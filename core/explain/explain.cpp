@@ -22,7 +22,9 @@ public:
         deviation_ = summarize(file, file.desc().whole()).total().deviation();
     }
 
-    bool hasMatch() const { return !explanation_.candidates.empty() && explanation_.candidates.front().matches(); }
+    bool hasMatch() const {
+        return !explanation_.candidates.empty() && explanation_.candidates.front().matches();
+    }
 
     Explanation explanation() {
         explanation_.tried = trials_->tried();
@@ -36,9 +38,11 @@ public:
             return std::ranges::equal(other.changes, candidate.changes, {}, &Change::text, &Change::text) ||
                    (other.pipeline == candidate.pipeline && other.rmse() == candidate.rmse());
         };
-        const auto place = std::ranges::find_if(all, [&](const Candidate& other) { return candidate.isBetterThan(other); });
+        const auto place =
+            std::ranges::find_if(all, [&](const Candidate& other) { return candidate.isBetterThan(other); });
         if (candidate.changes.empty() || !(candidate.matches() || candidate.rmse() < closeEnough) ||
-            place - all.begin() >= static_cast<std::ptrdiff_t>(kMostListed) || std::ranges::any_of(all, isSame)) {
+            place - all.begin() >= static_cast<std::ptrdiff_t>(kMostListed) ||
+            std::ranges::any_of(all, isSame)) {
             return;
         }
         if (!candidate.matches()) {
@@ -63,13 +67,17 @@ private:
 class Investigation {
 public:
     Investigation(TrialRunner& trials, Shortlist& shortlist)
-        : trials_(&trials), shortlist_(&shortlist), given_{.pipeline = trials.request().pipeline}, chain_(trials.chainOf(given_.pipeline)) {}
+        : trials_(&trials),
+          shortlist_(&shortlist),
+          given_{.pipeline = trials.request().pipeline},
+          chain_(trials.chainOf(given_.pipeline)) {}
 
     void run() {
         const SearchOption orientation = orientationOption(given_.pipeline.input);
         const Candidate turned = changedBy(given_, {&orientation});
-        const bool hasExif = trials_->sourceFor(turned.pipeline.input).key != trials_->sourceFor(given_.pipeline.input).key &&
-                             trials_->chainOf(turned.pipeline).outputAfter(turned.pipeline.steps.size());
+        const bool hasExif =
+            trials_->sourceFor(turned.pipeline.input).key != trials_->sourceFor(given_.pipeline.input).key &&
+            trials_->chainOf(turned.pipeline).outputAfter(turned.pipeline.steps.size());
         const std::vector<ChainSplit> splits = ChainSplit::allOf(given_.pipeline, chain_);
         // Ignoring the orientation explains as much as a turn does, and says why.
         Closeness closeness = hasExif ? measure(turned, splits.front()) : Closeness::Unrelated;
@@ -78,7 +86,8 @@ public:
             return;
         }
         if (!shortlist_->hasMatch() || fewestChanges_ > 1) {
-            tryUsualCauses(*trials_, given_, searchOptionsOf(given_.pipeline.input, chain_), [this](const Candidate& each) { shortlist_->offer(each); });
+            tryUsualCauses(*trials_, given_, searchOptionsOf(given_.pipeline.input, chain_),
+                           [this](const Candidate& each) { shortlist_->offer(each); });
         }
         if (!shortlist_->hasMatch()) {
             alternate(splits.front());
@@ -92,15 +101,16 @@ private:
     Closeness measure(const Candidate& base, const ChainSplit& split) {
         return measureCauses(*trials_, base, split, [this](const Candidate& candidate) {
             shortlist_->offer(candidate);
-            fewestChanges_ = candidate.matches() ? std::min(fewestChanges_, candidate.changes.size()) : fewestChanges_;
+            fewestChanges_ =
+                candidate.matches() ? std::min(fewestChanges_, candidate.changes.size()) : fewestChanges_;
             if (!bestMeasured_ || candidate.rmse() < bestMeasured_->rmse()) {
                 bestMeasured_ = candidate;
             }
         });
     }
 
-    /// With the measured steps in place, the usual causes in those before them show more clearly. Once they are
-    /// mended, the measurement is better too.
+    /// With the measured steps in place, the usual causes in those before them show more clearly. Once they
+    /// are mended, the measurement is better too.
     void alternate(const ChainSplit& split) {
         const std::vector<SearchOption> options = settingOptionsOf(std::span(chain_.steps).first(split.kept));
         SearchOptions taken;
@@ -111,7 +121,8 @@ private:
                 return;
             }
             for (const SearchOption* option : further) {
-                std::erase_if(taken, [&](const SearchOption* earlier) { return earlier->slot == option->slot; });
+                std::erase_if(taken,
+                              [&](const SearchOption* earlier) { return earlier->slot == option->slot; });
                 taken.push_back(option);
             }
             measure(changedBy(given_, taken), split);
@@ -134,8 +145,9 @@ std::string Explanation::conclusion() const {
         return given.matches() ? "The chain already matches the file, so there is nothing to explain."
                                : "Nothing fits: no crop, turn, tone curve or usual cause comes close.";
     }
-    return candidates.front().matches() ? "The first candidate below reproduces the file."
-                                        : "Nothing reproduces the file exactly, but these candidates come closer.";
+    return candidates.front().matches()
+               ? "The first candidate below reproduces the file."
+               : "Nothing reproduces the file exactly, but these candidates come closer.";
 }
 
 Explanation explain(Engine& engine, const ExplainRequest& request, const std::stop_token& stop,

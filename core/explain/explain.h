@@ -30,8 +30,9 @@ struct ExplainRequest {
     std::optional<Tensor> values;
 };
 
-/// Measures how the file differs from the chain's result, and tries the usual causes in the steps that cannot be
-/// measured. `progress` is called whenever the candidates change. Throws UserError, DeviceError and Cancelled.
+/// Measures how the file differs from the chain's result, and tries the usual causes in the steps that cannot
+/// be measured. `progress` is called whenever the candidates change. Throws UserError, DeviceError and
+/// Cancelled.
 Explanation explain(Engine& engine, const ExplainRequest& request, const std::stop_token& stop = {},
                     const std::function<void(const Explanation&)>& progress = {});
 

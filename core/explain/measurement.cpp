@@ -38,12 +38,15 @@ std::vector<Findings> alphaRemovals(const TensorDesc& source) {
                                                  "mix({1}, a[1], a[3] / {2}); mix({1}, a[2], a[3] / {2})",
                                                  nameOf(source.dtype), background, white)})};
     };
-    return {{Finding::of("drop the alpha channel", {"channels order=0,1,2"})}, over("white", white), over("black", 0)};
+    return {{Finding::of("drop the alpha channel", {"channels order=0,1,2"})},
+            over("white", white),
+            over("black", 0)};
 }
 
 class Measurement {
 public:
-    Measurement(TrialRunner& trials, const Candidate& base, const ChainSplit& split, std::function<void(const Candidate&)> offer)
+    Measurement(TrialRunner& trials, const Candidate& base, const ChainSplit& split,
+                std::function<void(const Candidate&)> offer)
         : trials_(&trials),
           base_(&base),
           split_(&split),
@@ -80,16 +83,20 @@ public:
 private:
     Pipeline pipelineWith(const Findings& findings) const {
         Pipeline pipeline = base_->pipeline;
-        pipeline.steps.erase(pipeline.steps.begin() + static_cast<std::ptrdiff_t>(split_->kept), pipeline.steps.end());
+        pipeline.steps.erase(pipeline.steps.begin() + static_cast<std::ptrdiff_t>(split_->kept),
+                             pipeline.steps.end());
         std::ranges::copy(stepsOf(findings), std::back_inserter(pipeline.steps));
         return pipeline;
     }
 
-    std::optional<Tensor> resultOf(const Findings& findings) const { return trials_->resultOf(pipelineWith(findings)); }
+    std::optional<Tensor> resultOf(const Findings& findings) const {
+        return trials_->resultOf(pipelineWith(findings));
+    }
 
     /// `before` is done to the source first.
     void measureAfter(const Findings& before, bool mayReuseLocation = true) {
-        const std::optional<Tensor> source = closeness_ == Closeness::WithinALevel ? std::nullopt : resultOf(before);
+        const std::optional<Tensor> source =
+            closeness_ == Closeness::WithinALevel ? std::nullopt : resultOf(before);
         if (!source) {
             return;
         }
@@ -112,61 +119,78 @@ private:
             return;
         }
         const DumpPicture& dump = located_->dump;
-        const std::vector<ValueFit> fits = fitValues({geometries[0].result, &dump.shown, &dump.values, dump.type, &split_->hints}, trials_->stop());
+        const std::vector<ValueFit> fits =
+            fitValues({geometries[0].result, &dump, &split_->hints}, trials_->stop());
         for (const ValueFit& fit : fits) {
             for (const SettledGeometry& settled : geometries) {
-                propose(before + withPadding(settled, source->desc().dtype, split_->between, fit, dump.padding), dump.reading, fit.level);
+                propose(
+                    before + withPadding(settled, source->desc().dtype, split_->between, fit, dump.padding),
+                    dump.reading, fit.level);
             }
         }
         if (!fits.empty() && (geometries[0].geometry.resizes() || geometries[0].geometry.warps())) {
             laterTones_ = fits[0].tones;
         }
-        if (!fits.empty() && closeness_ != Closeness::WithinALevel && dump.reading && dump.reading->mixesChannels()) {
+        if (!fits.empty() && closeness_ != Closeness::WithinALevel && dump.reading &&
+            dump.reading->mixesChannels()) {
             measureAfterFault(before, geometries[0], source->desc().dtype, fits[0]);
         }
     }
 
     /// For tensors that are no pictures, such as a layer's output.
     void measureValuesAlone(const Findings& before, const Tensor& source) {
-        if (source.desc().size == file_.desc().size) {
-            const Picture dump = pictureOf(file_);
-            for (const ValueFit& fit : fitValues({source, &dump, &dump, file_.desc().dtype, &split_->hints}, trials_->stop())) {
-                // A few values lie on a line of their own whatever they are.
-                if (dump[0].values.size() >= 16) {
-                    propose(before + fit.all(), std::nullopt, fit.level);
-                }
+        // A few values fit some curve whatever they are.
+        constexpr int kLeastPixels = 32;
+        const Dims& size = source.desc().size;
+        if (size == file_.desc().size && size.h * size.w >= kLeastPixels) {
+            const Picture values = pictureOf(file_);
+            const DumpPicture dump{std::nullopt, file_.desc().dtype, values, values, values};
+            for (const ValueFit& fit : fitValues({source, &dump, &split_->hints}, trials_->stop())) {
+                propose(before + fit.all(), std::nullopt, fit.level);
             }
         }
     }
 
     /// The best first. A turn or a flip may come before the rest or after it, which can take fewer changes.
-    std::vector<SettledGeometry> geometriesFor(const Findings& before, const Picture& source, DType type) const {
+    std::vector<SettledGeometry> geometriesFor(const Findings& before, const Picture& source,
+                                               DType type) const {
         const DumpPicture& dump = located_->dump;
         const bool isMixed = dump.reading && dump.reading->mixesChannels();
         const Picture target = isMixed ? dump.reading->inOneChannelOfFile(dump.smooth) : dump.smooth;
-        const auto run = [&](const Geometry& geometry) { return resultOf(before + geometry.findings(type) + split_->between); };
+        const auto run = [&](const Geometry& geometry) {
+            return resultOf(before + geometry.findings(type) + split_->between);
+        };
         std::vector<SettledGeometry> all;
         for (const bool orientsLast : {false, true}) {
-            const GeometryQuery query{&source, &target, located_->registration, orientsLast, split_->cropsFirst, nominalRange(type).high, dump.padding};
+            const GeometryQuery query{&source,
+                                      &target,
+                                      located_->registration,
+                                      orientsLast,
+                                      split_->cropsFirst,
+                                      nominalRange(type).high,
+                                      dump.padding};
             if (orientsLast && query.registration.orientation == Orientation()) {
                 break;
             }
-            if (auto settled = settleGeometry(searchGeometry(query, trials_->stop()), run, target, !split_->between.empty())) {
+            if (auto settled = settleGeometry(searchGeometry(query, trials_->stop()), run, target,
+                                              !split_->between.empty())) {
                 all.push_back(std::move(*settled));
             }
         }
         std::ranges::stable_sort(all, {}, &SettledGeometry::unexplained);
         if (all.size() > 1 && (all[1].unexplained > 2 * all[0].unexplained + 1e-4 ||
-                               all[1].geometry.isInFloats != all[0].geometry.isInFloats)) {
+                               all[1].geometry.floats != all[0].geometry.floats)) {
             all.pop_back();
         }
         return all;
     }
 
     /// Where the memory was misread before the normalising, no reading undoes it, but steps can repeat it.
-    void measureAfterFault(const Findings& before, const SettledGeometry& settled, DType type, const ValueFit& rough) {
+    void measureAfterFault(const Findings& before, const SettledGeometry& settled, DType type,
+                           const ValueFit& rough) {
         Findings findings = before + settled.geometry.findings(type) + split_->between;
-        std::ranges::copy_if(rough.rest, std::back_inserter(findings), [](const Finding& each) { return each.is("channels"); });
+        std::ranges::copy_if(rough.rest, std::back_inserter(findings),
+                             [](const Finding& each) { return each.is("channels"); });
         const std::optional<Finding> fault = located_->dump.reading->fault(settled.result.desc().dtype);
         if (!fault) {
             return;
@@ -174,7 +198,7 @@ private:
         findings.push_back(*fault);
         if (const std::optional<Tensor> ours = resultOf(findings)) {
             const DumpPicture dump = DumpPicture::of(file_, std::nullopt);
-            for (const ValueFit& fit : fitValues({*ours, &dump.shown, &dump.values, dump.type, &split_->hints}, trials_->stop())) {
+            for (const ValueFit& fit : fitValues({*ours, &dump, &split_->hints}, trials_->stop())) {
                 propose(findings + fit.all(), std::nullopt, fit.level);
             }
         }
@@ -186,20 +210,24 @@ private:
         if (reading && reading->isDense() && isFlat(wanted)) {
             wanted = {.layout = Layout::parse(reading->isPlanar ? "chw" : "hwc"), .size = reading->size};
             reading.reset();
-        } else if (reading || !(trials_->request().against.layoutIsGuessed || isFlat(trials_->request().against.tensor.desc()))) {
+        } else if (reading || !(trials_->request().against.layoutIsGuessed ||
+                                isFlat(trials_->request().against.tensor.desc()))) {
             return split_->transposition ? Findings{Finding::kept(*split_->transposition)} : Findings();
         }
-        const bool differs = longLettersOf(wanted) != longLettersOf(result) || wanted.layout.rank() > result.layout.rank();
+        const bool differs =
+            longLettersOf(wanted) != longLettersOf(result) || wanted.layout.rank() > result.layout.rank();
         if (!differs && !split_->transposition) {
             return {};
         }
         const std::string name = wanted.layout.order();
-        return {Finding::of(fmt::format("store the values in the layout {}", name), {"transpose layout=" + name})};
+        return {Finding::of(fmt::format("store the values in the layout {}", name),
+                            {"transpose layout=" + name})};
     }
 
     void propose(Findings findings, std::optional<DumpReading> reading, double level) {
         const Pipeline pipeline = pipelineWith(findings);
-        const std::optional<TensorDesc> result = trials_->chainOf(pipeline).outputAfter(pipeline.steps.size());
+        const std::optional<TensorDesc> result =
+            trials_->chainOf(pipeline).outputAfter(pipeline.steps.size());
         if (!result) {
             return;
         }
@@ -213,7 +241,9 @@ private:
             return;
         }
         if (!whole.matches() && isPicture(result->size)) {
-            if (const auto blanks = unwrittenLines(pictureOf(trial->result), pictureOf(trial->expected->tensor), result->dtype, 1.5 * level)) {
+            if (const auto blanks =
+                    unwrittenLines(pictureOf(trial->result), pictureOf(trial->expected->tensor),
+                                   result->dtype, 1.5 * level)) {
                 findings.push_back(*blanks);
             }
         }

@@ -14,8 +14,8 @@ enum class Closeness {
     WithinALevel,
 };
 
-/// Reads the file's memory, registers it against the source, fits its values, and offers `base` with the changes
-/// that this takes.
+/// Reads the file's memory, registers it against the source, fits its values, and offers `base` with the
+/// changes that this takes.
 Closeness measureCauses(TrialRunner& trials, const Candidate& base, const ChainSplit& split,
                         const std::function<void(const Candidate&)>& offer);
 

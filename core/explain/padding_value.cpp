@@ -17,8 +17,8 @@ Tensor grayRampLike(const TensorDesc& like) {
 
 }  // namespace
 
-Findings withPadding(const SettledGeometry& settled, DType sourceType, const Findings& between, const ValueFit& fit,
-                     const std::vector<float>& padding) {
+Findings withPadding(const SettledGeometry& settled, DType sourceType, const Findings& between,
+                     const ValueFit& fit, const std::vector<float>& padding) {
     Geometry geometry = settled.geometry;
     const std::optional<Tensor> ramp = runOnHost(fit.all(), grayRampLike(settled.result.desc()));
     if (!ramp || std::ssize(padding) != ramp->desc().size.c) {
@@ -30,7 +30,8 @@ Findings withPadding(const SettledGeometry& settled, DType sourceType, const Fin
         // Where several levels give the value, as after clipping, the nearest to the guess wins.
         double error = 1e-4 * fit.level * std::abs(level / 255.0 - guess);
         for (int c = 0; c < std::ssize(padding); ++c) {
-            error += std::abs(ramp->at(Dims{0, c, 0, level}) - padding[c]) / static_cast<double>(padding.size());
+            error +=
+                std::abs(ramp->at(Dims{0, c, 0, level}) - padding[c]) / static_cast<double>(padding.size());
         }
         geometry.fill = error < least ? level / 255.0 : geometry.fill;
         least = std::min(least, error);

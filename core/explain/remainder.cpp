@@ -79,11 +79,13 @@ struct Band {
 };
 
 std::string linesText(const Band& band, std::int64_t whole, std::string_view noun) {
-    const std::string lines = band.length() == 1 ? std::string(noun) : fmt::format("{} {}s", band.length(), noun);
+    const std::string lines =
+        band.length() == 1 ? std::string(noun) : fmt::format("{} {}s", band.length(), noun);
     if (band.first == 0 || band.end == whole) {
         return fmt::format("the {} {}", band.first == 0 ? "first" : "last", lines);
     }
-    return band.length() == 1 ? fmt::format("{} {}", noun, band.first) : fmt::format("{}s {} to {}", noun, band.first, band.end - 1);
+    return band.length() == 1 ? fmt::format("{} {}", noun, band.first)
+                              : fmt::format("{}s {} to {}", noun, band.first, band.end - 1);
 }
 
 std::string placeOf(const Energy& energy) {
@@ -94,14 +96,18 @@ std::string placeOf(const Energy& energy) {
     const std::string rowText = linesText(rows, std::ssize(energy.rows), "row");
     const std::string columnText = linesText(columns, std::ssize(energy.columns), "column");
     if (hasFewRows && hasFewColumns) {
-        return fmt::format("{} in {} of {}", (rows.share < columns.share ? rows : columns).adverb(), rowText, columnText);
+        return fmt::format("{} in {} of {}", (rows.share < columns.share ? rows : columns).adverb(), rowText,
+                           columnText);
     }
     if (hasFewRows || hasFewColumns) {
-        return fmt::format("{} in {}", (hasFewRows ? rows : columns).adverb(), hasFewRows ? rowText : columnText);
+        return fmt::format("{} in {}", (hasFewRows ? rows : columns).adverb(),
+                           hasFewRows ? rowText : columnText);
     }
     for (const double wanted : {0.9999, kMost}) {
-        if (const Band rings = Band::holding(energy.rings, wanted); rings.first == 0 && rings.end * 10L <= std::ssize(energy.rings)) {
-            return fmt::format("{} at the borders, within {} pixel{}", rings.adverb(), rings.end, rings.end == 1 ? "" : "s");
+        if (const Band rings = Band::holding(energy.rings, wanted);
+            rings.first == 0 && rings.end * 10L <= std::ssize(energy.rings)) {
+            return fmt::format("{} at the borders, within {} pixel{}", rings.adverb(), rings.end,
+                               rings.end == 1 ? "" : "s");
         }
     }
     return "";
@@ -115,7 +121,8 @@ bool liesOnEdges(const Energy& energy, const Tensor& result) {
         for (int x = 1; x + 1 < energy.worst.width; ++x) {
             float slope = 0;
             for (const Plane& plane : picture) {
-                for (const float other : {plane.at(y - 1, x), plane.at(y + 1, x), plane.at(y, x - 1), plane.at(y, x + 1)}) {
+                for (const float other :
+                     {plane.at(y - 1, x), plane.at(y + 1, x), plane.at(y, x - 1), plane.at(y, x + 1)}) {
                     slope += isKnown(other - plane.at(y, x)) ? std::abs(other - plane.at(y, x)) : 0;
                 }
             }
@@ -125,7 +132,8 @@ bool liesOnEdges(const Energy& energy, const Tensor& result) {
     const auto steepest = pixels.end() - std::ssize(pixels) / 5;
     std::ranges::nth_element(pixels, steepest);
     const auto add = [](double sum, const auto& pixel) { return sum + pixel.second; };
-    return std::accumulate(steepest, pixels.end(), 0.0, add) > 1.2 * std::accumulate(pixels.begin(), steepest, 0.0, add);
+    return std::accumulate(steepest, pixels.end(), 0.0, add) >
+           1.2 * std::accumulate(pixels.begin(), steepest, 0.0, add);
 }
 
 /// Whether no value is further off than a few roundings to half would take it.
@@ -148,7 +156,8 @@ Remainder Remainder::between(const Tensor& result, const Operand& expected) {
     if (isHalfRounding(result, differences, all.magnitude())) {
         parts.emplace_back("at the size of f16 rounding");
     }
-    if (const Band channel = Band::holding(energy.channels, kMost); channel.length() == 1 && energy.channels.size() > 1) {
+    if (const Band channel = Band::holding(energy.channels, kMost);
+        channel.length() == 1 && energy.channels.size() > 1) {
         parts.push_back(fmt::format("{} in channel {}", channel.adverb(), channel.first));
     }
     if (const std::string place = placeOf(energy); !place.empty()) {

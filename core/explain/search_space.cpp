@@ -105,11 +105,12 @@ std::vector<SearchOption> settingOptionsOf(std::span<const ChainStep> steps) {
 
 SearchOption orientationOption(const InputOptions& input) {
     const bool ignoresExif = input.storedOrientation;
-    return {{Change::Kind::Input, ignoresExif ? "Apply the input's EXIF orientation."
-                                              : "Ignore the input's EXIF orientation (--stored-orientation)."},
-            "orientation",
-            kValueOrder,
-            [=](Candidate& candidate) { candidate.pipeline.input.storedOrientation = !ignoresExif; }};
+    return {
+        {Change::Kind::Input, ignoresExif ? "Apply the input's EXIF orientation."
+                                          : "Ignore the input's EXIF orientation (--stored-orientation)."},
+        "orientation",
+        kValueOrder,
+        [=](Candidate& candidate) { candidate.pipeline.input.storedOrientation = !ignoresExif; }};
 }
 
 std::vector<SearchOption> searchOptionsOf(const InputOptions& input, const Chain& chain) {

@@ -7,11 +7,13 @@ namespace tl {
 const KeyedTensor& TrialRunner::sourceFor(const InputOptions& options) {
     std::optional<KeyedTensor>& source = sources_.at(options.storedOrientation ? 1 : 0);
     return source ? *source
-                  : source.emplace(request_->values ? *request_->values : loadInput(request_->input, options).tensor);
+                  : source.emplace(request_->values ? *request_->values
+                                                    : loadInput(request_->input, options).tensor);
 }
 
 Chain TrialRunner::chainOf(const Pipeline& pipeline) {
-    return Chain::prepare(pipeline.forInput(request_->input.path), sourceFor(pipeline.input).tensor.desc(), assets_);
+    return Chain::prepare(pipeline.forInput(request_->input.path), sourceFor(pipeline.input).tensor.desc(),
+                          assets_);
 }
 
 std::vector<Result> TrialRunner::evaluate(const Pipeline& pipeline, const Chain& chain) {
@@ -42,7 +44,8 @@ std::optional<Trial> TrialRunner::judge(Candidate& candidate) {
         }
         trial.expected = reread(*candidate.reading, trial.result);
     } else {
-        const Expected& expected = expectedFor(desc, candidate.againstLayout ? candidate.againstLayout : request_->order);
+        const Expected& expected =
+            expectedFor(desc, candidate.againstLayout ? candidate.againstLayout : request_->order);
         if (expected.values.tensor.desc().size != desc.size) {
             return trial;
         }
@@ -52,8 +55,8 @@ std::optional<Trial> TrialRunner::judge(Candidate& candidate) {
         }
         trial.expected = expected.values;
     }
-    const Tolerance tolerance =
-        fileTolerance(trial.result, *trial.expected, derivationOf(chain.steps, valuesAt), request_->tolerance);
+    const Tolerance tolerance = fileTolerance(trial.result, *trial.expected,
+                                              derivationOf(chain.steps, valuesAt), request_->tolerance);
     candidate.difference = difference(trial.result, *trial.expected, tolerance, Counting::VerdictOnly);
     candidate.form.hasOtherType = Operand(trial.result).typeName() != trial.expected->typeName();
     return trial;

@@ -15,7 +15,8 @@ struct Trial {
     std::optional<Operand> expected;
 };
 
-/// Runs changed chains on the request's input. The engine keeps their results, so they share their first steps.
+/// Runs changed chains on the request's input. The engine keeps their results, so they share their first
+/// steps.
 class TrialRunner {
 public:
     TrialRunner(Engine& engine, const ExplainRequest& request, std::stop_token stop)

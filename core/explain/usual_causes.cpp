@@ -34,8 +34,8 @@ Candidate changedBy(Candidate base, SearchOptions options) {
     return base;
 }
 
-SearchOptions addWhileBetter(TrialRunner& trials, const Candidate& base, const std::vector<SearchOption>& options,
-                             SearchOptions taken) {
+SearchOptions addWhileBetter(TrialRunner& trials, const Candidate& base,
+                             const std::vector<SearchOption>& options, SearchOptions taken) {
     Attempt best{changedBy(base, taken), taken};
     trials.judge(best.candidate);
     do {
@@ -48,7 +48,8 @@ SearchOptions addWhileBetter(TrialRunner& trials, const Candidate& base, const s
             Attempt attempt{{}, taken};
             attempt.options.push_back(&option);
             attempt.candidate = changedBy(base, attempt.options);
-            if (trials.judge(attempt.candidate) && attempt.candidate.rmse() < std::min(toBeat, best.candidate.rmse())) {
+            if (trials.judge(attempt.candidate) &&
+                attempt.candidate.rmse() < std::min(toBeat, best.candidate.rmse())) {
                 best = attempt;
             }
         }
@@ -84,7 +85,8 @@ void tryUsualCauses(TrialRunner& trials, const Candidate& base, const std::vecto
     Attempt best = singles.front();
     elements += static_cast<double>(trials.sourceFor(base.pipeline.input).tensor.desc().elementCount());
     double budget = std::max(kLeastPairs, kPairBudget / elements);
-    for (auto first = singles.begin(); first != singles.end() && budget > 0 && !best.candidate.matches(); ++first) {
+    for (auto first = singles.begin(); first != singles.end() && budget > 0 && !best.candidate.matches();
+         ++first) {
         for (auto second = first + 1; second != singles.end(); ++second, --budget) {
             const std::optional<Attempt> pair = canJoin(first->options, *second->options[0])
                                                     ? attempt({first->options[0], second->options[0]})

@@ -21,8 +21,9 @@ Summary exactSummaryOf(const Operand& values) {
     for (std::int64_t i = 0; i < desc.elementCount(); ++i) {
         const auto value = static_cast<double>(values.at(i));
         summary.channels[desc.positionOf(i).c].merge(
-            std::isfinite(value) ? Statistics{1, value, value, value}
-                                 : Statistics{.nans = std::isnan(value) ? 1 : 0, .infinities = std::isinf(value) ? 1 : 0});
+            std::isfinite(value)
+                ? Statistics{1, value, value, value}
+                : Statistics{.nans = std::isnan(value) ? 1 : 0, .infinities = std::isinf(value) ? 1 : 0});
     }
     return summary;
 }
@@ -30,12 +31,15 @@ Summary exactSummaryOf(const Operand& values) {
 void addResult(DataSetStatistics& all, const TensorDesc& desc, const Summary& summary) {
     const TensorDesc& first = all.desc ? *all.desc : all.desc.emplace(desc);
     if (desc.size.c != first.size.c) {
-        throw UserError(fmt::format("it has {} channels, but the first file has {}; the step 'channels as_rgb=true' gives every picture three",
-                                    desc.size.c, first.size.c));
+        throw UserError(
+            fmt::format("it has {} channels, but the first file has {}; the step 'channels as_rgb=true' "
+                        "gives every picture three",
+                        desc.size.c, first.size.c));
     }
     if (nominalRange(desc.dtype) != nominalRange(first.dtype)) {
-        throw UserError(fmt::format("it is {}, but the first file is {}; the step 'depth_convert rescale=true' gives them one range",
-                                    nameOf(desc.dtype), nameOf(first.dtype)));
+        throw UserError(fmt::format(
+            "it is {}, but the first file is {}; the step 'depth_convert rescale=true' gives them one range",
+            nameOf(desc.dtype), nameOf(first.dtype)));
     }
     all.summary.channels.resize(desc.size.c);
     for (std::size_t c = 0; c < summary.channels.size(); ++c) {
@@ -64,7 +68,8 @@ Step DataSetStatistics::normalization() const {
 }
 
 DataSetStatistics measureDataSet(Engine& engine, const Pipeline& pipeline, const std::vector<FileRef>& files,
-                                 const std::stop_token& stop, const std::function<void(const FileProgress&)>& onFile) {
+                                 const std::stop_token& stop,
+                                 const std::function<void(const FileProgress&)>& onFile) {
     const bool hasSteps = std::ranges::any_of(pipeline.steps, &Step::isEnabled);
     SharedChain shared(engine, pipeline);
     DataSetStatistics all;
@@ -72,7 +77,8 @@ DataSetStatistics measureDataSet(Engine& engine, const Pipeline& pipeline, const
     const auto measure = [&](const FileRef& file) {
         FileProgress progress{file};
         progress.failure = FileFailure::of(file, [&] {
-            const LoadedTensor input = loadInput(file, pipeline.input, hasSteps ? LoadPurpose::Computing : LoadPurpose::Comparing);
+            const LoadedTensor input =
+                loadInput(file, pipeline.input, hasSteps ? LoadPurpose::Computing : LoadPurpose::Comparing);
             Operand result(input.tensor, input.storedForm);
             progress.notes = input.notes;
             if (hasSteps) {

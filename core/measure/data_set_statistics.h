@@ -27,6 +27,7 @@ struct FileProgress {
 /// It holds only a few files at a time, and a bad one fails alone. After a requested stop it returns what was
 /// finished. `onFile` is called from any thread, one call at a time.
 DataSetStatistics measureDataSet(Engine& engine, const Pipeline& pipeline, const std::vector<FileRef>& files,
-                                 const std::stop_token& stop, const std::function<void(const FileProgress&)>& onFile);
+                                 const std::stop_token& stop,
+                                 const std::function<void(const FileProgress&)>& onFile);
 
 }  // namespace tl

@@ -16,7 +16,8 @@ namespace {
 /// A config's keys. It remembers which were asked for, so that none can be overlooked.
 class ConfigKeys {
 public:
-    explicit ConfigKeys(const Json& object, std::string prefix = {}) : object_(object), prefix_(std::move(prefix)) {}
+    explicit ConfigKeys(const Json& object, std::string prefix = {})
+        : object_(object), prefix_(std::move(prefix)) {}
 
     bool has(const std::string& key) {
         read_.insert(key);
@@ -44,7 +45,8 @@ public:
     }
 
     UserError refusal(const std::string& key) const {
-        return UserError(fmt::format("Tensorloupe cannot reproduce \"{}{}\": {}", prefix_, key, object_.value(key, Json()).dump()));
+        return UserError(fmt::format("Tensorloupe cannot reproduce \"{}{}\": {}", prefix_, key,
+                                     object_.value(key, Json()).dump()));
     }
 
     /// What is switched off or private changes nothing.
@@ -52,7 +54,9 @@ public:
         for (const auto& [key, value] : object_.items()) {
             if (!read_.contains(key) && !value.is_null() && value != false && !key.starts_with('_') &&
                 std::ranges::count(harmless, key) == 0) {
-                throw UserError(fmt::format("the key \"{}{}\" may change the result, and Tensorloupe does not know it", prefix_, key));
+                throw UserError(
+                    fmt::format("the key \"{}{}\" may change the result, and Tensorloupe does not know it",
+                                prefix_, key));
             }
         }
     }
@@ -96,18 +100,21 @@ constexpr std::array<ProcessorDefaults, 9> kProcessors{{{"ViT", {224, 224}, 0, 2
 
 const ProcessorDefaults& defaultsOf(ConfigKeys& keys) {
     const bool hasOldKey = keys.has("feature_extractor_type");
-    const std::string key = keys.has("image_processor_type") || !hasOldKey ? "image_processor_type" : "feature_extractor_type";
+    const std::string key =
+        keys.has("image_processor_type") || !hasOldKey ? "image_processor_type" : "feature_extractor_type";
     const auto type = keys.get<std::string>(key, "");
     std::vector<std::string_view> families;
     for (const ProcessorDefaults& each : kProcessors) {
-        for (const char* ending : {"ImageProcessor", "ImageProcessorFast", "ImageProcessorPil", "FeatureExtractor"}) {
+        for (const char* ending :
+             {"ImageProcessor", "ImageProcessorFast", "ImageProcessorPil", "FeatureExtractor"}) {
             if (type == std::string(each.family) + ending) {
                 return each;
             }
         }
         families.push_back(each.family);
     }
-    throw UserError(fmt::format("\"{}\" is '{}', but Tensorloupe knows only the processors of {}", key, type, fmt::join(families, ", ")));
+    throw UserError(fmt::format("\"{}\" is '{}', but Tensorloupe knows only the processors of {}", key, type,
+                                fmt::join(families, ", ")));
 }
 
 /// A bare number means what the processor's default means.
@@ -125,7 +132,8 @@ ProcessorSize sizeAt(ConfigKeys& keys, const std::string& key, const ProcessorSi
     }
     ConfigKeys inner(value.is_array() ? Json{{"height", value[0]}, {"width", value[1]}} : value, key + ".");
     const auto lengthOf = [&](const char* name) { return inner.has(name) ? inner.length(name, 1) : 0; };
-    const ProcessorSize size{lengthOf("height"), lengthOf("width"), lengthOf("shortest_edge"), lengthOf("longest_edge")};
+    const ProcessorSize size{lengthOf("height"), lengthOf("width"), lengthOf("shortest_edge"),
+                             lengthOf("longest_edge")};
     inner.requireRest({});
     if ((size.height > 0 && size.width > 0) == (size.shortest > 0)) {
         throw keys.refusal(key);
@@ -152,7 +160,8 @@ double cropShareAt(ConfigKeys& keys) {
 std::vector<std::string> huggingFaceResize(ConfigKeys& keys, const ProcessorDefaults& defaults) {
     constexpr std::array kFilters{"nearest", "lanczos", "bilinear", "bicubic"};
     const int resample = keys.get("resample", defaults.resample);
-    ProcessorSize size = sizeAt(keys, "size", defaults.size, keys.get("default_to_square", defaults.size.shortest == 0));
+    ProcessorSize size =
+        sizeAt(keys, "size", defaults.size, keys.get("default_to_square", defaults.size.shortest == 0));
     const bool isDetr = defaults.family == "Detr";
     if (isDetr && keys.has("max_size") && !(keys.has("size") && keys.at("size").is_object())) {
         size.longest = keys.length("max_size", 1);
@@ -207,16 +216,19 @@ std::vector<Step> huggingFaceSteps(ConfigKeys keys) {
     // Without a size, padding is to the batch's largest picture, which leaves a single one as it is.
     const ProcessorSize padded = sizeAt(keys, "pad_size", {}, true);
     if (keys.get("do_pad", defaults.family == "Detr") && padded.height > 0) {
-        steps.push_back(parseStep(fmt::format("pad size={},{} anchor=top_left", padded.height, padded.width)));
+        steps.push_back(
+            parseStep(fmt::format("pad size={},{} anchor=top_left", padded.height, padded.width)));
     }
     const auto format = keys.get<std::string>("data_format", "channels_first");
     if (format != "channels_first" && format != "channels_last") {
         throw keys.refusal("data_format");
     }
-    steps.push_back(parseStep(format == "channels_first" ? "transpose layout=nchw" : "transpose layout=nhwc"));
-    keys.requireRest({"do_convert_rgb", "processor_class", "transformers_version", "format", "do_convert_annotations",
-                      "annotation_format", "return_segmentation_masks", "do_reduce_labels", "max_size", "device",
-                      "return_tensors", "disable_grouping", "input_data_format", "auto_map"});
+    steps.push_back(
+        parseStep(format == "channels_first" ? "transpose layout=nchw" : "transpose layout=nhwc"));
+    keys.requireRest({"do_convert_rgb", "processor_class", "transformers_version", "format",
+                      "do_convert_annotations", "annotation_format", "return_segmentation_masks",
+                      "do_reduce_labels", "max_size", "device", "return_tensors", "disable_grouping",
+                      "input_data_format", "auto_map"});
     return steps;
 }
 
@@ -225,8 +237,8 @@ std::vector<Step> timmSteps(ConfigKeys keys) {
     const auto filter = keys.get<std::string>("interpolation", "bicubic");
     const auto mode = keys.get<std::string>("crop_mode", "center");
     const double share = cropShareAt(keys);
-    if (size.size() != 3 || size[0] != 3 || std::min(size[1], size[2]) < 1 || std::max(size[1], size[2]) > 1 << 16 ||
-        (mode == "center" && size[1] != size[2])) {
+    if (size.size() != 3 || size[0] != 3 || std::min(size[1], size[2]) < 1 ||
+        std::max(size[1], size[2]) > 1 << 16 || (mode == "center" && size[1] != size[2])) {
         throw keys.refusal("input_size");
     }
     if (mode != "center" && mode != "squash") {
@@ -240,13 +252,38 @@ std::vector<Step> timmSteps(ConfigKeys keys) {
     for (const char* key : {"mean", "std"}) {
         normalize.set(key, keys.numbers(key, std::get<std::vector<double>>(normalize.values().at(key))));
     }
-    keys.requireRest({"architecture", "classifier", "custom_load", "description", "file", "first_conv", "fixed_input_size",
-                      "global_pool", "hf_hub_filename", "hf_hub_id", "label_descriptions", "label_names", "label_offset",
-                      "labels", "license", "min_input_size", "notes", "num_classes", "num_features", "origin_url",
-                      "paper_ids", "paper_name", "pool_size", "source", "tag", "test_crop_pct", "test_input_size", "url"});
+    keys.requireRest({"architecture",
+                      "classifier",
+                      "custom_load",
+                      "description",
+                      "file",
+                      "first_conv",
+                      "fixed_input_size",
+                      "global_pool",
+                      "hf_hub_filename",
+                      "hf_hub_id",
+                      "label_descriptions",
+                      "label_names",
+                      "label_offset",
+                      "labels",
+                      "license",
+                      "min_input_size",
+                      "notes",
+                      "num_classes",
+                      "num_features",
+                      "origin_url",
+                      "paper_ids",
+                      "paper_name",
+                      "pool_size",
+                      "source",
+                      "tag",
+                      "test_crop_pct",
+                      "test_input_size",
+                      "url"});
     return {parseStep("channels as_rgb=true"),
             parseStep(resizeTo(mode == "squash" ? scaled : ProcessorSize{.shortest = scaled.height}, filter)),
-            parseStep(fmt::format("crop size={},{}", size[1], size[2])), normalize, parseStep("transpose layout=nchw")};
+            parseStep(fmt::format("crop size={},{}", size[1], size[2])), normalize,
+            parseStep("transpose layout=nchw")};
 }
 
 }  // namespace
@@ -267,11 +304,13 @@ std::optional<std::vector<Step>> stepsOfProcessorConfig(const Json& root) {
     // Some old configs name no processor, and leave that to the model's own config.
     if (root.contains("image_mean") || root.contains("do_normalize")) {
         Json named = root;
-        named["image_processor_type"] = root.contains("crop_size") ? "CLIPImageProcessor" : "ViTImageProcessor";
+        named["image_processor_type"] =
+            root.contains("crop_size") ? "CLIPImageProcessor" : "ViTImageProcessor";
         return huggingFaceSteps(ConfigKeys(named));
     }
     if (root.contains("model_type")) {
-        throw UserError("this is a model's config; its pre-processing is in the preprocessor_config.json beside it");
+        throw UserError(
+            "this is a model's config; its pre-processing is in the preprocessor_config.json beside it");
     }
     return std::nullopt;
 }

@@ -101,7 +101,9 @@ def region(recipe):
     starts = recipe.random.uniform(0, 1 - shares)
 
     def cut(values):
-        (top, left), (height, width) = np.int64(starts * values.shape[:2]), np.int64(shares * values.shape[:2])
+        (top, left), (height, width) = np.int64(starts * values.shape[:2]), np.int64(
+            shares * values.shape[:2]
+        )
         return values[top:, left:][:height, :width]
 
     recipe.before.append(cut)
@@ -161,7 +163,11 @@ def video_range(recipe):
 
 
 def clipping(recipe):
-    low, high, limit = recipe.random.integers(20, 70), recipe.random.integers(170, 230), recipe.random.uniform(1, 1.8)
+    low, high, limit = (
+        recipe.random.integers(20, 70),
+        recipe.random.integers(170, 230),
+        recipe.random.uniform(1, 1.8),
+    )
     if recipe.pick(True, False):
         recipe.after.append(lambda x: np.clip(x, low, high))
     else:

@@ -31,9 +31,13 @@ class Docs(ProgramTest):
         (self.folder / "photos").mkdir()
         for name in "abcd":
             Image.fromarray(self.photo).save(self.folder / f"photos/{name}.png")
-        self.save("dump.npy", np.float32(self.photo / 127.5 - 1))
-        self.assertIn("symmetric", self.run_commands_of("commands.md"))
+        self.assertIn("4 matching", self.run_commands_of("commands.md"))
         self.assertEqual(self.files("out"), self.files("photos"))
+
+    def test_explain(self):
+        self.save("dump.npy", np.float32(self.photo / 127.5 - 1))
+        self.assertIn("symmetric", self.run_commands_of("explain.md"))
+        self.call("compare", "photo.png", "--pipeline", "found.json", "--against", "dump.npy")
 
     def test_examples(self):
         picture(shape=(540, 640)).tofile(self.folder / "frame.nv12")

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from scipy import ndimage
 
+import planted_causes as planted
 from program import ProgramTest, picture, steps
 
 STATISTICS = {
@@ -123,6 +124,99 @@ class Explain(ProgramTest):
         self.assertEqual(self.candidates(dump(self.image, [])), [])
         self.assertEqual(self.candidates(dump(scene(7), [])), [])
         self.assertIn("Nothing fits", self.call("explain", "in.jpg", *CHAIN, "--against", "dump.npy").stdout)
+
+
+class Measuring(ProgramTest):
+    """Causes with random constants, which no list of usual values holds."""
+
+    def setUp(self):
+        super().setUp()
+        layers = [
+            np.asarray(Image.fromarray(picture(side, (side, side, 3))).resize((400, 300), Image.BICUBIC))
+            for side in (5, 17, 60, 200)
+        ]
+        self.source = np.uint8(np.clip(np.average(layers, 0, [4, 3, 2, 1]) * 2.2 - 150, 0, 255))
+        Image.fromarray(self.source).save(self.folder / "in.png")
+
+    def best(self, dump, chain=planted.CHAIN, *words):
+        found = self.answer(
+            "explain", "in.png", *steps(*chain), "--against", self.save("dump.npy", dump), *words
+        )
+        return found["candidates"][0] if found["candidates"] else found["given"]
+
+    def recipe(self, *causes, seed=0):
+        return planted.planted(np.random.default_rng(seed), causes)
+
+    def result_of(self, candidate):
+        (self.folder / "best.json").write_text(json.dumps(candidate["pipeline"]))
+        self.call("run", "in.png", "--pipeline", "best.json", "-o", "out.npy", "--force")
+        return self.load("out.npy")
+
+    def test_each_kind_of_cause_is_reproduced_alone_and_with_others(self):
+        kinds = planted.CAUSES[:-1]
+        for seed, causes in enumerate([[cause] for cause in kinds] + [kinds[start::4] for start in range(4)]):
+            with self.subTest([cause.__name__ for cause in causes]):
+                recipe = self.recipe(*causes, seed=seed)
+                dump = recipe.tensor(self.source)
+                result = self.result_of(self.best(dump, planted.CHAIN if seed % 3 else []))
+                self.assertEqual(result.shape, dump.shape)
+                self.assertLessEqual(np.abs(result - dump).max(), 1.5 * recipe.level())
+
+    def test_famous_constants_are_named(self):
+        dump = (self.source[..., ::-1] - np.float32([103.939, 116.779, 123.68]))[20:244, 50:274]
+        best = self.best(dump, [])
+        self.assertTrue(best["match"])
+        texts = " ".join(change["text"] for change in best["changes"])
+        self.assertIn("mean 103.94, 116.78, 123.68 in BGR order, as in Caffe", texts)
+        self.assertEqual(
+            [step["op"] for step in best["pipeline"]["steps"]], ["crop", "channels", "normalize"]
+        )
+
+    def test_faults_of_memory_say_how_to_read_the_file(self):
+        right = self.recipe().tensor(self.source)
+        pixels = right[0].transpose(1, 2, 0)
+        padded = np.pad(pixels.reshape(224, -1), [(0, 0), (0, 32)]).ravel()
+        for words, dump in (
+            ("interleaved values were taken for planar", pixels.reshape(right.shape)),
+            ("planar values were taken for interleaved", right.reshape(pixels.shape)),
+            ("row stride is 704 values", padded),
+            ("row stride is 704 values", padded[: right.size].reshape(pixels.shape)),
+            ("byte order", right.byteswap()),
+            ("RGBA", np.pad(pixels, [(0, 0), (0, 0), (0, 1)]).ravel()[: right.size].reshape(pixels.shape)),
+        ):
+            with self.subTest(words):
+                best = self.best(dump)
+                self.assertEqual(
+                    ([change["kind"] for change in best["changes"]], best["match"]), (["against"], True)
+                )
+                self.assertIn(words, best["changes"][0]["text"])
+        best = self.best(self.source.reshape(400, 300, 3), [])
+        self.assertTrue(best["match"])
+        self.assertIn("the width and the height were swapped", best["changes"][0]["text"])
+
+    def test_a_fault_of_memory_before_the_normalising_becomes_steps(self):
+        scrambled = self.source.reshape(3, 300, 400)
+        mean, deviation = (np.float32(each)[:, None, None] for each in planted.IMAGENET)
+        dump = (np.float32(scrambled) / 255 - mean) / deviation
+        np.testing.assert_allclose(self.result_of(self.best(dump, [])), dump, atol=1e-5)
+
+    def test_what_remains_is_described_and_drawn(self):
+        right = self.recipe().tensor(self.source)
+        noise = np.float32(np.random.default_rng(1).normal(0, 0.2, right.shape))
+        border = np.pad(np.zeros((220, 220), "f4"), 2, constant_values=1)
+        for words, where in (
+            ("only at the borders, within 2 pixels", border),
+            ("only in channel 1", np.float32([0, 1, 0])[:, None, None]),
+            ("only in the last 3 columns", np.arange(224) >= 221),
+        ):
+            with self.subTest(words):
+                best = self.best(
+                    (right + noise * where)[..., ::-1, :], planted.CHAIN, "--remainder", "r.png", "--force"
+                )
+                self.assertFalse(best["match"])
+                self.assertIn(words, best["remainder"])
+        with Image.open(self.folder / "r.png") as drawn:
+            self.assertEqual((np.asarray(drawn)[:, :221].max(), np.asarray(drawn).max()), (0, 255))
 
 
 if __name__ == "__main__":

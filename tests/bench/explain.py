@@ -22,7 +22,9 @@ sys.path.append(str(Path(__file__).parents[1] / "app"))
 from planted_causes import CAUSES, CHAIN, planted  # noqa: E402
 
 
-def levels_off(options: argparse.Namespace, picture: Path, best: Any, recipe: Any, right: Any, folder: Path) -> float:
+def levels_off(
+    options: argparse.Namespace, picture: Path, best: Any, recipe: Any, right: Any, folder: Path
+) -> float:
     (folder / "best.json").write_text(json.dumps(best["pipeline"]))
     words = ["run", picture, "--pipeline", folder / "best.json", "-o", folder / "out.npy", "--force"]
     subprocess.run([options.program, *words, "--device", options.device], check=True, capture_output=True)
@@ -43,7 +45,9 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=60)
-    parser.add_argument("--only", type=int, nargs="+", help="Run only these cases, and print their candidates")
+    parser.add_argument(
+        "--only", type=int, nargs="+", help="Run only these cases, and print their candidates"
+    )
     options = parser.parse_args()
     seconds, errors = [], []
     with tempfile.TemporaryDirectory() as name:
@@ -56,7 +60,15 @@ def main() -> None:
             right = recipe.tensor(np.asarray(Image.open(picture).convert("RGB")))
             np.save(folder / "dump.npy", recipe.memory(right) if recipe.memory else right)
             steps = [] if case % 3 == 2 else ["channels as_rgb=true", *CHAIN]
-            words = ["explain", picture, "--against", folder / "dump.npy", "--device", options.device, "--json"]
+            words = [
+                "explain",
+                picture,
+                "--against",
+                folder / "dump.npy",
+                "--device",
+                options.device,
+                "--json",
+            ]
             words += [word for step in steps for word in ("--step", step)]
             start = time.perf_counter()
             answer = json.loads(subprocess.run([options.program, *words], capture_output=True).stdout)
@@ -66,9 +78,15 @@ def main() -> None:
             errors.append(levels_off(options, picture, found[0], recipe, right, folder) if found else missed)
             names = ", ".join(cause.__name__ for cause in causes)
             changes = len(found[0]["changes"]) if found else answer.get("error", 0)
-            print(f"{case:3} {errors[-1]:8.3g} levels {seconds[-1]:5.1f} s {changes} changes  {picture.stem}: {names}")
+            print(
+                f"{case:3} {errors[-1]:8.3g} levels {seconds[-1]:5.1f} s {changes} changes  {picture.stem}: {names}"
+            )
             for candidate in found[:2] if options.only and found else []:
-                print(*(change["text"][:200] for change in candidate["changes"]), candidate["remainder"], sep="\n  ")
+                print(
+                    *(change["text"][:200] for change in candidate["changes"]),
+                    candidate["remainder"],
+                    sep="\n  ",
+                )
     print(f"{sum(error <= 1.5 for error in errors)} of {len(errors)} within 1.5 levels;", end=" ")
     print(f"median {statistics.median(seconds):.1f} s, slowest {max(seconds):.1f} s")
 

@@ -1,6 +1,8 @@
 #include <QAbstractItemModelTester>
 #include <QComboBox>
+#include <QDialog>
 #include <QLabel>
+#include <QLineEdit>
 #include <QPushButton>
 #include <QTableView>
 #include <QTest>
@@ -195,6 +197,63 @@ void WindowTest::aDumpInAnotherLayoutDiffersUntilItIsDescribed() {
     Driver::choose(ui.find("layout of B"), "B as chw");
     ui.settle();
     QCOMPARE(ui.words("explanation"), "Tolerance: exact.");
+}
+
+void WindowTest::theArrayOfBAndTheToleranceAreChosen() {
+    Driver ui(smallPicture());
+    saveTensors({{"far", smallPicture(9)}, {"near", smallPicture(2)}}, ui.file("dumps.npz"));
+    compareWithFile(ui, ui.file("dumps.npz"));
+    QCOMPARE(figure(ui, "Largest"), "9");
+    const auto apply = [&](const QString& field, const QString& text) {
+        Driver::type(ui.find(field), text);
+        Driver::click(ui.find("apply"));
+        ui.settle();
+    };
+    Driver::click(ui.find("options of B"));
+    auto& arrays = ui.find<QComboBox>("array", &ui.find<QDialog>());
+    Driver::waitUntil([&] { return arrays.count() == 2; }, "the arrays");
+    Driver::choose(arrays, "near");
+    apply("absolute tolerance", "2");
+    QCOMPARE(figure(ui, "Largest"), "2");
+    QCOMPARE(ui.words("explanation"), "Tolerance: 2.");
+
+    // A raw file is first taken for the result's like, and then as it is described.
+    compareWithFile(ui, ui.save(smallPicture(1).withLayout(Layout::parse("chw")), "planar.raw"));
+    Driver::click(ui.find("options of B"));
+    ui.find<QLineEdit>("layout", &ui.find<QDialog>()).setText("chw");
+    apply("raw", "dtype=u8 shape=3,3,5");
+    QCOMPARE(figure(ui, "Largest"), "1");
+}
+
+void WindowTest::aFolderIsComparedAndAClickOpensAPair() {
+    Driver ui(smallPicture());
+    for (const auto& [name, shift] : {std::pair("a", 0), {"b", 10}, {"c", 2}}) {
+        ui.save(smallPicture(), std::string("in/") + name + ".png");
+        ui.save(smallPicture(shift), std::string("dumps/") + name + ".npy");
+    }
+    ui.save(smallPicture(), "in/d.png");
+    ui.command("A Folder with Its Dumps");
+    QWidget& dialog = ui.find<QDialog>();
+    ui.find<QLineEdit>("from", &dialog).setText(ui.file("in").c_str());
+    ui.find<QLineEdit>("dumps", &dialog).setText(ui.file("dumps").c_str());
+    ui.find<QLineEdit>("layout", &dialog).setText("hwc");
+    Driver::click(ui.find("start", &dialog));
+    Driver::waitUntil([&] { return ui.words("status", &dialog).startsWith("Finished"); }, "the table");
+    auto& table = ui.find<QTableView>("files", &dialog);
+    const auto names = [&] {
+        QString all;
+        for (int row = 0; row < table.model()->rowCount(); ++row) {
+            all += table.model()->index(row, 0).data().toString().front();
+        }
+        return all;
+    };
+    QCOMPARE(names(), "bcda");
+    table.sortByColumn(2, Qt::AscendingOrder);
+    QCOMPARE(names(), "dacb");
+    Driver::click(*table.viewport(), table.visualRect(table.model()->index(2, 0)).center());
+    ui.settle();
+    QCOMPARE(ui.document().input().current()->file.path, ui.file("in/c.png"));
+    QCOMPARE(figure(ui, "Largest"), "2");
 }
 
 void WindowTest::aRecordBringsItsInputAndChain() {

@@ -1,6 +1,7 @@
 #include "tests/ui/driver.h"
 
 #include <QAbstractItemView>
+#include <QAction>
 #include <QFileDialog>
 #include <QPushButton>
 #include <QSettings>
@@ -65,6 +66,16 @@ void Driver::settle() {
 
 QString Driver::words(const QString& name, QWidget* parent) {
     return find<ui::Message>(name, parent).words();
+}
+
+void Driver::command(const QString& title) {
+    for (QAction* action : window_->findChildren<QAction*>()) {
+        if (action->text().remove('&').startsWith(title)) {
+            action->trigger();
+            return;
+        }
+    }
+    throw std::runtime_error("no command " + title.toStdString());
 }
 
 void Driver::press(const char* keys) {

@@ -48,6 +48,8 @@ public:
     QString words(const QString& name, QWidget* parent = nullptr);
 
     void press(const char* keys);
+    /// Runs the menu entry whose title starts so.
+    void command(const QString& title);
     static void click(QWidget& widget, std::optional<QPoint> at = {});
     static void hover(QWidget& widget, QPoint at);
     static void drag(QWidget& widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});

@@ -232,6 +232,34 @@ void WindowTest::aBatchListsItsNotes() {
     QVERIFY2(notes.front()->text().contains("values did not fit in u8"), qPrintable(notes.front()->text()));
 }
 
+void WindowTest::aFoldersStatisticsGoIntoANormalize() {
+    Driver ui(flat(4, 51));
+    ui.save(flat(4, 51), "in/a.png");
+    ui.save(flat(4, 153), "in/b.png");
+    ui.command("Statistics of a Folder");
+    QWidget& dialog = ui.find<QDialog>();
+    ui.find<QLineEdit>("from", &dialog).setText(ui.file("in").c_str());
+    Driver::click(ui.find("start", &dialog));
+    Driver::waitUntil([&] { return ui.words("status", &dialog).startsWith("Finished"); }, "the figures");
+    QCOMPARE(ui.tableRow("statistics", "G"), QStringList({"102", "51", "51", "153"}));
+    Driver::click(ui.find("use", &dialog));
+    ui.settle();
+    QCOMPARE(ui.stepText(1), "normalize mean=0.4,0.4,0.4 std=0.2,0.2,0.2 to=f32");
+}
+
+void WindowTest::aProcessorsConfigOpensAndIsNotSavedOver() {
+    Driver ui(smallPicture());
+    const char* config = R"({"image_processor_type": "ViTImageProcessor", "size": 8})";
+    writeFile(ui.file("preprocessor_config.json"), config);
+    ui.open(ui.file("preprocessor_config.json"));
+    Driver::waitUntil([&] { return ui.document().descAt(4).has_value(); }, "the steps");
+    QCOMPARE(ui.document().descAt(4)->text(), "1×3×8×8 f32 nchw");
+    ui.press("Ctrl+S");
+    ui.pick(ui.file("chain.json"));
+    Driver::waitUntil([&] { return std::filesystem::exists(ui.file("chain.json")); }, "the pipeline");
+    QCOMPARE(contentsOf(ui.file("preprocessor_config.json")), config);
+}
+
 void WindowTest::anUnsettledLayoutIsAskedFor() {
     Driver ui(smallPicture());
     ui.addStep("gaussian");

@@ -61,6 +61,8 @@ private slots:
     static void theInputAndAPinnedResultFollowEditsAndUndo();
     static void differentShapesGetAMessage();
     static void aDumpInAnotherLayoutDiffersUntilItIsDescribed();
+    static void theArrayOfBAndTheToleranceAreChosen();
+    static void aFolderIsComparedAndAClickOpensAPair();
     static void aRecordBringsItsInputAndChain();
     static void aSwitchOfBMidRunShowsNothingStale();
     static void modelsPassTheModelTester();
@@ -78,6 +80,8 @@ private slots:
     static void filesAreDroppedAndPicturesPasted();
     static void aBatchListsItsFailures();
     static void aBatchListsItsNotes();
+    static void aFoldersStatisticsGoIntoANormalize();
+    static void aProcessorsConfigOpensAndIsNotSavedOver();
     static void anUnsettledLayoutIsAskedFor();
     static void aPaletteImageOffersItsIndices();
     static void webpIsLosslessUntilAQualityIsChosen();

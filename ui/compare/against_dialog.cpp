@@ -37,7 +37,8 @@ AgainstDialog::AgainstDialog(ComparisonTarget& comparisonTarget, QWidget* parent
         Mailbox(this), [file] { return listEntries(file.path); },
         [this](const std::vector<FileEntry>& entries) {
             for (const FileEntry& entry : entries) {
-                const QString title = textOf(entry.name + "  " + formatShape(entry.shape) + " " + entry.typeName);
+                const QString title =
+                    textOf(entry.name + "  " + formatShape(entry.shape) + " " + entry.typeName);
                 if (array_->itemData(0) == textOf(entry.name)) {
                     array_->setItemText(0, title);
                 } else {

@@ -35,10 +35,14 @@ std::optional<double> boundIn(const QLineEdit& edit) {
 AgainstFields::AgainstFields(const ComparisonTarget& target, QFormLayout& form)
     : QObject(&form),
       initial_(target.requestedOptions()),
-      layout_(addTextRow(form, "Layout", "as stored or guessed, or such as nchw", initial_.layout ? textOf(initial_.layout->name()) : "")),
-      raw_(addTextRow(form, "Raw", "without a header: dtype=f16 shape=1,3,224,224", initial_.raw ? textOf(initial_.raw->text()) : "")),
-      absolute_(addTextRow(form, "Absolute tolerance", "each value's own bound", boundText(target.tolerance().absolute))),
-      relative_(addTextRow(form, "Relative tolerance", "by the coarser type", boundText(target.tolerance().relative))) {
+      layout_(addTextRow(form, "Layout", "as stored or guessed, or such as nchw",
+                         initial_.layout ? textOf(initial_.layout->name()) : "")),
+      raw_(addTextRow(form, "Raw", "without a header: dtype=f16 shape=1,3,224,224",
+                      initial_.raw ? textOf(initial_.raw->text()) : "")),
+      absolute_(addTextRow(form, "Absolute tolerance", "each value's own bound",
+                           boundText(target.tolerance().absolute))),
+      relative_(addTextRow(form, "Relative tolerance", "by the coarser type",
+                           boundText(target.tolerance().relative))) {
     raw_->setToolTip("It also takes offset, row_stride, byte_order, format and frame");
 }
 

@@ -20,7 +20,8 @@ namespace {
 constexpr QSize kRemainderSize{112, 112};
 
 QString outcomeOf(const Candidate& candidate) {
-    return textOf(candidate.errorText() + (candidate.remainder ? "; " + candidate.remainder->text : "")) + ".";
+    return textOf(candidate.errorText() + (candidate.remainder ? "; " + candidate.remainder->text : "")) +
+           ".";
 }
 
 }  // namespace
@@ -33,7 +34,10 @@ struct ExplainDialog::Illustrated {
 
     Illustrated(Explanation found, double pixelRatio) : explanation(std::move(found)) {
         const auto add = [&](const Candidate& candidate) {
-            remainders.push_back(candidate.remainder ? previewImage(candidate.remainder->picture, {.count = 1, .min = 0, .max = 255}, kRemainderSize * pixelRatio) : QImage());
+            remainders.push_back(candidate.remainder ? previewImage(candidate.remainder->picture,
+                                                                    {.count = 1, .min = 0, .max = 255},
+                                                                    kRemainderSize * pixelRatio)
+                                                     : QImage());
             remainders.back().setDevicePixelRatio(pixelRatio);
         };
         add(explanation.given);
@@ -85,7 +89,9 @@ ExplainDialog::ExplainDialog(Document& document, ComparisonTarget& comparisonTar
             present(found);
             finish(textOf(found.explanation.conclusion()));
         },
-        [this](const QString& message) { finish(stop_.stop_requested() ? "Stopped." : capitalized(message)); });
+        [this](const QString& message) {
+            finish(stop_.stop_requested() ? "Stopped." : capitalized(message));
+        });
 }
 
 ExplainDialog::~ExplainDialog() {
@@ -160,7 +166,8 @@ void ExplainDialog::apply(const Candidate& candidate) {
         });
     } else if (candidate.againstLayout && result) {
         target_->reread([layout = *candidate.againstLayout, desc = *result](const LoadedTensor& file) {
-            return LoadedTensor{.tensor = readAgainst(file, desc, layout).values.tensor, .storedForm = file.storedForm};
+            return LoadedTensor{.tensor = readAgainst(file, desc, layout).values.tensor,
+                                .storedForm = file.storedForm};
         });
     }
     close();

@@ -56,7 +56,8 @@ QString dumpPatternOf(const Input& input, const FileRef& dump) {
 
 }  // namespace
 
-FolderDialog::FolderDialog(Document& document, const Evaluation& side, ComparisonTarget& comparisonTarget, QWidget* parent)
+FolderDialog::FolderDialog(Document& document, const Evaluation& side, ComparisonTarget& comparisonTarget,
+                           QWidget* parent)
     : FolderJobDialog(document, "Compare a Folder", "Compare", parent),
       document_(&document),
       side_(&side),
@@ -94,8 +95,11 @@ void FolderDialog::start(const std::stop_token& stop) {
         throw UserError("say where the dumps are");
     }
     const std::filesystem::path dumps = typedPath(dumps_->text());
-    request_ = {{{folder()}}, document_->pipeline(), dumps_->text().contains("{name}") ? dumps : dumps / "{name}.npy",
-                fields_->options(), fields_->tolerance()};
+    request_ = {{{folder()}},
+                document_->pipeline(),
+                dumps_->text().contains("{name}") ? dumps : dumps / "{name}.npy",
+                fields_->options(),
+                fields_->tolerance()};
     outdated_->say({});
     table_->setSortingEnabled(false);
     table_->setRowCount(0);
@@ -113,19 +117,24 @@ void FolderDialog::start(const std::stop_token& stop) {
             const std::vector<FileRef> files = request.files();
             mailbox.post([this, total = files.size()] { setTotal(total); });
             Engine engine(openDevice(device));
-            const auto report = [&](const FileVerdict& verdict) { mailbox.post([this, verdict] { addRow(verdict); }); };
+            const auto report = [&](const FileVerdict& verdict) {
+                mailbox.post([this, verdict] { addRow(verdict); });
+            };
             const QString tally = textOf(tallyOf(compareFolder(engine, request, files, stop, report)));
             const std::int64_t others = std::ssize(passedOverIn(request.inputs));
             return others == 0 ? tally : tally + ", " + countOf(others, "other file") + " passed over";
         },
-        [end](const QString& tally) { end(tally, {}); }, [end](const QString& message) { end({}, capitalized(message)); });
+        [end](const QString& tally) { end(tally, {}); },
+        [end](const QString& message) { end({}, capitalized(message)); });
 }
 
 void FolderDialog::addRow(const FileVerdict& verdict) {
     const std::optional<Difference>& found = verdict.difference;
-    const QString remarks = verdict.failure ? inWindowTerms(textOf(verdict.failure->message)) : linesOf(verdict.notes).join(' ');
+    const QString remarks =
+        verdict.failure ? inWindowTerms(textOf(verdict.failure->message)) : linesOf(verdict.notes).join(' ');
     const QStringList cells{pathText(verdict.input.path.filename()), textOf(verdict.words()),
-                            found ? formatNumber(found->maxAbs, 4) : "", found ? formatNumber(found->rmse(), 4) : "", remarks};
+                            found ? formatNumber(found->maxAbs, 4) : "",
+                            found ? formatNumber(found->rmse(), 4) : "", remarks};
     const int row = table_->rowCount();
     verdicts_.push_back(verdict);
     table_->insertRow(row);

@@ -11,10 +11,12 @@ class AgainstFields;
 class ComparisonTarget;
 class Evaluation;
 
-/// Compares the result for every file of a folder with its dump, in a table that opens the pair that is clicked.
+/// Compares the result for every file of a folder with its dump, in a table that opens the pair that is
+/// clicked.
 class FolderDialog : public FolderJobDialog {
 public:
-    FolderDialog(Document& document, const Evaluation& side, ComparisonTarget& comparisonTarget, QWidget* parent);
+    FolderDialog(Document& document, const Evaluation& side, ComparisonTarget& comparisonTarget,
+                 QWidget* parent);
 
 private:
     void start(const std::stop_token& stop) override;

@@ -77,7 +77,8 @@ ModeBar::ModeBar(ComparisonTarget& comparisonTarget)
     options->setObjectName("options of B");
     options->setText("Options…");
     options->setToolTip("B's array, layout and raw description, and the tolerance");
-    connect(options, &QToolButton::clicked, this, [this] { (new AgainstDialog(*target_, window()))->open(); });
+    connect(options, &QToolButton::clicked, this,
+            [this] { (new AgainstDialog(*target_, window()))->open(); });
     row->addWidget(options);
     connect(&comparisonTarget, &ComparisonTarget::changed, this, &ModeBar::refresh);
     refresh();

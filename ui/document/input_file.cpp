@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/compare/expected_file.h"
 #include "core/base/errors.h"
+#include "core/compare/expected_file.h"
 #include "core/compare/record_file.h"
 #include "ui/document/background.h"
 

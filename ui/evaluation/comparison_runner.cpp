@@ -221,7 +221,8 @@ void ComparisonRunner::fetchPair(const Key& key) {
                     const auto derivation = derivationOf(
                         std::span(report->snapshot->chain.steps).first(node),
                         [&](int number) { return hostCopy(engine, report->nodes[number].result.tensor); });
-                    const auto [expected, tolerance] = readForComparison(valuesOfA, derivation, *file, {chosen});
+                    const auto [expected, tolerance] =
+                        readForComparison(valuesOfA, derivation, *file, {chosen});
                     return Pair{valuesOfA, expected.values, tolerance, expected.formAgainst(valuesOfA)};
                 },
                 take, refuse);
@@ -286,16 +287,16 @@ void ComparisonRunner::judge(int node, const Key& key) {
         judgements_[key] = std::nullopt;
         emit target_->failed(message);
     });
-    const auto weigh = unlessStale(
-        [=, this, typeOfA = a_->device()->type, typeOfB = target_->origin()->type, chosen = target_->tolerance()](const Evidence& seen) {
-            inBackground(
-                Mailbox(this),
-                [=] {
-                    return judgeStep(*seen.a, seen.alone, seen.b,
-                                     toleranceBetween(typeOfA, typeOfB, step, seen.inputs, seen.b, chosen));
-                },
-                concluding([this, key](const StepVerdict& found) { judgements_[key] = found; }), giveUp);
-        });
+    const auto weigh = unlessStale([=, this, typeOfA = a_->device()->type, typeOfB = target_->origin()->type,
+                                    chosen = target_->tolerance()](const Evidence& seen) {
+        inBackground(
+            Mailbox(this),
+            [=] {
+                return judgeStep(*seen.a, seen.alone, seen.b,
+                                 toleranceBetween(typeOfA, typeOfB, step, seen.inputs, seen.b, chosen));
+            },
+            concluding([this, key](const StepVerdict& found) { judgements_[key] = found; }), giveUp);
+    });
     const auto askA = unlessStale([=, this, output = a_->node(node)->result.tensor](const Evidence& seen) {
         a_->ask(
             this,

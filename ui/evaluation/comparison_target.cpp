@@ -59,13 +59,14 @@ ComparisonTarget::Comparer ComparisonTarget::comparer() const {
         return {};
     }
     return [choice = choice_, path = file_.path, chosen = tolerance_](Engine& engine, const Record& a,
-                                                 const std::stop_token& stop) {
+                                                                      const std::stop_token& stop) {
         const std::string title = choice.title.toStdString();
         if (choice.values) {
             return compareResult(a, title, *choice.values, {chosen});
         }
         if (choice.dump) {
-            if (std::optional<Comparison> found = compareWithDump(engine, a, title, *choice.dump, chosen, stop)) {
+            if (std::optional<Comparison> found =
+                    compareWithDump(engine, a, title, *choice.dump, chosen, stop)) {
                 return *found;
             }
             throw UserError(title + " has no layer of a model in the chain");
@@ -167,7 +168,10 @@ void ComparisonTarget::reread(const std::function<LoadedTensor(const LoadedTenso
         Mailbox(this),
         [reading, file = values(), title = title()] {
             const auto loaded = std::make_shared<const LoadedTensor>(reading(*file));
-            return Choice{.kind = TargetKind::File, .title = title, .source = fixedResult(*loaded, KeyedTensor(loaded->tensor)), .values = loaded};
+            return Choice{.kind = TargetKind::File,
+                          .title = title,
+                          .source = fixedResult(*loaded, KeyedTensor(loaded->tensor)),
+                          .values = loaded};
         },
         [this, generation = ++generation_](const Choice& choice) {
             if (generation == generation_) {
@@ -188,8 +192,10 @@ void ComparisonTarget::takeFile() {
         file_ = input.file;
         LoadedTensor loaded = input.loaded;
         // A flat file has no axes to take a layout, so it gets those of the result on show.
-        if (const auto desc = document_->shownDesc(); desc && input.options.layout && isFlat(loaded.tensor.desc())) {
-            loaded = {.tensor = readAgainst(loaded, *desc, input.options.layout).values.tensor, .storedForm = loaded.storedForm};
+        if (const auto desc = document_->shownDesc();
+            desc && input.options.layout && isFlat(loaded.tensor.desc())) {
+            loaded = {.tensor = readAgainst(loaded, *desc, input.options.layout).values.tensor,
+                      .storedForm = loaded.storedForm};
         }
         choose({.kind = TargetKind::File,
                 .title = nameOf(input.file),

@@ -19,7 +19,8 @@ QLayout* makeFolderRow(QLineEdit* edit, const QString& title) {
                     })});
 }
 
-FolderJobDialog::FolderJobDialog(const Document& document, const QString& title, QString verb, QWidget* parent)
+FolderJobDialog::FolderJobDialog(const Document& document, const QString& title, QString verb,
+                                 QWidget* parent)
     : QDialog(parent),
       verb_(std::move(verb)),
       form_(makeDialogForm(*this, title)),

@@ -14,7 +14,8 @@ namespace {
 
 bool hasNormalizeSelected(const Document& document) {
     const int node = document.selected();
-    return node > 0 && document.stepAt(node).operation().name == "normalize" && document.stepAt(node).from().empty();
+    return node > 0 && document.stepAt(node).operation().name == "normalize" &&
+           document.stepAt(node).from().empty();
 }
 
 }  // namespace
@@ -26,8 +27,10 @@ StatisticsDialog::StatisticsDialog(Document& document, DeviceInfo device, QWidge
       replacesValues_(hasNormalizeSelected(document)),
       node_(document.selected() - (replacesValues_ ? 1 : 0)),
       table_(new FigureTable),
-      use_(makeButton(replacesValues_ ? "Put into the Normalize" : "Add a Normalize", [this] { useInNormalize(); })) {
-    say(node_ == 0 ? "Measures the files as they are." : QString("Measures each file's result of step %1.").arg(node_));
+      use_(makeButton(replacesValues_ ? "Put into the Normalize" : "Add a Normalize",
+                      [this] { useInNormalize(); })) {
+    say(node_ == 0 ? "Measures the files as they are."
+                   : QString("Measures each file's result of step %1.").arg(node_));
     table_->setObjectName("statistics");
     use_->setObjectName("use");
     use_->setEnabled(false);
@@ -40,7 +43,8 @@ void StatisticsDialog::start(const std::stop_token& stop) {
     const Mailbox mailbox(this);
     inBackground(
         mailbox,
-        [this, mailbox, stop, device = device_, pipeline = document_->pipelineTo(node_), input = FileRef{folder()}] {
+        [this, mailbox, stop, device = device_, pipeline = document_->pipelineTo(node_),
+         input = FileRef{folder()}] {
             const std::vector<FileRef> files = filesOf({input});
             mailbox.post([this, total = files.size()] { setTotal(total); });
             Engine engine(openDevice(device));
@@ -66,7 +70,8 @@ void StatisticsDialog::present(const DataSetStatistics& all) {
     use_->setEnabled(normalization_.has_value());
 
     QStringList errors;
-    for (const FileFailure& failure : std::span(all.failures).first(std::min(kMostFailures, std::ssize(all.failures)))) {
+    for (const FileFailure& failure :
+         std::span(all.failures).first(std::min(kMostFailures, std::ssize(all.failures)))) {
         errors.append(textOf(failure.message));
     }
     if (!errors.isEmpty()) {

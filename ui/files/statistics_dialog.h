@@ -7,8 +7,8 @@ namespace tl::ui {
 
 class FigureTable;
 
-/// Measures a folder's channels at the selected step, and puts the figures into a `normalize`. Where the selected
-/// step is one, its input is measured, and it gets the figures.
+/// Measures a folder's channels at the selected step, and puts the figures into a `normalize`. Where the
+/// selected step is one, its input is measured, and it gets the figures.
 class StatisticsDialog : public FolderJobDialog {
 public:
     StatisticsDialog(Document& document, DeviceInfo device, QWidget* parent);

@@ -36,14 +36,13 @@ CompareCommands::CompareCommands(const Workspace& workspace, ComparisonTarget& c
     });
     connect(&comparisonTarget, &ComparisonTarget::changed, this, &CompareCommands::refresh);
     connect(&comparisonTarget, &ComparisonTarget::changed, this, &CompareCommands::offerRecordsChain);
-    connect(&comparisonTarget, &ComparisonTarget::failed, this,
-            [this](const QString& message) {
-                if (target_->requestedFile().path.empty()) {
-                    at_.errors->say(inWindowTerms(message));
-                } else {
-                    at_.errors->say(inWindowTerms(message), "B's Options…", [this] { showOptions(); });
-                }
-            });
+    connect(&comparisonTarget, &ComparisonTarget::failed, this, [this](const QString& message) {
+        if (target_->requestedFile().path.empty()) {
+            at_.errors->say(inWindowTerms(message));
+        } else {
+            at_.errors->say(inWindowTerms(message), "B's Options…", [this] { showOptions(); });
+        }
+    });
 }
 
 void CompareCommands::fillMenu(QMenu& menu) {

@@ -33,7 +33,8 @@ Plane Plane::picked(std::span<const int> rows, std::span<const int> columns) con
 Picture pictureOf(const Tensor& tensor) {
     const TensorDesc& desc = tensor.desc();
     const Dims strides = desc.strides();
-    Picture picture(desc.size.c, Plane::filled(static_cast<int>(desc.size.h), static_cast<int>(desc.size.w), 0));
+    Picture picture(desc.size.c,
+                    Plane::filled(static_cast<int>(desc.size.h), static_cast<int>(desc.size.w), 0));
     for (int c = 0; c < desc.size.c; ++c) {
         for (int y = 0; y < desc.size.h; ++y) {
             std::int64_t index = Dims{0, c, y, 0}.dot(strides);
@@ -130,9 +131,11 @@ Window Orientation::of(const Window& window, const Plane& plane) const {
         return flips ? Interval{length - span.high, length - span.low} : span;
     };
     if (transposes) {
-        return {flipped(window.columns, flipsRows, plane.width), flipped(window.rows, flipsColumns, plane.height)};
+        return {flipped(window.columns, flipsRows, plane.width),
+                flipped(window.rows, flipsColumns, plane.height)};
     }
-    return {flipped(window.rows, flipsRows, plane.height), flipped(window.columns, flipsColumns, plane.width)};
+    return {flipped(window.rows, flipsRows, plane.height),
+            flipped(window.columns, flipsColumns, plane.width)};
 }
 
 }  // namespace tl

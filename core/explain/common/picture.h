@@ -24,7 +24,9 @@ struct Plane {
         return {height, width, std::vector(static_cast<std::size_t>(height) * width, value)};
     }
 
-    std::span<float> row(int y) { return std::span(values).subspan(static_cast<std::size_t>(y) * width, width); }
+    std::span<float> row(int y) {
+        return std::span(values).subspan(static_cast<std::size_t>(y) * width, width);
+    }
     std::span<const float> row(int y) const {
         return std::span(values).subspan(static_cast<std::size_t>(y) * width, width);
     }

@@ -102,8 +102,8 @@ std::vector<Tones::BinLine> Tones::linesTo(const Plane& ours, const std::vector<
     for (std::size_t i = 0; i < bins_.size(); ++i) {
         const int bin = bins_[i];
         const float value = dumped_.values[i];
-        if (bin >= 0 && (earlier.empty() ||
-                         std::abs(earlier[bin].slope * value + earlier[bin].offset - ours.values[i]) <= limit)) {
+        if (bin >= 0 && (earlier.empty() || std::abs(earlier[bin].slope * value + earlier[bin].offset -
+                                                     ours.values[i]) <= limit)) {
             sums[bin].addIfKnown(value, ours.values[i]);
         }
     }

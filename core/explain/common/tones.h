@@ -15,7 +15,8 @@ public:
     Plane inUnitsOf(const Plane& ours) const;
     /// The share of the variance of `ours` that the dump's values do not account for.
     double unexplainedIn(const Plane& ours) const;
-    /// The weights of the channels whose sum the dump follows best. It is one channel where that does as well.
+    /// The weights of the channels whose sum the dump follows best. It is one channel where that does as
+    /// well.
     std::vector<double> bestMixOf(const Picture& ours) const;
     /// What a value of the dump stands for in `ours`.
     double levelOf(float dumped, const Plane& ours) const;

@@ -15,9 +15,9 @@ int nearestInt(double value) {
 double centreOf(const AxisMap& map, const Resampling& how, double line) {
     const double index = line + map.offset + 0.5 * map.shiftAfter;
     const double ratio = static_cast<double>(map.length) / map.resized;
-    const bool floors = how.method == Method::Nearest &&
-                        (how.library == Library::Exact ? how.nearest == NearestRule::Floor
-                                                       : how.library != Library::Pillow);
+    const bool floors =
+        how.method == Method::Nearest &&
+        (how.library == Library::Exact ? how.nearest == NearestRule::Floor : how.library != Library::Pillow);
     double position = (index + 0.5) * ratio - 0.5;
     if (how.coordinates == Coordinates::AlignCorners) {
         position = index * (map.length - 1) / std::max(1, map.resized - 1);
@@ -103,14 +103,16 @@ private:
     };
 
     double wantedEdge(double line) const { return estimate_.span.low + line * scale_; }
-    double miss(const AxisMap& map, double line) const { return wantedEdge(line + 0.5) - centreOf(map, how_, line); }
+    double miss(const AxisMap& map, double line) const {
+        return wantedEdge(line + 0.5) - centreOf(map, how_, line);
+    }
 
     void add(const AxisMap& map) {
-        const bool overlaps = map.start < map.source && map.start + map.length > 0 && map.offset < map.resized &&
-                              map.offset + map.dump > 0;
+        const bool overlaps = map.start < map.source && map.start + map.length > 0 &&
+                              map.offset < map.resized && map.offset + map.dump > 0;
         if (map.length > 0 && map.resized > 0 && overlaps) {
-            found_.push_back(
-                {map, std::abs(miss(map, estimate_.shown.low)) + std::abs(miss(map, estimate_.shown.high - 1))});
+            found_.push_back({map, std::abs(miss(map, estimate_.shown.low)) +
+                                       std::abs(miss(map, estimate_.shown.high - 1))});
         }
     }
 

@@ -47,7 +47,8 @@ struct AxisEstimate {
     Interval shown;
 };
 
-/// The maps that put the dump nearest to the estimate, the nearest first. The unusual ones crop twice or shift.
+/// The maps that put the dump nearest to the estimate, the nearest first. The unusual ones crop twice or
+/// shift.
 std::vector<AxisMap> mapsNear(const AxisEstimate& estimate, const Resampling& how, bool withUnusual);
 
 }  // namespace tl

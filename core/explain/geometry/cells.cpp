@@ -77,7 +77,8 @@ std::vector<float> shapesOf(const Plane& cells) {
         for (int x = 0; x < cells.width; ++x) {
             shapes.at(y, x) -=
                 mean / static_cast<float>(cells.values.size()) +
-                (down * (static_cast<float>(y) - middle) + across * (static_cast<float>(x) - middle)) / squares;
+                (down * (static_cast<float>(y) - middle) + across * (static_cast<float>(x) - middle)) /
+                    squares;
         }
     }
     return shapes.values;
@@ -86,7 +87,8 @@ std::vector<float> shapesOf(const Plane& cells) {
 }  // namespace
 
 SummedArea::SummedArea(const Plane& plane)
-    : reduction_(std::min({(std::max(plane.height, plane.width) - 1) / kLongestTable + 1, plane.height, plane.width})),
+    : reduction_(std::min(
+          {(std::max(plane.height, plane.width) - 1) / kLongestTable + 1, plane.height, plane.width})),
       height_(plane.height / reduction_),
       width_(plane.width / reduction_),
       sums_(static_cast<std::size_t>(height_ + 1) * (width_ + 1)) {
@@ -161,7 +163,8 @@ Signature::Signature(const Picture& cells, Feature feature) : feature_(feature) 
         }
         // What little sets a channel apart from the others would only be noise.
         if (const float rest = dotOf(features, features); rest > 1e-3F * whole) {
-            std::ranges::transform(features, features.begin(), [=](float own) { return own / std::sqrt(rest); });
+            std::ranges::transform(features, features.begin(),
+                                   [=](float own) { return own / std::sqrt(rest); });
             basis_.push_back(std::move(features));
         }
     }

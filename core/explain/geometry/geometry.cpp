@@ -43,7 +43,8 @@ Findings orientFindings(const Orientation& orientation) {
          {"turn by 90° clockwise and flip top and bottom", "rotate=90 flip=vertical"}}};
     const std::array all = Orientation::all();
     const auto& [text, values] = kSteps[std::ranges::find(all, orientation) - all.begin()];
-    return orientation == Orientation() ? Findings() : Findings{Finding::of(text, {std::string("orient ") + values})};
+    return orientation == Orientation() ? Findings()
+                                        : Findings{Finding::of(text, {std::string("orient ") + values})};
 }
 
 Findings cropFindings(const Cut& rows, const Cut& columns) {
@@ -64,18 +65,20 @@ Findings cropFindings(const Cut& rows, const Cut& columns) {
         place = "center=floor";
         words = "take the centre, and round an odd remainder down (center floor)";
     }
-    return {{{parseStep(fmt::format("crop size={},{} {}", rows.kept(), columns.kept(), place))},
-             {{fmt::format("crop to {}×{}", rows.kept(), columns.kept()), {"size"}}, {words, {"at", "center"}}}}};
+    return {
+        {{parseStep(fmt::format("crop size={},{} {}", rows.kept(), columns.kept(), place))},
+         {{fmt::format("crop to {}×{}", rows.kept(), columns.kept()), {"size"}}, {words, {"at", "center"}}}}};
 }
 
 Finding padFinding(const Cut& rows, const Cut& columns, std::string_view border, double fill) {
     const auto holds = [&](bool (*test)(const Cut&)) { return test(rows) && test(columns); };
     const int height = rows.end - rows.first;
     const int width = columns.end - columns.first;
-    std::string place = fmt::format("pads={},{},{},{}", rows.padBefore(), columns.padBefore(), rows.padAfter(),
-                                    columns.padAfter());
-    std::string words = fmt::format("pad by {} at the top, {} on the left, {} at the bottom and {} on the right",
-                                    rows.padBefore(), columns.padBefore(), rows.padAfter(), columns.padAfter());
+    std::string place = fmt::format("pads={},{},{},{}", rows.padBefore(), columns.padBefore(),
+                                    rows.padAfter(), columns.padAfter());
+    std::string words =
+        fmt::format("pad by {} at the top, {} on the left, {} at the bottom and {} on the right",
+                    rows.padBefore(), columns.padBefore(), rows.padAfter(), columns.padAfter());
     if (holds([](const Cut& cut) { return cut.padBefore() == (cut.padBefore() + cut.padAfter()) / 2; })) {
         place = fmt::format("size={},{}", height, width);
         words = fmt::format("letterbox to {}×{} with the picture in the centre", height, width);
@@ -106,11 +109,12 @@ Finding warpFinding(const Window& window, int height, int width, std::string_vie
     const double down = height / window.rows.width();
     const double across = width / window.columns.width();
     return Finding::of(
-        fmt::format("sample y {:.2f} to {:.2f} and x {:.2f} to {:.2f} linearly at {}×{}, as an affine warp does",
-                    window.rows.low, window.rows.high, window.columns.low, window.columns.high, height, width),
+        fmt::format(
+            "sample y {:.2f} to {:.2f} and x {:.2f} to {:.2f} linearly at {}×{}, as an affine warp does",
+            window.rows.low, window.rows.high, window.columns.low, window.columns.high, height, width),
         {fmt::format("warp matrix=[[{:.8g},0,{:.8g}],[0,{:.8g},{:.8g}]] size={},{} border={}", across,
-                     (0.5 - window.columns.low) * across - 0.5, down, (0.5 - window.rows.low) * down - 0.5, height,
-                     width, border)});
+                     (0.5 - window.columns.low) * across - 0.5, down, (0.5 - window.rows.low) * down - 0.5,
+                     height, width, border)});
 }
 
 /// The way to give the size that also suits other pictures, with its words.
@@ -124,10 +128,12 @@ std::pair<std::string, std::string> sizeSettingOf(const Geometry& geometry) {
                Dims{1, 1, rows.resized, columns.resized};
     };
     const int side = std::min(rows.resized, columns.resized);
-    if (const std::string fit = fmt::format("fit={},{}", rows.dump, columns.dump); geometry.padsLast() && gives(fit)) {
+    if (const std::string fit = fmt::format("fit={},{}", rows.dump, columns.dump);
+        geometry.padsLast() && gives(fit)) {
         return {fit, fmt::format("resize to fit inside {}×{}", rows.dump, columns.dump)};
     }
-    const bool isWhole = rows.resized == rows.dump && columns.resized == columns.dump && rows.dump == columns.dump;
+    const bool isWhole =
+        rows.resized == rows.dump && columns.resized == columns.dump && rows.dump == columns.dump;
     if (const std::string shorter = fmt::format("short_side={}", side); !isWhole && gives(shorter)) {
         return {shorter, fmt::format("resize the short side to {}", side)};
     }
@@ -143,7 +149,8 @@ Finding resizeFinding(const Geometry& geometry) {
     const Step step = parseStep(fmt::format("resize {} {}", size, filter));
     std::string words = fmt::format("use {}", filter);
     if (const Preset* preset = step.matchingPreset()) {
-        words = fmt::format("use the preset {}: {}", preset->name, preset->help.substr(0, preset->help.size() - 1));
+        words = fmt::format("use the preset {}: {}", preset->name,
+                            preset->help.substr(0, preset->help.size() - 1));
     } else if (geometry.filter->taps.coordinates != Coordinates::HalfPixel) {
         words += ", which drops the half-pixel offset";
     }
@@ -152,8 +159,13 @@ Finding resizeFinding(const Geometry& geometry) {
              {words, {"method", "antialias", "taps", "coordinates", "nearest", "cubic_a", "edge"}}}};
 }
 
+Finding inFloats() {
+    return Finding::of("go on in floats, without rounding to integers", {"depth_convert rescale=true"});
+}
+
 Findings mapFindings(const Geometry& geometry, double fill) {
-    const auto& [rows, columns] = std::pair(geometry.rows, geometry.columns);
+    const AxisMap& rows = geometry.rows;
+    const AxisMap& columns = geometry.columns;
     Findings all = shiftFindings(rows.shiftBefore, columns.shiftBefore, geometry.warpBorder) +
                    cropFindings(firstCutOf(rows), firstCutOf(columns));
     if (geometry.padsFirst()) {
@@ -162,7 +174,11 @@ Findings mapFindings(const Geometry& geometry, double fill) {
     if (geometry.resizes()) {
         all.push_back(resizeFinding(geometry));
     }
-    const Findings shift = shiftFindings(rows.shiftAfter, columns.shiftAfter, geometry.warpBorder);
+    Findings shift = shiftFindings(rows.shiftAfter, columns.shiftAfter, geometry.warpBorder);
+    if (geometry.floats == Geometry::Floats::AfterResize) {
+        shift.insert(shift.begin(), inFloats());
+        fill = roundToDigits(geometry.fill, 8);
+    }
     const Findings crop = cropFindings(lastCutOf(rows), lastCutOf(columns));
     all = all + (geometry.shiftsLast ? crop + shift : shift + crop);
     if (geometry.padsLast()) {
@@ -179,8 +195,8 @@ Finding Geometry::lastPad(double value) const {
 
 Findings Geometry::findings(DType type) const {
     Findings all = orientsLast ? Findings() : orientFindings(orientation);
-    if (isInFloats) {
-        all.push_back(Finding::of("go on in floats, without rounding to integers", {"depth_convert rescale=true"}));
+    if (floats == Floats::First) {
+        all.push_back(inFloats());
         type = DType::F32;
     }
     const double value = fill * nominalRange(type).high;

@@ -8,6 +8,8 @@ namespace tl {
 
 /// All that moves pixels between a source and a dump.
 struct Geometry {
+    enum class Floats { Never, First, AfterResize };
+
     Orientation orientation;
     /// The maps are of the oriented source, unless it is oriented last.
     bool orientsLast = false;
@@ -21,8 +23,8 @@ struct Geometry {
 
     /// Which of the filter's settings.
     std::size_t library = 0;
-    /// Whether integers become floats first, so that nothing is rounded.
-    bool isInFloats = false;
+    /// Where integers become floats, so that nothing is rounded from there on.
+    Floats floats = Floats::Never;
     std::string_view padBorder = "constant";
     std::string_view warpBorder = "replicate";
     /// Whether a shift after the resize also comes after the crop.
@@ -30,7 +32,9 @@ struct Geometry {
     /// As a share of white.
     double fill = 0;
 
-    bool resizes() const { return !warp && (rows.length != rows.resized || columns.length != columns.resized); }
+    bool resizes() const {
+        return !warp && (rows.length != rows.resized || columns.length != columns.resized);
+    }
     bool padsFirst() const { return !warp && (rows.padsFirst() || columns.padsFirst()); }
     bool padsLast() const { return !warp && (rows.padsLast() || columns.padsLast()); }
     bool shiftsAfter() const { return !warp && (rows.shiftAfter != 0 || columns.shiftAfter != 0); }

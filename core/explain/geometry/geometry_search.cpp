@@ -66,7 +66,8 @@ struct ScoredGeometry {
 
 class GeometrySearch {
 public:
-    GeometrySearch(const GeometryQuery& query, std::stop_token stop) : query_(&query), stop_(std::move(stop)) {
+    GeometrySearch(const GeometryQuery& query, std::stop_token stop)
+        : query_(&query), stop_(std::move(stop)) {
         const Orientation& orientation = query.registration.orientation;
         const Orientation first = query.orientsLast ? Orientation() : orientation;
         const Window window = first.of(query.registration.window, query.source->front());
@@ -113,7 +114,8 @@ public:
         for (auto [geometry, score] : found) {
             const auto isSameAs = [&, &own = geometry](const Geometry& other) {
                 return other.rows == own.rows && other.columns == own.columns &&
-                       other.warp.has_value() == own.warp.has_value() && (other.filter == own.filter || !own.resizes());
+                       other.warp.has_value() == own.warp.has_value() &&
+                       (other.filter == own.filter || !own.resizes());
             };
             if (best.size() < 4 && score < std::min(1.25 * found.front().score + 2e-5, kMostUnexplained) &&
                 std::ranges::none_of(best, isSameAs)) {
@@ -137,23 +139,27 @@ private:
     /// OpenCV means another filter by area where either axis grows.
     Resampling resamplingFor(const Geometry& geometry) const {
         Resampling how = geometry.filter->taps;
-        how.enlarges = std::ranges::any_of(
-            estimates_, [](const AxisEstimate& estimate) { return estimate.span.width() < estimate.dump - 0.5; });
+        how.enlarges = std::ranges::any_of(estimates_, [](const AxisEstimate& estimate) {
+            return estimate.span.width() < estimate.dump - 0.5;
+        });
         return how;
     }
 
     PerAxis<LineTaps> tapsOf(const Geometry& geometry) const {
         if (geometry.warp) {
-            return {tapsOver(geometry.warp->rows, geometry.rows.source, geometry.rows.dump, false, lines_[kRows]),
-                    tapsOver(geometry.warp->columns, geometry.columns.source, geometry.columns.dump, false,
-                             lines_[kColumns])};
+            return {
+                tapsOver(geometry.warp->rows, geometry.rows.source, geometry.rows.dump, false, lines_[kRows]),
+                tapsOver(geometry.warp->columns, geometry.columns.source, geometry.columns.dump, false,
+                         lines_[kColumns])};
         }
         const Resampling how = resamplingFor(geometry);
-        return {tl::tapsOf(geometry.rows, how, lines_[kRows]), tl::tapsOf(geometry.columns, how, lines_[kColumns])};
+        return {tl::tapsOf(geometry.rows, how, lines_[kRows]),
+                tl::tapsOf(geometry.columns, how, lines_[kColumns])};
     }
 
     static Plane resampled(const Plane& plane, const PerAxis<LineTaps>& taps, float fill) {
-        return resampleRows(resampleRows(plane, taps[kRows], fill).transposed(), taps[kColumns], fill).transposed();
+        return resampleRows(resampleRows(plane, taps[kRows], fill).transposed(), taps[kColumns], fill)
+            .transposed();
     }
 
     /// Picks one channel of the dump, and takes its values back to those of the source's matching mix.
@@ -171,7 +177,8 @@ private:
             mix_[kColumns] = mix_[kRows].transposed();
         }
         const double white = query_->white * std::accumulate(weights_.begin(), weights_.end(), 0.0);
-        const double share = query_->padding.empty() ? 0 : tones_->levelOf(query_->padding[match.channel], mix) / white;
+        const double share =
+            query_->padding.empty() ? 0 : tones_->levelOf(query_->padding[match.channel], mix) / white;
         fillShare_ = std::isfinite(share) ? std::clamp(share, 0.0, 1.0) : 0;
         fill_ = static_cast<float>(fillShare_ * white);
     }
@@ -275,7 +282,8 @@ private:
         double sum = 0;
         double count = 0;
         for (std::size_t i = 0; i < ours.values.size(); ++i) {
-            if (const double share = std::pow(ours.values[i] - target.values[i], 2) / variance; !std::isnan(share)) {
+            if (const double share = std::pow(ours.values[i] - target.values[i], 2) / variance;
+                !std::isnan(share)) {
                 sum += share / (1 + 2 * share);
                 ++count;
             }

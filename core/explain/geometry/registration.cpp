@@ -15,7 +15,8 @@ Interval knownRowsOf(const Picture& picture) {
     Interval longest{0, 0};
     Interval run{0, -kLongestGap - 1};
     for (int y = 0; y < picture[0].height; ++y) {
-        if (std::ranges::all_of(picture, [=](const Plane& plane) { return std::ranges::any_of(plane.row(y), isKnown); })) {
+        if (std::ranges::all_of(
+                picture, [=](const Plane& plane) { return std::ranges::any_of(plane.row(y), isKnown); })) {
             run = {y - run.high > kLongestGap ? y : run.low, y + 1.0};
             longest = run.width() > longest.width() ? run : longest;
         }
@@ -36,7 +37,9 @@ public:
         }
     }
 
-    int shorterSide() const { return static_cast<int>(std::min(known_.rows.width(), known_.columns.width())); }
+    int shorterSide() const {
+        return static_cast<int>(std::min(known_.rows.width(), known_.columns.width()));
+    }
     double aspect() const { return known_.columns.width() / known_.rows.width(); }
 
     /// As the dump would be without each of the orientations.
@@ -98,7 +101,9 @@ public:
 
     /// Each finer grid gets fewer windows to move.
     Registration bestOf(std::vector<Registration> windows) const {
-        const auto gridOf = [this](int most) { return std::clamp(dump_->shorterSide() / 2, kScanGrid, most); };
+        const auto gridOf = [this](int most) {
+            return std::clamp(dump_->shorterSide() / 2, kScanGrid, most);
+        };
         refine(windows, 400, kScanGrid, Feature::Shapes);
         refine(windows, 40, gridOf(16), Feature::Gradients);
         refine(windows, 5, gridOf(40), Feature::Gradients);
@@ -118,8 +123,9 @@ private:
     void refine(std::vector<Registration>& windows, std::size_t most, int grid, Feature feature) const {
         std::vector<Registration> distinct;
         for (const Registration& each : windows) {
-            if (distinct.size() < most &&
-                std::ranges::none_of(distinct, [&](const Registration& kept) { return isNear(kept, each); })) {
+            if (distinct.size() < most && std::ranges::none_of(distinct, [&](const Registration& kept) {
+                    return isNear(kept, each);
+                })) {
                 distinct.push_back(each);
             }
         }
@@ -128,7 +134,8 @@ private:
         parallelFor(std::ssize(distinct), [&](std::int64_t i) {
             throwIfStopped(stop_);
             Registration& each = distinct[i];
-            const Signature& own = signatures[std::ranges::find(orientations, each.orientation) - orientations.begin()];
+            const Signature& own =
+                signatures[std::ranges::find(orientations, each.orientation) - orientations.begin()];
             const auto loss = [&] { return -own.likenessTo(source_->cellsOf(each.window, grid)); };
             for (const double step : {0.25, 0.0625}) {
                 for (Interval* span : {&each.window.rows, &each.window.columns}) {
@@ -178,8 +185,8 @@ Registration registerDump(const Picture& source, const Picture& dump, bool isTho
     const SummedArea gray(mixOf(source, std::vector(source.size() >= 3 ? 3 : 1, 1.0)));
     std::vector<Registration> windows = usualWindows(height, width, cells.aspect());
     if (isThorough) {
-        std::vector<Registration> scanned =
-            scanWindows(gray, height, width, cells.signatures(kScanGrid, Feature::Shapes), cells.aspect(), stop);
+        std::vector<Registration> scanned = scanWindows(
+            gray, height, width, cells.signatures(kScanGrid, Feature::Shapes), cells.aspect(), stop);
         std::ranges::stable_sort(scanned, std::greater(), &Registration::likeness);
         windows.insert(windows.end(), scanned.begin(), scanned.end());
     }

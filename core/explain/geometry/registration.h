@@ -22,8 +22,8 @@ struct Registration {
     static constexpr double kCertain = 0.8;
 };
 
-/// It needs no knowledge of the dump's scale, offset or order of channels. With `isThorough`, it looks at every
-/// part of the source, and not only at the usual crops.
+/// It needs no knowledge of the dump's scale, offset or order of channels. With `isThorough`, it looks at
+/// every part of the source, and not only at the usual crops.
 Registration registerDump(const Picture& source, const Picture& dump, bool isThorough,
                           const std::stop_token& stop);
 

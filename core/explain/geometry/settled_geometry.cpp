@@ -14,8 +14,10 @@ public:
     /// A later geometry must do better than an earlier one, which is the more usual.
     void offer(const Geometry& geometry) {
         constexpr double kExactShare = 1e-9;
-        const std::optional<Tensor> result = best_ && best_->unexplained < kExactShare ? std::nullopt : run_(geometry);
-        if (!result || result->desc().size.h != dump_->front().height || result->desc().size.w != dump_->front().width) {
+        const std::optional<Tensor> result =
+            best_ && best_->unexplained < kExactShare ? std::nullopt : run_(geometry);
+        if (!result || result->desc().size.h != dump_->front().height ||
+            result->desc().size.w != dump_->front().width) {
             return;
         }
         const Picture ours = pictureOf(*result);
@@ -31,7 +33,9 @@ public:
     }
 
     void offerLibrariesOf(Geometry geometry) {
-        for (geometry.library = 0; geometry.library < (geometry.resizes() ? geometry.filter->settings.size() : 1); ++geometry.library) {
+        for (geometry.library = 0;
+             geometry.library < (geometry.resizes() ? geometry.filter->settings.size() : 1);
+             ++geometry.library) {
             offer(geometry);
         }
     }
@@ -55,8 +59,9 @@ private:
 
 }  // namespace
 
-std::optional<SettledGeometry> settleGeometry(const std::vector<Geometry>& geometries, const GeometryRunner& run,
-                                              const Picture& dump, bool triesEveryFilter) {
+std::optional<SettledGeometry> settleGeometry(const std::vector<Geometry>& geometries,
+                                              const GeometryRunner& run, const Picture& dump,
+                                              bool triesEveryFilter) {
     GeometryTrials trials(run, dump);
     for (const Geometry& geometry : geometries) {
         trials.offerLibrariesOf(geometry);
@@ -81,7 +86,10 @@ std::optional<SettledGeometry> settleGeometry(const std::vector<Geometry>& geome
     best = trials.best()->geometry;
     if (!isFloat(trials.best()->result.desc().dtype) &&
         (best.warps() || (best.resizes() && best.filter->taps.method != Method::Nearest))) {
-        best.isInFloats = true;
+        if (best.shiftsAfter()) {
+            trials.vary(&Geometry::floats, {Geometry::Floats::AfterResize});
+        }
+        best.floats = Geometry::Floats::First;
         // The second setting is of the library that works in floats.
         best.library = std::min<std::size_t>(1, best.filter->settings.size() - 1);
         trials.offer(best);

@@ -15,9 +15,11 @@ struct SettledGeometry {
 
 using GeometryRunner = std::function<std::optional<Tensor>(const Geometry&)>;
 
-/// Runs the geometries, each library's rounding, floats and the borders, and keeps what the dump follows best.
-/// `triesEveryFilter` is for a chain with a blur or the like, which misleads the measurement of the filter.
-std::optional<SettledGeometry> settleGeometry(const std::vector<Geometry>& geometries, const GeometryRunner& run,
-                                              const Picture& dump, bool triesEveryFilter);
+/// Runs the geometries, each library's rounding, floats and the borders, and keeps what the dump follows
+/// best. `triesEveryFilter` is for a chain with a blur or the like, which misleads the measurement of the
+/// filter.
+std::optional<SettledGeometry> settleGeometry(const std::vector<Geometry>& geometries,
+                                              const GeometryRunner& run, const Picture& dump,
+                                              bool triesEveryFilter);
 
 }  // namespace tl

@@ -16,8 +16,8 @@ constexpr double kShrinking = 0.88;
 /// A window moves by this share of itself, which is about half a cell.
 constexpr double kStride = 1.0 / 14;
 
-/// For each cell, its weight in each direction of each orientation. The last three lanes are its weights in the
-/// mean and the two slopes. One pass over a window's cells then gives all of their dot products.
+/// For each cell, its weight in each direction of each orientation. The last three lanes are its weights in
+/// the mean and the two slopes. One pass over a window's cells then gives all of their dot products.
 constexpr std::size_t kLanes = kOrientations * kDirections + 4;
 using Lanes = std::array<float, kLanes>;
 using LaneWeights = std::array<Lanes, kCells>;
@@ -86,7 +86,8 @@ std::array<float, kOrientations> likenessesAt(const SummedArea& source, const Ce
         }
     }
     std::ranges::transform(products, products.begin(), [](float product) { return product * product; });
-    const float shapes = 1.0001F * squares - products[kLanes - 3] - products[kLanes - 2] - products[kLanes - 1];
+    const float shapes =
+        1.0001F * squares - products[kLanes - 3] - products[kLanes - 2] - products[kLanes - 1];
     std::array<float, kOrientations> likenesses{};
     for (std::size_t lane = 0; lane < kOrientations * kDirections; ++lane) {
         likenesses[lane / kDirections] += products[lane] / (shapes + 1e-7F);
@@ -106,7 +107,8 @@ std::vector<std::pair<double, double>> windowSizesIn(int height, int width, doub
     std::vector<std::pair<double, double>> sizes;
     for (const double h : ladder(height)) {
         for (const double w : ladder(width)) {
-            const double stretch = std::min(std::abs(std::log(w / h / aspect)), std::abs(std::log(w / h * aspect)));
+            const double stretch =
+                std::min(std::abs(std::log(w / h / aspect)), std::abs(std::log(w / h * aspect)));
             const double area = h * w / height / width;
             if (stretch < (area > 0.015 ? 1.1 : 0.07) && area > 0.003) {
                 sizes.emplace_back(h, w);
@@ -136,7 +138,8 @@ std::vector<Registration> scanWindows(const SummedArea& source, int height, int 
             for (const CellLines& columns : columnPlaces) {
                 const std::array likenesses = likenessesAt(source, rows, columns, weights);
                 for (std::size_t turn = 0; turn < kOrientations; ++turn) {
-                    if (Registration& best = found[size * kOrientations + turn]; likenesses[turn] > best.likeness) {
+                    if (Registration& best = found[size * kOrientations + turn];
+                        likenesses[turn] > best.likeness) {
                         best = {orientations[turn], {spanOf(rows), spanOf(columns)}, likenesses[turn]};
                     }
                 }

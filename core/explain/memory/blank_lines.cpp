@@ -35,7 +35,8 @@ std::vector<BlankRun> takeBlankRuns(Plane& ours, const Plane& dump, double slack
     const int count = static_cast<int>(dump.values.size());
     const auto differs = [&](int first, int end) {
         for (int i = first; i < end; ++i) {
-            if (!isSame(ours.values[i], dump.values[i]) && !(std::abs(ours.values[i] - dump.values[i]) <= slack)) {
+            if (!isSame(ours.values[i], dump.values[i]) &&
+                !(std::abs(ours.values[i] - dump.values[i]) <= slack)) {
                 return true;
             }
         }
@@ -50,9 +51,9 @@ std::vector<BlankRun> takeBlankRuns(Plane& ours, const Plane& dump, double slack
         const int wholeFirst = (first + dump.width - 1) / dump.width * dump.width;
         const int wholeEnd = end / dump.width * dump.width;
         if (wholeFirst < wholeEnd && differs(wholeFirst, wholeEnd)) {
-            const BlankRun& run = runs.emplace_back(BlankRun{differs(first, wholeFirst) ? first : wholeFirst,
-                                                             differs(wholeEnd, end) ? end : wholeEnd,
-                                                             dump.values[first]});
+            const BlankRun& run =
+                runs.emplace_back(BlankRun{differs(first, wholeFirst) ? first : wholeFirst,
+                                           differs(wholeEnd, end) ? end : wholeEnd, dump.values[first]});
             std::fill(ours.values.begin() + run.first, ours.values.begin() + run.end, run.value);
         }
     }
@@ -78,10 +79,12 @@ struct RunWriter {
     std::string conditionFor(const BlankRun& run) const {
         const bool isWhole = run.first % length == 0 && run.end % length == 0;
         const int unit = isWhole ? length : 1;
-        const std::string index = isWhole ? std::string(1, line) : fmt::format("{} * {} + {}", line, length, place);
+        const std::string index =
+            isWhole ? std::string(1, line) : fmt::format("{} * {} + {}", line, length, place);
         descriptions->insert(fmt::format("{} {} to {}", noun, run.first / length, (run.end - 1) / length));
-        return run.end == lines * length ? fmt::format("{} >= {}", index, run.first / unit)
-                                         : fmt::format("{} <= {} < {}", run.first / unit, index, run.end / unit);
+        return run.end == lines * length
+                   ? fmt::format("{} >= {}", index, run.first / unit)
+                   : fmt::format("{} <= {} < {}", run.first / unit, index, run.end / unit);
     }
 
     /// As "y >= 200 ? 0 : ".

@@ -150,7 +150,8 @@ std::string DumpReading::text() const {
         "Read the file's values{} as {} in the layout {}{}{}.{}",
         order == file.layout ? "" : ", taken in the order " + order.name() + ",", formatShape(desc.shape()),
         desc.layout.name(), faults.empty() ? "" : ": ", fmt::join(faults, ", and "),
-        missing > 0 ? fmt::format(" The file lacks {} of these {} values.", missing, desc.elementCount()) : "");
+        missing > 0 ? fmt::format(" The file lacks {} of these {} values.", missing, desc.elementCount())
+                    : "");
 }
 
 std::optional<Finding> DumpReading::fault(DType type) const {
@@ -159,9 +160,10 @@ std::optional<Finding> DumpReading::fault(DType type) const {
     }
     std::vector<std::string> steps;
     if (hasExtraChannel(*this)) {
-        steps.push_back(fmt::format(fmt::runtime(offset > 0 ? "formula to={} expression={}; a[0]; a[1]; a[2]"
-                                                            : "formula to={} expression=a[0]; a[1]; a[2]; {}"),
-                                    nameOf(type), nominalRange(type).high));
+        steps.push_back(
+            fmt::format(fmt::runtime(offset > 0 ? "formula to={} expression={}; a[0]; a[1]; a[2]"
+                                                : "formula to={} expression=a[0]; a[1]; a[2]; {}"),
+                        nameOf(type), nominalRange(type).high));
     }
     steps.push_back(fmt::format("transpose layout={}", isPlanar ? "chw" : "hwc"));
     const std::int64_t rows = size.h * (isPlanar ? size.c : 1);

@@ -190,8 +190,8 @@ private:
         DumpReading unswapped = reading;
         unswapped.swapsBytes = false;
         const bool isUsual = unswapped.isAsStored();
-        const bool isRepeated = (reading.size.c == 1 && reading.isPlanar) ||
-                                (isUsual && reading.order != reading.file.layout);
+        const bool isRepeated =
+            (reading.size.c == 1 && reading.isPlanar) || (isUsual && reading.order != reading.file.layout);
         if (!isRepeated && std::min(reading.size.h, reading.size.w) >= kLeastSide) {
             all_->push_back({reading, (isUsual ? 0.6 : penalty) * roughnessOf(reading, ranks_)});
         }
@@ -212,7 +212,8 @@ bool readsAlike(const DumpReading& a, const DumpReading& b) {
 
 }  // namespace
 
-std::vector<DumpReading> likelyReadings(const Tensor& file, const Dims& expected, std::int64_t sourceChannels) {
+std::vector<DumpReading> likelyReadings(const Tensor& file, const Dims& expected,
+                                        std::int64_t sourceChannels) {
     const TensorDesc& desc = file.desc();
     if (desc.elementCount() < kLeastSide * kLeastSide) {
         return {};
@@ -240,7 +241,9 @@ std::vector<DumpReading> likelyReadings(const Tensor& file, const Dims& expected
     std::ranges::stable_sort(all, {}, &ScoredReading::score);
     std::vector<DumpReading> best;
     for (const auto& [reading, score] : all) {
-        const auto isKnownAlready = [&, &own = reading](const DumpReading& other) { return readsAlike(own, other); };
+        const auto isKnownAlready = [&, &own = reading](const DumpReading& other) {
+            return readsAlike(own, other);
+        };
         if (best.size() < kMostReadings && score < 1.8 * all.front().score &&
             std::ranges::none_of(best, isKnownAlready)) {
             best.push_back(reading);

@@ -25,7 +25,8 @@ constexpr std::array<Premap, 4> kPremaps{
     {{},
      {-1, 1, "invert the values", "1 - {}"},
      {219.0 / 255, 16.0 / 255, "compress to the video range, 16 to 235", "(16 + 219 * {}) / 255"},
-     {255.0 / 219, -16.0 / 219, "expand the video range, 16 to 235, to the full range", "(255 * {} - 16) / 219"}}};
+     {255.0 / 219, -16.0 / 219, "expand the video range, 16 to 235, to the full range",
+      "(255 * {} - 16) / 219"}}};
 
 /// How the normalised values are stored.
 struct Storage {
@@ -109,12 +110,14 @@ private:
         DType type = values_.desc().dtype;
         if (!premap.text.empty()) {
             const std::string share = isFloat(type) ? "a" : fmt::format("a / {}", whiteOf(type));
-            tones.push_back(Finding::of(std::string(premap.text),
-                                        {"formula expression=" + fmt::format(fmt::runtime(premap.expression), share)}));
+            tones.push_back(
+                Finding::of(std::string(premap.text),
+                            {"formula expression=" + fmt::format(fmt::runtime(premap.expression), share)}));
             type = DType::F32;
         }
         for (const Storage& storage : storages) {
-            const Finding normalize = constants.finding(type, storage.words, storage.values, hints_->normalization);
+            const Finding normalize =
+                constants.finding(type, storage.words, storage.values, hints_->normalization);
             offer({tones, Findings{normalize} + after_ + storage.after}, penalty);
             penalty *= 1.002;
         }
@@ -131,18 +134,22 @@ private:
             return;
         }
         const Finding normalize = known.finding(values_.desc().dtype, "", "to=f32", hints_->normalization);
-        for (const double scale : {hints_->quantizationScale.value_or(1), 1 / std::max(1.0, std::rint(1 / measured)),
-                                   roundToDigits(measured, 3), roundToDigits(measured, 6)}) {
-            const Finding quantize =
-                Finding::of(fmt::format("quantise to {} with the scale {:.6g} and the zero point {}", nameOf(dumpType_), scale, zero + 0),
-                            {fmt::format("quantize scale={} zero_point={} to={}", scale, zero + 0, nameOf(dumpType_))});
+        for (const double scale :
+             {hints_->quantizationScale.value_or(1), 1 / std::max(1.0, std::rint(1 / measured)),
+              roundToDigits(measured, 3), roundToDigits(measured, 6)}) {
+            const Finding quantize = Finding::of(
+                fmt::format("quantise to {} with the scale {:.6g} and the zero point {}", nameOf(dumpType_),
+                            scale, zero + 0),
+                {fmt::format("quantize scale={} zero_point={} to={}", scale, zero + 0, nameOf(dumpType_))});
             offer({{}, {normalize, quantize}}, penalty += 0.002);
         }
     }
 
     Finding conversion(std::string_view rounding) const {
-        return Finding::of(fmt::format("convert to {}{}", nameOf(dumpType_), rounding == "nearest_even" ? "" : ", rounding " + std::string(rounding)),
-                           {fmt::format("depth_convert to={} rounding={}", nameOf(dumpType_), rounding)});
+        return Finding::of(
+            fmt::format("convert to {}{}", nameOf(dumpType_),
+                        rounding == "nearest_even" ? "" : ", rounding " + std::string(rounding)),
+            {fmt::format("depth_convert to={} rounding={}", nameOf(dumpType_), rounding)});
     }
 
     std::vector<Storage> storagesOf() const {
@@ -152,20 +159,25 @@ private:
                     {"", "to=f32", {conversion("down")}}};
         }
         const bool holdsHalves = std::ranges::all_of(samples_->dumped(), [](const Plane& plane) {
-            return std::ranges::all_of(plane.values, [](float value) { return !isKnown(value) || roundToHalf(value) == value; });
+            return std::ranges::all_of(
+                plane.values, [](float value) { return !isKnown(value) || roundToHalf(value) == value; });
         });
         const std::string own = fmt::format("to={}", nameOf(dumpType_));
         std::vector<Storage> all{{fmt::format("give {}", nameOf(dumpType_)), own}};
         if (holdsHalves) {
-            all.insert(all.end(), {{"round the result to f16", "to=f16"},
-                                   {"compute in f16, rounding after each operation", own + " arithmetic=f16"},
-                                   {"compute in f16, with a fused multiply-add", own + " arithmetic=f16_fused"}});
+            all.insert(all.end(),
+                       {{"round the result to f16", "to=f16"},
+                        {"compute in f16, rounding after each operation", own + " arithmetic=f16"},
+                        {"compute in f16, with a fused multiply-add", own + " arithmetic=f16_fused"}});
         }
         if (const std::optional<Lattice> lattice = Lattice::of(samples_->dumped()[0])) {
             const double step = roundToDigits(lattice->step, 7);
-            all.push_back({"", "to=f32",
-                           {Finding::of(fmt::format("round to steps of {:.5g}, as quantising and back does", step),
-                                        {fmt::format("formula k1={} to={} expression=round(a / k1) * k1", step, nameOf(dumpType_))})}});
+            all.push_back(
+                {"",
+                 "to=f32",
+                 {Finding::of(fmt::format("round to steps of {:.5g}, as quantising and back does", step),
+                              {fmt::format("formula k1={} to={} expression=round(a / k1) * k1", step,
+                                           nameOf(dumpType_))})}});
         }
         return all;
     }
@@ -179,9 +191,12 @@ private:
         for (std::size_t c = 0; c < lines_.size(); ++c) {
             const ChannelLine& line = lines_[c];
             const Interval& range = samples_->rangeOf(c);
-            const auto [lowest, highest] = std::ranges::minmax({line.at(spans_[c].low), line.at(spans_[c].high)});
+            const auto [lowest, highest] =
+                std::ranges::minmax({line.at(spans_[c].low), line.at(spans_[c].high)});
             const double slack = 0.9 * std::abs(line.slope) / 255;
-            const auto isHeapedAt = [&](double value) { return std::ranges::count(samples_->dumped()[c].values, value) > 1; };
+            const auto isHeapedAt = [&](double value) {
+                return std::ranges::count(samples_->dumped()[c].values, value) > 1;
+            };
             Interval& own = limits.emplace_back(Interval{-HUGE_VAL, HUGE_VAL});
             if (lowest < range.low - slack && range.low > storable.low && isHeapedAt(range.low)) {
                 own.low = range.low;
@@ -191,7 +206,8 @@ private:
             }
             shared = {std::max(shared.low, own.low), std::min(shared.high, own.high)};
             if (line.slope != 0) {
-                const auto [from, to] = std::ranges::minmax({(own.low - line.offset) / line.slope, (own.high - line.offset) / line.slope});
+                const auto [from, to] = std::ranges::minmax(
+                    {(own.low - line.offset) / line.slope, (own.high - line.offset) / line.slope});
                 levels = {std::max(levels.low, from), std::min(levels.high, to)};
             }
         }
@@ -207,21 +223,30 @@ private:
         for (std::size_t c = 0; c < lines_.size(); ++c) {
             const double slack = 0.6 * std::abs(lines_[c].slope) / 255;
             const Interval& range = samples_->rangeOf(c);
-            const auto [low, high] = std::ranges::minmax({lines_[c].at(levels.low), lines_[c].at(levels.high)});
+            const auto [low, high] =
+                std::ranges::minmax({lines_[c].at(levels.low), lines_[c].at(levels.high)});
             fitsLevels = fitsLevels && !(range.low < low - slack) && !(range.high > high + slack);
             fitsShared = fitsShared && range.low >= shared.low && range.high <= shared.high;
-            expressions.push_back(fmt::format("clamp(a[{}], {:.9g}, {:.9g})", c, limits[c].low, limits[c].high));
+            expressions.push_back(
+                fmt::format("clamp(a[{}], {:.9g}, {:.9g})", c, limits[c].low, limits[c].high));
         }
         const DType type = values_.desc().dtype;
         if (fitsShared) {
-            after_ = {Finding::of(fmt::format("clip to {:.5g}..{:.5g}", shared.low, shared.high),
-                                  {fmt::format("formula expression=clamp(a, {:.9g}, {:.9g})", shared.low, shared.high)})};
+            after_ = {Finding::of(
+                fmt::format("clip to {:.5g}..{:.5g}", shared.low, shared.high),
+                {fmt::format("formula expression=clamp(a, {:.9g}, {:.9g})", shared.low, shared.high)})};
         } else if (fitsLevels) {
-            const auto stored = [=](double share) { return isFloat(type) ? share : std::rint(share * whiteOf(type)); };
-            before_ = {Finding::of(fmt::format("clip to the levels {:.4g}..{:.4g}", std::max(0.0, 255 * levels.low), std::min(255.0, 255 * levels.high)),
-                                   {fmt::format("formula to={} expression=clamp(a, {:.7g}, {:.7g})", nameOf(type), stored(levels.low), stored(levels.high))})};
+            const auto stored = [=](double share) {
+                return isFloat(type) ? share : std::rint(share * whiteOf(type));
+            };
+            before_ = {
+                Finding::of(fmt::format("clip to the levels {:.4g}..{:.4g}", std::max(0.0, 255 * levels.low),
+                                        std::min(255.0, 255 * levels.high)),
+                            {fmt::format("formula to={} expression=clamp(a, {:.7g}, {:.7g})", nameOf(type),
+                                         stored(levels.low), stored(levels.high))})};
         } else {
-            after_ = {Finding::of("clip each channel to limits of its own", {fmt::format("formula expression={}", fmt::join(expressions, "; "))})};
+            after_ = {Finding::of("clip each channel to limits of its own",
+                                  {fmt::format("formula expression={}", fmt::join(expressions, "; "))})};
         }
     }
 

@@ -32,9 +32,11 @@ std::vector<double> columnOf(const Plane& ours, const Plane& dumped, const Inter
     }
     std::vector<double> column(kLevels, points.empty() ? 0 : points.front().second);
     for (int level = 0; level < kLevels && points.size() > 1; ++level) {
-        const auto next = std::upper_bound(points.begin() + 1, points.end() - 1, std::pair<double, double>(level, HUGE_VAL));
+        const auto next = std::upper_bound(points.begin() + 1, points.end() - 1,
+                                           std::pair<double, double>(level, HUGE_VAL));
         const auto [first, low] = *(next - 1);
-        column[level] = std::lerp(low, next->second, std::clamp((level - first) / (next->first - first), 0.0, 1.0));
+        column[level] =
+            std::lerp(low, next->second, std::clamp((level - first) / (next->first - first), 0.0, 1.0));
     }
     return column;
 }
@@ -65,10 +67,12 @@ Findings levelTable(const ValueSamples& samples, const Tensor& values, DType dum
     }
     const Statistics own = summarize(values, desc.whole()).total();
     const Interval domain = isFloat(desc.dtype) ? Interval{own.min, own.max} : nominalRange(desc.dtype);
-    const bool keepsConstants = given && given->suits(channels) && isFloat(dumpType) && given->lineOf(0).slope != 0;
+    const bool keepsConstants =
+        given && given->suits(channels) && isFloat(dumpType) && given->lineOf(0).slope != 0;
     const Picture ours = pictureOf(values);
     std::vector<ChannelLine> sources;
-    NumberArray table{{kLevels, static_cast<std::int64_t>(channels)}, std::vector<double>(kLevels * channels)};
+    NumberArray table{{kLevels, static_cast<std::int64_t>(channels)},
+                      std::vector<double>(kLevels * channels)};
     for (std::size_t c = 0; c < channels; ++c) {
         sources.push_back({sourceChannelOf(ours, c, samples.dumped()[c])});
         const ChannelLine line = keepsConstants ? given->lineOf(c) : ChannelLine();
@@ -77,12 +81,13 @@ Findings levelTable(const ValueSamples& samples, const Tensor& values, DType dum
             table.values[level * channels + c] = roundToDigits((column[level] - line.offset) / line.slope, 8);
         }
     }
-    if (!(domain.width() > 0) || !std::ranges::all_of(table.values, [](double value) { return std::isfinite(value); })) {
+    if (!(domain.width() > 0) ||
+        !std::ranges::all_of(table.values, [](double value) { return std::isfinite(value); })) {
         return {};
     }
-    Finding lookup = Finding::of(
-        "map each level through a measured table" + (likeness.empty() ? "" : ", which is close to this: " + likeness),
-        {fmt::format("lut to={}", nameOf(keepsConstants ? DType::F32 : dumpType))});
+    Finding lookup = Finding::of("map each level through a measured table" +
+                                     (likeness.empty() ? "" : ", which is close to this: " + likeness),
+                                 {fmt::format("lut to={}", nameOf(keepsConstants ? DType::F32 : dumpType))});
     lookup.steps[0].set("table", Asset::of(table));
     if (isFloat(desc.dtype)) {
         lookup.steps[0].set("domain", std::vector{domain.low, domain.high});

@@ -52,7 +52,9 @@ std::vector<Normalization> famousNormalizations() {
 
 /// How the factor differs from the one that the chain has, or would have by default.
 std::string factorWords(const std::vector<double>& factor, double usual) {
-    const auto is = [&](double value) { return factor.size() == 1 && std::abs(factor[0] / value - 1) < 1e-9; };
+    const auto is = [&](double value) {
+        return factor.size() == 1 && std::abs(factor[0] / value - 1) < 1e-9;
+    };
     if (is(usual)) {
         return "";
     }
@@ -70,7 +72,8 @@ std::string constantWords(const Normalization& own, const Normalization& usual) 
     if (own.mean != usual.mean) {
         parts.push_back(fmt::format("mean {:.5g}", fmt::join(own.mean, ", ")));
     }
-    if (own.deviation != usual.deviation && (own.deviation != std::vector{1.0} || own.origin.empty() || parts.empty())) {
+    if (own.deviation != usual.deviation &&
+        (own.deviation != std::vector{1.0} || own.origin.empty() || parts.empty())) {
         parts.push_back(fmt::format("std {:.5g}", fmt::join(own.deviation, ", ")));
     }
     std::string words = parts.empty() ? "" : fmt::format("use {}", fmt::join(parts, " and "));
@@ -84,7 +87,9 @@ std::string constantWords(const Normalization& own, const Normalization& usual) 
 }  // namespace
 
 Normalization Normalization::of(const ChainStep& step) {
-    const auto numbers = [&](const char* key) { return step.arguments->numbers(step.operation->parameter(key)); };
+    const auto numbers = [&](const char* key) {
+        return step.arguments->numbers(step.operation->parameter(key));
+    };
     const DType type = step.arguments->input().dtype;
     // Floats with a scale of their own are likely to hold levels.
     const double white = isFloat(type) && numbers("scale")[0] < 0.01 ? 255 : whiteOf(type);
@@ -99,7 +104,8 @@ Normalization Normalization::of(const ChainStep& step) {
 }
 
 Normalization Normalization::through(const std::vector<ChannelLine>& lines, int digits) {
-    const double steepest = std::abs(std::ranges::max(lines, {}, [](const ChannelLine& line) { return std::abs(line.slope); }).slope);
+    const double steepest = std::abs(
+        std::ranges::max(lines, {}, [](const ChannelLine& line) { return std::abs(line.slope); }).slope);
     // Constants that would be tiny as shares of white were meant as levels.
     const double factor = steepest > 40 ? 255 : 1;
     Normalization found{{}, {}, {}};
@@ -107,7 +113,8 @@ Normalization Normalization::through(const std::vector<ChannelLine>& lines, int 
         const bool isFlat = std::abs(line.slope) <= 1e-9 * steepest;
         const double deviation = isFlat ? 1 : factor / line.slope;
         const double mean = -line.offset * deviation;
-        found.mean.push_back(std::abs(mean) < factor * std::pow(0.1, digits + 1) ? 0 : roundToDigits(mean, digits));
+        found.mean.push_back(
+            std::abs(mean) < factor * std::pow(0.1, digits + 1) ? 0 : roundToDigits(mean, digits));
         found.deviation.push_back(roundToDigits(deviation, digits));
         found.factor.push_back(isFlat ? 0 : factor);
     }
@@ -121,7 +128,8 @@ bool Normalization::suits(std::size_t channels) const {
 
 ChannelLine Normalization::lineOf(std::size_t channel) const {
     const double divisor = valueFor(deviation, channel);
-    return {static_cast<int>(channel), valueFor(factor, channel) / divisor, -valueFor(mean, channel) / divisor};
+    return {static_cast<int>(channel), valueFor(factor, channel) / divisor,
+            -valueFor(mean, channel) / divisor};
 }
 
 Finding Normalization::finding(DType input, const std::string& typeWords, std::string_view type,

@@ -25,7 +25,8 @@ double bestGamma(const ValueSamples& samples, const Picture& ours, const LineFit
             const Interval& range = samples.rangeOf(c);
             LineSums sums;
             for (std::size_t i = 0; i < ours[0].values.size(); ++i) {
-                if (const float value = samples.dumped()[c].values[i]; value > range.low && value < range.high) {
+                if (const float value = samples.dumped()[c].values[i];
+                    value > range.low && value < range.high) {
                     sums.addIfKnown(std::pow(ours[fit.lines[c].from].values[i], gamma), value);
                 }
             }
@@ -40,7 +41,8 @@ double bestGamma(const ValueSamples& samples, const Picture& ours, const LineFit
     double least = residualOf(inner);
     while (span.width() > 2e-6) {
         const bool isLowHalf = inner - span.low < span.high - inner;
-        const double probe = isLowHalf ? inner + kShare * (span.high - inner) : inner - kShare * (inner - span.low);
+        const double probe =
+            isLowHalf ? inner + kShare * (span.high - inner) : inner - kShare * (inner - span.low);
         const double residual = residualOf(probe);
         if (residual < least) {
             (isLowHalf ? span.low : span.high) = std::exchange(inner, probe);
@@ -76,7 +78,7 @@ public:
         if (desc_.dtype == DType::U8) {
             stages_.push_back({StageKind::Sign, {signedBytes()}});
         } else if (isFloat(desc_.dtype)) {
-            add(StageKind::Rounding, "round to 8 bits", {"depth_convert to=u8 rescale=true"});
+            stages_.push_back({StageKind::Rounding, {roundedToBytes()}});
             add(StageKind::Rounding, "truncate to 8 bits, as a cast does",
                 {"formula to=u8 expression=floor(a * 255 + 0.0001)"});
         }
@@ -84,15 +86,18 @@ public:
     }
 
 private:
-    void add(StageKind kind, const std::string& text, const std::vector<std::string>& steps, double penalty = 1.3) {
+    void add(StageKind kind, const std::string& text, const std::vector<std::string>& steps,
+             double penalty = 1.3) {
         stages_.push_back({kind, {Finding::of(text, steps)}, penalty});
     }
 
     /// On the present type, and also in floats where that rounds.
-    void addBothWays(StageKind kind, const std::string& text, const std::string& step, const Findings& before = {}) {
+    void addBothWays(StageKind kind, const std::string& text, const std::string& step,
+                     const Findings& before = {}) {
         stages_.push_back({kind, before + Findings{Finding::of(text, {step})}});
         if (!isFloat(desc_.dtype)) {
-            stages_.push_back({kind, before + Findings{Finding::of(text + ", in floats", {kToFloats, step})}});
+            stages_.push_back(
+                {kind, before + Findings{Finding::of(text + ", in floats", {kToFloats, step})}});
         }
     }
 
@@ -109,10 +114,12 @@ private:
             for (const int standard : {601, 709}) {
                 const std::string step = fmt::format("color matrix=bt{} conversion=rgb_to_", standard);
                 if (isGray) {
-                    addBothWays(StageKind::Color, fmt::format("convert to gray by BT.{}", standard), step + "gray", before);
+                    addBothWays(StageKind::Color, fmt::format("convert to gray by BT.{}", standard),
+                                step + "gray", before);
                     continue;
                 }
-                addBothWays(StageKind::Color, fmt::format("convert to YCbCr by BT.{}", standard), step + "ycbcr", before);
+                addBothWays(StageKind::Color, fmt::format("convert to YCbCr by BT.{}", standard),
+                            step + "ycbcr", before);
             }
             if (!isGray) {
                 addBothWays(StageKind::Color, "convert to HSV", "color conversion=rgb_to_hsv", before);
@@ -126,8 +133,8 @@ private:
         std::vector<std::string> expressions;
         std::vector<std::string> words;
         for (const std::vector<double>& row : rows) {
-            expressions.push_back(fmt::format("({:.7g} * a[0] + {:.7g} * a[1] + {:.7g} * a[2]) / {} + {:.7g}", row[0],
-                                              row[1], row[2], white_, row[3]));
+            expressions.push_back(fmt::format("({:.7g} * a[0] + {:.7g} * a[1] + {:.7g} * a[2]) / {} + {:.7g}",
+                                              row[0], row[1], row[2], white_, row[3]));
             words.push_back(fmt::format("{:.3f} R {:+.3f} G {:+.3f} B", row[0], row[1], row[2]));
         }
         add(StageKind::Color, fmt::format("mix the channels as {}", fmt::join(words, "; ")),
@@ -149,20 +156,25 @@ private:
             std::vector<double> weights = Tones(dumped).bestMixOf(colors);
             mixes = mixes || std::ranges::count(weights, 0.0) < 2;
             const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-            std::ranges::transform(weights, weights.begin(), [=](double w) { return std::abs(sum) > 0.2 ? w / sum : w; });
+            std::ranges::transform(weights, weights.begin(),
+                                   [=](double w) { return std::abs(sum) > 0.2 ? w / sum : w; });
             const Plane mix = mixOf(colors, weights);
             LineSums sums;
             for (std::size_t i = 0; i < mix.values.size(); ++i) {
-                const bool isInside = dumped.values[i] > samples_->rangeOf(c).low && dumped.values[i] < samples_->rangeOf(c).high;
+                const bool isInside = dumped.values[i] > samples_->rangeOf(c).low &&
+                                      dumped.values[i] < samples_->rangeOf(c).high;
                 sums.addIfKnown(mix.values[i], isInside ? dumped.values[i] : NAN);
             }
             const ChannelLine line = usual.lineOf(c);
             const double gain = sums.slope() / line.slope;
             const double level = sums.count() > 0 ? sums.offset() : samples_->rangeOf(c).low;
             plain.push_back({weights[0], weights[1], weights[2], 0});
-            complete.push_back({gain * weights[0], gain * weights[1], gain * weights[2], (level - line.offset) / line.slope});
+            complete.push_back({gain * weights[0], gain * weights[1], gain * weights[2],
+                                (level - line.offset) / line.slope});
         }
-        const auto isFinite = [](const std::vector<double>& row) { return std::isfinite(row[0] + row[1] + row[2] + row[3]); };
+        const auto isFinite = [](const std::vector<double>& row) {
+            return std::isfinite(row[0] + row[1] + row[2] + row[3]);
+        };
         if (mixes && std::ranges::all_of(complete, isFinite)) {
             addMix(complete, 1.8);
             addMix(plain, 1.9);
@@ -179,7 +191,8 @@ private:
         std::vector<std::string> exponents;
         for (const int digits : {2, 3, 4}) {
             exponents.push_back(fmt::format("{:.{}g}", best, digits));
-            if (const double inverse = roundToDigits(1 / best, digits); digits < 4 && std::abs(inverse * best - 1) < 0.02) {
+            if (const double inverse = roundToDigits(1 / best, digits);
+                digits < 4 && std::abs(inverse * best - 1) < 0.02) {
                 exponents.push_back(fmt::format("1/{}", inverse));
             }
         }
@@ -187,24 +200,28 @@ private:
         double penalty = 1.35;
         for (const std::string& exponent : exponents) {
             const std::string text = "apply a gamma of " + exponent;
-            const std::string step = fmt::format("lut curve=gamma gamma={:.15g}", evaluateArithmetic(exponent).value());
+            const std::string step =
+                fmt::format("lut curve=gamma gamma={:.15g}", evaluateArithmetic(exponent).value());
             penalty += 0.02;
             add(StageKind::Curve, text, {step}, penalty);
             if (desc_.dtype == DType::U8) {
                 add(StageKind::Curve, text + ", in floats", {step + " to=f32"}, penalty);
                 add(StageKind::Curve, text + ", and truncate",
-                    {fmt::format("formula to=u8 expression=floor(255 * (a / 255) ** ({}))", exponent)}, penalty + 0.1);
+                    {fmt::format("formula to=u8 expression=floor(255 * (a / 255) ** ({}))", exponent)},
+                    penalty + 0.1);
             }
         }
     }
 
     void addVideoRange() {
-        const std::string expansion = fmt::format("lut curve=levels black={:.9g} white={:.9g}", white_ * 16 / 255, white_ * 235 / 255);
+        const std::string expansion =
+            fmt::format("lut curve=levels black={:.9g} white={:.9g}", white_ * 16 / 255, white_ * 235 / 255);
         const std::string text = "expand the video range, 16 to 235, to the full range";
         add(StageKind::Range, text, {expansion});
         if (desc_.dtype == DType::U8) {
             add(StageKind::Range, text + ", in floats", {expansion + " to=f32"});
-            add(StageKind::Range, "compress to the video range, 16 to 235", {"formula to=u8 expression=16 + a * 219 / 255"});
+            add(StageKind::Range, "compress to the video range, 16 to 235",
+                {"formula to=u8 expression=16 + a * 219 / 255"});
         }
     }
 
@@ -217,7 +234,8 @@ private:
         const ChannelLine& line = fit_->lines[channel];
         const double byCount = 255 * rangeOfKnown(ours_[line.from].values).width() / lattice->count;
         const double byStep = std::abs(255 * lattice->step / line.slope);
-        const std::string levels = isFloat(desc_.dtype) || white_ != 255 ? fmt::format("(a * 255 / {})", white_) : "a";
+        const std::string levels =
+            isFloat(desc_.dtype) || white_ != 255 ? fmt::format("(a * 255 / {})", white_) : "a";
         for (const double step : std::set{std::exp2(std::round(std::log2(byCount))), std::round(byStep)}) {
             if (step >= 2 && step <= 128) {
                 add(StageKind::Steps, fmt::format("round down to steps of {} levels", step),
@@ -265,6 +283,10 @@ Finding signedBytes() {
                        {"depth_convert to=s8 policy=wrap"});
 }
 
+Finding roundedToBytes() {
+    return Finding::of("round to 8 bits", {"depth_convert to=u8 rescale=true"});
+}
+
 Finding linearLight(DType input) {
     std::vector<std::string> steps{kToFloats, "color conversion=srgb_to_linear"};
     steps.erase(steps.begin(), steps.begin() + (isFloat(input) ? 1 : 0));
@@ -274,11 +296,13 @@ Finding linearLight(DType input) {
 Findings channelSelection(const std::vector<ChannelLine>& lines, std::int64_t channels) {
     std::vector<int> order(lines.size());
     std::ranges::transform(lines, order.begin(), &ChannelLine::from);
-    if (std::ssize(order) == channels && order == spreadIndices(static_cast<int>(channels), static_cast<int>(channels))) {
+    if (std::ssize(order) == channels &&
+        order == spreadIndices(static_cast<int>(channels), static_cast<int>(channels))) {
         return {};
     }
-    const std::string text = order == std::vector{2, 1, 0} ? "swap the channels between RGB and BGR"
-                                                           : fmt::format("take the channels {}", fmt::join(order, ", "));
+    const std::string text = order == std::vector{2, 1, 0}
+                                 ? "swap the channels between RGB and BGR"
+                                 : fmt::format("take the channels {}", fmt::join(order, ", "));
     return {Finding::of(text, {fmt::format("channels order=[{}]", fmt::join(order, ","))})};
 }
 

@@ -30,7 +30,8 @@ struct StagedFit {
     double score() const { return penalty * (fit.error + kExact); }
 };
 
-std::vector<StagedFit> extensionsOf(const StagedFit& parent, const ValueSamples& samples, const ValueHints& hints) {
+std::vector<StagedFit> extensionsOf(const StagedFit& parent, const ValueSamples& samples,
+                                    const ValueHints& hints) {
     std::vector<ToneStage> stages = toneStagesFor(samples, parent.values, parent.fit, hints);
     std::erase_if(stages, [&](const ToneStage& stage) { return parent.kinds.contains(stage.kind); });
     std::vector<StagedFit> children(stages.size(), parent);
@@ -47,9 +48,10 @@ std::vector<StagedFit> extensionsOf(const StagedFit& parent, const ValueSamples&
     return children;
 }
 
-/// A beam search. It also follows a stage that gains nothing by itself, as one that only a later curve reveals.
-/// The best is first, and the fit with no stage is among them.
-std::vector<StagedFit> searchStages(const ValueSamples& samples, const ValueHints& hints, const std::stop_token& stop) {
+/// A beam search. It also follows a stage that gains nothing by itself, as one that only a later curve
+/// reveals. The best is first, and the fit with no stage is among them.
+std::vector<StagedFit> searchStages(const ValueSamples& samples, const ValueHints& hints,
+                                    const std::stop_token& stop) {
     std::vector<StagedFit> all{{{}, {}, samples.ours(), samples.fitLines(samples.ours())}};
     std::vector<StagedFit> beam = all;
     for (int depth = 0; depth < kMostStages && all.front().fit.error > kExact; ++depth) {
@@ -77,6 +79,24 @@ std::vector<StagedFit> searchStages(const ValueSamples& samples, const ValueHint
     return all;
 }
 
+/// The jump that a wrong sign makes hides the stages before it, so they are looked for without it.
+std::vector<StagedFit> stagesBeforeWrap(const ValueSamples& samples, const ValueQuery& query,
+                                        const std::stop_token& stop) {
+    std::vector<StagedFit> all =
+        searchStages({query.ours, *query.dump, ValueSamples::Use::FittingUnwrapped}, *query.hints, stop);
+    for (StagedFit& each : all) {
+        if (isFloat(each.values.desc().dtype)) {
+            each.findings.push_back(roundedToBytes());
+        }
+        each.findings.push_back(signedBytes());
+        each.kinds.insert(StageKind::Sign);
+        each.values = runOnHost(each.findings, samples.ours()).value_or(samples.ours());
+        each.fit = samples.fitLines(each.values);
+        each.penalty *= 1.3;
+    }
+    return all;
+}
+
 double levelOf(const std::vector<ChannelLine>& lines, const Tensor& values) {
     const Picture own = unitPictureOf(values);
     double level = HUGE_VAL;
@@ -92,9 +112,9 @@ double levelOf(const std::vector<ChannelLine>& lines, const Tensor& values) {
 ValueFit finish(const StagedFit& staged, const ValueSamples& samples, const ValueQuery& query) {
     const Findings selection = channelSelection(staged.fit.lines, staged.values.desc().size.c);
     const Ending ending = bestEnding(samples, runOnHost(selection, staged.values).value(), staged.fit.lines,
-                                     query.dumpType, *query.hints);
-    return {staged.findings + ending.tones, selection + ending.findings, levelOf(staged.fit.lines, staged.values),
-            ending.error};
+                                     query.dump->type, *query.hints);
+    return {staged.findings + ending.tones, selection + ending.findings,
+            levelOf(staged.fit.lines, staged.values), ending.error};
 }
 
 std::string summaryOf(const ValueFit& fit) {
@@ -108,8 +128,9 @@ std::string summaryOf(const ValueFit& fit) {
 }
 
 /// A table after no stage, or after the best that only converts colours.
-std::optional<ValueFit> bestTable(const std::vector<StagedFit>& staged, const ValueFit& named, const ValueQuery& query) {
-    const ValueSamples samples(query.ours, *query.dump, *query.withBlanks, 100000);
+std::optional<ValueFit> bestTable(const std::vector<StagedFit>& staged, const ValueFit& named,
+                                  const ValueQuery& query) {
+    const ValueSamples samples(query.ours, *query.dump, ValueSamples::Use::Tabulating);
     std::optional<ValueFit> best;
     for (const std::set<StageKind>& kinds : {std::set<StageKind>(), std::set{StageKind::Color}}) {
         const auto own = std::ranges::find(staged, kinds, &StagedFit::kinds);
@@ -118,7 +139,7 @@ std::optional<ValueFit> bestTable(const std::vector<StagedFit>& staged, const Va
             continue;
         }
         const Tensor values = runOnHost(own->findings, samples.ours()).value();
-        const Findings table = levelTable(samples, values, query.dumpType, query.hints->normalization,
+        const Findings table = levelTable(samples, values, query.dump->type, query.hints->normalization,
                                           named.error < 1.5 ? summaryOf(named) : "");
         const std::optional<Tensor> result = table.empty() ? std::nullopt : runOnHost(table, values);
         if (const double error = result ? samples.errorOf(pictureOf(*result)) : HUGE_VAL; error < toBeat) {
@@ -132,11 +153,15 @@ std::optional<ValueFit> bestTable(const std::vector<StagedFit>& staged, const Va
 
 std::vector<ValueFit> fitValues(const ValueQuery& query, const std::stop_token& stop) {
     const auto varies = [](const Plane& plane) { return deviationOfKnown(plane.values) > 0; };
-    if (std::ranges::none_of(*query.dump, varies)) {
+    if (std::ranges::none_of(query.dump->shown, varies)) {
         return {};
     }
-    const ValueSamples samples(query.ours, *query.dump, *query.withBlanks, 2500);
-    const std::vector<StagedFit> staged = searchStages(samples, *query.hints, stop);
+    const ValueSamples samples(query.ours, *query.dump, ValueSamples::Use::Fitting);
+    std::vector<StagedFit> staged = searchStages(samples, *query.hints, stop);
+    if (query.dump->isWrapped && staged.front().fit.error > kExact) {
+        std::ranges::move(stagesBeforeWrap(samples, query, stop), std::back_inserter(staged));
+        std::ranges::stable_sort(staged, {}, &StagedFit::score);
+    }
     if (!std::isfinite(staged.front().fit.error)) {
         return {};
     }
@@ -144,7 +169,8 @@ std::vector<ValueFit> fitValues(const ValueQuery& query, const std::stop_token& 
     ValueFit named = finish(staged.front(), samples, query);
     double least = staged.front().penalty * (named.error + kExact);
     for (const StagedFit& other : std::span(staged).subspan(1)) {
-        if (named.error > kExact && other.score() < 2.5 * staged.front().score() && other.penalty < staged.front().penalty) {
+        if (named.error > kExact && other.score() < 2.5 * staged.front().score() &&
+            other.penalty < staged.front().penalty) {
             const ValueFit fit = finish(other, samples, query);
             const double score = other.penalty * (fit.error + kExact);
             named = score < least ? fit : named;
@@ -152,7 +178,8 @@ std::vector<ValueFit> fitValues(const ValueQuery& query, const std::stop_token& 
         }
     }
     throwIfStopped(stop);
-    const std::optional<ValueFit> table = named.error > 10 * kExact ? bestTable(staged, named, query) : std::nullopt;
+    const std::optional<ValueFit> table =
+        named.error > 10 * kExact ? bestTable(staged, named, query) : std::nullopt;
     return table ? std::vector{named, *table} : std::vector{named};
 }
 

@@ -23,10 +23,7 @@ struct ValueFit {
 struct ValueQuery {
     /// It has the dump's height and width.
     Tensor ours;
-    /// Without its blank lines, and with them.
-    const Picture* dump = nullptr;
-    const Picture* withBlanks = nullptr;
-    DType dumpType = DType::F32;
+    const DumpPicture* dump = nullptr;
     const ValueHints* hints = nullptr;
 };
 

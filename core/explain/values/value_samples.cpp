@@ -63,8 +63,8 @@ Tensor samplesOf(const Tensor& ours, std::span<const int> pixels) {
 }
 
 /// Only values within `limit` of `earlier` count.
-LineSums sumsOf(const Plane& ours, const Plane& dumped, const Interval& range, const ChannelLine& earlier = {},
-                double limit = HUGE_VAL) {
+LineSums sumsOf(const Plane& ours, const Plane& dumped, const Interval& range,
+                const ChannelLine& earlier = {}, double limit = HUGE_VAL) {
     LineSums inside;
     LineSums all;
     for (std::size_t i = 0; i < ours.values.size(); ++i) {
@@ -91,7 +91,8 @@ ChannelLine robustLineOf(const Picture& ours, int from, const Plane& dumped, con
         const LineSums within = sumsOf(ours[from], dumped, range, line, limit);
         sums = within.count() * 3 > sums.count() ? within : sums;
     }
-    return sums.count() > 0 ? ChannelLine{from, sums.slope(), sums.offset()} : ChannelLine{from, 0, range.low};
+    return sums.count() > 0 ? ChannelLine{from, sums.slope(), sums.offset()}
+                            : ChannelLine{from, 0, range.low};
 }
 
 /// A channel keeps its own number unless another is clearly better.
@@ -100,7 +101,8 @@ int bestSourceOf(const Picture& ours, std::size_t channel, const Plane& dumped, 
     int best = own;
     double least = 0.9 * sumsOf(ours[own], dumped, range).residual() - 1e-12 * std::pow(range.width(), 2);
     for (int c = 0; c < std::ssize(ours) && ours.size() <= kMostMixed; ++c) {
-        if (const double residual = c == own ? HUGE_VAL : sumsOf(ours[c], dumped, range).residual(); residual < least) {
+        if (const double residual = c == own ? HUGE_VAL : sumsOf(ours[c], dumped, range).residual();
+            residual < least) {
             best = c;
             least = residual;
         }
@@ -108,11 +110,12 @@ int bestSourceOf(const Picture& ours, std::size_t channel, const Plane& dumped, 
     return best;
 }
 
-std::vector<int> samplePixelsOf(const Tensor& ours, const Picture& dump, int most) {
+std::vector<int> samplePixelsOf(const Tensor& ours, const Picture& dump, bool wantsMany) {
     std::vector<int> pixels = knownPixelsOf(dump);
-    pixels.resize(std::min<std::size_t>(pixels.size(), most));
-    const bool isPicture = std::max<std::size_t>(ours.desc().size.c, dump.size()) <= kMostMixed && pixels.size() > 500;
-    return isPicture ? withoutOutliers(pixels, pictureOf(ours), dump) : pixels;
+    pixels.resize(std::min<std::size_t>(pixels.size(), wantsMany ? 100000 : 2000));
+    const bool isPicture =
+        std::max<std::size_t>(ours.desc().size.c, dump.size()) <= kMostMixed && pixels.size() > 500;
+    return isPicture && !wantsMany ? withoutOutliers(pixels, pictureOf(ours), dump) : pixels;
 }
 
 }  // namespace
@@ -131,24 +134,24 @@ Picture unitPictureOf(const Tensor& tensor) {
     return picture;
 }
 
-ValueSamples::ValueSamples(const Tensor& ours, const Picture& dump, const Picture& withBlanks, int most)
-    : ours_(ours) {
-    const std::vector<int> pixels = samplePixelsOf(ours, dump, most);
+ValueSamples::ValueSamples(const Tensor& ours, const DumpPicture& dump, Use use) : ours_(ours) {
+    const std::vector<int> pixels = samplePixelsOf(ours, dump.smooth, use == Use::Tabulating);
     ours_ = samplesOf(ours, pixels);
-    dumped_ = rowOf(dump, pixels);
+    dumped_ = rowOf(use == Use::FittingUnwrapped ? dump.smooth : dump.shown, pixels);
     const Picture own = unitPictureOf(ours_);
     const double deviation = deviationOfKnown(own[std::min<std::size_t>(1, own.size() - 1)].values);
     double widest = 0;
     for (std::size_t c = 0; c < dumped_.size(); ++c) {
         // A channel of one value is blank all over, and yet belongs to the picture.
         if (std::ranges::none_of(dumped_[c].values, isKnown)) {
-            dumped_[c] = rowOf({withBlanks[c]}, pixels)[0];
+            dumped_[c] = rowOf({dump.values[c]}, pixels)[0];
         }
         ranges_.push_back(rangeOfKnown(dumped_[c].values));
         levels_.push_back(deviationOfKnown(dumped_[c].values) / deviation / 255);
         widest = std::max(widest, levels_.back());
     }
-    std::ranges::transform(levels_, levels_.begin(), [=](double level) { return std::max(level, widest / 4); });
+    std::ranges::transform(levels_, levels_.begin(),
+                           [=](double level) { return std::max(level, widest / 4); });
 }
 
 LineFit ValueSamples::fitLines(const Tensor& values) const {
@@ -157,7 +160,8 @@ LineFit ValueSamples::fitLines(const Tensor& values) const {
     Picture predicted;
     for (std::size_t c = 0; c < dumped_.size(); ++c) {
         const Interval& range = ranges_[c];
-        const ChannelLine line = robustLineOf(own, bestSourceOf(own, c, dumped_[c], range), dumped_[c], range);
+        const ChannelLine line =
+            robustLineOf(own, bestSourceOf(own, c, dumped_[c], range), dumped_[c], range);
         fit.lines.push_back(line);
         Plane& plane = predicted.emplace_back(own[line.from]);
         std::ranges::transform(plane.values, plane.values.begin(), [&](float x) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/explain/common/finding.h"
-#include "core/explain/common/picture.h"
+#include "core/explain/memory/dump_picture.h"
 
 namespace tl {
 
@@ -23,9 +23,17 @@ struct LineFit {
 /// Some pixels of ours and the dump's values at the same places, each as one row.
 class ValueSamples {
 public:
-    /// `ours` has the dump's height and width. Pixels that follow no tone curve, such as damaged ones, are left
-    /// out.
-    ValueSamples(const Tensor& ours, const Picture& dump, const Picture& withBlanks, int most);
+    enum class Use {
+        /// A few pixels, without those that follow no tone curve, such as damaged ones.
+        Fitting,
+        /// The same, without the jump that bytes of the wrong sign make.
+        FittingUnwrapped,
+        /// Enough pixels to have every level.
+        Tabulating,
+    };
+
+    /// `ours` has the dump's height and width.
+    ValueSamples(const Tensor& ours, const DumpPicture& dump, Use use);
 
     const Tensor& ours() const { return ours_; }
     const Picture& dumped() const { return dumped_; }

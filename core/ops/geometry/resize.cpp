@@ -47,7 +47,8 @@ const Parameter kShortSide{
 const Parameter kMaxSide{
     .key = "max_side",
     .label = "Longest",
-    .help = "With short_side: shrink further where the longer side would pass this, as DETR's processor does.",
+    .help =
+        "With short_side: shrink further where the longer side would pass this, as DETR's processor does.",
     .whenAbsent = "no limit",
     .isWhole = true,
     .limits = {1, kLongestSide},
@@ -163,7 +164,8 @@ std::pair<std::int64_t, std::int64_t> sidesOf(const Arguments& args) {
         return {shorter, longer};
     }
     const double other = exact * static_cast<double>(longer) / static_cast<double>(shorter);
-    return {std::max<std::int64_t>(1, std::llrint(exact)), std::max<std::int64_t>(1, static_cast<std::int64_t>(other))};
+    return {std::max<std::int64_t>(1, std::llrint(exact)),
+            std::max<std::int64_t>(1, static_cast<std::int64_t>(other))};
 }
 
 Dims sizeOf(const Arguments& args) {
@@ -238,8 +240,8 @@ const Operation& operations::resize() {
         .title = "Resize",
         .help = "Scales to a size, exactly or as OpenCV, Pillow or PyTorch would.",
         .keywords = "scale shrink enlarge downsample upsample interpolate thumbnail letterbox",
-        .parameters = {&kSize, &kShortSide, &kMaxSide, &kFit, &kMethod, &kAntialias, &kTaps, &kCoordinates, &kNearest,
-                       &kCubicA, &kEdge, &kWeighAlpha},
+        .parameters = {&kSize, &kShortSide, &kMaxSide, &kFit, &kMethod, &kAntialias, &kTaps, &kCoordinates,
+                       &kNearest, &kCubicA, &kEdge, &kWeighAlpha},
         .presets = {{"opencv_nearest", "OpenCV's INTER_NEAREST.", plain("opencv", "nearest")},
                     {"opencv_linear", "OpenCV's INTER_LINEAR.", plain("opencv", "linear")},
                     {"opencv_cubic", "OpenCV's INTER_CUBIC.", plain("opencv", "cubic")},

@@ -17,11 +17,12 @@ Asset swappedOrder(const TensorDesc& input) {
     return Asset::of({{input.size.c}, order});
 }
 
-const Parameter kAsRgb{.key = "as_rgb",
-                       .label = "As RGB",
-                       .help = "Give three channels for any picture: repeat gray and drop alpha, as Pillow's convert does.",
-                       .kind = ParameterKind::Flag,
-                       .fallback = false};
+const Parameter kAsRgb{
+    .key = "as_rgb",
+    .label = "As RGB",
+    .help = "Give three channels for any picture: repeat gray and drop alpha, as Pillow's convert does.",
+    .kind = ParameterKind::Flag,
+    .fallback = false};
 const Parameter kOrder{.key = "order",
                        .label = "Order",
                        .help = "The input channels to take, counted from 0.",
@@ -52,7 +53,8 @@ std::vector<std::int64_t> orderOf(const Arguments& args) {
     }
     const std::int64_t channels = args.input().size.c;
     if (channels > 4) {
-        throw UserError(fmt::format("as_rgb takes up to four channels, but the input has {}; give order instead", channels));
+        throw UserError(fmt::format(
+            "as_rgb takes up to four channels, but the input has {}; give order instead", channels));
     }
     return channels < 3 ? std::vector<std::int64_t>(3) : std::vector<std::int64_t>{0, 1, 2};
 }

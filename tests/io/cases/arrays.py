@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import onnx.numpy_helper
 import pandas as pd
 import scipy.io
 
@@ -99,7 +100,14 @@ def write_refused(cases: Cases) -> None:
         cases.is_refused(name, says)
 
 
+def write_tensor_proto(cases: Cases) -> None:
+    values = noise("i2", 2, 3, 4, 5)
+    (cases / "tensor.pb").write_bytes(onnx.numpy_helper.from_array(values).SerializeToString())
+    cases.loads("tensor.pb", values)
+
+
 def write(cases: Cases) -> None:
+    write_tensor_proto(cases)
     write_narrow_floats(cases)
     write_pandas_tables(cases)
     write_refused(cases)
