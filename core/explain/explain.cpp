@@ -22,6 +22,7 @@ public:
         deviation_ = summarize(file, file.desc().whole()).total().deviation();
     }
 
+    bool isEmpty() const { return explanation_.candidates.empty(); }
     bool hasMatch() const {
         return !explanation_.candidates.empty() && explanation_.candidates.front().matches();
     }
@@ -82,7 +83,7 @@ public:
         // Ignoring the orientation explains as much as a turn does, and says why.
         Closeness closeness = hasExif ? measure(turned, splits.front()) : Closeness::Unrelated;
         closeness = std::max(closeness, measure(given_, splits.front()));
-        if (splits.front().kept == 0 && closeness != Closeness::Unrelated) {
+        if (splits.front().kept == 0 && closeness != Closeness::Unrelated && !shortlist_->isEmpty()) {
             return;
         }
         if (!shortlist_->hasMatch() || fewestChanges_ > 1) {

@@ -114,26 +114,21 @@ private:
             }
             located_ = std::move(found);
         }
-        const std::vector<SettledGeometry> geometries = geometriesFor(before, picture, source->desc().dtype);
-        if (geometries.empty()) {
-            return;
-        }
         const DumpPicture& dump = located_->dump;
+        const DType type = source->desc().dtype;
+        const std::vector<SettledGeometry> geometries = geometriesFor(before, picture, type, dump.smooth);
         const std::vector<ValueFit> fits =
-            fitValues({geometries[0].result, &dump, &split_->hints}, trials_->stop());
+            geometries.empty() ? std::vector<ValueFit>() : fitValues({geometries[0].result, &dump, &split_->hints}, trials_->stop());
         for (const ValueFit& fit : fits) {
             for (const SettledGeometry& settled : geometries) {
-                propose(
-                    before + withPadding(settled, source->desc().dtype, split_->between, fit, dump.padding),
-                    dump.reading, fit.level);
+                propose(before + withPadding(settled, type, split_->between, fit, dump.padding), dump.reading, fit.level);
             }
         }
         if (!fits.empty() && (geometries[0].geometry.resizes() || geometries[0].geometry.warps())) {
             laterTones_ = fits[0].tones;
         }
-        if (!fits.empty() && closeness_ != Closeness::WithinALevel && dump.reading &&
-            dump.reading->mixesChannels()) {
-            measureAfterFault(before, geometries[0], source->desc().dtype, fits[0]);
+        if (closeness_ != Closeness::WithinALevel && dump.reading && dump.reading->mixesChannels()) {
+            measureAfterFault(before, picture, type, fits.empty() ? Findings() : fits[0].rest);
         }
     }
 
@@ -153,10 +148,7 @@ private:
 
     /// The best first. A turn or a flip may come before the rest or after it, which can take fewer changes.
     std::vector<SettledGeometry> geometriesFor(const Findings& before, const Picture& source,
-                                               DType type) const {
-        const DumpPicture& dump = located_->dump;
-        const bool isMixed = dump.reading && dump.reading->mixesChannels();
-        const Picture target = isMixed ? dump.reading->inOneChannelOfFile(dump.smooth) : dump.smooth;
+                                               DType type, const Picture& target) const {
         const auto run = [&](const Geometry& geometry) {
             return resultOf(before + geometry.findings(type) + split_->between);
         };
@@ -168,7 +160,7 @@ private:
                                       orientsLast,
                                       split_->cropsFirst,
                                       nominalRange(type).high,
-                                      dump.padding};
+                                      located_->dump.padding};
             if (orientsLast && query.registration.orientation == Orientation()) {
                 break;
             }
@@ -186,15 +178,17 @@ private:
     }
 
     /// Where the memory was misread before the normalising, no reading undoes it, but steps can repeat it.
-    void measureAfterFault(const Findings& before, const SettledGeometry& settled, DType type,
-                           const ValueFit& rough) {
-        Findings findings = before + settled.geometry.findings(type) + split_->between;
-        std::ranges::copy_if(rough.rest, std::back_inserter(findings),
-                             [](const Finding& each) { return each.is("channels"); });
-        const std::optional<Finding> fault = located_->dump.reading->fault(settled.result.desc().dtype);
+    /// `rough` is what the values seemed to need under the reading.
+    void measureAfterFault(const Findings& before, const Picture& source, DType type, const Findings& rough) {
+        const DumpReading& reading = located_->dump.reading.value();
+        const std::vector<SettledGeometry> geometries =
+            geometriesFor(before, source, type, reading.inOneChannelOfFile(located_->dump.smooth));
+        const std::optional<Finding> fault = geometries.empty() ? std::nullopt : reading.fault(geometries[0].result.desc().dtype);
         if (!fault) {
             return;
         }
+        Findings findings = before + geometries[0].geometry.findings(type) + split_->between;
+        std::ranges::copy_if(rough, std::back_inserter(findings), [](const Finding& each) { return each.is("channels"); });
         findings.push_back(*fault);
         if (const std::optional<Tensor> ours = resultOf(findings)) {
             const DumpPicture dump = DumpPicture::of(file_, std::nullopt);

@@ -170,7 +170,8 @@ LineTaps tapsOf(const AxisMap& map, const Resampling& how, std::span<const int> 
             append(index, 1);
         } else {
             append(index, 0.5);
-            append(std::clamp(index + map.shiftAfter, 0, map.resized - 1), 0.5);
+            const int neighbour = std::clamp(line + map.shiftAfter, 0, map.dump - 1) + map.offset;
+            append(std::clamp(neighbour, 0, map.resized - 1), 0.5);
         }
     }
     return all;

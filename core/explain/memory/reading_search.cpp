@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/compare/expected_file.h"
+#include "core/explain/common/line_sums.h"
 
 namespace tl {
 namespace {
@@ -83,6 +84,25 @@ double roughnessOf(const DumpReading& reading, const Ranks& ranks) {
         }
     }
     return present * 4 > kSamples && counted > 0 ? sum / counted : HUGE_VAL;
+}
+
+/// How far the edges of the first and the last channel coincide, from 0 to 1. Each plane alone can be smooth
+/// although they are out of step.
+double agreementOf(const DumpReading& reading, const Ranks& ranks) {
+    const Dims& size = reading.size;
+    std::minstd_rand random;
+    const auto below = [&](std::int64_t count) { return static_cast<std::int64_t>(random()) % count; };
+    const auto slopeAt = [&](const Dims& at) {
+        const std::int64_t upper = reading.indexOf(at);
+        const std::int64_t lower = reading.indexOf(at + Dims{.h = 1});
+        return std::min(upper, lower) < 0 ? NAN : std::cbrt(ranks[lower] - ranks[upper]);
+    };
+    LineSums sums;
+    for (int sample = 0; sample < 3000; ++sample) {
+        const Dims at{0, 0, below(size.h - 1), below(size.w)};
+        sums.addIfKnown(slopeAt(at), slopeAt(at + Dims{.c = std::min<std::int64_t>(2, size.c - 1)}));
+    }
+    return std::min(1.0, std::abs(sums.slope()));
 }
 
 /// Whether the first of every four values varies least, as the alpha of ARGB does.
@@ -193,7 +213,8 @@ private:
         const bool isRepeated =
             (reading.size.c == 1 && reading.isPlanar) || (isUsual && reading.order != reading.file.layout);
         if (!isRepeated && std::min(reading.size.h, reading.size.w) >= kLeastSide) {
-            all_->push_back({reading, (isUsual ? 0.6 : penalty) * roughnessOf(reading, ranks_)});
+            const double misfit = roughnessOf(reading, ranks_) * (1.4 - 0.4 * agreementOf(reading, ranks_));
+            all_->push_back({reading, (isUsual ? 0.6 : penalty) * misfit});
         }
     }
 

@@ -142,7 +142,7 @@ Finding Normalization::finding(DType input, const std::string& typeWords, std::s
     }
     const std::string words = constantWords(*this, given.value_or(Normalization()));
     return {{step},
-            {{words.empty() ? "scale white to 1" : words, {"mean", "std", "scale", "bias"}},
+            {{words.empty() ? fmt::format("divide by {}", whiteOf(input)) : words, {"mean", "std", "scale", "bias"}},
              {typeWords, {"to", "arithmetic"}}}};
 }
 
