@@ -38,7 +38,7 @@ std::string outcomeOf(const Candidate& candidate) {
 }
 
 void printExplanation(const Explanation& explanation) {
-    fmt::print("As given: {}.\n{}\n", outcomeOf(explanation.given), explanation.conclusion());
+    fmt::print("As given: {}.\n{}\n", explanation.given.errorText(), explanation.conclusion());
     for (std::size_t i = 0; i < explanation.candidates.size(); ++i) {
         const Candidate& candidate = explanation.candidates[i];
         fmt::print("\n{}.", i + 1);

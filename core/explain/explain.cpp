@@ -32,9 +32,12 @@ public:
         return explanation_;
     }
 
-    void offer(Candidate candidate) {
+    /// One that was measured is known to be of this picture, so it need not come as close as a guess.
+    void offerMeasured(const Candidate& candidate) { offer(candidate, 0.85); }
+
+    void offer(Candidate candidate, double shareLeft = 0.5) {
         std::vector<Candidate>& all = explanation_.candidates;
-        const double closeEnough = std::min(explanation_.given.rmse(), deviation_) / 2;
+        const double closeEnough = shareLeft * std::min(explanation_.given.rmse(), deviation_);
         const auto isSame = [&](const Candidate& other) {
             return std::ranges::equal(other.changes, candidate.changes, {}, &Change::text, &Change::text) ||
                    (other.pipeline == candidate.pipeline && other.rmse() == candidate.rmse());
@@ -86,6 +89,11 @@ public:
         if (splits.front().kept == 0 && closeness != Closeness::Unrelated && !shortlist_->isEmpty()) {
             return;
         }
+        if (!shortlist_->hasMatch() && splits.size() > 1) {
+            // Its steps have other numbers, so `alternate` cannot build on it.
+            measureCauses(*trials_, given_, splits.back(),
+                          [this](const Candidate& each) { shortlist_->offerMeasured(each); });
+        }
         if (!shortlist_->hasMatch() || fewestChanges_ > 1) {
             tryUsualCauses(*trials_, given_, searchOptionsOf(given_.pipeline.input, chain_),
                            [this](const Candidate& each) { shortlist_->offer(each); });
@@ -93,15 +101,12 @@ public:
         if (!shortlist_->hasMatch()) {
             alternate(splits.front());
         }
-        if (!shortlist_->hasMatch() && splits.size() > 1) {
-            measure(given_, splits.back());
-        }
     }
 
 private:
     Closeness measure(const Candidate& base, const ChainSplit& split) {
         return measureCauses(*trials_, base, split, [this](const Candidate& candidate) {
-            shortlist_->offer(candidate);
+            shortlist_->offerMeasured(candidate);
             fewestChanges_ =
                 candidate.matches() ? std::min(fewestChanges_, candidate.changes.size()) : fewestChanges_;
             if (!bestMeasured_ || candidate.rmse() < bestMeasured_->rmse()) {
@@ -142,13 +147,17 @@ private:
 }  // namespace
 
 std::string Explanation::conclusion() const {
-    if (candidates.empty()) {
-        return given.matches() ? "The chain already matches the file, so there is nothing to explain."
-                               : "Nothing fits: no crop, turn, tone curve or usual cause comes close.";
+    const Candidate& best = candidates.empty() ? given : candidates.front();
+    if (best.matches()) {
+        return candidates.empty() ? "The chain already matches the file, so there is nothing to explain."
+                                  : "The first candidate below reproduces the file.";
     }
-    return candidates.front().matches()
-               ? "The first candidate below reproduces the file."
-               : "Nothing reproduces the file exactly, but these candidates come closer.";
+    const std::string rest = best.remainder ? best.remainder->text : "";
+    if (candidates.empty()) {
+        return "Nothing fits: no crop, turn, tone curve or usual cause comes closer." +
+               (rest.empty() ? "" : " The difference is " + rest + ".");
+    }
+    return "Nothing reproduces the file exactly. What the first candidate below leaves is " + rest + ".";
 }
 
 Explanation explain(Engine& engine, const ExplainRequest& request, const std::stop_token& stop,

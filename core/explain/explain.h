@@ -14,7 +14,7 @@ struct Explanation {
     /// How many chains were run.
     int tried = 0;
 
-    /// One sentence.
+    /// One or two sentences.
     std::string conclusion() const;
 };
 

@@ -7,6 +7,23 @@
 
 namespace tl {
 
+namespace {
+
+/// Where the fault came before the normalising, the channels' constants lie over the picture as a pattern.
+/// The values from one channel of the file are free of it.
+Registration registerReading(const Picture& source, const DumpPicture& dump, bool isThorough,
+                             const std::stop_token& stop) {
+    const Registration whole = registerDump(source, dump.smooth, isThorough, stop);
+    if (whole.likeness > Registration::kCertain || !dump.reading || !dump.reading->mixesChannels()) {
+        return whole;
+    }
+    const Registration part =
+        registerDump(source, dump.reading->inOneChannelOfFile(dump.smooth), isThorough, stop);
+    return part.likeness > whole.likeness ? part : whole;
+}
+
+}  // namespace
+
 std::optional<LocatedDump> locateDump(const Picture& source, const Tensor& file, const Dims& expected,
                                       const std::stop_token& stop) {
     std::vector<LocatedDump> all;
@@ -25,7 +42,7 @@ std::optional<LocatedDump> locateDump(const Picture& source, const Tensor& file,
     for (const bool isThorough : {false, true}) {
         for (LocatedDump& each :
              std::span(all).first(std::min<std::size_t>(all.size(), isThorough ? 3 : all.size()))) {
-            const Registration found = registerDump(source, each.dump.smooth, isThorough, stop);
+            const Registration found = registerReading(source, each.dump, isThorough, stop);
             each.registration = found.likeness > each.registration.likeness ? found : each.registration;
             best = best == nullptr || each.registration.likeness > best->registration.likeness + 0.02 ? &each
                                                                                                       : best;

@@ -5,11 +5,13 @@
 #include <fmt/core.h>
 
 #include "core/explain/amendment.h"
+#include "core/explain/common/tones.h"
 #include "core/explain/geometry/geometry_search.h"
 #include "core/explain/geometry/settled_geometry.h"
 #include "core/explain/located_dump.h"
 #include "core/explain/memory/blank_lines.h"
 #include "core/explain/padding_value.h"
+#include "core/explain/values/early_tones.h"
 #include "core/explain/values/tone_stages.h"
 #include "core/explain/values/value_fit.h"
 
@@ -67,15 +69,19 @@ public:
             return closeness_;
         }
         measureAfter({});
-        // A curve and a resize do not commute, so what was found may have come first.
-        for (int round = 0; round < 2 && closeness_ == Closeness::Related && !laterTones_.empty(); ++round) {
-            measureAfter(earlierTones_ + laterTones_);
+        // The second round has a better geometry to judge by.
+        Findings early;
+        for (int round = 0; round < 2 && closeness_ == Closeness::Related && resized_; ++round) {
+            const Findings better =
+                earlyTones(round == 0 ? laterTones_ : early, desc.dtype, unexplainedUnder(*resized_));
+            if (better.empty() || stepsOf(better) == stepsOf(early)) {
+                break;
+            }
+            early = better;
+            measureAfter(early);
         }
-        if (desc.dtype == DType::U8 && isPicture(desc.size)) {
+        if (desc.dtype == DType::U8 && isPicture(desc.size) && early.empty()) {
             measureAfter({signedBytes()}, false);
-        }
-        if (closeness_ == Closeness::Related) {
-            measureAfter({linearLight(desc.dtype)});
         }
         return closeness_;
     }
@@ -89,8 +95,27 @@ private:
         return pipeline;
     }
 
+    std::optional<TensorDesc> descOf(const Findings& findings) const {
+        const Pipeline pipeline = pipelineWith(findings);
+        return trials_->chainOf(pipeline).outputAfter(pipeline.steps.size());
+    }
+
     std::optional<Tensor> resultOf(const Findings& findings) const {
         return trials_->resultOf(pipelineWith(findings));
+    }
+
+    /// Tells how well the dump follows that geometry when some steps come before it.
+    std::function<double(const Findings&)> unexplainedUnder(const SettledGeometry& settled) const {
+        const Picture& dump = located_->dump.smooth;
+        const ChannelMatch match = bestChannelOf(dump, pictureOf(settled.result));
+        return [this, match, tones = Tones(dump[match.channel]),
+                geometry = settled.geometry](const Findings& before) {
+            const std::optional<TensorDesc> source = descOf(before);
+            const std::optional<Tensor> result =
+                source ? resultOf(before + geometry.findings(source->dtype) + split_->between) : std::nullopt;
+            const bool fits = result && result->desc().size.c == std::ssize(match.weights);
+            return fits ? tones.unexplainedIn(mixOf(pictureOf(*result), match.weights)) : HUGE_VAL;
+        };
     }
 
     /// `before` is done to the source first.
@@ -100,8 +125,6 @@ private:
         if (!source) {
             return;
         }
-        earlierTones_ = before;
-        laterTones_.clear();
         if (!isPicture(source->desc().size) || file_.desc().size.c > kMostColors) {
             measureValuesAlone(before, *source);
             return;
@@ -118,13 +141,16 @@ private:
         const DType type = source->desc().dtype;
         const std::vector<SettledGeometry> geometries = geometriesFor(before, picture, type, dump.smooth);
         const std::vector<ValueFit> fits =
-            geometries.empty() ? std::vector<ValueFit>() : fitValues({geometries[0].result, &dump, &split_->hints}, trials_->stop());
+            geometries.empty() ? std::vector<ValueFit>()
+                               : fitValues({geometries[0].result, &dump, &split_->hints}, trials_->stop());
         for (const ValueFit& fit : fits) {
             for (const SettledGeometry& settled : geometries) {
-                propose(before + withPadding(settled, type, split_->between, fit, dump.padding), dump.reading, fit.level);
+                propose(before + withPadding(settled, type, split_->between, fit, dump.padding), dump.reading,
+                        fit.level);
             }
         }
         if (!fits.empty() && (geometries[0].geometry.resizes() || geometries[0].geometry.warps())) {
+            resized_ = geometries[0];
             laterTones_ = fits[0].tones;
         }
         if (closeness_ != Closeness::WithinALevel && dump.reading && dump.reading->mixesChannels()) {
@@ -147,8 +173,8 @@ private:
     }
 
     /// The best first. A turn or a flip may come before the rest or after it, which can take fewer changes.
-    std::vector<SettledGeometry> geometriesFor(const Findings& before, const Picture& source,
-                                               DType type, const Picture& target) const {
+    std::vector<SettledGeometry> geometriesFor(const Findings& before, const Picture& source, DType type,
+                                               const Picture& target) const {
         const auto run = [&](const Geometry& geometry) {
             return resultOf(before + geometry.findings(type) + split_->between);
         };
@@ -183,12 +209,14 @@ private:
         const DumpReading& reading = located_->dump.reading.value();
         const std::vector<SettledGeometry> geometries =
             geometriesFor(before, source, type, reading.inOneChannelOfFile(located_->dump.smooth));
-        const std::optional<Finding> fault = geometries.empty() ? std::nullopt : reading.fault(geometries[0].result.desc().dtype);
+        const std::optional<Finding> fault =
+            geometries.empty() ? std::nullopt : reading.fault(geometries[0].result.desc().dtype);
         if (!fault) {
             return;
         }
         Findings findings = before + geometries[0].geometry.findings(type) + split_->between;
-        std::ranges::copy_if(rough, std::back_inserter(findings), [](const Finding& each) { return each.is("channels"); });
+        std::ranges::copy_if(rough, std::back_inserter(findings),
+                             [](const Finding& each) { return each.is("channels"); });
         findings.push_back(*fault);
         if (const std::optional<Tensor> ours = resultOf(findings)) {
             const DumpPicture dump = DumpPicture::of(file_, std::nullopt);
@@ -219,9 +247,7 @@ private:
     }
 
     void propose(Findings findings, std::optional<DumpReading> reading, double level) {
-        const Pipeline pipeline = pipelineWith(findings);
-        const std::optional<TensorDesc> result =
-            trials_->chainOf(pipeline).outputAfter(pipeline.steps.size());
+        const std::optional<TensorDesc> result = descOf(findings);
         if (!result) {
             return;
         }
@@ -259,8 +285,8 @@ private:
     /// With its axes named as a comparison would name them.
     Tensor file_;
     std::optional<LocatedDump> located_;
-    /// What the last measurement had before its geometry, and what it found after a resize.
-    Findings earlierTones_;
+    /// The last geometry that mixed pixels, and what seemed to come after it.
+    std::optional<SettledGeometry> resized_;
     Findings laterTones_;
     Closeness closeness_ = Closeness::Unrelated;
 };

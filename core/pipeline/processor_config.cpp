@@ -158,7 +158,7 @@ double cropShareAt(ConfigKeys& keys) {
 }
 
 std::vector<std::string> huggingFaceResize(ConfigKeys& keys, const ProcessorDefaults& defaults) {
-    constexpr std::array kFilters{"nearest", "lanczos", "bilinear", "bicubic"};
+    constexpr std::array kFilters{"nearest", "lanczos", "bilinear", "bicubic", "box", "hamming"};
     const int resample = keys.get("resample", defaults.resample);
     ProcessorSize size =
         sizeAt(keys, "size", defaults.size, keys.get("default_to_square", defaults.size.shortest == 0));
@@ -244,7 +244,8 @@ std::vector<Step> timmSteps(ConfigKeys keys) {
     if (mode != "center" && mode != "squash") {
         throw keys.refusal("crop_mode");
     }
-    if (!std::set<std::string>{"nearest", "bilinear", "bicubic", "lanczos"}.contains(filter)) {
+    if (!std::set<std::string>{"nearest", "bilinear", "bicubic", "lanczos", "box", "hamming"}.contains(
+            filter)) {
         throw keys.refusal("interpolation");
     }
     const ProcessorSize scaled{static_cast<int>(size[1] / share), static_cast<int>(size[2] / share)};

@@ -34,7 +34,9 @@ PRESETS = {
     "pillow_nearest": with_pillow(Image.NEAREST), "pillow_bilinear": with_pillow(Image.BILINEAR),
     "pillow_bicubic": with_pillow(Image.BICUBIC), "pillow_lanczos": with_pillow(Image.LANCZOS),
     "torch_bilinear": with_torch("bilinear"), "torch_bilinear_antialias": with_torch("bilinear", True),
-    "torch_bicubic": with_torch("bicubic"),
+    "torch_bicubic": with_torch("bicubic"), "torch_bicubic_antialias": with_torch("bicubic", True),
+    "torch_area": with_torch("area"), "opencv_lanczos": with_opencv(cv2.INTER_LANCZOS4),
+    "pillow_box": with_pillow(Image.BOX), "pillow_hamming": with_pillow(Image.HAMMING),
 }
 
 

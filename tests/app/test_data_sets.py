@@ -141,7 +141,7 @@ class ProcessorConfigs(ProgramTest):
         for config, name in (
             ({**vit, "do_flip_channel_order": True}, "do_flip_channel_order"),
             ({**vit, "size": {"max_height": 9, "max_width": 9}}, "size.max_height"),
-            ({**vit, "resample": 5}, "resample"),
+            ({**vit, "resample": 6}, "resample"),
             ({**vit, "size": "large"}, "size"),
             ({"image_processor_type": "SamImageProcessor"}, "SamImageProcessor"),
             ({"pretrained_cfg": {"crop_mode": "border"}}, "crop_mode"),

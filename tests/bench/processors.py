@@ -1,7 +1,8 @@
-#!/usr/bin/env python3
+#!/usr/bin/env -S python3 -P
 """Runs processors' configs on pictures, and prints how many levels the result is from their own library's.
 
 A config is a preprocessor_config.json of `transformers` or a config.json of `timm`.
+Run it with `python3 -P`, or `transformers` takes kernels.py beside it for a package of that name.
 """
 
 import argparse

@@ -24,6 +24,9 @@ std::optional<double> uniform(const Settings& step, std::string_view key) {
 ImageFunction resize(const Settings& step) {
     constexpr std::array kMethods{cv::INTER_NEAREST, cv::INTER_LINEAR, cv::INTER_CUBIC, cv::INTER_LANCZOS4,
                                   cv::INTER_AREA};
+    if (step.choice("method") >= std::ssize(kMethods)) {
+        return {};
+    }
     return [size = step.outSize(), method = kMethods.at(step.choice("method"))](
                const cv::Mat& in, cv::Mat& out) { cv::resize(in, out, size, 0, 0, method); };
 }

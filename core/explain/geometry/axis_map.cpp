@@ -71,7 +71,7 @@ public:
                 for (map.length = static_cast<int>(length); map.length < length + 1; ++map.length) {
                     map.start = 0;
                     map.start = nearestInt(miss(map, map.dump / 2.0));
-                    if (map.length > 0 && (!map.padsFirst() || map.length > map.source)) {
+                    if (map.length > 0 && (!map.padsFirst() || estimate_.shown.width() < map.dump)) {
                         add(map);
                     }
                 }

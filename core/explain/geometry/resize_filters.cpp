@@ -12,7 +12,7 @@ const std::vector<ResizeFilter>& resizeFilters() {
         std::vector<ResizeFilter> filters{
             {{"preset=pillow_bilinear", "preset=torch_bilinear_antialias", "preset=pillow13_bilinear"}},
             {{"preset=opencv_linear", "preset=torch_bilinear"}},
-            {{"preset=pillow_bicubic", "preset=pillow_bicubic taps=torch", "preset=pillow13_bicubic"}},
+            {{"preset=pillow_bicubic", "preset=torch_bicubic_antialias", "preset=pillow13_bicubic"}},
             {{"preset=opencv_cubic", "preset=torch_bicubic"}},
             {{"preset=pillow_lanczos", "preset=pillow_lanczos taps=exact", "preset=pillow13_lanczos"}},
             {{"preset=opencv_area", "method=area"}},
@@ -30,7 +30,11 @@ const std::vector<ResizeFilter>& resizeFilters() {
             {{"method=cubic coordinates=asymmetric"}},
             {{"method=cubic coordinates=align_corners"}},
             {{"method=cubic cubic_a=-0.5 edge=renormalize"}},
-            {{"method=lanczos"}}};
+            {{"method=lanczos"}},
+            {{"preset=opencv_lanczos"}},
+            {{"preset=pillow_box"}},
+            {{"preset=pillow_hamming"}},
+            {{"preset=torch_area"}}};
         for (ResizeFilter& filter : filters) {
             const Step step = parseStep("resize " + std::string(filter.settings.front()));
             filter.taps = resamplingOf(Arguments(step.operation(), step.values(), TensorDesc()));

@@ -23,6 +23,25 @@ void hideBlankRows(Plane& plane) {
     }
 }
 
+/// Stale memory is far rougher than the picture's own rows, and as wild as its whole range.
+void hideNoisyRows(Plane& plane) {
+    std::vector<float> roughness(plane.height);
+    for (int y = 0; y < plane.height; ++y) {
+        for (int x = 1; x < plane.width; ++x) {
+            const float step = std::abs(plane.at(y, x) - plane.at(y, x - 1));
+            roughness[y] += isKnown(step) ? step / static_cast<float>(plane.width) : 0;
+        }
+    }
+    std::vector<float> sorted = roughness;
+    std::erase(sorted, 0.0F);
+    const double limit = std::max(4.0 * quantileOf(sorted, 0.6), 0.6 * deviationOfKnown(plane.values));
+    for (int y = 0; y < plane.height; ++y) {
+        if (roughness[y] > limit) {
+            std::ranges::fill(plane.row(y), NAN);
+        }
+    }
+}
+
 /// Elements first..end of a plane, counted row by row, that all hold `value`.
 struct BlankRun {
     int first = 0;
@@ -112,6 +131,7 @@ Picture withoutBlankLines(Picture picture) {
         // Blank rows of one value hide blank columns of another, and the reverse.
         for (int pass = 0; pass < 4; ++pass) {
             hideBlankRows(plane);
+            hideNoisyRows(plane);
             plane = plane.transposed();
         }
     }

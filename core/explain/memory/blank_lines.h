@@ -6,7 +6,7 @@
 
 namespace tl {
 
-/// Such lines become unknown, in each channel by itself.
+/// Such lines become unknown, in each channel by itself. So do lines of noise.
 Picture withoutBlankLines(Picture picture);
 
 /// A step that gives `ours` the blank lines that only the dump has. Values within `slack` count as equal.

@@ -265,8 +265,12 @@ std::vector<DumpReading> likelyReadings(const Tensor& file, const Dims& expected
         const auto isKnownAlready = [&, &own = reading](const DumpReading& other) {
             return readsAlike(own, other);
         };
-        if (best.size() < kMostReadings && score < 1.8 * all.front().score &&
-            std::ranges::none_of(best, isKnownAlready)) {
+        // Planes taken for pixels make a smooth mosaic of small pictures, which can pass for the right
+        // reading.
+        const bool isLikely =
+            (best.size() < kMostReadings && score < 1.8 * all.front().score) ||
+            (reading.isDense() && reading.size == desc.size && score < 4 * all.front().score);
+        if (isLikely && std::ranges::none_of(best, isKnownAlready)) {
             best.push_back(reading);
         }
     }

@@ -72,14 +72,16 @@ std::string constantWords(const Normalization& own, const Normalization& usual) 
     if (own.mean != usual.mean) {
         parts.push_back(fmt::format("mean {:.5g}", fmt::join(own.mean, ", ")));
     }
-    if (own.deviation != usual.deviation &&
-        (own.deviation != std::vector{1.0} || own.origin.empty() || parts.empty())) {
+    // Where only a mean is subtracted, that is what the origin is known for.
+    const bool isMeanAlone = own.deviation == std::vector{1.0} && own.mean.size() > 1 && !parts.empty();
+    if (own.deviation != usual.deviation && !isMeanAlone) {
         parts.push_back(fmt::format("std {:.5g}", fmt::join(own.deviation, ", ")));
     }
     std::string words = parts.empty() ? "" : fmt::format("use {}", fmt::join(parts, " and "));
     if (!parts.empty() && !own.origin.empty()) {
         words += (own.origin.starts_with("in ") ? " " : ", ") + own.origin;
     }
+    words += own.deviation != usual.deviation && isMeanAlone ? ", with std 1" : "";
     const std::string factor = factorWords(own.factor, usual.factor[0]);
     return words.empty() || factor.empty() ? words + factor : words + ", and " + factor;
 }
@@ -142,7 +144,8 @@ Finding Normalization::finding(DType input, const std::string& typeWords, std::s
     }
     const std::string words = constantWords(*this, given.value_or(Normalization()));
     return {{step},
-            {{words.empty() ? fmt::format("divide by {}", whiteOf(input)) : words, {"mean", "std", "scale", "bias"}},
+            {{words.empty() ? fmt::format("divide by {}", whiteOf(input)) : words,
+              {"mean", "std", "scale", "bias"}},
              {typeWords, {"to", "arithmetic"}}}};
 }
 

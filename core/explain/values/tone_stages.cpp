@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
-#include <utility>
 
 #include <fmt/format.h>
 
 #include "core/base/arithmetic.h"
+#include "core/explain/common/golden_section.h"
 #include "core/explain/common/line_sums.h"
 #include "core/explain/common/tones.h"
 
@@ -34,24 +34,7 @@ double bestGamma(const ValueSamples& samples, const Picture& ours, const LineFit
         }
         return sum;
     };
-    // A golden-section search, which needs one new residual for each narrowing.
-    constexpr double kShare = 0.381966;
-    Interval span{-1.8, 1.8};
-    double inner = span.low + kShare * span.width();
-    double least = residualOf(inner);
-    while (span.width() > 2e-6) {
-        const bool isLowHalf = inner - span.low < span.high - inner;
-        const double probe =
-            isLowHalf ? inner + kShare * (span.high - inner) : inner - kShare * (inner - span.low);
-        const double residual = residualOf(probe);
-        if (residual < least) {
-            (isLowHalf ? span.low : span.high) = std::exchange(inner, probe);
-            least = residual;
-        } else {
-            (isLowHalf ? span.high : span.low) = probe;
-        }
-    }
-    return std::exp(inner);
+    return std::exp(leastByGoldenSection({-1.8, 1.8}, 2e-6, residualOf));
 }
 
 class StageMenu {
@@ -285,12 +268,6 @@ Finding signedBytes() {
 
 Finding roundedToBytes() {
     return Finding::of("round to 8 bits", {"depth_convert to=u8 rescale=true"});
-}
-
-Finding linearLight(DType input) {
-    std::vector<std::string> steps{kToFloats, "color conversion=srgb_to_linear"};
-    steps.erase(steps.begin(), steps.begin() + (isFloat(input) ? 1 : 0));
-    return Finding::of("convert from sRGB to linear light, in floats", steps);
 }
 
 Findings channelSelection(const std::vector<ChannelLine>& lines, std::int64_t channels) {

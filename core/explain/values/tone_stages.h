@@ -21,7 +21,6 @@ std::vector<ToneStage> toneStagesFor(const ValueSamples& samples, const Tensor& 
 
 Finding signedBytes();
 Finding roundedToBytes();
-Finding linearLight(DType input);
 /// Nothing where every channel stays in its place.
 Findings channelSelection(const std::vector<ChannelLine>& lines, std::int64_t channels);
 

@@ -180,7 +180,9 @@ std::vector<ValueFit> fitValues(const ValueQuery& query, const std::stop_token& 
     throwIfStopped(stop);
     const std::optional<ValueFit> table =
         named.error > 10 * kExact ? bestTable(staged, named, query) : std::nullopt;
-    return table ? std::vector{named, *table} : std::vector{named};
+    std::vector<ValueFit> fits = table ? std::vector{named, *table} : std::vector{named};
+    std::erase_if(fits, [&](const ValueFit& fit) { return !(fit.error < 0.4 * samples.spread()); });
+    return fits;
 }
 
 }  // namespace tl

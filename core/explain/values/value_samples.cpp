@@ -140,6 +140,7 @@ ValueSamples::ValueSamples(const Tensor& ours, const DumpPicture& dump, Use use)
     dumped_ = rowOf(use == Use::FittingUnwrapped ? dump.smooth : dump.shown, pixels);
     const Picture own = unitPictureOf(ours_);
     const double deviation = deviationOfKnown(own[std::min<std::size_t>(1, own.size() - 1)].values);
+    spread_ = 255 * deviation;
     double widest = 0;
     for (std::size_t c = 0; c < dumped_.size(); ++c) {
         // A channel of one value is blank all over, and yet belongs to the picture.

@@ -37,6 +37,8 @@ public:
 
     const Tensor& ours() const { return ours_; }
     const Picture& dumped() const { return dumped_; }
+    /// The error that a constant would leave.
+    double spread() const { return spread_; }
     /// What a channel of the dump spans.
     const Interval& rangeOf(std::size_t channel) const { return ranges_[channel]; }
 
@@ -51,6 +53,7 @@ private:
     std::vector<Interval> ranges_;
     /// For each channel, how much of the dump's unit one of our 255 levels is.
     std::vector<double> levels_;
+    double spread_ = 0;
 };
 
 /// With values as shares of their type's white. Signed bytes keep the scale of unsigned ones.

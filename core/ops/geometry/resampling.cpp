@@ -43,14 +43,26 @@ double sinc(double x) {
     return std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
 }
 
+/// How many samples a filter takes on each side.
+int reachOf(Method method) {
+    switch (method) {
+    case Method::Cubic: return 2;
+    case Method::Lanczos: return 3;
+    case Method::Lanczos4: return 4;
+    default: return 1;
+    }
+}
+
 double weightAt(const Resampling& how, double distance) {
     const double x = std::abs(distance);
     const double a = how.cubicA;
-    if (how.method == Method::Linear) {
-        return std::max(0.0, 1 - x);
-    }
-    if (how.method == Method::Lanczos) {
-        return x < 3 ? sinc(x) * sinc(x / 3) : 0;
+    const int reach = reachOf(how.method);
+    switch (how.method) {
+    case Method::Linear: return std::max(0.0, 1 - x);
+    case Method::Hamming: return x < 1 ? sinc(x) * (0.54F + 0.46F * std::cos(std::numbers::pi * x)) : 0;
+    case Method::Lanczos:
+    case Method::Lanczos4: return x < reach ? sinc(x) * sinc(x / reach) : 0;
+    default: break;
     }
     if (x < 1) {
         return ((a + 2) * x - (a + 3)) * x * x + 1;
@@ -60,8 +72,7 @@ double weightAt(const Resampling& how, double distance) {
 
 std::vector<Tap> filterTaps(const Resampling& how, const Scaling& axis, double d) {
     const double stretch = how.antialiases ? std::max(1.0, axis.ratio()) : 1;
-    // Linear, cubic and Lanczos reach 1, 2 and 3 samples.
-    const double reach = static_cast<int>(how.method) * stretch;
+    const double reach = reachOf(how.method) * stretch;
     const double position = positionOf(how, axis, d);
     std::vector<Tap> taps;
     for (auto i = static_cast<std::int64_t>(std::floor(position - reach)) + 1;
@@ -74,8 +85,24 @@ std::vector<Tap> filterTaps(const Resampling& how, const Scaling& axis, double d
     return taps;
 }
 
+/// Whether a sample on the box's edge is inside depends on the last bit, so this rounds as Pillow does.
+std::vector<Tap> boxTaps(const Resampling& how, const Scaling& axis, double d) {
+    const double stretch = how.antialiases ? std::max(1.0, axis.ratio()) : 1;
+    const double centre =
+        how.coordinates == Coordinates::HalfPixel ? (d + 0.5) * axis.ratio() : positionOf(how, axis, d) + 0.5;
+    std::vector<Tap> taps;
+    const auto indexAt = [&](double offset) { return static_cast<int>(std::floor(centre + offset + 0.5)); };
+    for (int i = indexAt(-stretch / 2); i < indexAt(stretch / 2); ++i) {
+        const double distance = (i - centre + 0.5) * (1 / stretch);
+        if (distance > -0.5 && distance <= 0.5 && (how.edge == Edge::Replicate || i == axis.clamped(i))) {
+            taps.push_back({axis.clamped(i), 1});
+        }
+    }
+    return taps.empty() ? std::vector{Tap{axis.clamped(centre), 1}} : taps;
+}
+
 std::vector<Tap> areaTaps(const Resampling& how, const Scaling& axis, double d) {
-    if (how.library == Library::OpenCv && how.enlarges) {
+    if (how.method == Method::Area && how.library == Library::OpenCv && how.enlarges) {
         const double first = std::floor(d * (1 / (axis.out / axis.in)));
         const double beyond = d + 1 - (first + 1) * (axis.out / axis.in);
         const double share = beyond <= 0 ? 0 : beyond - std::floor(beyond);
@@ -85,7 +112,8 @@ std::vector<Tap> areaTaps(const Resampling& how, const Scaling& axis, double d) 
     const double end = (d + 1) * axis.in / axis.out;
     std::vector<Tap> taps;
     for (auto i = static_cast<std::int32_t>(start); i < end; ++i) {
-        taps.push_back({axis.clamped(i), std::min(end, i + 1.0) - std::max<double>(start, i)});
+        const double share = std::min(end, i + 1.0) - std::max<double>(start, i);
+        taps.push_back({axis.clamped(i), how.method == Method::Adaptive ? 1 : share});
     }
     return taps;
 }
@@ -133,10 +161,11 @@ std::vector<std::int64_t> nearestIndices(const Resampling& how, std::int64_t in,
 AxisTaps tapsFor(const Resampling& how, std::int64_t in, std::int64_t out) {
     const Scaling axis{static_cast<double>(in), static_cast<double>(out)};
     const auto tapsOf = [&](std::int64_t d) {
-        return (how.method == Method::Area ? areaTaps : filterTaps)(how, axis, static_cast<double>(d));
+        const auto ofFilter = how.method == Method::Box ? boxTaps : filterTaps;
+        return (how.averagesAreas() ? areaTaps : ofFilter)(how, axis, static_cast<double>(d));
     };
     // The taps are worked out twice, since those of a long axis are too many to hold twice.
-    AxisTaps result{how.hasFixedCount() ? 2 * static_cast<int>(how.method) : 1};
+    AxisTaps result{how.hasFixedCount() ? 2 * reachOf(how.method) : 1};
     for (std::int64_t d = 0; d < out && !how.hasFixedCount(); ++d) {
         result.count = std::max(result.count, static_cast<int>(tapsOf(d).size()));
     }

@@ -7,7 +7,7 @@ namespace tl {
 
 // Which input samples make each output sample along one axis. The enums are in the order of resize's choices.
 
-enum class Method { Nearest, Linear, Cubic, Lanczos, Area };
+enum class Method { Nearest, Linear, Cubic, Lanczos, Area, Box, Hamming, Lanczos4, Adaptive };
 enum class Coordinates { HalfPixel, AlignCorners, Asymmetric };
 enum class NearestRule { RoundDown, RoundUp, Floor, Ceil };
 enum class Edge { Replicate, Renormalize };
@@ -27,7 +27,8 @@ struct Resampling {
     bool isHeightFirst = false;
 
     /// Unless the filter is stretched, the count of taps does not depend on the sizes, and is built in.
-    bool hasFixedCount() const { return !antialiases && method != Method::Area; }
+    bool hasFixedCount() const { return !antialiases && !averagesAreas(); }
+    bool averagesAreas() const { return method == Method::Area || method == Method::Adaptive; }
 };
 
 struct Tap {

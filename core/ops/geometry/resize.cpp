@@ -64,13 +64,16 @@ const Parameter kFit{.key = "fit",
                      .limits = {1, kLongestSide},
                      .deriveSlider = sideSlider,
                      .onlyIf = [](const Arguments& args) { return isAlone(args, "fit"); }};
-const Parameter kMethod{.key = "method",
-                        .label = "Method",
-                        .help = "The filter. Lanczos has three lobes.",
-                        .kind = ParameterKind::Choice,
-                        .choices = {"nearest", "linear", "cubic", "lanczos", "area"},
-                        .fallback = "linear"};
-const Condition kFilters{"method", {"linear", "cubic", "lanczos"}};
+const Parameter kMethod{
+    .key = "method",
+    .label = "Method",
+    .help =
+        "The filter. lanczos has three lobes and lanczos4 four. area weighs the pixels under an output by "
+        "their share, and adaptive weighs them alike.",
+    .kind = ParameterKind::Choice,
+    .choices = {"nearest", "linear", "cubic", "lanczos", "area", "box", "hamming", "lanczos4", "adaptive"},
+    .fallback = "linear"};
+const Condition kFilters{"method", {"linear", "cubic", "lanczos", "box", "hamming", "lanczos4"}};
 const Parameter kAntialias{.key = "antialias",
                            .label = "Antialias",
                            .help = "Widen the filter when shrinking.",
@@ -114,16 +117,17 @@ bool hasOwnRule(const Arguments& args) {
     return args.choice<Method>(kMethod) != Method::Nearest || libraryOf(args) == Library::Exact;
 }
 
-const Parameter kCoordinates{.key = "coordinates",
-                             .label = "Coordinates",
-                             .help = "Where an output sample lies in the input, as in ONNX.",
-                             .kind = ParameterKind::Choice,
-                             .choices = {"half_pixel", "align_corners", "asymmetric"},
-                             .fallback = "half_pixel",
-                             .isRare = true,
-                             .isTriedByExplain = true,
-                             .onlyWith = Condition{"method", {"nearest", "linear", "cubic", "lanczos"}},
-                             .onlyIf = hasOwnRule};
+const Parameter kCoordinates{
+    .key = "coordinates",
+    .label = "Coordinates",
+    .help = "Where an output sample lies in the input, as in ONNX.",
+    .kind = ParameterKind::Choice,
+    .choices = {"half_pixel", "align_corners", "asymmetric"},
+    .fallback = "half_pixel",
+    .isRare = true,
+    .isTriedByExplain = true,
+    .onlyWith = Condition{"method", {"nearest", "linear", "cubic", "lanczos", "box", "hamming", "lanczos4"}},
+    .onlyIf = hasOwnRule};
 const Parameter kNearest{.key = "nearest",
                          .label = "Nearest",
                          .help = "How a position becomes an index; round_down and round_up differ at ties.",
@@ -246,6 +250,7 @@ const Operation& operations::resize() {
                     {"opencv_linear", "OpenCV's INTER_LINEAR.", plain("opencv", "linear")},
                     {"opencv_cubic", "OpenCV's INTER_CUBIC.", plain("opencv", "cubic")},
                     {"opencv_area", "OpenCV's INTER_AREA.", plain("opencv", "area")},
+                    {"opencv_lanczos", "OpenCV's INTER_LANCZOS4.", plain("opencv", "lanczos4")},
                     {"pillow_nearest", "Pillow's NEAREST.", plain("pillow", "nearest")},
                     {"pillow_bilinear", "BILINEAR of Pillow up to 12.3, which antialiases.",
                      widened("pillow", "linear")},
@@ -253,6 +258,8 @@ const Operation& operations::resize() {
                      widened("pillow", "cubic")},
                     {"pillow_lanczos", "LANCZOS of Pillow up to 12.3, which antialiases.",
                      widened("pillow", "lanczos")},
+                    {"pillow_box", "BOX of Pillow up to 12.3.", widened("pillow", "box")},
+                    {"pillow_hamming", "HAMMING of Pillow up to 12.3.", widened("pillow", "hamming")},
                     {"pillow13_bilinear", "BILINEAR of Pillow 13, which may take the height first.",
                      widened("pillow13", "linear")},
                     {"pillow13_bicubic", "BICUBIC of Pillow 13, which may take the height first.",
@@ -263,7 +270,11 @@ const Operation& operations::resize() {
                     {"torch_bilinear_antialias",
                      "PyTorch's bilinear with antialias=True, computed in floats.",
                      widened("torch", "linear")},
-                    {"torch_bicubic", "PyTorch's bicubic, computed in floats.", plain("torch", "cubic")}},
+                    {"torch_bicubic", "PyTorch's bicubic, computed in floats.", plain("torch", "cubic")},
+                    {"torch_bicubic_antialias", "PyTorch's bicubic with antialias=True, computed in floats.",
+                     widened("torch", "cubic")},
+                    {"torch_area", "PyTorch's area, which is its adaptive average pool.",
+                     plain("torch", "adaptive")}},
         .prepare = prepare,
         .suggest =
             [](const TensorDesc& input) {

@@ -68,14 +68,15 @@ public:
           headroom_(input.dtype == DType::F32 && input.size != output.size ? kHeadroom : 1),
           down_(tapsFor(how, input.size.h, output.size.h)),
           across_(tapsFor(how, input.size.w, output.size.w)) {
-        const bool isOpenCvCubic = input.dtype == DType::U8 && how.library == Library::OpenCv &&
-                                   how.method == Method::Cubic && !how.antialiases;
+        const bool hasOpenCvWeights = input.dtype == DType::U8 && how.library == Library::OpenCv &&
+                                      (how.method == Method::Cubic || how.method == Method::Lanczos4) &&
+                                      !how.antialiases;
         for (AxisTaps* axis : {&down_, &across_}) {
             for (Tap& tap : axis->taps) {
                 if (arithmetic_ == Arithmetic::Pillow) {
                     tap.weight = std::round(tap.weight * 0x1p22);
-                } else if (arithmetic_ == Arithmetic::OpenCv || isOpenCvCubic) {
-                    tap.weight = std::rint(tap.weight * 2048) / (isOpenCvCubic ? 2048 : 1);
+                } else if (arithmetic_ == Arithmetic::OpenCv || hasOpenCvWeights) {
+                    tap.weight = std::rint(tap.weight * 2048) / (hasOpenCvWeights ? 2048 : 1);
                 }
             }
         }
