@@ -9,7 +9,9 @@ target_compile_definitions(tensorloupe PRIVATE TL_VERSION="${PROJECT_VERSION}")
 # The commands only parse and print.
 target_compile_options(tensorloupe PRIVATE $<$<CONFIG:Release>:-O1>)
 
-add_executable(tensorloupe_kernel_host kernel_host/main.cpp kernel_host/kernel_server.cpp)
+file(GLOB sources CONFIGURE_DEPENDS kernel_host/*.cpp kernel_host/*.h)
+add_executable(tensorloupe_kernel_host ${sources})
+compile_by_folder(tensorloupe_kernel_host)
 target_link_libraries(tensorloupe_kernel_host PRIVATE tl_devices OpenCL::OpenCL Qt6::Core)
 target_compile_options(tensorloupe_kernel_host PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(tensorloupe_kernel_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

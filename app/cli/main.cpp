@@ -132,6 +132,8 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
         ->required();
     addChainFlags(run, options)->expected(1);
     addOutputFlags(run, options);
+    run.add_flag("--check-kernels", options.checksKernels,
+                 "First run your own kernels under Oclgrind, and stop at what it finds");
 
     CLI::App& compare = add("compare", "Compare with another device, a record or a file", compareCommand);
     compare
@@ -165,6 +167,9 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     tune.add_option("input", options.operands, "A file, or @sample; without one, common steps on a 4K image")
         ->expected(0, 1);
     addChainFlags(tune, options)->expected(1);
+    tune.add_option("-o,--output", options.output,
+                    "Write the chain, with the winners of each kernel's search");
+    tune.add_flag("--force", options.force, "Replace an existing file");
 
     add("selftest", "Check every operation and schedule of a device against the reference", selftestCommand)
         .add_option("--device", options.devices, "An index, gpu, cpu or part of a name")

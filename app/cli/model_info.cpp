@@ -14,7 +14,8 @@ Json portsJson(const std::vector<ModelPort>& ports) {
     for (const ModelPort& port : ports) {
         Json shape = port.axes ? Json::array() : Json();
         for (const ModelAxis& axis : port.axes.value_or(std::vector<ModelAxis>())) {
-            shape.push_back(axis.length ? Json(*axis.length) : axis.name.empty() ? Json() : Json(axis.name));
+            const Json name = axis.name.empty() ? Json() : Json(axis.name);
+            shape.push_back(axis.length ? Json(*axis.length) : name);
         }
         list.push_back({{"name", port.name},
                         {"shape", shape},

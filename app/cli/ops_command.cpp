@@ -27,6 +27,9 @@ std::string formOf(const Parameter& parameter) {
     case ParameterKind::Axis: return "an axis's letter or number";
     case ParameterKind::Axes: return "letters or numbers of axes";
     case ParameterKind::Lengths: return "a list of whole numbers";
+    case ParameterKind::Formulas: return "a list of numbers or formulas";
+    case ParameterKind::Named: return "a JSON object";
+    case ParameterKind::Folders: return "a list of folders";
     case ParameterKind::TensorFile:
     case ParameterKind::ModelFile:
     case ParameterKind::TextFile:

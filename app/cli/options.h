@@ -24,6 +24,7 @@ struct Options {
     std::vector<std::string> steps;
     std::vector<std::string> settings;
     bool allowsKernels = false;
+    bool checksKernels = false;
     std::optional<std::int64_t> deviceMemoryMib;
     std::string view;
 

@@ -10,6 +10,7 @@
 #include "core/compare/record_file.h"
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
+#include "core/measure/kernel_check.h"
 #include "core/pipeline/sweep.h"
 
 namespace tl {
@@ -83,6 +84,11 @@ std::string takenText(const BatchOutcome& outcome) {
 
 void sayOutcome(const BatchOutcome& outcome, const std::string& progress) {
     const std::string input = outcome.item.input.text();
+    for (const StageTime& stage : outcome.times.stages) {
+        if (const std::string& text = stage.printed; !text.empty()) {
+            say(text.substr(0, text.size() - (text.ends_with('\n') ? 1 : 0)));
+        }
+    }
     sayNotes(outcome.notes, input);
     if (outcome.status == BatchStatus::Written) {
         const std::string more = fmt::format(" and {} more", outcome.files.size() - 1);
@@ -98,7 +104,7 @@ void sayOutcome(const BatchOutcome& outcome, const std::string& progress) {
 
 void checkOutputs(const Options& options) {
     if (options.record.empty()) {
-        if (options.output.empty()) {
+        if (options.output.empty() && !options.checksKernels) {
             throw UserError("there is nothing to write; give -o or --record");
         }
         return;
@@ -175,6 +181,39 @@ std::vector<PlannedBatch> planBatches(const Options& options) {
     return batches;
 }
 
+/// Says what Oclgrind finds in the first input that it finds anything in.
+bool passesKernelCheck(Engine& engine, const Options& options, const std::vector<PlannedBatch>& batches,
+                       const std::stop_token& stop) {
+    for (const PlannedBatch& batch : batches) {
+        const BatchRequest& request = batch.request;
+        for (const FileRef& file : request.shard.shareOf(filesOf(request.inputs))) {
+            const Tensor input = loadInput(file, request.pipeline.input).tensor;
+            AssetStore assets;
+            const KernelCheck check = checkKernels(
+                engine, input, Chain::prepare(request.pipeline.forInput(file.path), input.desc(), assets),
+                stop);
+            sayNotes(check.notes, file.text());
+            Json faults = Json::array();
+            for (const KernelFault& fault : check.faults) {
+                say(fmt::format("error: {} (step {}, on {})", fault.text(), fault.step, file.text()));
+                faults.push_back({{"step", fault.step},
+                                  {"file", fault.file},
+                                  {"line", fault.line},
+                                  {"text", fault.text()}});
+            }
+            if (!check.faults.empty()) {
+                if (options.json) {
+                    printJson({{"error", check.faults.front().text()}, {"kernel_faults", faults}});
+                }
+                return false;
+            }
+            say(fmt::format("{}: Oclgrind found nothing in {} kernel(s) of your own", file.text(),
+                            check.checked));
+        }
+    }
+    return true;
+}
+
 }  // namespace
 
 ExitCode runCommand(const Options& options) {
@@ -186,6 +225,9 @@ ExitCode runCommand(const Options& options) {
 
     const DeviceList devices = DeviceList::discover();
     Engine engine(openDevice(options.limited(announceDevice(devices, options.device()))));
+    if (options.checksKernels && !passesKernelCheck(engine, options, batches, interruption.token())) {
+        return ExitCode::DeviceFault;
+    }
     if (!options.record.empty()) {
         writeRecord(engine, options, options.pipelineForInput(), interruption.token());
     }

@@ -22,8 +22,8 @@ std::vector<std::string> splitWords(std::string_view text) {
         words.back() += letter;
         isQuoted = isQuoted != (letter == '"' && !isEscaped);
         isEscaped = isQuoted && letter == '\\' && !isEscaped;
-        if (!isQuoted && (letter == '[' || letter == ']')) {
-            depth += letter == '[' ? 1 : -1;
+        if (!isQuoted) {
+            depth += (letter == '[' || letter == '{' ? 1 : 0) - (letter == ']' || letter == '}' ? 1 : 0);
         }
     }
     std::erase(words, "");

@@ -6,7 +6,7 @@
 
 #include "core/base/errors.h"
 #include "core/compare/similarity.h"
-#include "core/ops/computation_kinds.h"
+#include "core/ops/users_kernel.h"
 #include "core/pipeline/taken_results.h"
 
 namespace tl {

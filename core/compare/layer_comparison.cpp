@@ -67,6 +67,7 @@ private:
 
     std::vector<Result> placed(const std::vector<Tensor>& inputs) const {
         std::vector<Result> results;
+        results.reserve(inputs.size());
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             results.push_back(
                 engine_->placeCached(KeyedTensor(convertedTo(inputs[i], model_->inputs[i].dtype))));

@@ -2,4 +2,3 @@ find_package(OpenCL REQUIRED)
 
 add_folder_library(tl_devices)
 target_link_libraries(tl_devices PUBLIC tl_pipeline PRIVATE OpenCL::OpenCL nlohmann_json::nlohmann_json opencv Qt6::Core)
-target_compile_definitions(tl_devices PRIVATE TL_KERNEL_HOST="../lib/tensorloupe/tensorloupe_kernel_host")

@@ -172,7 +172,8 @@ Result Engine::runStep(const ChainStep& step, const std::vector<Result>& read, c
             .schedule = done.schedule,
             .fallback = done.fallback,
             .warning = done.warning,
-            .finding = done.finding};
+            .finding = done.finding,
+            .printed = done.printed};
 }
 
 Result Engine::cachedOr(const Digest& key, const std::function<Result()>& compute) {

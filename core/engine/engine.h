@@ -30,6 +30,7 @@ struct Result {
     /// Whether that is a limit of the program's or the host's, and no fault of the device.
     bool isPastLimit = false;
     std::string finding;
+    std::string printed;
 };
 
 /// The key of a step's result, from those of the results that it reads.
@@ -84,7 +85,7 @@ public:
 
     /// Computes only what the last output needs, with the same bits as `evaluate`. Throws UserError and
     /// DeviceError.
-    RunResult run(const Tensor& input, const Chain& chain, const RunOptions& options = {},
+    RunResult run(const Tensor& input, const Chain& nested, const RunOptions& options = {},
                   const std::stop_token& stop = {});
 
     /// Runs one ready step that is no model on these inputs. Throws UserError and DeviceError.

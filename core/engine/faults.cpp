@@ -1,9 +1,9 @@
 #include "core/engine/faults.h"
 
 #include "core/devices/reference/reference_device.h"
-#include "core/ops/computation_kinds.h"
 #include "core/ops/fusion/fault_count.h"
 #include "core/ops/fusion/fusion.h"
+#include "core/ops/users_kernel.h"
 #include "core/tensor/element.h"
 
 namespace tl {

@@ -19,6 +19,8 @@ auto namingTheSteps(const Device& device, const Job& job, const Work& work) {
         return work();
     } catch (const DeviceError& error) {
         throw DeviceError(fmt::format("{} on {}: {}", job.stage.label(), device.info().name, error.what()));
+    } catch (const UserError& error) {
+        throw UserError(fmt::format("{}: {}", job.stage.label(), error.what()));
     }
 }
 

@@ -147,6 +147,7 @@ std::vector<Execution> StageRunner::runJobs(std::vector<Job> jobs, const std::se
         stageTimes[i].schedule = execution.schedule;
         stageTimes[i].fallback = execution.fallback;
         stageTimes[i].warning = execution.warning;
+        stageTimes[i].printed = execution.printed;
         stageTimes[i].finding = stageTimes[i].finding.empty() ? execution.finding : stageTimes[i].finding;
         for (std::size_t step = 0; step < execution.faults.size(); ++step) {
             stageTimes[i].faults[step] += execution.faults[step];

@@ -18,6 +18,7 @@ struct StageTime {
     std::vector<FaultCounts> faults;
     /// Of its first tile.
     std::string finding;
+    std::string printed;
 };
 
 struct RunTimes {

@@ -23,6 +23,7 @@ std::string topClasses(const Expansion& model, const std::function<Tensor()>& ou
     classes.resize(std::min<std::size_t>(classes.size(), 5));
     const bool hasLabels = std::ssize(model.labels) == shape[1];
     std::vector<std::string> entries;
+    entries.reserve(classes.size());
     for (const std::int64_t i : classes) {
         entries.push_back(
             fmt::format("{} {:.4g}", hasLabels ? model.labels[i] : fmt::format("class {}", i), scores.at(i)));

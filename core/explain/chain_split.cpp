@@ -72,7 +72,8 @@ std::vector<ChainSplit> ChainSplit::allOf(const Pipeline& pipeline, const Chain&
     }
     std::vector all{splitAt(pipeline, chain, measured, measured)};
     std::size_t earliest = measured;
-    for (std::size_t i = measured; i-- > 0 && steps[i].from().empty();) {
+    for (std::size_t end = measured; end > 0 && steps[end - 1].from().empty(); --end) {
+        const std::size_t i = end - 1;
         if (steps[i].isEnabled() && movesPixels(steps[i])) {
             earliest = i;
         } else if (steps[i].isEnabled() && !keepsSize(chain.steps[i])) {

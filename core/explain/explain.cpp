@@ -44,7 +44,8 @@ public:
         };
         const auto place =
             std::ranges::find_if(all, [&](const Candidate& other) { return candidate.isBetterThan(other); });
-        if (candidate.changes.empty() || !(candidate.matches() || candidate.rmse() < closeEnough) ||
+        const bool isClose = candidate.matches() || candidate.rmse() < closeEnough;
+        if (candidate.changes.empty() || !isClose ||
             place - all.begin() >= static_cast<std::ptrdiff_t>(kMostListed) ||
             std::ranges::any_of(all, isSame)) {
             return;

@@ -22,10 +22,7 @@ Registration registerReading(const Picture& source, const DumpPicture& dump, boo
     return part.likeness > whole.likeness ? part : whole;
 }
 
-}  // namespace
-
-std::optional<LocatedDump> locateDump(const Picture& source, const Tensor& file, const Dims& expected,
-                                      const std::stop_token& stop) {
+std::vector<LocatedDump> picturesOf(const Picture& source, const Tensor& file, const Dims& expected) {
     std::vector<LocatedDump> all;
     if (file.desc().size.n == 1) {
         for (const DumpReading& reading : likelyReadings(file, expected, std::ssize(source))) {
@@ -37,6 +34,14 @@ std::optional<LocatedDump> locateDump(const Picture& source, const Tensor& file,
         std::ranges::all_of(all, [](const LocatedDump& each) { return each.dump.reading.has_value(); })) {
         all.push_back({DumpPicture::of(file, std::nullopt)});
     }
+    return all;
+}
+
+}  // namespace
+
+std::optional<LocatedDump> locateDump(const Picture& source, const Tensor& file, const Dims& expected,
+                                      const std::stop_token& stop) {
+    std::vector<LocatedDump> all = picturesOf(source, file, expected);
     LocatedDump* best = nullptr;
     // Every reading gets the usual crops before the first few get the long search.
     for (const bool isThorough : {false, true}) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/interchange/graph_tensor.h"
 
 namespace tl::interchange {

@@ -92,6 +92,7 @@ std::vector<std::string> stepsFor(const ModelPort& port, const TensorDesc& given
 void checkInputs(const Model& model, const std::vector<TensorDesc>& inputs, DType precision) {
     if (inputs.size() != std::max<std::size_t>(1, model.inputs.size())) {
         std::vector<std::string> wanted;
+        wanted.reserve(model.inputs.size());
         for (const ModelPort& port : model.inputs) {
             wanted.push_back(fmt::format("'{}' ({})", port.name, port.text()));
         }

@@ -6,14 +6,14 @@
 
 #include "core/ops/common/broadcasting.h"
 #include "core/ops/operation_list.h"
+#include "core/pipeline/step_text.h"
 
 namespace tl::interchange {
 namespace {
 
 struct ValueDigest {
-    Digest operator()(bool flag) const { return Digest().then(flag ? "true" : "false"); }
+    Digest operator()(const auto& other) const { return Digest().then(formatValue(other)); }
     Digest operator()(double number) const { return (*this)(std::vector{number}); }
-    Digest operator()(const std::string& text) const { return Digest().then(text); }
     Digest operator()(const std::vector<double>& numbers) const {
         return Digest().then(std::as_bytes(std::span(numbers)));
     }

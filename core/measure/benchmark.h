@@ -59,7 +59,7 @@ Measured measure(Device& device, Job job, const DeviceInputs& inputs, int repeat
                  const std::stop_token& stop);
 
 /// Warms up, then times everything `repeats` times. Throws UserError, DeviceError and Cancelled.
-Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& chain, int repeats,
+Benchmark benchmark(Engine& engine, const Tensor& input, const Chain& nested, int repeats,
                     const std::stop_token& stop = {});
 
 /// What `bench --json` prints.

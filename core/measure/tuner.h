@@ -25,7 +25,7 @@ using TuningProgress = std::function<void(int done, int total, const std::string
 /// Tries every schedule for each step, and for each run of fused steps, and makes the device prefer the
 /// fastest whose output is right. Throws UserError, DeviceError and Cancelled; winners found by then are
 /// kept.
-std::vector<TunedNode> tune(Device& device, const Tensor& input, const Chain& chain,
+std::vector<TunedNode> tune(Device& device, const Tensor& input, const Chain& nested,
                             const TuningProgress& progress, const std::stop_token& stop = {});
 
 /// The inputs and chains that `tune` takes where the user names none.

@@ -6,21 +6,7 @@
 
 namespace tl {
 
-/// The user's own code. It runs in a process of its own, whole, and has no reference.
-class UsersKernel : public Computation {
-public:
-    UsersKernel(const TensorDesc& input, const TensorDesc& output, double timeLimit)
-        : Computation(input, output), timeLimit_(timeLimit) {}
-
-    /// The seconds that one run may take.
-    double timeLimit() const { return timeLimit_; }
-    Splitting splitting() const final { return Splitting::None; }
-
-private:
-    double timeLimit_;
-};
-
-/// Has no kernel, so it has no schedule and no plan.
+/// Has no kernel of ours, so it has no schedule and no plan.
 class KernelFreeComputation : public Computation {
 public:
     using Computation::Computation;

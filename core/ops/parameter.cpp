@@ -136,6 +136,25 @@ std::string validText(const Parameter& parameter, const Value& value) {
     return std::get<std::string>(value);
 }
 
+template <class Kind>
+Kind requireKind(const Parameter& parameter, const Value& value, std::string_view expectation) {
+    if (!std::holds_alternative<Kind>(value)) {
+        refuse(parameter, fmt::format("takes {}", expectation));
+    }
+    return std::get<Kind>(value);
+}
+
+Item validFormulas(const Parameter& parameter, const Value& value) {
+    constexpr std::string_view kExpectation = "a list of numbers or formulas";
+    const auto* text = std::get_if<std::string>(&value);
+    Item all{.list =
+                 (text ? Item::parse(*text) : requireKind<Item>(parameter, value, kExpectation)).asList()};
+    if (std::ranges::any_of(all.list, [](const Item& item) { return !item.number && item.text.empty(); })) {
+        refuse(parameter, fmt::format("takes {}", kExpectation));
+    }
+    return all;
+}
+
 /// "hw", "h, w" and "h w" all become "h,w".
 std::string validAxes(const Parameter& parameter, const Value& value) {
     const auto* numbers = std::get_if<std::vector<double>>(&value);
@@ -177,6 +196,10 @@ bool Parameter::takesFile() const {
 }
 
 Value Parameter::validated(Value value) const {
+    if (const auto* number = std::get_if<double>(&value); number != nullptr && yieldsToDeclared) {
+        checkNumber(*this, *number);
+        return value;
+    }
     switch (kind) {
     case ParameterKind::Flag:
         if (!std::holds_alternative<bool>(value)) {
@@ -209,6 +232,10 @@ Value Parameter::validated(Value value) const {
     case ParameterKind::Matrix:
     case ParameterKind::ArrayFile: return validArray(*this, value);
     case ParameterKind::Points: return validPoints(*this, value);
+    case ParameterKind::Formulas: return validFormulas(*this, value);
+    case ParameterKind::Named:
+        return requireKind<NamedItems>(*this, value, R"(names with values, such as {"SIZE": 8})");
+    case ParameterKind::Folders: return requireKind<Folders>(*this, value, "a list of folders");
     }
     return value;
 }

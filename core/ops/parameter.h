@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "core/base/digest.h"
+#include "core/ops/item.h"
 #include "core/tensor/number_array.h"
 #include "core/tensor/tensor.h"
 
@@ -44,8 +45,14 @@ struct Asset {
     }
 };
 
+struct Folders {
+    std::vector<std::string> paths;
+
+    bool operator==(const Folders&) const = default;
+};
+
 /// What a parameter holds; its kind says which. Operations read it through the typed getters of Arguments.
-using Value = std::variant<bool, double, std::string, std::vector<double>, Asset>;
+using Value = std::variant<bool, double, std::string, std::vector<double>, Asset, Item, NamedItems, Folders>;
 using Values = std::map<std::string, Value, std::less<>>;
 
 enum class ParameterKind {
@@ -67,6 +74,9 @@ enum class ParameterKind {
     Axis,        ///< string: the letter or number of an axis
     Axes,        ///< string: letters or numbers of axes, joined by commas
     Lengths,     ///< any count of numbers
+    Formulas,    ///< an Item that lists numbers and formulas
+    Named,       ///< NamedItems
+    Folders,     ///< Folders
 };
 
 /// How the window lets the picture set a parameter.
@@ -108,6 +118,8 @@ struct Parameter {
     Picking picking = Picking::None;
     /// Its text gets the whole width of a card.
     bool isLong = false;
+    /// A kernel's file may declare a number under the same key, so any number is taken as it is.
+    bool yieldsToDeclared = false;
     /// Folded away in the window.
     bool isRare = false;
 

@@ -5,6 +5,7 @@
 #include "core/base/memo.h"
 #include "core/io/files.h"
 #include "core/io/input/input.h"
+#include "core/io/kernel_source.h"
 #include "core/io/onnx/model_file.h"
 #include "core/tensor/element.h"
 
@@ -21,6 +22,15 @@ std::string sourceIn(const FileRef& file) {
     std::ranges::transform(loadArray(file).values, std::back_inserter(text),
                            [](double byte) { return static_cast<char>(encodeElement(DType::U8, byte)); });
     return text;
+}
+
+std::vector<std::string> includeFoldersOf(const Step& step) {
+    for (const auto& [key, value] : step.values()) {
+        if (const auto* folders = std::get_if<Folders>(&value)) {
+            return folders->paths;
+        }
+    }
+    return {};
 }
 
 /// The keys are those of the `load` operation.
@@ -53,8 +63,8 @@ Values AssetStore::bind(const Step& step, const InputReading& input) {
         }
         const FileRef file{asset->path, asset->entry};
         const ParameterKind kind = step.operation().parameter(key).kind;
-        *asset =
-            kind == ParameterKind::TensorFile ? loadTensorOf(step, file, input) : load({file, kind}).asset;
+        *asset = kind == ParameterKind::TensorFile ? loadTensorOf(step, file, input)
+                                                   : load({file, kind, {}, includeFoldersOf(step)}).asset;
     }
     return values;
 }
@@ -75,8 +85,21 @@ Asset AssetStore::loadTensorOf(const Step& step, const FileRef& file, const Inpu
 
 void AssetStore::keepOnly(const Pipeline& pipeline) {
     const std::vector<FileRef> named = filesNamedBy(pipeline);
-    std::erase_if(loaded_,
-                  [&](const Loaded& each) { return std::ranges::count(named, each.request.file) == 0; });
+    std::erase_if(loaded_, [&](const Loaded& each) {
+        const auto hasItsFolders = [&](const Step& step) {
+            return includeFoldersOf(step) == each.request.includeFolders;
+        };
+        return std::ranges::count(named, each.request.file) == 0 ||
+               std::ranges::none_of(pipeline.steps, hasItsFolders);
+    });
+}
+
+std::vector<FileStamp> AssetStore::furtherStamps() const {
+    std::vector<FileStamp> stamps;
+    for (const Loaded& each : loaded_) {
+        stamps.insert(stamps.end(), each.furtherStamps.begin(), each.furtherStamps.end());
+    }
+    return stamps;
 }
 
 AssetStore::Loaded AssetStore::read(const Request& request) {
@@ -93,6 +116,11 @@ AssetStore::Loaded AssetStore::read(const Request& request) {
         const LoadedModel file = loadModel(request.file);
         asset = {.model = file.model, .digest = file.digest, .derived = std::make_shared<Memo>()};
         loaded.furtherStamps = file.weightFiles;
+    } else if (request.kind == ParameterKind::SourceFile && request.file.entry.empty()) {
+        KernelSource source = readKernelSource(request.file.path, request.includeFolders);
+        asset.text = std::make_shared<const std::string>(std::move(source.text));
+        asset.digest = Digest().then(*asset.text);
+        loaded.furtherStamps = source.stamps;
     } else if (request.kind == ParameterKind::SourceFile || request.kind == ParameterKind::TextFile) {
         asset.text = std::make_shared<const std::string>(sourceIn(request.file));
         asset.digest = Digest().then(*asset.text);

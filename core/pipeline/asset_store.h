@@ -21,6 +21,8 @@ public:
     Values bind(const Step& step, const InputReading& input);
     /// Frees the files that the pipeline no longer names.
     void keepOnly(const Pipeline& pipeline);
+    /// Of the files that the loaded ones name in turn, as they were read.
+    std::vector<FileStamp> furtherStamps() const;
 
 private:
     /// One way of reading one file.
@@ -28,6 +30,7 @@ private:
         FileRef file;
         ParameterKind kind = ParameterKind::ArrayFile;
         InputOptions options;
+        std::vector<std::string> includeFolders;
 
         bool operator==(const Request&) const = default;
     };

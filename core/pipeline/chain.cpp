@@ -19,6 +19,10 @@ Digest digestOf(const Arguments& args) {
             // The step's other values only say how to read the file.
             return array->digest;
         }
+        if (std::holds_alternative<Folders>(value)) {
+            // What was found in them is in the source's own digest.
+            continue;
+        }
         digest = digest.then(key).then(array ? array->digest : Digest().then(formatValue(value)));
     }
     return digest;

@@ -108,6 +108,9 @@ const Preset* Step::matchingPreset() const {
 
 Step Step::withoutFolders() const {
     Step step = *this;
+    // A kernel's source goes with the text of the files that it includes.
+    std::erase_if(step.values_,
+                  [](const auto& each) { return std::holds_alternative<Folders>(each.second); });
     for (auto& [key, value] : step.values_) {
         if (auto* array = std::get_if<Asset>(&value)) {
             array->path = std::filesystem::path(array->path).filename();

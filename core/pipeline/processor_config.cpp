@@ -16,8 +16,8 @@ namespace {
 /// A config's keys. It remembers which were asked for, so that none can be overlooked.
 class ConfigKeys {
 public:
-    explicit ConfigKeys(const Json& object, std::string prefix = {})
-        : object_(object), prefix_(std::move(prefix)) {}
+    explicit ConfigKeys(Json object, std::string prefix = {})
+        : object_(std::move(object)), prefix_(std::move(prefix)) {}
 
     bool has(const std::string& key) {
         read_.insert(key);
@@ -33,7 +33,7 @@ public:
     }
 
     int length(const std::string& key, int fallback) {
-        const double value = get<double>(key, fallback);
+        const auto value = get<double>(key, fallback);
         if (value < 1 || value > 1 << 24 || value != std::floor(value)) {
             throw refusal(key);
         }
@@ -127,7 +127,7 @@ ProcessorSize sizeAt(ConfigKeys& keys, const std::string& key, const ProcessorSi
         const int side = keys.length(key, 1);
         return isSquare ? ProcessorSize{side, side} : ProcessorSize{0, 0, side, fallback.longest};
     }
-    if (!value.is_object() && !(value.is_array() && value.size() == 2)) {
+    if (!value.is_object() && (!value.is_array() || value.size() != 2)) {
         throw keys.refusal(key);
     }
     ConfigKeys inner(value.is_array() ? Json{{"height", value[0]}, {"width", value[1]}} : value, key + ".");
@@ -151,7 +151,7 @@ std::string resizeTo(const ProcessorSize& size, std::string_view filter) {
 
 double cropShareAt(ConfigKeys& keys) {
     const double share = keys.get("crop_pct", 0.875);
-    if (!(share >= 0.01 && share <= 1)) {
+    if (share < 0.01 || share > 1) {
         throw keys.refusal("crop_pct");
     }
     return share;

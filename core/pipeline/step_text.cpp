@@ -30,7 +30,10 @@ std::optional<Json> numberList(std::string_view text) {
 }
 
 Json valueOf(std::string_view text) {
-    if (text.starts_with('[') || text.starts_with('"') || text == "true" || text == "false") {
+    // A path may begin with {name}, but never with a brace and a quote.
+    const bool isObject =
+        text.starts_with('{') && text.find_first_of("\"}") == text.find_first_not_of(" ", 1);
+    if (isObject || text.starts_with('[') || text.starts_with('"') || text == "true" || text == "false") {
         return parseJson(text);
     }
     return numberList(text).value_or(Json(text));
@@ -87,7 +90,7 @@ Json takeTexts(std::string& text, const Operation& operation) {
 /// The shortest form that `valueOf` reads back.
 std::string textOf(const Json& json) {
     std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
-    const bool isList = json.is_array() && json.size() > 1 && json.front().is_number();
+    const bool isList = json.is_array() && json.size() > 1 && std::ranges::all_of(json, &Json::is_number);
     if (isList || (json.is_string() && isPlain(json.get<std::string>(), "_-./#") &&
                    valueOf(json.get<std::string>()) == json)) {
         return text.substr(1, text.size() - 2);
@@ -129,7 +132,11 @@ Step parseStep(std::string_view text) {
 
 void applySetting(std::string_view text, std::vector<Step>& steps) {
     const std::size_t equals = text.find('=');
-    const std::size_t dot = text.rfind('.', equals);
+    const std::size_t lastDot = text.rfind('.', equals);
+    const bool namesEntry =
+        std::ranges::any_of(std::array{".defines", ".arguments", ".search"},
+                            [&](const char* key) { return text.substr(0, lastDot).ends_with(key); });
+    const std::size_t dot = namesEntry ? text.rfind('.', lastDot - 1) : lastDot;
     if (equals == std::string::npos || dot == std::string::npos) {
         throw UserError(fmt::format("'{}' is not STEP.KEY=VALUE, such as 2.sigma=1.5", text));
     }
@@ -140,9 +147,14 @@ void applySetting(std::string_view text, std::vector<Step>& steps) {
     }
     Step& step = steps[number - 1];
     try {
-        const Json setting{
-            {text.substr(dot + 1, equals - dot - 1), valueOf(withoutSingleQuotes(text.substr(equals + 1)))}};
-        step = withSettings(step, setting, {});
+        const std::string key(text.substr(dot + 1, (namesEntry ? lastDot : equals) - dot - 1));
+        Json value = valueOf(withoutSingleQuotes(text.substr(equals + 1)));
+        if (namesEntry) {
+            Json entries = step.values().contains(key) ? valueToJson(step.values().at(key)) : Json::object();
+            entries[std::string(text.substr(lastDot + 1, equals - lastDot - 1))] = value;
+            value = entries;
+        }
+        step = withSettings(step, Json{{key, value}}, {});
     } catch (const UserError& error) {
         throw UserError(fmt::format("step {} ({}): {}", number, step.operation().name, error.what()));
     }

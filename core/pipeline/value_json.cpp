@@ -1,5 +1,6 @@
 #include "core/pipeline/value_json.h"
 
+#include <algorithm>
 #include <cmath>
 #include <ranges>
 
@@ -51,7 +52,51 @@ NumberArray arrayFromJson(const Json& list, std::string_view key) {
     return array;
 }
 
+Item itemFromJson(const Json& json, std::string_view key) {
+    if (json.is_number() || json.is_boolean()) {
+        return Item::of(json.is_number() ? json.get<double>() : static_cast<double>(json.get<bool>()));
+    }
+    if (json.is_string()) {
+        return Item::of(json.get<std::string>());
+    }
+    if (!json.is_array() || json.empty()) {
+        throw UserError(fmt::format("{} takes a number, a text or a list of them, not {}", key, json.dump()));
+    }
+    Item list;
+    for (const Json& each : json) {
+        list.list.push_back(itemFromJson(each, key));
+    }
+    return list;
+}
+
+/// For the keys of a user's kernel. Nothing where the JSON is of another sort than the key takes.
+std::optional<Value> kernelValueFromJson(const Parameter& parameter, const Json& json,
+                                         const fs::path& folder) {
+    if (parameter.kind == ParameterKind::Formulas && json.is_array()) {
+        return itemFromJson(json, parameter.key);
+    }
+    if (parameter.kind == ParameterKind::Named && json.is_object()) {
+        NamedItems items;
+        for (const auto& [name, each] : json.items()) {
+            items[name] = itemFromJson(each, fmt::format("{}: {}", parameter.key, name));
+        }
+        return items;
+    }
+    if (parameter.kind == ParameterKind::Folders && (json.is_array() || json.is_string())) {
+        Folders folders;
+        for (const Json& each : json.is_array() ? json : Json::array({json})) {
+            const fs::path path = folder / itemFromJson(each, parameter.key).typed() / "";
+            folders.paths.push_back(resolved(path).parent_path());
+        }
+        return folders;
+    }
+    return std::nullopt;
+}
+
 Value valueFromJson(const Parameter& parameter, const Json& json, const fs::path& folder) {
+    if (std::optional<Value> value = kernelValueFromJson(parameter, json, folder)) {
+        return std::move(*value);
+    }
     if (json.is_boolean()) {
         return json.get<bool>();
     }
@@ -122,6 +167,31 @@ Json arrayToJson(std::span<const std::int64_t> shape, std::span<const double> va
     return list;
 }
 
+Json itemToJson(const Item& item) {
+    if (item.list.empty()) {
+        return item.number ? numberToJson(*item.number) : Json(item.text);
+    }
+    Json list = Json::array();
+    std::ranges::transform(item.list, std::back_inserter(list), itemToJson);
+    return list;
+}
+
+Json namedItemsToJson(const NamedItems& items) {
+    Json object = Json::object();
+    for (const auto& [name, item] : items) {
+        object[name] = itemToJson(item);
+    }
+    return object;
+}
+
+Json foldersToJson(const Folders& folders, const fs::path& base) {
+    Json list = Json::array();
+    for (const fs::path path : folders.paths) {
+        list.push_back(base.empty() ? path : path.lexically_proximate(resolved(base / "")));
+    }
+    return list;
+}
+
 }  // namespace
 
 Step stepFromJson(const Operation& operation, const Json& object, const fs::path& folder) {
@@ -169,6 +239,15 @@ Json valueToJson(const Value& value, const fs::path& folder) {
             return Json::array();
         }
         return list->size() == 1 ? numberToJson(list->front()) : arrayToJson(Shape{std::ssize(*list)}, *list);
+    }
+    if (const auto* item = std::get_if<Item>(&value)) {
+        return itemToJson(*item);
+    }
+    if (const auto* items = std::get_if<NamedItems>(&value)) {
+        return namedItemsToJson(*items);
+    }
+    if (const auto* folders = std::get_if<Folders>(&value)) {
+        return foldersToJson(*folders, folder);
     }
     const auto& array = std::get<Asset>(value);
     if (array.path.empty()) {

@@ -50,12 +50,16 @@ class Docs(ProgramTest):
         scan = self.photo * np.uint16(257)
         tifffile.imwrite(self.folder / "scans/a.tif", scan)
         (self.folder / "look.cube").write_text("LUT_1D_SIZE 2\n1 1 1\n0 0 0\n")
-        (self.folder / "gain.cl").write_text(blocks("examples.md", "c")[0])
 
         self.run_commands_of("examples.md")
         self.assertEqual(self.load("imagenet.npy").shape, (1, 3, 224, 224))
         self.assertEqual(self.load("letterbox.npy")[0, 0, 0, 0], np.float16(114 / 255))
         np.testing.assert_array_equal(tifffile.imread(self.folder / "graded/a.tif"), 65535 - scan)
+
+    def test_kernels(self):
+        for name, text in zip(("blur.cl", "gain.cl"), blocks("kernels.md", "c")):
+            (self.folder / name).write_text(text)
+        self.assertIn("the winner", self.run_commands_of("kernels.md"))
         np.testing.assert_array_equal(self.load("gained.npy"), np.float32(self.photo) * 3)
 
     def test_branches(self):

@@ -153,8 +153,12 @@ class Measuring(ProgramTest):
         return self.load("out.npy")
 
     def test_each_kind_of_cause_is_reproduced_alone_and_with_others(self):
-        kinds = planted.CAUSES[:-1]
-        for seed, causes in enumerate([[cause] for cause in kinds] + [kinds[start::4] for start in range(4)]):
+        together = [
+            [planted.region, planted.orientation, planted.video_range, planted.constants],
+            [planted.framing, planted.channel_order, planted.clipping, planted.unwritten_rows],
+            [planted.resize_filter, planted.curve, planted.wrong_sign],
+        ]
+        for seed, causes in enumerate([[cause] for cause in planted.CAUSES[:-1]] + together):
             with self.subTest([cause.__name__ for cause in causes]):
                 recipe = self.recipe(*causes, seed=seed)
                 dump = recipe.tensor(self.source)

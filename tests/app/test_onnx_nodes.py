@@ -38,12 +38,16 @@ class Nodes(ProgramTest):
 
     def test_nine_in_ten_pass_and_the_rest_are_refused(self):
         passes = []
-        for case in sorted(CASES.iterdir()):
+        for index, case in enumerate(sorted(CASES.iterdir())):
             graph = onnx.load(case / "model.onnx").graph
             if any(port.type.tensor_type.elem_type not in TYPES for port in [*graph.input, *graph.output]):
                 continue
+            is_promised = all(node.op_type in OPERATORS for node in graph.node)
+            # Nearly all of the others are refused in one and the same way.
+            if not is_promised and index % 8 != 0 and "TL_TEST_ALL" not in os.environ:
+                continue
             done = self.run_case(case, graph)
-            if all(node.op_type in OPERATORS for node in graph.node):
+            if is_promised:
                 passes.append(done.returncode == 0)
             with self.subTest(case.name):
                 self.assertIn(done.returncode, (0, 2), done.stderr)

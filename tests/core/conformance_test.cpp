@@ -25,7 +25,8 @@ std::vector<TensorDesc> inputsFor(const Case& each, std::size_t caseIndex) {
     constexpr std::array<std::array<int, 2>, 5> kSmallSizes{{{1, 1}, {7, 1}, {1, 7}, {13, 11}, {5, 48}}};
     std::vector<TensorDesc> inputs;
     std::size_t turn = caseIndex;
-    const std::size_t period = isSimulated() ? 7 : isExhaustive() ? 1 : 6;
+    const std::size_t periodOnDevices = isExhaustive() ? 1 : 6;
+    const std::size_t period = isSimulated() ? 7 : periodOnDevices;
     for (const Layout& layout : allLayouts()) {
         const auto [height, width] = kSmallSizes[++turn % kSmallSizes.size()];
         if (const auto desc = each.input(layout, height, width); desc && turn % period == 0) {

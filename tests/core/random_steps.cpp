@@ -56,6 +56,9 @@ public:
         case ParameterKind::Axes: return oneOf(kAxisLists);
         case ParameterKind::Lengths:
             return oneOf(std::array<std::vector<double>, 3>{{{-1}, {1, -1}, {-1, 1, 1, 1}}});
+        case ParameterKind::Formulas:
+        case ParameterKind::Named:
+        case ParameterKind::Folders:
         case ParameterKind::TensorFile:
         case ParameterKind::ModelFile:
         case ParameterKind::TextFile:

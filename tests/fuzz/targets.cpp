@@ -185,7 +185,7 @@ constexpr std::array kTargets = std::to_array<FuzzTarget>({
     {"model", model},
     {"tensor_proto", [](std::string_view input) { loadTensor({written("a.pb", input)}); }},
     {"kernel_header",
-     [](std::string_view input) { KernelHeader::parse(input, descOf(DType::U8, "hwc", {4, 6, 3})); }},
+     [](std::string_view input) { KernelHeader::parse(input, descOf(DType::U8, "hwc", {4, 6, 3}), true); }},
 });
 
 const FuzzTarget& chosenTarget() {

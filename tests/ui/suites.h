@@ -32,6 +32,11 @@ private slots:
     static void aModelsLayersAreListedSearchedAndShown();
     static void aModelIsComparedByLayer();
 
+    // kernel_test.cpp
+    static void anOpenedKernelIsBoundEditedAndChecked();
+    static void aKernelsSearchIsTunedIntoItsStep();
+    static void aBuiltInStepShowsItsKernel();
+
     // viewer_test.cpp
     static void aSmallPictureIsDrawnWithoutShear();
     static void probeAndRegionGiveStoredValues();

@@ -10,12 +10,14 @@
 #include <QVBoxLayout>
 
 #include "core/io/onnx/model_file.h"
+#include "core/measure/benchmark.h"
 #include "ui/chain/source_editor.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/comparison_runner.h"
 #include "ui/evaluation/evaluation.h"
 #include "ui/parameters/step_editor.h"
 #include "ui/parameters/wiring_editor.h"
+#include "ui/timings/timing_bars.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/figures.h"
 #include "ui/widgets/file_drop.h"
@@ -65,6 +67,18 @@ void discard(QWidget& widget) {
     widget.deleteLater();
 }
 
+/// A user's kernel is also placed against the device's copy rate.
+QString findingText(const Evaluation& side, int node) {
+    const Result& result = side.node(node)->result;
+    QString text = capitalized(textOf(result.finding)).replace("; ", "\n").replace(": ", ":\n");
+    const ChainStep* step = node > 0 ? &side.report()->snapshot->chain.steps[node - 1] : nullptr;
+    if (step != nullptr && step->operation->runsUsersCode && step->computation && result.ms > 0) {
+        text += "\n" +
+                rateText(Throughput::of(*step->computation, result.ms), side.report()->copyRate.value_or(0));
+    }
+    return text;
+}
+
 }  // namespace
 
 Card::Card(Document& document, const Evaluation& side, const ComparisonRunner& comparisons, int node)
@@ -111,9 +125,8 @@ void Card::refresh() {
     }
     error_->say(capitalized(side_->faultAt(node_)));
     const NodeStatus* report = side_->node(node_);
-    finding_->say(report != nullptr && side_->obstacleAt(node_).isEmpty()
-                      ? capitalized(textOf(report->result.finding)).replace("; ", "\n").replace(": ", ":\n")
-                      : QString());
+    finding_->say(report != nullptr && side_->obstacleAt(node_).isEmpty() ? findingText(*side_, node_)
+                                                                          : QString());
     finding_->setEnabled(side_->isCurrent(node_));
     const ChainStep* prepared = document_->preparedStep(node_);
     remedy_ = prepared ? prepared->remedy : nullptr;

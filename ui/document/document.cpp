@@ -72,6 +72,7 @@ Prepared bindFiles(Snapshot snapshot, AssetStore& assets, const Snapshot* previo
     assets.keepOnly(pipeline);
     snapshot.chain = Chain::prepare(pipeline, snapshot.input->source.tensor.desc(), assets,
                                     previous ? &previous->chain : nullptr);
+    std::ranges::copy(assets.furtherStamps(), std::back_inserter(stamps));
     return {std::make_shared<const Snapshot>(std::move(snapshot)), stamps};
 }
 
@@ -361,8 +362,16 @@ void Document::addModel(const std::filesystem::path& file) {
     }
     Step step(operation);
     step.set("file", Asset{file});
+    addOpenedStep(step);
+}
+
+int Document::nodeBeforeOpenedStep() const {
+    return showcase_ == steps_ ? 0 : selected_;
+}
+
+void Document::addOpenedStep(const Step& step) {
     if (std::exchange(showcase_, std::nullopt) == steps_) {
-        edit("Add ONNX model", {step}, 1);
+        edit(describe("Add", step.operation().title), {step}, 1);
     } else {
         insertStep("Add", selected_ + 1, step);
     }
@@ -559,6 +568,7 @@ void Document::prepare() {
             isPreparing_ = false;
             snapshot_ = prepared.snapshot;
             arrayWatch_.watch(prepared.stamps);
+            arrayWatch_.setEager(std::ranges::any_of(steps_, &Step::runsUsersCode));
             if (!isCurrent(*snapshot_)) {
                 prepare();
             }

@@ -93,6 +93,9 @@ public:
     void addStep(const Operation& operation, const Values& values);
     /// A model after the selected node, or the file of the selected model.
     void addModel(const std::filesystem::path& file);
+    /// For a file that is a step. It goes after `nodeBeforeOpenedStep`, and the showcase gives way to it.
+    void addOpenedStep(const Step& step);
+    int nodeBeforeOpenedStep() const;
     /// The showcase gives way to it, as it does to a file.
     void prependStep(const Step& step);
     void duplicateStep(int node);

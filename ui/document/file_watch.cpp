@@ -5,7 +5,11 @@
 namespace tl::ui {
 
 FileWatch::FileWatch(std::function<void()> onChange) : onChange_(std::move(onChange)) {
-    startTimer(std::chrono::milliseconds(250));
+    setEager(false);
+}
+
+void FileWatch::setEager(bool isEager) {
+    timer_.start(isEager ? 12 : 250, this);
 }
 
 void FileWatch::watch(std::vector<FileStamp> stamps) {

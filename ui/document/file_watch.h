@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QBasicTimer>
 #include <QObject>
 #include <functional>
 #include <vector>
@@ -16,6 +17,8 @@ public:
 
     /// Take the stamps before reading the files, so that no change is missed.
     void watch(std::vector<FileStamp> stamps);
+    /// Polls often enough for a save to feel instant, or else at its usual pace.
+    void setEager(bool isEager);
 
 protected:
     void timerEvent(QTimerEvent* event) override;
@@ -27,6 +30,7 @@ private:
     std::vector<FileStamp> known_;
     std::vector<FileStamp> lastSeen_;
     bool isPolling_ = false;
+    QBasicTimer timer_;
 };
 
 }  // namespace tl::ui

@@ -189,7 +189,7 @@ void ComparisonTarget::setTolerance(const ToleranceOverride& tolerance) {
 void ComparisonTarget::takeFile() {
     if (followsFile_) {
         const Input& input = *loader_.current();
-        file_ = input.file;
+        file_ = requestedFile_ = input.file;
         LoadedTensor loaded = input.loaded;
         // A flat file has no axes to take a layout, so it gets those of the result on show.
         if (const auto desc = document_->shownDesc();

@@ -67,7 +67,7 @@ void Evaluation::retireWorker() {
     inBackground([worker = worker_.release()] { delete worker; });
 }
 
-void Evaluation::add(DeviceTask task) {
+void Evaluation::add(DeviceTask task) const {
     if (worker_) {
         worker_->add(std::move(task));
     } else {

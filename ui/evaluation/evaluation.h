@@ -38,10 +38,10 @@ public:
     /// idle.
     void assign(const std::optional<DeviceInfo>& device, ResultSource source);
     /// It is finished even if the device is changed meanwhile.
-    void add(DeviceTask task);
+    void add(DeviceTask task) const;
     /// Runs `work(engine, inspector)` as a task, then `done` with its result, or `failed`, on this thread.
     template <class Work, class Done>
-    void ask(QObject* receiver, Work work, Done done, OnError failed) {
+    void ask(QObject* receiver, Work work, Done done, OnError failed) const {
         const Mailbox mailbox(receiver);
         add({[mailbox, work = std::move(work), done = std::move(done)](Engine& engine, Inspector& inspector) {
                  mailbox.post([done, result = work(engine, inspector)] { done(result); });

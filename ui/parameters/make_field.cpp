@@ -279,6 +279,11 @@ Field* makeField(const Binding& binding) {
     case ParameterKind::Axis: return makeAxisField(binding);
     case ParameterKind::Axes: return makeAxesField(binding);
     case ParameterKind::Lengths: return makeLengthsField(binding);
+    case ParameterKind::Formulas:
+    case ParameterKind::Folders: return makeItemsField(binding);
+    case ParameterKind::Named:
+        // A kernel's arguments get a row each, from what the driver says of them.
+        return binding.parameter->key == "arguments" ? nullptr : makeItemsField(binding);
     case ParameterKind::Points: break;
     }
     return nullptr;

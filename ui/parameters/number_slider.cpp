@@ -13,7 +13,6 @@ namespace {
 
 constexpr int kPositions = 1000;
 
-/// Makes each press of the mouse one undo step.
 class DragSlider : public QSlider {
 public:
     explicit DragSlider(Document& document) : QSlider(Qt::Horizontal), document_(&document) {
@@ -52,6 +51,10 @@ double stepFor(const Interval& span) {
 }
 
 }  // namespace
+
+QSlider* makeDragSlider(Document& document) {
+    return new DragSlider(document);
+}
 
 NumberEdit* makeNumberEdit(const Binding& binding, const QString& caption) {
     auto* edit = new NumberEdit(caption);

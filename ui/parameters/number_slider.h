@@ -11,6 +11,9 @@ class NumberEdit;
 /// A field for a number of the bound parameter, which reports text that is not one.
 NumberEdit* makeNumberEdit(const Binding& binding, const QString& caption = {});
 
+/// Each press of the mouse on it is one undo step.
+QSlider* makeDragSlider(Document& document);
+
 /// A slider joined to a number field. Any value can be typed, also one beyond the slider's ends.
 class NumberSlider : public QWidget {
 public:

@@ -8,6 +8,7 @@
 #include "ui/document/document.h"
 #include "ui/document/handles.h"
 #include "ui/evaluation/evaluation.h"
+#include "ui/parameters/argument_rows.h"
 #include "ui/parameters/curve_editor.h"
 #include "ui/parameters/form.h"
 #include "ui/parameters/make_field.h"
@@ -74,6 +75,9 @@ StepEditor::StepEditor(Document& document, const Evaluation& side, int node)
         form->addWidget(handles, form->rowCount(), 1, Qt::AlignLeft);
     }
     addRows(*form, false);
+    if (operation_->runsUsersCode) {
+        form->addWidget(new ArgumentRows(document, side, node), form->rowCount(), 0, 1, 2);
+    }
     declared_->setLayout(makeForm());
     declared_->hide();
     form->addWidget(declared_, form->rowCount(), 0, 1, 2);

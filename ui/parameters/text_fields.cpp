@@ -8,6 +8,7 @@
 
 #include "core/io/input/input.h"
 #include "core/io/onnx/sample_model.h"
+#include "core/pipeline/step_text.h"
 #include "ui/document/background.h"
 #include "ui/files/file_dialogs.h"
 #include "ui/parameters/array_field.h"
@@ -54,7 +55,10 @@ public:
     }
 
 protected:
-    virtual QString textFor(const Value& value) const { return textOf(std::get<std::string>(value)); }
+    virtual QString textFor(const Value& value) const {
+        const auto* text = std::get_if<std::string>(&value);
+        return textOf(text != nullptr ? *text : formatValue(value));
+    }
     virtual void commit(const QString& text) { binding().set(text.toStdString()); }
     QLineEdit& edit() const { return *edit_; }
 
@@ -179,6 +183,65 @@ protected:
     }
 };
 
+/// Formulas go between commas, and folders between semicolons. So do names with values, as in "SIZE=8;
+/// local=8,8". Where each value is itself a list, bars part them.
+class ItemsField : public TextField {
+public:
+    using TextField::TextField;
+
+protected:
+    QString textFor(const Value& value) const override {
+        QStringList parts;
+        if (const auto* folders = std::get_if<Folders>(&value)) {
+            std::ranges::transform(folders->paths, std::back_inserter(parts), pathText);
+        } else if (const auto* items = std::get_if<NamedItems>(&value)) {
+            for (const auto& [name, item] : *items) {
+                parts.append(textOf(name) + "=" + textOfLists(item));
+            }
+        } else {
+            return std::holds_alternative<Item>(value) ? textOf(std::get<Item>(value).typed())
+                                                       : TextField::textFor(value);
+        }
+        return parts.join("; ");
+    }
+
+    void commit(const QString& text) override {
+        Folders folders;
+        NamedItems items;
+        for (const QString& part : text.split(';', Qt::SkipEmptyParts)) {
+            folders.paths.push_back(std::filesystem::current_path() / typedPath(part.trimmed()));
+            items[part.section('=', 0, 0).trimmed().toStdString()] =
+                listsIn(part.contains('=') ? part.section('=', 1) : "1");
+        }
+        switch (parameter().kind) {
+        case ParameterKind::Folders: binding().set(folders); break;
+        case ParameterKind::Named: binding().set(items); break;
+        default: TextField::commit(text);
+        }
+    }
+
+private:
+    static QString textOfLists(const Item& item) {
+        QStringList parts;
+        std::ranges::transform(item.list, std::back_inserter(parts),
+                               [](const Item& each) { return textOf(each.typed()); });
+        return std::ranges::all_of(item.list, [](const Item& each) { return each.list.empty(); })
+                   ? textOf(item.typed())
+                   : parts.join(" | ");
+    }
+
+    Item listsIn(const QString& text) const {
+        if (!text.contains('|') || parameter().key != "search") {
+            return Item::parse(text.toStdString());
+        }
+        Item lists;
+        for (const QString& part : text.split('|')) {
+            lists.list.push_back(Item::parse(part.toStdString()));
+        }
+        return lists;
+    }
+};
+
 /// The path can be typed too, for "{name}" and for "#array".
 class TensorFileField : public TextField {
 public:
@@ -261,6 +324,10 @@ protected:
 };
 
 }  // namespace
+
+Field* makeItemsField(const Binding& binding) {
+    return new ItemsField(binding);
+}
 
 Field* makePathField(const Binding& binding) {
     return new PathField(binding);

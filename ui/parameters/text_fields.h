@@ -11,6 +11,8 @@ Field* makeTextField(const Binding& binding);
 Field* makeAxisField(const Binding& binding);
 Field* makeAxesField(const Binding& binding);
 Field* makeLengthsField(const Binding& binding);
+/// For a kernel's sizes, defines and folders.
+Field* makeItemsField(const Binding& binding);
 Field* makePathField(const Binding& binding);
 Field* makeTensorFileField(const Binding& binding);
 

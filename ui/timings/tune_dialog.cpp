@@ -5,8 +5,10 @@
 #include <QPushButton>
 
 #include "core/devices/device_list.h"
-#include "core/measure/tuner.h"
+#include "core/measure/kernel_search.h"
+#include "ui/document/document.h"
 #include "ui/evaluation/evaluation.h"
+#include "ui/timings/timing_bars.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
 
@@ -23,15 +25,24 @@ QString summaryOf(const std::vector<TunedNode>& nodes) {
             QString("%1\n%2 ms with %3; %4")
                 .arg(capitalized(textOf(node.label)), formatMs(winner.ms), textOf(winner.schedule), gain));
     }
-    return lines.isEmpty() ? QString("The chain has no step to tune.") : lines.join("\n\n");
+    return lines.isEmpty()
+               ? QString("The chain has no step to tune. For a kernel of your own, list values under Search.")
+               : lines.join("\n\n");
 }
 
 }  // namespace
 
-TuneDialog::TuneDialog(const std::shared_ptr<const Snapshot>& snapshot, Evaluation& side, QWidget* parent)
+struct TuneDialog::Outcome {
+    std::vector<TunedNode> builtIn;
+    std::vector<SearchedKernel> kernels;
+};
+
+TuneDialog::TuneDialog(Document& document, Evaluation& side, QWidget* parent)
     : QDialog(parent),
+      document_(&document),
       progress_(new QProgressBar),
       status_(new Message(Tone::Plain)),
+      plot_(new TimingBars),
       close_(makeButton("Cancel", [this] { close(); })) {
     QFormLayout* form = makeDialogForm(*this, "Tune");
     status_->setObjectName("tuning");
@@ -39,6 +50,9 @@ TuneDialog::TuneDialog(const std::shared_ptr<const Snapshot>& snapshot, Evaluati
     progress_->setTextVisible(false);
     form->addRow(progress_);
     form->addRow(status_);
+    plot_->setObjectName("search");
+    plot_->hide();
+    form->addRow(plot_);
     form->addRow(makeRow({nullptr, close_}));
 
     const Mailbox mailbox(this);
@@ -51,11 +65,14 @@ TuneDialog::TuneDialog(const std::shared_ptr<const Snapshot>& snapshot, Evaluati
     };
     inBackground(
         mailbox,
-        [=, device = *side.device(), stop = stop_.get_token()] {
-            return summaryOf(
-                tune(*openDevice(device), snapshot->input->source.tensor, snapshot->chain, report, stop));
+        [=, snapshot = document.snapshot(), device = *side.device(), stop = stop_.get_token()] {
+            Engine engine(openDevice(device));
+            const Input& input = *snapshot->input;
+            const Pipeline pipeline = Pipeline{input.options, snapshot->steps}.forInput(input.file.path);
+            return Outcome{tune(engine.device(), input.source.tensor, snapshot->chain, report, stop),
+                           searchKernels(engine, input.source.tensor, pipeline, report, stop)};
         },
-        [this](const QString& summary) { conclude(summary); },
+        [this](const Outcome& outcome) { adopt(outcome); },
         [this](const QString& message) { conclude(capitalized(message)); });
     // Cached results were made with the old schedules.
     connect(this, &QDialog::finished, &side, [&side] { side.assign(side.device(), chainResults()); });
@@ -63,6 +80,39 @@ TuneDialog::TuneDialog(const std::shared_ptr<const Snapshot>& snapshot, Evaluati
 
 TuneDialog::~TuneDialog() {
     stop_.request_stop();
+}
+
+void TuneDialog::adopt(const Outcome& outcome) {
+    constexpr std::size_t kMostPlotted = 16;
+    std::vector<TunedNode> nodes = outcome.builtIn;
+    std::vector<Step> steps = document_->steps();
+    QStringList names;
+    QStringList rejections;
+    Series series;
+    for (const SearchedKernel& searched : outcome.kernels) {
+        nodes.push_back(searched.node);
+        steps.at(searched.step - 1) = withWinner(steps.at(searched.step - 1), searched);
+        std::vector<Trial> trials = searched.node.trials;
+        std::ranges::stable_sort(trials, {}, &Trial::ms);
+        for (const Trial& trial : trials) {
+            if (!trial.flaw.empty()) {
+                rejections.append("Rejected " +
+                                  textOf(trial.schedule + ": " + trial.flaw).section('\n', 0, 0));
+            } else if (series.bars.size() < kMostPlotted * nodes.size()) {
+                names.append(textOf(trial.schedule));
+                series.bars.push_back({.ms = trial.ms});
+            }
+        }
+    }
+    if (steps != document_->steps()) {
+        document_->edit("Tune the kernels", steps, document_->selected());
+    }
+    plot_->setBars(names, {series});
+    plot_->setVisible(!names.isEmpty());
+    if (const qsizetype more = rejections.size() - 6; more > 1) {
+        rejections = rejections.first(6) << QString("Rejected %1 more").arg(more);
+    }
+    conclude((summaryOf(nodes) + "\n\n" + rejections.join('\n')).trimmed());
 }
 
 void TuneDialog::conclude(const QString& text) {

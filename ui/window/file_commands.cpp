@@ -16,6 +16,7 @@
 #include "ui/files/file_dialogs.h"
 #include "ui/files/layout_dialog.h"
 #include "ui/files/raw_dialog.h"
+#include "ui/kernels/kernel_opening.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 #include "ui/window/launch.h"
@@ -31,7 +32,7 @@ bool isPipeline(const FileRef& file) {
 }
 
 QString inputFilter() {
-    return "Images, tensors, models and pipelines (" + tensorFilePatterns() + "*.onnx *.json)";
+    return "Images, tensors, models, kernels and pipelines (" + tensorFilePatterns() + "*.onnx *.cl *.json)";
 }
 
 std::vector<FileRef> filesIn(const QMimeData& data) {
@@ -105,8 +106,9 @@ void FileCommands::fillExamplesMenu(QMenu& menu) {
 
 void FileCommands::start(const LaunchRequest& request) {
     pipelines_->start(request);
-    if (std::ranges::all_of(request.files,
-                            [](const FileRef& file) { return isPipeline(file) || isModelFile(file.path); })) {
+    if (std::ranges::all_of(request.files, [](const FileRef& file) {
+            return isPipeline(file) || isModelFile(file.path) || isKernelFile(file.path);
+        })) {
         open({{kSampleName}});
     }
     open(request.files);
@@ -124,6 +126,12 @@ void FileCommands::open(const std::vector<FileRef>& files) {
                                                                : std::filesystem::absolute(model->path));
         inputs.erase(model);
         open(inputs);
+    } else if (const auto kernel = std::ranges::find_if(inputs, isKernelFile, &FileRef::path);
+               kernel != inputs.end()) {
+        const std::filesystem::path path = kernel->path;
+        inputs.erase(kernel);
+        open(inputs);
+        addKernelStep(*at_.document, *at_.side, path);
     } else if (!inputs.empty()) {
         asked_ = inputs.front().path;
         at_.document->open(inputs);

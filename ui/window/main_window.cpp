@@ -19,6 +19,7 @@
 #include "ui/chain/step_picker.h"
 #include "ui/compare/variations_dialog.h"
 #include "ui/inspector/inspector_panel.h"
+#include "ui/kernels/kernel_panel.h"
 #include "ui/layers/layers_panel.h"
 #include "ui/parameters/variations.h"
 #include "ui/timings/self_test_dialog.h"
@@ -94,6 +95,7 @@ MainWindow::MainWindow(const LaunchRequest& request) {
     restoreGeometry(QSettings().value("geometry").toByteArray());
     restoreState(QSettings().value("arrangement").toByteArray());
     findChild<QDockWidget*>("Layers")->hide();
+    findChild<QDockWidget*>("Kernel")->hide();
     viewer_->setFocus();
 
     files_->start(request);
@@ -136,26 +138,30 @@ void MainWindow::addPanels() {
         panelToggles_.append(dock->toggleViewAction());
         panelToggles_.last()->setShortcut(QString("F%1").arg(5 + panelToggles_.size()));
     }
-    addLayersPanel(*timingsDock);
+    auto* layers = new LayersPanel(document_, side_, comparisons_);
+    connect(layers, &LayersPanel::relevanceChanged, layers,
+            addPassingPanel("Layers", layers, layers->aside(), *timingsDock, 1.0 / 3));
+    kernels_ = new KernelPanel(document_, side_);
+    connect(kernels_, &KernelPanel::relevanceChanged, kernels_,
+            addPassingPanel("Kernel", kernels_, kernels_->aside(), *timingsDock, 0.42));
 }
 
-void MainWindow::addLayersPanel(QDockWidget& timings) {
-    auto* layers = new LayersPanel(document_, side_, comparisons_);
-    QDockWidget* dock = addPanel(Qt::BottomDockWidgetArea, "Layers", "Layers", layers, layers->aside());
+std::function<void(bool)> MainWindow::addPassingPanel(const QString& name, QWidget* panel, QWidget* aside,
+                                                      QDockWidget& timings, double share) {
+    QDockWidget* dock = addPanel(Qt::BottomDockWidgetArea, name, name, panel, aside);
     dock->toggleViewAction()->setVisible(false);
     tabifyDockWidget(&timings, dock);
     dock->hide();
-    // It is there only while a model is on show, and then comes before the timings.
-    connect(layers, &LayersPanel::relevanceChanged, dock, [this, dock, &timings](bool isRelevant) {
+    return [this, dock, &timings, share](bool isRelevant) {
         if (isRelevant && tabifiedDockWidgets(dock).isEmpty() && !dock->isFloating() && timings.isVisible()) {
             tabifyDockWidget(&timings, dock);
         }
         dock->setVisible(isRelevant);
         if (isRelevant) {
             dock->raise();
-            resizeDocks({dock}, {height() / 3}, Qt::Vertical);
+            resizeDocks({dock}, {static_cast<int>(share * height())}, Qt::Vertical);
         }
-    });
+    };
 }
 
 QDockWidget* MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, const QString& heading,
@@ -263,6 +269,11 @@ void MainWindow::fillStepMenu(QMenu& menu) {
         emit document->variationsWanted();
     })->setIcon(iconNamed("variations"));
     connect(document, &Document::variationsWanted, this, &MainWindow::showVariations);
+    QAction* showKernel = onStep.emplace_back(menu.addAction("Show &Kernel", QKeySequence("Ctrl+U")));
+    showKernel->setCheckable(true);
+    connect(showKernel, &QAction::toggled, kernels_, &KernelPanel::setShowsBuiltIn);
+    connect(kernels_, &KernelPanel::closedBuiltIn, showKernel,
+            [showKernel] { showKernel->setChecked(false); });
     addOnStep("Move &Up", "Ctrl+Shift+Up", [=](int node) { document->moveStep(node, node - 1); });
     addOnStep("Move Do&wn", "Ctrl+Shift+Down", [=](int node) { document->moveStep(node, node + 1); });
     QAction* pin = menu.addAction(iconNamed("pin"), "Pin on V&iew", QKeySequence("P"), this, [=] {
@@ -384,7 +395,7 @@ void MainWindow::refreshStatus() {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    event->setAccepted(pipelines_->mayClose());
+    event->setAccepted(kernels_->mayClose() && pipelines_->mayClose());
     QSettings settings;
     settings.setValue("geometry", saveGeometry());
     settings.setValue("arrangement", saveState());

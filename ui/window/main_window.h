@@ -20,6 +20,7 @@ namespace tl::ui {
 class ChainPanel;
 class CompareCommands;
 class FileCommands;
+class KernelPanel;
 class OutputCommands;
 class PipelineCommands;
 class Viewer;
@@ -47,7 +48,10 @@ protected:
 
 private:
     void addPanels();
-    void addLayersPanel(QDockWidget& timings);
+    /// For a panel that is there only while it is relevant, and then comes before the timings with that share
+    /// of the height. It returns what shows or hides it.
+    std::function<void(bool)> addPassingPanel(const QString& name, QWidget* panel, QWidget* aside,
+                                              QDockWidget& timings, double share);
     QDockWidget* addPanel(Qt::DockWidgetArea area, const QString& name, const QString& heading,
                           QWidget* panel, QWidget* aside);
     void addMenusAndToolBar();
@@ -67,6 +71,7 @@ private:
 
     Viewer* viewer_;
     ChainPanel* chain_;
+    KernelPanel* kernels_;
     QToolButton* addStep_;
     QLabel* status_;
     PipelineCommands* pipelines_;

@@ -108,7 +108,7 @@ void OutputCommands::showBenchmark() const {
 }
 
 void OutputCommands::showTuning() const {
-    (new TuneDialog(at_.document->snapshot(), *at_.side, at_.window))->open();
+    (new TuneDialog(*at_.document, *at_.side, at_.window))->open();
 }
 
 void OutputCommands::putPicture() {

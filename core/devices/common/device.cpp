@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/ops/device_plan.h"
+#include "core/base/errors.h"
+#include "core/ops/users_kernel.h"
 
 namespace tl {
 
@@ -13,6 +14,14 @@ std::vector<Schedule> Device::candidates(const Computation& computation) const {
 
 std::vector<Schedule> Device::fallbacks(const Computation& computation) const {
     return schedules(computation);
+}
+
+DevicePlan Device::planOf(const Job& /*job*/, std::string_view /*schedule*/) const {
+    return {};
+}
+
+KernelSignature Device::describe(const KernelProgram& /*program*/, const std::stop_token& /*stop*/) {
+    throw DeviceError("a kernel of your own needs an OpenCL device");
 }
 
 std::vector<Tensor> Device::valuesOf(const DeviceInputs& tensors) {

@@ -10,7 +10,10 @@
 namespace tl {
 
 class Computation;
+struct DevicePlan;
 struct Job;
+struct KernelProgram;
+struct KernelSignature;
 struct Schedule;
 struct Stage;
 struct View;
@@ -61,6 +64,8 @@ struct Execution {
     std::vector<FaultCounts> faults;
     /// What the step found in the values, such as a threshold.
     std::string finding;
+    /// What a user's kernel wrote with printf.
+    std::string printed;
 };
 
 /// A job that the device may still be working on.
@@ -95,6 +100,11 @@ public:
     /// From now on, and in later runs, stages of this kind and about this size use `schedule`. Throws
     /// UserError.
     virtual void prefer(const Stage& /*stage*/, const Schedule& /*schedule*/) {}
+    /// The launches of a job under the schedule of that name, or the usual one for no name. None where it
+    /// runs no kernel.
+    virtual DevicePlan planOf(const Job& job, std::string_view schedule) const;
+    /// Builds a user's kernel, and says what it takes. May throw Cancelled.
+    virtual KernelSignature describe(const KernelProgram& program, const std::stop_token& stop);
     /// May throw Cancelled once a stop is requested.
     virtual Execution run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) = 0;
     /// The same, but it may return as soon as the job is queued. Jobs run in the order that they start.

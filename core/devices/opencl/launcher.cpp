@@ -10,15 +10,6 @@
 namespace tl::opencl {
 namespace {
 
-/// The buffers that change from one run of a plan to the next.
-struct RunBuffers {
-    std::vector<cl::Buffer> inputs;
-    BufferPool::Lease output;
-    std::vector<BufferPool::Lease> scratch;
-    /// Null where nothing is counted.
-    BufferPool::Lease counters;
-};
-
 void setArguments(const CompiledLaunch& launch, const RunBuffers& buffers) {
     cl::Kernel& kernel = launch.program->kernel;
     const auto count = static_cast<cl_uint>(launch.arguments.size());
@@ -182,8 +173,8 @@ void Launcher::occupyDevice(std::size_t launches) {
     queue_.flush();
 }
 
-QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
-                             std::size_t outputBytes, const LaunchOptions& options) {
+RunBuffers Launcher::buffersFor(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
+                                std::size_t outputBytes, const LaunchOptions& options) {
     RunBuffers buffers{inputs, acquireOutput(outputBytes, options.poison)};
     for (const std::int64_t size : plan.scratchBytes) {
         buffers.scratch.push_back(acquireOutput(size, options.poison));
@@ -192,6 +183,12 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buf
         buffers.counters = buffers_->acquire(size);
         queue_.enqueueFillBuffer(buffers.counters->buffer, cl_uint{0}, 0, size);
     }
+    return buffers;
+}
+
+QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
+                             std::size_t outputBytes, const LaunchOptions& options) {
+    const RunBuffers buffers = buffersFor(plan, inputs, outputBytes, options);
     const auto run = std::make_shared<RunInFlight>(queue_, buffers.counters, options, hasEventTimes_);
 
     bool isFirstRun = false;

@@ -40,6 +40,15 @@ struct LaunchOptions {
     std::stop_token stop;
 };
 
+/// The buffers that change from one run of a plan to the next.
+struct RunBuffers {
+    std::vector<cl::Buffer> inputs;
+    BufferPool::Lease output;
+    std::vector<BufferPool::Lease> scratch;
+    /// Null where nothing is counted.
+    BufferPool::Lease counters;
+};
+
 /// Owns a device's queue, buffers and programs, and carries out plans. Throws cl::Error and DeviceError.
 /// The queue runs in order, so a buffer may go back to the pool as soon as its last reader is queued.
 class Launcher {
@@ -65,6 +74,8 @@ public:
                      const LaunchOptions& options = {});
 
 private:
+    RunBuffers buffersFor(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
+                          std::size_t outputBytes, const LaunchOptions& options);
     BufferPool::Lease acquireOutput(std::size_t size, std::optional<std::byte> poison);
     /// Keeps the device busy while the host queues `launches` more, which would otherwise set the pace of
     /// short kernels.

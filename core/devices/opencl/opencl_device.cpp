@@ -115,9 +115,28 @@ public:
         tuning_.reject(stage, schedule);
     }
 
+    DevicePlan planOf(const Job& job, std::string_view name) const override {
+        std::vector<Schedule> all = candidates(*job.stage.computation);
+        std::ranges::copy(fallbacks(*job.stage.computation), std::back_inserter(all));
+        // What a run reports may go on after the name.
+        const auto lengthInCommon = [=](const Schedule& each) {
+            return name.starts_with(each.name()) ? each.name().size() : 0;
+        };
+        const auto found = std::ranges::max_element(all, {}, lengthInCommon);
+        if (found == all.end() || (lengthInCommon(*found) == 0 && !name.empty())) {
+            return {};
+        }
+        return job.stage.computation->plan(name.empty() ? compiler_.orderFor(job.stage).front() : *found,
+                                           job.inputs.front(), job.output);
+    }
+
+    KernelSignature describe(const KernelProgram& program, const std::stop_token& stop) override {
+        return host_.build(program, stop);
+    }
+
     Execution run(const Job& job, const DeviceInputs& inputs, const std::stop_token& stop) override {
         if (const auto* own = as<UsersKernel>(*job.stage.computation)) {
-            return runUsersKernel(job, inputs, own->timeLimit(), stop);
+            return runUsersKernel(*own, inputs, stop);
         }
         const StartedJob started = start(job, inputs, stop);
         Execution execution = started.finish();
@@ -313,23 +332,13 @@ private:
                 }};
     }
 
-    Execution runUsersKernel(const Job& job, const DeviceInputs& inputs, double timeLimit,
+    Execution runUsersKernel(const UsersKernel& kernel, const DeviceInputs& inputs,
                              const std::stop_token& stop) {
         // The job that writes the input may still be in the queue.
         guarded([&] { return launcher_.queue().finish(); });
-        const Schedule schedule = job.schedule ? *job.schedule : compiler_.orderFor(job.stage).front();
-        const DevicePlan plan = job.stage.computation->plan(schedule, job.inputs.front(), job.output);
-        const TensorDesc desc = job.output.desc();
-        const HostedRun done =
-            host_.run(plan.launches.front(), valuesOf(*inputs.front()), desc, timeLimit, stop);
-        const std::string warning =
-            fmt::format("the kernel never wrote {} of the {} output values, which are shown as 0",
-                        done.unwritten, desc.elementCount());
-        return {.output = upload(done.output).tensor,
-                .kernelMs = done.kernelMs,
-                .compileMs = done.compileMs,
-                .schedule = schedule.name(),
-                .warning = done.unwritten > 0 ? warning : ""};
+        HostedRun done = host_.run(kernel, valuesOf(inputs), stop);
+        done.execution.output = upload(done.output).tensor;
+        return done.execution;
     }
 
     /// Shared memory is not copied: it stays out of the pool for as long as the bytes are held.

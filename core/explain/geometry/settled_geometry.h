@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/explain/geometry/geometry.h"
 #include "core/tensor/tensor.h"
 

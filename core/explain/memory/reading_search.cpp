@@ -231,14 +231,10 @@ bool readsAlike(const DumpReading& a, const DumpReading& b) {
                                [&](const Dims& at) { return a.indexOf(at) == b.indexOf(at); });
 }
 
-}  // namespace
-
-std::vector<DumpReading> likelyReadings(const Tensor& file, const Dims& expected,
-                                        std::int64_t sourceChannels) {
+/// The readings that are worth a score, the smoothest first.
+std::vector<ScoredReading> scoredReadings(const Tensor& file, const Dims& expected,
+                                          std::int64_t sourceChannels) {
     const TensorDesc& desc = file.desc();
-    if (desc.elementCount() < kLeastSide * kLeastSide) {
-        return {};
-    }
     std::vector orders{desc.layout};
     if (desc.size.c > 1) {
         orders.push_back(Layout::parse(desc.hasChannelsInnermost() ? "nchw" : "nhwc"));
@@ -260,6 +256,18 @@ std::vector<DumpReading> likelyReadings(const Tensor& file, const Dims& expected
         }
     }
     std::ranges::stable_sort(all, {}, &ScoredReading::score);
+    return all;
+}
+
+}  // namespace
+
+std::vector<DumpReading> likelyReadings(const Tensor& file, const Dims& expected,
+                                        std::int64_t sourceChannels) {
+    const TensorDesc& desc = file.desc();
+    if (desc.elementCount() < kLeastSide * kLeastSide) {
+        return {};
+    }
+    const std::vector<ScoredReading> all = scoredReadings(file, expected, sourceChannels);
     std::vector<DumpReading> best;
     for (const auto& [reading, score] : all) {
         const auto isKnownAlready = [&, &own = reading](const DumpReading& other) {

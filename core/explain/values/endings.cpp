@@ -130,7 +130,8 @@ private:
         const auto lineOf = [&](std::size_t c) {
             return ChannelLine{0, known.lineOf(c).slope / measured, known.lineOf(c).offset / measured + zero};
         };
-        if (!(measured > 1e-12 && measured < 1e12) || std::abs(zero) > 1e6 || !isNear(lineOf)) {
+        const bool isPlausible = measured > 1e-12 && measured < 1e12;
+        if (!isPlausible || std::abs(zero) > 1e6 || !isNear(lineOf)) {
             return;
         }
         const Finding normalize = known.finding(values_.desc().dtype, "", "to=f32", hints_->normalization);

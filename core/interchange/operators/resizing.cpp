@@ -79,6 +79,14 @@ struct Interpolation {
     }
 };
 
+void keepAspectRatio(std::vector<Scaling>& axes, bool staysWithin) {
+    const auto [least, most] = std::ranges::minmax(axes, {}, &Scaling::scale);
+    for (Scaling& axis : axes) {
+        axis.scale = staysWithin ? least.scale : most.scale;
+        axis.out = std::round(axis.scale * axis.in);
+    }
+}
+
 std::vector<Scaling> scalingsOf(const Call& call, bool isEarly) {
     const Shape& shape = call.input().shape;
     const bool hasSizes = !isEarly && call.hasInput(3);
@@ -102,14 +110,12 @@ std::vector<Scaling> scalingsOf(const Call& call, bool isEarly) {
         all.push_back({axes[i], in, out, hasSizes ? out / in : given[i],
                        crops ? Interval{region[i], region[i + axes.size()]} : Interval()});
     }
-    const std::string policy = hasSizes ? call.text("keep_aspect_ratio_policy", "stretch") : "stretch";
-    const auto [least, most] = std::ranges::minmax(all, {}, &Scaling::scale);
-    for (Scaling& axis : all) {
-        if (policy != "stretch") {
-            axis.scale = policy == "not_larger" ? least.scale : most.scale;
-            axis.out = std::round(axis.scale * axis.in);
-        }
-        if (!(axis.in >= 1 && axis.out >= 1 && axis.out <= 1 << 24)) {
+    if (const std::string policy = call.text("keep_aspect_ratio_policy", "stretch");
+        hasSizes && policy != "stretch") {
+        keepAspectRatio(all, policy == "not_larger");
+    }
+    for (const Scaling& axis : all) {
+        if (axis.in < 1 || axis.out < 1 || axis.out > 1 << 24 || std::isnan(axis.out)) {
             throw UserError(fmt::format("it would make an axis {} long", axis.out));
         }
     }

@@ -1,7 +1,5 @@
 #include "core/io/common/module.h"
 
-#include <filesystem>
-
 #include <dlfcn.h>
 #include <fmt/core.h>
 
@@ -9,11 +7,14 @@
 
 namespace tl {
 
-void* moduleEntry(std::string_view fileName, const char* function, std::string_view need) {
+std::filesystem::path libraryFile(std::string_view fileName) {
     std::error_code ignored;
     const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", ignored);
-    void* module =
-        dlopen((program.parent_path() / TL_MODULE_FOLDER / fileName).lexically_normal().c_str(), RTLD_LAZY);
+    return (program.parent_path() / TL_MODULE_FOLDER / fileName).lexically_normal();
+}
+
+void* moduleEntry(std::string_view fileName, const char* function, std::string_view need) {
+    void* module = dlopen(libraryFile(fileName).c_str(), RTLD_LAZY);
     void* entry = module ? dlsym(module, function) : nullptr;
     if (entry == nullptr) {
         throw UserError(fmt::format(

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <filesystem>
 #include <string_view>
 
 namespace tl {
+
+/// One of the modules and helper programs that are installed beside the program.
+std::filesystem::path libraryFile(std::string_view fileName);
 
 /// Loads one of the program's modules, and finds a function of it. Throws UserError where that fails, whose
 /// message starts with `need`.

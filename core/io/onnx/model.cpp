@@ -7,7 +7,8 @@ namespace tl {
 std::string ModelPort::text() const {
     std::vector<std::string> lengths;
     for (const ModelAxis& axis : axes.value_or(std::vector<ModelAxis>())) {
-        lengths.push_back(axis.length ? std::to_string(*axis.length) : axis.name.empty() ? "?" : axis.name);
+        const std::string symbol = axis.name.empty() ? "?" : axis.name;
+        lengths.push_back(axis.length ? std::to_string(*axis.length) : symbol);
     }
     const std::string shape = lengths.empty() ? "scalar" : fmt::format("{}", fmt::join(lengths, "×"));
     return fmt::format("{} {}", axes ? shape : "any shape of", type ? traitsOf(*type).name : "other values");

@@ -133,7 +133,7 @@ private:
     /// The row of `at` after the last pass, which reads the first one's result if `isSecond`.
     std::shared_ptr<const Line> rowOf(const TileReader& in, const Dims& at, Passes passes,
                                       bool isSecond) const {
-        const auto most = static_cast<std::size_t>((2 * radius_ + 64) * 2 * input().size.c);
+        const auto most = static_cast<std::size_t>(input().size.c * 2 * (2 * radius_ + 64));
         return in.memo({(isSecond ? 2 : 0) + (passes.dilatesLast ? 1 : 0), at.n, at.c, at.h}, most, [&] {
             return filteredRow(at.h, passes.dilatesLast, [&](std::int64_t y) {
                 if (isSecond) {

@@ -5,10 +5,10 @@
 #include <mutex>
 
 #include "core/base/parallel.h"
-#include "core/ops/computation_kinds.h"
 #include "core/ops/fusion/broadcast.h"
 #include "core/ops/fusion/elementwise.h"
 #include "core/ops/tile.h"
+#include "core/ops/users_kernel.h"
 
 namespace tl {
 namespace {

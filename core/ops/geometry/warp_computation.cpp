@@ -94,6 +94,7 @@ public:
                 columns[(2 * axis + 1) * pitch + x] = columnPart(axis, x).low;
             }
         }
+        rows.reserve(3 * out.region.size.h);
         for (std::int64_t i = 0; i < 3 * out.region.size.h; ++i) {
             rows.push_back(rowPart(i % 3, out.region.origin.h + i / 3));
         }

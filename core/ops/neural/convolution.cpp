@@ -31,10 +31,11 @@ void Convolution::forEachProduct(const TileReader& in, const Dims& at, Visit vis
     const std::int64_t firstInput = at.c / (weights.outputs / settings_.groups) * weights.inputs;
     // Along one axis, the input pixel under a tap. A transposed layer's taps can fall between two.
     const auto sourceOf = [this](std::int64_t place, std::int64_t reach, int stride, int pad) {
+        if (!settings_.isTransposed) {
+            return place * stride - pad + reach;
+        }
         const std::int64_t spread = place + pad - reach;
-        return !settings_.isTransposed ? place * stride - pad + reach
-               : spread % stride == 0  ? spread / stride
-                                       : -1;
+        return spread % stride == 0 ? spread / stride : -1;
     };
     for (int ky = 0; ky < weights.height; ++ky) {
         const std::int64_t y =

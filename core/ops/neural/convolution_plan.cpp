@@ -1,4 +1,6 @@
 // How a Convolution runs on an OpenCL device, tensor cores aside.
+#include <numeric>
+
 #include <fmt/core.h>
 
 #include "core/ops/neural/convolution_launch.h"
@@ -96,9 +98,7 @@ ProgramSource convolutionSource(const Convolution& layer, const Schedule& schedu
     }
     return source.define("IN", layer.input().dtype)
         .define("OUT", layer.output().dtype)
-        .define("OUTPUT_MULTIPLE", outputs % 8 == 0   ? 8
-                                   : outputs % 4 == 0 ? 4
-                                                      : 1)
+        .define("OUTPUT_MULTIPLE", outputs % 4 == 0 ? std::gcd(outputs, 8) : 1)
         .define("BLOCK", block)
         .define("CHANNELS_INNERMOST", layer.output().hasChannelsInnermost() ? 1 : 0)
         .define("HALF_SUMS", settings.sumsInHalf ? 1 : 0)

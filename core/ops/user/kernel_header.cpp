@@ -84,12 +84,15 @@ void declare(KernelHeader& header, const Words& words, const TensorDesc& input) 
 
 }  // namespace
 
-KernelHeader KernelHeader::parse(std::string_view text, const TensorDesc& input) {
+KernelHeader KernelHeader::parse(std::string_view text, const TensorDesc& input, bool isStrict) {
     KernelHeader header{{}, input};
     std::istringstream lines{std::string(text)};
     int number = 0;
     for (std::string line; std::getline(lines, line);) {
         ++number;
+        if (line.starts_with("#line ")) {
+            number = numberFrom<int>(line.substr(6, line.find(' ', 6) - 6)).value_or(1) - 1;
+        }
         const std::size_t comment = line.find_first_not_of(" \t");
         std::istringstream rest(comment != std::string::npos && line.compare(comment, 2, "//") == 0
                                     ? line.substr(comment + 2)
@@ -100,7 +103,9 @@ KernelHeader KernelHeader::parse(std::string_view text, const TensorDesc& input)
                 declare(header, words, input);
             }
         } catch (const UserError& error) {
-            throw UserError(fmt::format("line {}: {}", number, error.what()));
+            if (isStrict) {
+                throw UserError(fmt::format("line {}: {}", number, error.what()));
+            }
         }
     }
     return header;

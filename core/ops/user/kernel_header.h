@@ -18,8 +18,9 @@ struct KernelHeader {
     std::vector<DeclaredParameter> parameters;
     TensorDesc output;
 
-    /// Throws UserError that names the line.
-    static KernelHeader parse(std::string_view text, const TensorDesc& input);
+    /// With `isStrict`, it throws UserError that names the line. Otherwise such a line is taken for a
+    /// comment, as Doxygen's are.
+    static KernelHeader parse(std::string_view text, const TensorDesc& input, bool isStrict);
 };
 
 }  // namespace tl

@@ -69,7 +69,7 @@ std::optional<StoredArray> arrayOf(const onnx::TensorProto& tensor, const Extern
     Bytes bytes = tensor.data_location() == onnx::TensorProto::EXTERNAL
                       ? externalBytesOf(tensor, size, external)
                       : innerBytesOf(tensor, *type);
-    if (static_cast<std::int64_t>(bytes.size()) != size) {
+    if (std::ssize(bytes) != size) {
         throw UserError(fmt::format("'{}' is {} {}, which takes {} bytes, but it has {}", tensor.name(),
                                     formatShape(shape), traitsOf(*type).name, size, bytes.size()));
     }
