@@ -27,7 +27,7 @@ void addSampleModel(Driver& ui) {
 }
 
 Tensor redPicture() {
-    std::vector<double> values(8 * 10 * 3);
+    std::vector<double> values(std::size_t{8} * 10 * 3);
     for (std::size_t i = 0; i < values.size(); i += 3) {
         values[i] = 255;
     }

@@ -32,7 +32,7 @@ std::optional<int> followNode(int node, const std::vector<Step>& before, const s
     };
     const auto leading = std::ranges::mismatch(before, after, isAlike).in1 - before.begin();
     const auto trailing =
-        std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend(), isAlike).first -
+        std::ranges::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend(), isAlike).in1 -
         before.rbegin();
     if (node <= leading) {
         return node;

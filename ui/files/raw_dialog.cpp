@@ -48,7 +48,7 @@ Preview previewOf(const std::filesystem::path& path, const InputOptions& options
     // Only in colour does it show whether the two chroma planes are in the right order.
     AssetStore assets;
     Engine engine(std::make_unique<ReferenceDevice>(DeviceInfo()));
-    const int step = static_cast<int>(1 + desc.size.w / (2 * size.width()));
+    const int step = static_cast<int>(1 + desc.size.w / size.width() / 2);
     const Pipeline pipeline{.steps = {parseStep(fmt::format("slice axis=h step={}", step)),
                                       parseStep(fmt::format("slice axis=w step={}", step)),
                                       parseStep(kVideoToRgb)}};

@@ -58,6 +58,21 @@ QString ProfilePlot::caption(const Interval& range) const {
     return text;
 }
 
+QPainterPath ProfilePlot::pathOf(const std::vector<double>& values, const Interval& range) const {
+    QPainterPath path;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const double share = range.width() > 0 ? (values[i] - range.low) / range.width() : 0.5;
+        const QPointF point(plot().left() + plot().width() * static_cast<double>(i) /
+                                                std::max(1.0, static_cast<double>(values.size()) - 1),
+                            plot().bottom() - share * plot().height());
+        // A value that is not finite leaves a gap.
+        if (std::isfinite(values[i])) {
+            i > 0 && std::isfinite(values[i - 1]) ? path.lineTo(point) : path.moveTo(point);
+        }
+    }
+    return path;
+}
+
 void ProfilePlot::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
@@ -75,22 +90,10 @@ void ProfilePlot::paintEvent(QPaintEvent* /*event*/) {
     for (std::size_t side = 0; side < sides_.size() && sides_.at(side); ++side) {
         const std::vector<std::vector<double>>& channels = sides_.at(side)->channels;
         for (std::size_t c = 0; c < channels.size(); ++c) {
-            QPainterPath path;
-            for (std::size_t i = 0; i < channels[c].size(); ++i) {
-                const double share = range.width() > 0 ? (channels[c][i] - range.low) / range.width() : 0.5;
-                const QPointF point(
-                    plot().left() + plot().width() * static_cast<double>(i) /
-                                        std::max(1.0, static_cast<double>(channels[c].size()) - 1),
-                    plot().bottom() - share * plot().height());
-                // A value that is not finite leaves a gap.
-                if (std::isfinite(channels[c][i])) {
-                    i > 0 && std::isfinite(channels[c][i - 1]) ? path.lineTo(point) : path.moveTo(point);
-                }
-            }
             // A line of width 1 is drawn many times faster than a wider one.
-            painter.strokePath(
-                path, QPen(channels.size() > 1 ? colors().channels.at(c) : colors().sides.at(side), 1,
-                           side == 0 ? Qt::SolidLine : Qt::DashLine));
+            painter.strokePath(pathOf(channels[c], range),
+                               QPen(channels.size() > 1 ? colors().channels.at(c) : colors().sides.at(side),
+                                    1, side == 0 ? Qt::SolidLine : Qt::DashLine));
         }
     }
 }

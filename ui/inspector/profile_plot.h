@@ -4,6 +4,8 @@
 
 #include "ui/evaluation/inspection_results.h"
 
+class QPainterPath;
+
 namespace tl::ui {
 
 /// The values along a line: A's drawn solid, and B's dashed. The pointer reads them.
@@ -23,6 +25,7 @@ protected:
 private:
     QRectF plot() const { return QRectF(rect()).adjusted(6, 20, -6, -6); }
     Interval valueRange() const;
+    QPainterPath pathOf(const std::vector<double>& values, const Interval& range) const;
     QString caption(const Interval& range) const;
 
     std::array<std::shared_ptr<const LineProfile>, 2> sides_;

@@ -62,10 +62,8 @@ const LayerVerdict* LayerTableModel::verdictAt(int row) const {
 LayerTableModel::Cell LayerTableModel::cellAt(int row, int column) const {
     const Layer& layer = layerAt(row);
     if (column == Name || column == Operator) {
-        return {textOf(column == Name     ? layer.name
-                       : layer.op.empty() ? "input"
-                                          : layer.op),
-                static_cast<double>(row)};
+        const std::string op = layer.op.empty() ? "input" : layer.op;
+        return {textOf(column == Name ? layer.name : op), static_cast<double>(row)};
     }
     if (column == Size) {
         const TensorDesc* desc = layer.hasValues() ? &model_->descAt(layer.node) : nullptr;

@@ -111,8 +111,7 @@ void ArgumentRows::makeRows() {
             });
         }
         QWidget* field = row.tensor != nullptr ? row.tensor : makeValueField(i);
-        QLabel* label =
-            makeFormLabel(fontMetrics().elidedText(name, Qt::ElideMiddle, form->columnMinimumWidth(0)));
+        QLabel* label = makeFormLabel(fontMetrics().elidedText(name, Qt::ElideMiddle, kFormLabelWidth));
         field->setObjectName("argument " + name);
         field->setAccessibleName(name);
         label->setToolTip(plainTip(textOf(row.parameter.typeName) + " " + name));

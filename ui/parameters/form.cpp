@@ -19,8 +19,7 @@ QLabel* makeFormLabel(const QString& text) {
     QLabel* label = makeLabel(text, Tone::Muted);
     label->setWordWrap(true);
     label->setMinimumHeight(28);
-    constexpr int kUsualWidth = 82;
-    int width = kUsualWidth;
+    int width = kFormLabelWidth;
     for (const QString& word : text.split(' ')) {
         width = std::max(width, label->fontMetrics().horizontalAdvance(word) + 2);
     }

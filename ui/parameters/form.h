@@ -6,6 +6,9 @@ class QString;
 
 namespace tl::ui {
 
+/// Only a longer word makes a label wider.
+inline constexpr int kFormLabelWidth = 82;
+
 /// A grid whose first column takes labels, as wide in every card.
 QGridLayout* makeForm();
 /// For the first column; it wraps, and lines up with the first row of its field.

@@ -39,8 +39,9 @@ std::vector<const Parameter*> variableParameters(const Arguments& args) {
     std::vector<const Parameter*> all = args.operation().parameters;
     std::erase_if(all, [&](const Parameter* parameter) {
         const bool hasRange = parameter->kind == ParameterKind::Number && args.slider(*parameter);
-        return !args.uses(*parameter) || !(hasRange || parameter->kind == ParameterKind::Choice ||
-                                           parameter->kind == ParameterKind::Flag);
+        const bool varies =
+            hasRange || parameter->kind == ParameterKind::Choice || parameter->kind == ParameterKind::Flag;
+        return !args.uses(*parameter) || !varies;
     });
     std::ranges::stable_sort(all, {}, [](const Parameter* parameter) {
         return std::pair(parameter->isRare, parameter->kind != ParameterKind::Number);

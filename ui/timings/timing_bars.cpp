@@ -35,7 +35,7 @@ QString rateText(const Throughput& throughput, double copyRate) {
     if (throughput.isArithmeticBound) {
         return formatNumber(throughput.gflopsPerSecond, 3) + " GFLOP/s";
     }
-    const QString rate = formatNumber(throughput.gbPerSecond, 3) + " GB/s";
+    QString rate = formatNumber(throughput.gbPerSecond, 3) + " GB/s";
     if (copyRate <= 0) {
         return rate;
     }

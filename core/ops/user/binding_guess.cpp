@@ -22,7 +22,7 @@ std::string wordsOf(std::string_view name) {
     return words + '_';
 }
 
-bool saysAnyOf(const KernelParameter& parameter, std::initializer_list<const char*> words) {
+bool saysAnyOf(const KernelParameter& parameter, const std::vector<const char*>& words) {
     const std::string own = wordsOf(parameter.name);
     return std::ranges::any_of(
         words, [&](const char* word) { return own.find(fmt::format("_{}_", word)) != std::string::npos; });
@@ -73,8 +73,7 @@ Item guessScalar(const KernelParameter& parameter, int unit) {
     if (saysAnyOf(parameter, {"step", "stride", "pitch"})) {
         return times(saysAnyOf(parameter, {"x"}) ? "channels" : "width * channels");
     }
-    for (const auto& [formula, words] :
-         std::initializer_list<std::pair<const char*, std::initializer_list<const char*>>>{
+    for (const auto& [formula, words] : std::vector<std::pair<const char*, std::vector<const char*>>>{
              {"width", {"width", "cols", "columns", "w", "nx"}},
              {"height", {"height", "rows", "h", "ny"}},
              {"channels", {"channels", "cn", "nc"}},
