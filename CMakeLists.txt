@@ -32,6 +32,15 @@ if(TENSORLOUPE_SANITIZERS)
     add_link_options(-fsanitize=${TENSORLOUPE_SANITIZERS})
 endif()
 
+# pip shows little of a failed build, so this names all that Debian lacks at once.
+if(SKBUILD)
+    execute_process(COMMAND bash -c "source scripts/setup.sh && missing_among \"\${library_packages[@]}\""
+        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE missing OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(missing AND EXISTS /etc/debian_version)
+        message(WARNING "System packages are missing, which the build will probably need: sudo apt install ${missing}")
+    endif()
+endif()
+
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -16,3 +16,8 @@ target_link_libraries(tensorloupe_kernel_host PRIVATE tl_devices OpenCL::OpenCL 
 target_compile_options(tensorloupe_kernel_host PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(tensorloupe_kernel_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 add_dependencies(tensorloupe tensorloupe_kernel_host)
+
+option(TENSORLOUPE_PYTHON "Build the Python package, which needs nanobind" OFF)
+if(TENSORLOUPE_PYTHON)
+    add_subdirectory(python)
+endif()

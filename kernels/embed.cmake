@@ -1,5 +1,5 @@
-# Writes OUTPUT, the definition of kernelFile() for the .cl files below FOLDER.
-file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*.cl)
+# Writes OUTPUT, the definition of kernelFile() for the .cl files below FOLDER and the files in its host folder.
+file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*.cl ${FOLDER}/host/*)
 set(code "#include \"kernels/kernel_files.h\"\n\n#include <stdexcept>\n#include <string>\n\n")
 string(APPEND code "std::string_view tl::kernelFile(std::string_view name) {\n")
 foreach(name ${names})

@@ -4,7 +4,7 @@
 
 namespace tl {
 
-/// The text of a .cl file in this folder, embedded at build time.
+/// The text of a .cl file in this folder, or of a file in host, embedded at build time.
 std::string_view kernelFile(std::string_view name);
 
 }  // namespace tl

@@ -3,28 +3,39 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+venv=$build/venv
+with_python=(-DTENSORLOUPE_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python")
 
-program_packages=(
-    g++ cmake ninja-build ccache mold pkgconf dpkg-dev file
-    qt6-base-dev qt6-svg-dev qt6-qpa-plugins qt6-wayland fonts-inter fonts-dejavu-core
-    ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
+library_packages=(
+    pkgconf qt6-base-dev qt6-svg-dev ocl-icd-opencl-dev opencl-clhpp-headers
     libpng-dev libjpeg-dev libtiff-dev libwebp-dev libgif-dev libnetpbm-dev liblcms2-dev libexif-dev
     libopenimageio-dev libcfitsio-dev libdcmtk-dev libopenjp2-7-dev libheif-dev libavif-dev libjxl-dev
     zlib1g-dev libzip-dev libxxhash-dev libonnx-dev libprotobuf-dev
     libopencv-core-dev libopencv-imgproc-dev nlohmann-json3-dev libcli11-dev libfmt-dev
 )
+program_packages=(
+    g++ cmake ninja-build ccache mold dpkg-dev file "${library_packages[@]}"
+    qt6-qpa-plugins qt6-wayland fonts-inter fonts-dejavu-core pocl-opencl-icd
+)
 test_packages=(
     libgtest-dev libgmock-dev librapidcheck-dev oclgrind mesa-opencl-icd locales parallel desktop-file-utils shared-mime-info groff-base
     python3-numpy python3-pil python3-tifffile python3-scipy python3-skimage
     python3-astropy python3-pydicom python3-pandas python3-onnx libonnx-testdata libgs-common
-    dcmtk libopenjp2-tools libheif-examples libavif-bin libjxl-tools
+    dcmtk libopenjp2-tools libheif-examples libavif-bin libjxl-tools make python3-dev python3-venv
 )
 
-install_missing() {
-    local missing=() as_root=() package
+# Prints them on one line.
+missing_among() {
+    local package
     for package in "$@"; do
-        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || echo -n "$package "
     done
+    echo
+}
+
+install_missing() {
+    local missing as_root=()
+    read -ra missing < <(missing_among "$@")
     ((${#missing[@]})) || return 0
     ((EUID == 0)) || as_root=(sudo)
     echo "Installing Debian packages: ${missing[*]}" >&2
@@ -44,10 +55,17 @@ build_program() {
     cmake --build "$build" --target tensorloupe --parallel "$(nproc)" >&2
 }
 
+# What the Python package needs to be built and tested, beside Debian's NumPy.
+make_venv() {
+    [[ -x $venv/bin/python ]] || /usr/bin/python3 -m venv --system-site-packages "$venv"
+    "$venv/bin/pip" install --quiet 'nanobind>=2.5,<3' 'dask[distributed]' "$@" >&2
+}
+
 # Arguments are passed to CMake.
 build_everything() {
     install_missing "${program_packages[@]}" "${test_packages[@]}"
-    configure -DBUILD_TESTING=ON "$@"
+    make_venv
+    configure -DBUILD_TESTING=ON "${with_python[@]}" "$@"
     cmake --build "$build" --parallel "$(nproc)" >&2
 }
 

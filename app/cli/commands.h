@@ -16,6 +16,7 @@ ExitCode runCommand(const Options& options);
 ExitCode compareCommand(const Options& options);
 ExitCode compareFolderCommand(const Options& options);
 ExitCode statsCommand(const Options& options);
+ExitCode exportCommand(const Options& options);
 ExitCode explainCommand(const Options& options);
 ExitCode benchCommand(const Options& options);
 ExitCode selftestCommand(const Options& options);

@@ -4,8 +4,8 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/driver_cache.h"
 #include "core/base/errors.h"
+#include "core/devices/driver_cache.h"
 
 namespace tl {
 namespace {
@@ -152,6 +152,17 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     explain.add_option("-o,--output", options.output, "Write the first candidate as a pipeline file");
     explain.add_option("--remainder", options.remainder, "Write what still differs then as a picture");
     explain.add_flag("--force", options.force, "Replace existing files");
+
+    CLI::App& exporter =
+        add("export", "Write the chain itself, as an ONNX model or an OpenCL program", exportCommand);
+    exporter.add_option("input", options.operands, "A file, or @sample, of the type and shape to take")
+        ->required()
+        ->expected(1);
+    addChainFlags(exporter, options)->expected(1);
+    exporter.add_option("--as", options.exportKind, "onnx or opencl")->required();
+    exporter.add_option("-o,--output", options.output, "The model's file, or the program's folder")
+        ->required();
+    exporter.add_flag("--force", options.force, "Replace existing files");
 
     CLI::App& stats =
         add("stats", "Measure each channel's mean, deviation and range over a data set", statsCommand);

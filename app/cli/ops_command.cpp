@@ -13,6 +13,14 @@ bool hasLimits(const Parameter& parameter) {
     return parameter.limits.high < limitsOf(DType::F32).high;
 }
 
+std::string_view kindName(ParameterKind kind) {
+    constexpr std::array kNames{"flag",  "number", "choice", "pair",    "sides",    "range", "per_channel",
+                                "array", "array",  "file",   "file",    "file",     "file",  "array",
+                                "text",  "axis",   "axes",   "lengths", "formulas", "named", "folders"};
+    static_assert(kNames.size() == static_cast<std::size_t>(ParameterKind::Folders) + 1);
+    return kNames.at(static_cast<std::size_t>(kind));
+}
+
 std::string formOf(const Parameter& parameter) {
     std::string choices = fmt::format("{}", fmt::join(parameter.choices, ", "));
     switch (parameter.kind) {
@@ -42,7 +50,10 @@ std::string formOf(const Parameter& parameter) {
 }
 
 Json parameterJson(const Parameter* parameter) {
-    Json json{{"key", parameter->key}, {"help", parameter->help}, {"takes", formOf(*parameter)}};
+    Json json{{"key", parameter->key},
+              {"help", parameter->help},
+              {"kind", kindName(parameter->kind)},
+              {"takes", formOf(*parameter)}};
     json["default"] = parameter->fallback ? valueToJson(*parameter->fallback) : Json();
     if (!parameter->fallback) {
         json["when_absent"] = parameter->whenAbsent;
@@ -65,9 +76,13 @@ Json operationJson(const Operation* operation) {
             presets[std::string(preset.name)][key] = valueToJson(value);
         }
     }
-    return {{"name", operation->name},  {"title", operation->title},
-            {"help", operation->help},  {"most_inputs", operation->mostInputs},
-            {"parameters", parameters}, {"presets", presets}};
+    return {{"name", operation->name},
+            {"title", operation->title},
+            {"help", operation->help},
+            {"most_inputs", operation->mostInputs},
+            {"takes_other_keys", operation->declaredParameter != nullptr},
+            {"parameters", parameters},
+            {"presets", presets}};
 }
 
 void printOperation(const Operation& operation) {

@@ -34,6 +34,7 @@ struct Options {
     bool paletteIndices = false;
 
     std::string output;
+    std::string exportKind;
     std::vector<std::string> take;
     bool asShown = false;
     std::optional<int> quality;

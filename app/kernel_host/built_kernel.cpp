@@ -28,15 +28,13 @@ std::string errorsIn(const std::string& log, const std::string& source) {
 }
 
 cl::Program builtProgram(const cl::Context& context, const cl::Device& device, const std::string& source,
-                         const std::string& options) {
+                         const KernelProgram& given) {
     cl::Program program(context, source);
-    // Drivers print warnings about their own headers on the terminal unless told not to.
-    const std::string standard = options.find("-cl-std") == std::string::npos ? "-cl-std=CL1.2 " : "";
     try {
-        program.build(device, (standard + "-w -cl-kernel-arg-info " + options).c_str());
+        program.build(device, ("-cl-kernel-arg-info " + given.driverOptions()).c_str());
     } catch (const cl::Error& error) {
         if (error.err() == CL_INVALID_BUILD_OPTIONS) {
-            throw DeviceError("the driver does not take the options " + options);
+            throw DeviceError("the driver does not take the options " + given.options);
         }
         throw DeviceError(errorsIn(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device), source));
     }
@@ -56,8 +54,7 @@ __kernel void tensorloupe_probe(__global int* found) {{
     found[2] = probed.bytes[found[0] - 1];
 }})",
                                           name);
-    cl::Kernel kernel(builtProgram(context, device, program.source + probe, program.options),
-                      "tensorloupe_probe");
+    cl::Kernel kernel(builtProgram(context, device, program.source + probe, program), "tensorloupe_probe");
     std::array<int, 3> found{};
     const cl::Buffer buffer(context, CL_MEM_READ_WRITE, sizeof found);
     const cl::CommandQueue queue(context, device);
@@ -129,7 +126,7 @@ std::string entryOf(const KernelProgram& program, const std::vector<std::string>
 
 BuiltKernel BuiltKernel::of(const cl::Context& context, const cl::Device& device,
                             const KernelProgram& program) {
-    const cl::Program built = builtProgram(context, device, program.source, program.options);
+    const cl::Program built = builtProgram(context, device, program.source, program);
     KernelSignature signature;
     for (const QString& name :
          QString::fromStdString(built.getInfo<CL_PROGRAM_KERNEL_NAMES>()).split(';', Qt::SkipEmptyParts)) {

@@ -34,8 +34,19 @@ Bytes Bytes::copyOf(std::span<const std::byte> source) {
     return copy;
 }
 
+Bytes Bytes::borrowing(std::span<const std::byte> source) {
+    constexpr std::size_t kWidestVector = 64;
+    if (reinterpret_cast<std::uintptr_t>(source.data()) % kWidestVector != 0) {
+        return copyOf(source);
+    }
+    Bytes borrowed;
+    borrowed.data_ = {const_cast<std::byte*>(source.data()), Free(false)};
+    borrowed.size_ = source.size();
+    return borrowed;
+}
+
 void Bytes::Free::operator()(std::byte* data) const {
-    std::free(data);
+    std::free(isOwner ? data : nullptr);
 }
 
 }  // namespace tl

@@ -12,6 +12,9 @@ public:
     Bytes() = default;
     explicit Bytes(std::size_t size);
     static Bytes copyOf(std::span<const std::byte> source);
+    /// The memory itself where it is aligned well enough, and else a copy. It must outlive the result, and
+    /// nothing may write through that.
+    static Bytes borrowing(std::span<const std::byte> source);
 
     std::byte* data() { return data_.get(); }
     const std::byte* data() const { return data_.get(); }
@@ -21,7 +24,11 @@ public:
 
 private:
     struct Free {
+        Free() : Free(true) {}
+        explicit Free(bool owns) : isOwner(owns) {}
         void operator()(std::byte* data) const;
+
+        bool isOwner;
     };
 
     std::unique_ptr<std::byte, Free> data_;

@@ -8,7 +8,7 @@
 namespace tl {
 
 /// The faults that a client treats in a way of its own.
-enum class ErrorKind { Other, NeedsRawOptions, NeedsEntry };
+enum class ErrorKind { Other, NeedsRawOptions, NeedsEntry, NeedsLibrary };
 
 /// A change to the chain that mends a step's fault. The window offers it as a button, and commands print it.
 struct Remedy {

@@ -9,6 +9,8 @@ namespace tl {
 enum class NoteKind : std::uint8_t {
     /// Loading converted or assumed something.
     Input,
+    /// The shape alone had to tell which axis is which.
+    Layout,
     /// A step's parameters look like a mistake.
     Settings,
     /// A step clipped or overflowed values, or got some that do not suit it.

@@ -54,8 +54,7 @@ std::string figureOf(const Tensor& picture, const std::string& caption) {
         png.toBase64().toStdString(), escaped(caption));
 }
 
-std::string picturesOf(const std::string& title, const Operand& first, const Operand& second,
-                       const ViewSettings& settings) {
+std::string figuresOf(const Operand& first, const Operand& second, const ViewSettings& settings) {
     const Tensor& a = first.tensor;
     const Tensor& b = second.tensor;
     ReferenceDevice host{DeviceInfo()};
@@ -70,8 +69,13 @@ std::string picturesOf(const std::string& title, const Operand& first, const Ope
     if (nominalRange(a.desc().dtype) != nominalRange(b.desc().dtype)) {
         view = Inspector(host).view({host.upload(b).tensor}, settings, view.viewport);
     }
-    return fmt::format("<h2>{}</h2>\n<div class=\"pictures\">\n{}{}{}</div>\n", escaped(title), figureOfA,
-                       figureOf(render(b, view), "B: " + b.desc().text()), map);
+    return figureOfA + figureOf(render(b, view), "B: " + b.desc().text()) + map;
+}
+
+std::string picturesOf(const std::string& title, const Operand& first, const Operand& second,
+                       const ViewSettings& settings) {
+    return fmt::format("<h2>{}</h2>\n<div class=\"pictures\">\n{}</div>\n", escaped(title),
+                       figuresOf(first, second, settings));
 }
 
 /// With all the digits of its type.
@@ -201,6 +205,12 @@ std::string reportPage(const std::vector<DeviceColumn>& columns, const Pipeline&
                             escaped(column.comparison ? conclusionOf(*column.comparison) : column.error));
     }
     return page + chainSection(pipeline);
+}
+
+std::string reportFragment(const Comparison& comparison) {
+    return fmt::format("<p>{}</p>\n{}<div style=\"display: flex; flex-wrap: wrap; gap: .75em\">\n{}</div>\n",
+                       escaped(conclusionOf(comparison)), htmlOf(resultTable(comparison)),
+                       figuresOf(comparison.resultOfA, comparison.resultOfB, {}));
 }
 
 }  // namespace tl

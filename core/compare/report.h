@@ -12,6 +12,9 @@ std::vector<std::vector<std::string>> layerTable(const LayerComparison& model);
 /// Pairs of a name and a figure, for the two results.
 std::vector<std::vector<std::string>> resultTable(const Comparison& comparison);
 
+/// The verdict and the two results' pictures, as a piece for another page.
+std::string reportFragment(const Comparison& comparison);
+
 /// One HTML page that needs no other file. Throws UserError where its pictures cannot be encoded.
 std::string reportPage(const Comparison& comparison, const std::string& inputName);
 

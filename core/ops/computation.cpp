@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/errors.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/parameter.h"
 
 namespace tl {
@@ -70,6 +72,10 @@ std::vector<Schedule> Computation::variations(const DeviceTraits& /*device*/) co
 
 std::span<const Parameter> Computation::declaredParameters() const {
     return {};
+}
+
+OnnxTensor Computation::toOnnx(const std::vector<OnnxTensor>& /*in*/) const {
+    throw UserError("ONNX has no operators for it");
 }
 
 }  // namespace tl

@@ -7,6 +7,7 @@
 
 namespace tl {
 
+class OnnxTensor;
 struct DevicePlan;
 struct DeviceTraits;
 struct Parameter;
@@ -79,6 +80,13 @@ public:
     virtual std::vector<Schedule> variations(const DeviceTraits& device) const;
     /// `in` is the first of `inputTiles`.
     virtual DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const = 0;
+
+    /// Writes the same mathematics in ONNX's standard operators. Throws UserError where they cannot say it.
+    virtual OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const;
+    /// Whether any runtime gives this step's own bits for that.
+    virtual bool isExactInOnnx() const { return !relativeError(); }
+    /// What `toOnnx` writes, where that is another computation than this one. Otherwise it is null.
+    virtual std::shared_ptr<const Computation> closestInOnnx() const { return nullptr; }
 
     /// Whether the output's memory would differ if the input's axes had other names.
     virtual bool dependsOnLayout() const { return true; }

@@ -142,6 +142,8 @@ struct HostStep {
     std::size_t to = 0;
     /// Returns what it found, in words for the step's card, or nothing.
     std::function<std::string(const std::vector<std::vector<std::byte>>& from, std::span<std::byte> to)> work;
+    /// The same work as a statement in C, on the pointers `from[0]`, `from[1]` and `to`.
+    std::string statement;
 };
 
 struct Launch {
@@ -158,6 +160,14 @@ struct Launch {
     /// A scratch buffer that is filled with zeros first.
     std::optional<std::size_t> cleared;
     std::optional<HostStep> then;
+};
+
+/// A launch's program as one device's driver gets it.
+struct DriverProgram {
+    std::string text;
+    std::string options;
+    /// It is NVIDIA's assembly, and not OpenCL C.
+    bool isPtx = false;
 };
 
 /// As in tally.cl: work-groups spread their counts over this many copies of a step's counters.

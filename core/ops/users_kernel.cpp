@@ -32,4 +32,9 @@ std::string KernelCall::sizesText() const {
                        local.empty() ? "by the driver" : formatShape(local));
 }
 
+std::string KernelProgram::driverOptions() const {
+    // Drivers print warnings about their own headers on the terminal unless told not to.
+    return (options.find("-cl-std") == std::string::npos ? "-cl-std=CL1.2 -w " : "-w ") + options;
+}
+
 }  // namespace tl

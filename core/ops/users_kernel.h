@@ -18,6 +18,9 @@ struct KernelProgram {
     /// Without that entry, a program's only kernel will do.
     bool takesOnlyKernel = false;
 
+    /// `options` with those that every kernel gets.
+    std::string driverOptions() const;
+
     bool operator==(const KernelProgram&) const = default;
 };
 

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -18,6 +19,13 @@ FIXTURES = ROOT / "tests/app/fixtures"
 
 def picture(seed=0, shape=(12, 16, 3)):
     return np.random.default_rng(seed).integers(0, 256, shape, dtype=np.uint8)
+
+
+def example_input(example):
+    """A small picture of the kind that an example's chain takes."""
+    if "raw10" in example.name:
+        return picture(shape=(48, 64)).astype(np.uint16) * 4
+    return picture(shape=(48, 64) if "nv12" in example.name else (48, 64, 3))
 
 
 def blocks(page, language):
@@ -56,6 +64,14 @@ class ProgramTest(unittest.TestCase):
                               capture_output=True, timeout=900)
         self.assertEqual(done.returncode, code, done.stdout + done.stderr)
         return done
+
+    def run_shell(self, script):
+        self.environment["PATH"] = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
+        return self.call("-ec", script, program="bash").stdout
+
+    def run_python(self, script):
+        (self.folder / "script.py").write_text(script)
+        return self.call("script.py", program=sys.executable).stdout
 
     def answer(self, *words, code=0):
         return json.loads(self.call(*words, "--json", code=code).stdout)

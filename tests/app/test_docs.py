@@ -1,11 +1,9 @@
 """The manual's commands run, and its generated page is current."""
 
 import json
-import os
 import struct
 import sys
 import unittest
-from pathlib import Path
 
 import numpy as np
 import tifffile
@@ -19,12 +17,11 @@ class Docs(ProgramTest):
         super().setUp()
         self.photo = picture(shape=(48, 64, 3))
         Image.fromarray(self.photo).save(self.folder / "photo.png")
-        path = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
-        self.environment.update(PATH=path, SLURM_ARRAY_TASK_ID="1", PARALLEL="--will-cite")
+        self.environment.update(SLURM_ARRAY_TASK_ID="1", PARALLEL="--will-cite")
         self.environment.update(PARALLEL_HOME=str(self.folder))
 
     def run_commands_of(self, page):
-        return self.call("-ec", "".join(blocks(page, "sh")), program="bash").stdout
+        return self.run_shell("".join(blocks(page, "sh")))
 
     def test_commands(self):
         (self.folder / "chain.json").write_text(blocks("commands.md", "json")[0])

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from program import EXAMPLES, FIXTURES, ProgramTest, picture, steps
+from program import EXAMPLES, FIXTURES, ProgramTest, example_input, picture, steps
 from resize_cases import CASES, noise, sampled
 
 IDENTITY_CUBE = "".join(f"{r} {g} {b}\n" for b in (0, 1) for g in (0, 1) for r in (0, 1))
@@ -214,8 +214,7 @@ class Preprocessing(ProgramTest):
 
     def test_every_example_runs(self):
         for example in EXAMPLES.glob("*.json"):
-            is_frame = "nv12" in example.name or "raw10" in example.name
-            small = self.save("in.npy", picture(shape=(12, 16) if is_frame else (12, 16, 3)))
+            small = self.save("in.npy", example_input(example))
             self.call(
                 "run",
                 small,

@@ -241,7 +241,7 @@ void WindowTest::aFoldersStatisticsGoIntoANormalize() {
     ui.find<QLineEdit>("from", &dialog).setText(ui.file("in").c_str());
     Driver::click(ui.find("start", &dialog));
     Driver::waitUntil([&] { return ui.words("status", &dialog).startsWith("Finished"); }, "the figures");
-    QCOMPARE(ui.tableRow("statistics", "G"), QStringList({"102", "51", "51", "153"}));
+    QCOMPARE(ui.tableRow("figures", "G"), QStringList({"102", "51", "51", "153"}));
     Driver::click(ui.find("use", &dialog));
     ui.settle();
     QCOMPARE(ui.stepText(1), "normalize mean=0.4,0.4,0.4 std=0.2,0.2,0.2 to=f32");

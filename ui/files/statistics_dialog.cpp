@@ -31,7 +31,7 @@ StatisticsDialog::StatisticsDialog(Document& document, DeviceInfo device, QWidge
                       [this] { useInNormalize(); })) {
     say(node_ == 0 ? "Measures the files as they are."
                    : QString("Measures each file's result of step %1.").arg(node_));
-    table_->setObjectName("statistics");
+    table_->setObjectName("figures");
     use_->setObjectName("use");
     use_->setEnabled(false);
     finishForm({table_}, use_);

@@ -186,7 +186,8 @@ void MainWindow::addMenusAndToolBar() {
     QMenu* file = menuBar()->addMenu("&File");
     QAction* open = files_->fillFileMenu(*file);
     file->addSeparator();
-    file->addActions({output->exportFile, output->exportFolder, output->measureFolder});
+    file->addActions({output->exportFile, output->exportFolder, output->exportOnnx, output->exportOpenCl,
+                      output->measureFolder});
     file->addSeparator();
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
     const QList<QAction*> history = fillEditMenu(*menuBar()->addMenu("&Edit"), *output);
@@ -236,7 +237,7 @@ QList<QAction*> MainWindow::fillEditMenu(QMenu& menu, const OutputCommands& outp
     redo->setIconText("Redo");
     menu.addActions({undo, redo});
     menu.addSeparator();
-    menu.addActions({output.copyPicture, output.copyValues, output.copyCommand});
+    menu.addActions({output.copyPicture, output.copyValues, output.copyCommand, output.copyPython});
     menu.addAction(iconNamed("paste"), "&Paste a Picture or File", QKeySequence::Paste, this, [this] {
         if (const QMimeData* contents = QApplication::clipboard()->mimeData()) {
             files_->take(*contents);

@@ -6,12 +6,14 @@
 #include <QMainWindow>
 
 #include "core/base/errors.h"
+#include "core/codegen/python_text.h"
 #include "core/pipeline/command_line.h"
 #include "core/tensor/element.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/evaluation.h"
 #include "ui/evaluation/result_inspector.h"
 #include "ui/files/batch_dialog.h"
+#include "ui/files/chain_export_dialog.h"
 #include "ui/files/export_dialog.h"
 #include "ui/files/statistics_dialog.h"
 #include "ui/timings/benchmark_dialog.h"
@@ -46,10 +48,15 @@ OutputCommands::OutputCommands(const Workspace& workspace)
     : QObject(workspace.window),
       exportFile(makeAction("&Export…", "Ctrl+E", &OutputCommands::showExport)),
       exportFolder(makeAction("Export a Fol&der…", "Ctrl+Shift+E", &OutputCommands::showBatch)),
+      exportOnnx(makeAction("Export the Chain as ONN&X…", "",
+                            [](OutputCommands* own) { own->showChainExport(ExportKind::Onnx); })),
+      exportOpenCl(makeAction("Export the Chain as OpenC&L…", "",
+                              [](OutputCommands* own) { own->showChainExport(ExportKind::OpenCl); })),
       measureFolder(makeAction("Stat&istics of a Folder…", "", &OutputCommands::showStatistics)),
       copyPicture(makeAction("&Copy Picture as Shown", "Ctrl+C", &OutputCommands::putPicture)),
       copyValues(makeAction("Copy Exact &Values", "Ctrl+Alt+C", &OutputCommands::putValues)),
       copyCommand(makeAction("Copy as Co&mmand", "Ctrl+Shift+C", &OutputCommands::putCommand)),
+      copyPython(makeAction("Copy as P&ython", "", &OutputCommands::putPython)),
       benchmark(makeAction("&Benchmark…", "Ctrl+B", &OutputCommands::showBenchmark)),
       tune(makeAction("&Tune…", "Ctrl+Shift+B", &OutputCommands::showTuning)),
       at_(workspace) {
@@ -75,10 +82,13 @@ QAction* OutputCommands::makeAction(const QString& title, const char* keys,
 
 void OutputCommands::refresh() {
     const bool isReady = at_.side->device() && at_.document->snapshot();
-    for (QAction* action : {exportFile, exportFolder, measureFolder, copyCommand, benchmark}) {
+    for (QAction* action :
+         {exportFile, exportFolder, exportOnnx, measureFolder, copyCommand, copyPython, benchmark}) {
         action->setEnabled(isReady);
     }
-    tune->setEnabled(isReady && at_.side->device()->isOpenCl());
+    for (QAction* action : {exportOpenCl, tune}) {
+        action->setEnabled(isReady && at_.side->device()->isOpenCl());
+    }
     for (QAction* action : {copyPicture, copyValues}) {
         action->setEnabled(at_.side->shownResult() != nullptr);
     }
@@ -95,6 +105,10 @@ void OutputCommands::showExport() {
 
 void OutputCommands::showBatch() const {
     (new BatchDialog(*at_.document, *at_.side->device(), at_.window))->open();
+}
+
+void OutputCommands::showChainExport(ExportKind kind) const {
+    (new ChainExportDialog(*at_.document, *at_.side, kind, at_.window))->open();
 }
 
 void OutputCommands::showStatistics() const {
@@ -151,6 +165,12 @@ void OutputCommands::putCommand() {
         textOf(commandLineFor(input.file, at_.document->pipeline(), at_.device->commandName(),
                               suggestedOutput(input, ".npy"), false)));
     at_.announce("Copied the command that exports the final result.");
+}
+
+void OutputCommands::putPython() {
+    QApplication::clipboard()->setText(textOf(pythonScriptFor(
+        at_.document->input().current()->file, at_.document->pipeline(), at_.device->commandName())));
+    at_.announce("Copied a Python script that runs the chain.");
 }
 
 }  // namespace tl::ui

@@ -7,6 +7,10 @@
 
 class QAction;
 
+namespace tl {
+enum class ExportKind;
+}
+
 namespace tl::ui {
 
 /// Everything that sends a result out of the window. The actions wait for an input and a device.
@@ -16,10 +20,13 @@ public:
 
     QAction* exportFile;
     QAction* exportFolder;
+    QAction* exportOnnx;
+    QAction* exportOpenCl;
     QAction* measureFolder;
     QAction* copyPicture;
     QAction* copyValues;
     QAction* copyCommand;
+    QAction* copyPython;
     QAction* benchmark;
     QAction* tune;
 
@@ -29,12 +36,14 @@ private:
     void refresh();
     void showExport();
     void showBatch() const;
+    void showChainExport(ExportKind kind) const;
     void showStatistics() const;
     void showBenchmark() const;
     void showTuning() const;
     void putPicture();
     void putValues();
     void putCommand();
+    void putPython();
 
     Workspace at_;
 };

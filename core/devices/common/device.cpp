@@ -16,6 +16,10 @@ std::vector<Schedule> Device::fallbacks(const Computation& computation) const {
     return schedules(computation);
 }
 
+DriverProgram Device::programOf(const Launch& launch) const {
+    return {launch.source};
+}
+
 DevicePlan Device::planOf(const Job& /*job*/, std::string_view /*schedule*/) const {
     return {};
 }

@@ -11,7 +11,9 @@ namespace tl {
 
 class Computation;
 struct DevicePlan;
+struct DriverProgram;
 struct Job;
+struct Launch;
 struct KernelProgram;
 struct KernelSignature;
 struct Schedule;
@@ -103,6 +105,7 @@ public:
     /// The launches of a job under the schedule of that name, or the usual one for no name. None where it
     /// runs no kernel.
     virtual DevicePlan planOf(const Job& job, std::string_view schedule) const;
+    virtual DriverProgram programOf(const Launch& launch) const;
     /// Builds a user's kernel, and says what it takes. May throw Cancelled.
     virtual KernelSignature describe(const KernelProgram& program, const std::stop_token& stop);
     /// May throw Cancelled once a stop is requested.

@@ -59,6 +59,7 @@ public:
     const cl::CommandQueue& queue() const { return queue_; }
     BufferPool& buffers() { return *buffers_; }
     ProgramCache& programs() { return programs_; }
+    const ProgramCache& programs() const { return programs_; }
     PlanCompiler& compiler() { return compiler_; }
 
     /// Whether the driver's events tell the time. Without them, each plan is waited for and timed by the

@@ -130,6 +130,10 @@ public:
                                            job.inputs.front(), job.output);
     }
 
+    DriverProgram programOf(const Launch& launch) const override {
+        return launcher_.programs().programOf(launch);
+    }
+
     KernelSignature describe(const KernelProgram& program, const std::stop_token& stop) override {
         return host_.build(program, stop);
     }

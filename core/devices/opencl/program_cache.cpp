@@ -65,15 +65,27 @@ ProgramCache::ProgramCache(cl::Context context, cl::Device device, std::filesyst
 
 ProgramCache::Entry& ProgramCache::get(const std::string& source, const std::string& kernelName,
                                        bool dividesExactly) {
-    const std::string division =
-        dividesExactly && canDivideExactly_ ? " -cl-fp32-correctly-rounded-divide-sqrt" : "";
-    const Digest key = deviceKey_.then(division).then(prelude_).then(source).then(kernelName);
+    const std::string options = optionsFor(dividesExactly);
+    const Digest key = deviceKey_.then(options).then(prelude_).then(source).then(kernelName);
     auto found = entries_.find(key);
     if (found == entries_.end()) {
-        found = entries_.emplace(key, Entry{build(prelude_ + source, {kernelName, kOptions + division}, key)})
-                    .first;
+        found = entries_.emplace(key, Entry{build(prelude_ + source, {kernelName, options}, key)}).first;
     }
     return found->second;
+}
+
+std::string ProgramCache::optionsFor(bool dividesExactly) const {
+    return kOptions +
+           std::string(dividesExactly && canDivideExactly_ ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+}
+
+DriverProgram ProgramCache::programOf(const Launch& launch) const {
+    const std::string source = prelude_ + launch.source;
+    const Target target{launch.kernel, optionsFor(launch.dividesExactly)};
+    if (source.find(kSm90aPrefix) == std::string::npos) {
+        return {source, target.options};
+    }
+    return {retargetedToSm90a(binaryOf(built(cl::Program(context_, source), target))), target.options, true};
 }
 
 bool ProgramCache::probe(const std::string& source) {

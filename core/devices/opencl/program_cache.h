@@ -6,6 +6,7 @@
 
 #include "core/base/digest.h"
 #include "core/devices/opencl/api.h"
+#include "core/ops/device_plan.h"
 
 namespace tl::opencl {
 
@@ -31,6 +32,7 @@ public:
     void remember(const Digest& question, bool answer);
     /// `dividesExactly` is as in Launch. Throws DeviceError with the build log.
     Entry& get(const std::string& source, const std::string& kernelName, bool dividesExactly = false);
+    DriverProgram programOf(const Launch& launch) const;
 
 private:
     /// The kernel that a program is built for, and the options.
@@ -39,6 +41,7 @@ private:
         std::string options;
     };
 
+    std::string optionsFor(bool dividesExactly) const;
     cl::Kernel build(const std::string& source, const Target& target, const Digest& key) const;
     /// These two throw DeviceError.
     cl::Program built(cl::Program program, const Target& target) const;

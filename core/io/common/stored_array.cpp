@@ -130,6 +130,27 @@ void requireValues(const StoredArray& array) {
     }
 }
 
+/// Returns the end of what it wrote.
+std::byte* gatherPieces(const std::byte* first, std::span<const std::int64_t> shape,
+                        std::span<const std::int64_t> strides, std::int64_t itemBytes,
+                        std::int64_t pieceBytes, std::byte* target) {
+    if (shape.empty()) {
+        return std::copy_n(first, pieceBytes, target);
+    }
+    for (std::int64_t i = 0; i < shape[0]; ++i) {
+        const std::byte* source = first + i * strides[0] * itemBytes;
+        if (shape.size() > 1) {
+            target =
+                gatherPieces(source, shape.subspan(1), strides.subspan(1), itemBytes, pieceBytes, target);
+        } else if (pieceBytes == 1) {
+            *target++ = *source;
+        } else {
+            target = std::copy_n(source, pieceBytes, target);
+        }
+    }
+    return target;
+}
+
 std::string listOfNames(const std::vector<std::string>& names) {
     constexpr std::size_t kMaxListed = 12;
     const auto listed = std::span(names).first(std::min(names.size(), kMaxListed));
@@ -155,19 +176,13 @@ void reverseByteOrder(StoredArray& array) {
 
 void gather(const std::byte* first, const Shape& shape, const Shape& strides, std::int64_t itemBytes,
             std::byte* target) {
-    const std::int64_t width = shape.back();
-    const std::int64_t step = strides.back() * itemBytes;
-    const std::int64_t rows = std::reduce(shape.begin(), shape.end() - 1, std::int64_t{1}, std::multiplies());
-    for (std::int64_t row = 0; row < rows; ++row) {
-        const std::byte* source = first;
-        std::int64_t rest = row;
-        for (std::size_t axis = shape.size() - 1; axis-- > 0; rest /= shape[axis]) {
-            source += rest % shape[axis] * strides[axis] * itemBytes;
-        }
-        for (std::int64_t x = 0; x < width; ++x) {
-            std::memcpy(target + (row * width + x) * itemBytes, source + x * step, itemBytes);
-        }
+    // The innermost axes that are dense already are copied as one piece.
+    std::size_t rank = shape.size();
+    std::int64_t run = 1;
+    while (rank > 0 && (strides[rank - 1] == run || shape[rank - 1] == 1)) {
+        run *= shape[--rank];
     }
+    gatherPieces(first, std::span(shape).first(rank), strides, itemBytes, run * itemBytes, target);
 }
 
 LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayout, LoadPurpose purpose) {
@@ -183,13 +198,6 @@ LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayo
         array.notes.push_back(fmt::format("the stored shape, {}, is loaded as {}", formatShape(array.shape),
                                           formatShape(desc.shape())));
     }
-    if (desc.isLayoutAmbiguous) {
-        array.notes.push_back(fmt::format("the shape does not settle the layout, which may be {} or {}",
-                                          desc.readings()[0].layout.name(),
-                                          desc.readings()[1].layout.name()));
-    } else if (isGuessed && array.shape.size() > 2) {
-        array.notes.push_back(fmt::format("the layout {} is a guess from the shape", desc.layout.name()));
-    }
     if (desc.layout == array.layout) {
         desc.alpha = desc.size.c > 1 ? array.alpha : Alpha::Unstated;
         desc.profile = array.profile;
@@ -197,6 +205,15 @@ LoadedTensor toTensor(StoredArray array, const std::optional<Layout>& chosenLayo
     LoadedTensor loaded{Tensor(desc, std::move(array.bytes)), {}, isGuessed, form};
     for (std::string& text : array.notes) {
         loaded.notes.push_back({NoteKind::Input, std::move(text)});
+    }
+    if (desc.isLayoutAmbiguous) {
+        loaded.notes.push_back(
+            {NoteKind::Layout,
+             fmt::format("the shape does not settle the layout, which may be {} or {}",
+                         desc.readings()[0].layout.name(), desc.readings()[1].layout.name())});
+    } else if (isGuessed && array.shape.size() > 2) {
+        loaded.notes.push_back(
+            {NoteKind::Layout, fmt::format("the layout {} is a guess from the shape", desc.layout.name())});
     }
     return loaded;
 }

@@ -12,6 +12,18 @@ struct ModelAttribute {
     std::optional<std::vector<double>> numbers;
     std::optional<std::string> text;
     std::optional<Constant> tensor;
+    /// How the file stores `numbers`.
+    enum class Form : std::uint8_t { Ints, Int, Floats, Float } form = Form::Ints;
+
+    static ModelAttribute whole(std::int64_t number) {
+        return {.numbers = std::vector{static_cast<double>(number)}, .form = Form::Int};
+    }
+    static ModelAttribute wholes(const Shape& list) {
+        return {std::vector<double>(list.begin(), list.end())};
+    }
+    static ModelAttribute real(double number) {
+        return {.numbers = std::vector{number}, .form = Form::Float};
+    }
 };
 
 struct ModelNode {
@@ -65,6 +77,14 @@ constexpr std::optional<StoredType> storedTypeOfOnnx(double number) {
         {{},  F32, U8,  S8, U16, S16,  S32,    S64,        {},     Bool,      F16,
          F64, U32, U64, {}, {},  BF16, F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz}};
     return number >= 0 && number < kTypes.size() ? kTypes.at(static_cast<std::size_t>(number)) : std::nullopt;
+}
+
+constexpr int onnxNumberOf(StoredType type) {
+    int number = 0;
+    while (storedTypeOfOnnx(number) != type) {
+        ++number;
+    }
+    return number;
 }
 
 }  // namespace tl

@@ -123,6 +123,15 @@ std::string selfContainedModel(const FileRef& file) {
     });
 }
 
+std::string formatModel(const Model& model, const std::string& description) {
+    return onnxCodec().serialize(model, description);
+}
+
+Model withOpset(const Model& model, std::int64_t opset) {
+    return model.opset == opset ? model
+                                : *parseModel(bytesOf(onnxCodec().serializeInOpset(model, opset)), {}).model;
+}
+
 Format tensorProtoFormat() {
     return {.name = "ONNX TensorProto",
             .extensions = {"pb"},

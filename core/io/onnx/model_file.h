@@ -27,6 +27,12 @@ std::string selfContainedModel(const FileRef& file);
 /// Reads a model whose external weights lie in or below `folders`. Throws UserError with the cause alone.
 LoadedModel parseModel(std::span<const std::byte> bytes, const std::vector<std::filesystem::path>& folders);
 
+// These two throw UserError with the cause alone.
+/// The bytes of an ONNX file.
+std::string formatModel(const Model& model, const std::string& description);
+/// The same model in the operators of a later opset.
+Model withOpset(const Model& model, std::int64_t opset);
+
 /// ONNX's TensorProto.
 Format tensorProtoFormat();
 

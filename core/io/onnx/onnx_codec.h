@@ -17,6 +17,8 @@ struct OnnxCodec {
     StoredArray (*parseTensor)(std::span<const std::byte> file);
     /// The same model with all of its weights inside.
     std::string (*embedWeights)(std::span<const std::byte> file, const ExternalReader& external);
+    std::string (*serialize)(const Model& model, const std::string& description);
+    std::string (*serializeInOpset)(const Model& model, std::int64_t opset);
 };
 
 }  // namespace tl

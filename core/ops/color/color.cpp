@@ -8,6 +8,7 @@
 #include "core/ops/common/lookup.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/fusion/elementwise.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/tile.h"
 
@@ -93,6 +94,26 @@ private:
         return makesHsv_ ? toHsv(color) : toRgb(color);
     }
 
+    OnnxValue convertInOnnx(const OnnxValue& colors) const override {
+        const OnnxValue r = channelOf(colors, 0);
+        const OnnxValue g = channelOf(colors, 1);
+        const OnnxValue b = channelOf(colors, 2);
+        if (!makesHsv_) {
+            const OnnxValue starts = colors.constant(shapeAlong(Axis::C, 3), std::array{5.0, 3.0, 1.0});
+            const OnnxValue place = (starts + r.modulo(1) * 6).modulo(6);
+            return b - g * b * place.min(-place + 4).clamped(0, 1);
+        }
+        const OnnxValue value = r.max(g).max(b);
+        const OnnxValue chroma = value - r.min(g).min(b);
+        const OnnxValue fromRed = (g - b) / chroma;
+        const OnnxValue sixths = ((r - g) / chroma + 4)
+                                     .unless(value.equals(g), (b - r) / chroma + 2)
+                                     .unless(value.equals(r), fromRed.unless(g < b, fromRed + 6));
+        return OnnxValue::joined(
+            {r.like(0).unless(chroma > 0, sixths / 6), r.like(0).unless(value > 0, chroma / value), value},
+            placeOf(Axis::C));
+    }
+
     Color errorOf(const Color& color) const override {
         if (!isFinite(color)) {
             return {};
@@ -151,6 +172,12 @@ public:
         std::vector<std::uint32_t> isAlpha(input().colorChannels());
         isAlpha.resize(input().size.c, 1);
         return only({"color/srgb.cl", {{"TO_LINEAR", makesLinear_ ? "1" : "0"}}, {isAlpha}});
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const OnnxValue x = in[0].floats();
+        const OnnxValue colors = x.sliced(placeOf(Axis::C), 0, input().colorChannels());
+        return OnnxTensor::resultOf(*this, withAlphaOf(srgbTransfer(colors, makesLinear_), x, input()));
     }
 
 private:

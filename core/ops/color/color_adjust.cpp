@@ -8,6 +8,7 @@
 #include "core/base/errors.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/fusion/elementwise.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -78,6 +79,12 @@ public:
         std::ranges::transform(gains_, bits.begin(),
                                [](float gain) { return std::bit_cast<std::uint32_t>(gain); });
         return only({"color/gain.cl", {}, {bits}});
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const OnnxValue x = in[0].floats();
+        return OnnxTensor::resultOf(
+            *this, x * constantAlong(x, Axis::C, std::ssize(gains_), [this](auto c) { return gains_[c]; }));
     }
 
 private:

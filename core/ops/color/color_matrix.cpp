@@ -1,6 +1,7 @@
 #include "core/ops/color/color_matrix.h"
 
 #include "core/ops/common/rounding_error.h"
+#include "core/ops/onnx/onnx_tensor.h"
 
 namespace tl {
 namespace {
@@ -36,6 +37,8 @@ public:
         : PerPixelComputation(input, colors), matrix_(matrix) {}
 
 private:
+    OnnxValue convertInOnnx(const OnnxValue& colors) const override { return matrix_(colors); }
+
     Color convert(const Color& color) const override { return matrix_(color); }
     Color errorOf(const Color& color) const override { return matrix_.errorOf(color); }
     Interval rangeOf(const Interval& input) const override {
@@ -127,6 +130,21 @@ std::vector<float> ColorMatrix::floats(double white) const {
         all.insert(all.end(), row.begin(), row.end());
     }
     return all;
+}
+
+OnnxValue ColorMatrix::operator()(const OnnxValue& planes) const {
+    std::vector<double> weights;
+    std::vector<double> offsets;
+    for (const std::array<double, 4>& row : rows) {
+        weights.insert(weights.end(), row.begin(), row.end() - 1);
+        offsets.push_back(row.back());
+    }
+    return planes.apply("Conv", {planes.constant({3, 3, 1, 1}, weights), planes.constant({3}, offsets)});
+}
+
+OnnxValue srgbTransfer(const OnnxValue& x, bool makesLinear) {
+    return makesLinear ? (x / 12.92).unless(x > 0.04045, ((x + 0.055) / 1.055).pow(2.4))
+                       : (x * 12.92).unless(x > 0.0031308, x.pow(1 / 2.4) * 1.055 - 0.055);
 }
 
 }  // namespace tl

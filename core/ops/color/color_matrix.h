@@ -16,6 +16,7 @@ struct ColorMatrix {
     static ColorMatrix fromYCbCr(LumaStandard standard, SignalRange range, DType type);
 
     Color operator()(const Color& color) const;
+    OnnxValue operator()(const OnnxValue& planes) const;
     /// How far f32 arithmetic can be off in each result.
     Color errorOf(const Color& color) const;
     /// Holds the first `results` results for colours within `input`.
@@ -30,5 +31,6 @@ std::shared_ptr<const Computation> makeMatrixConversion(const TensorDesc& input,
 
 /// sRGB's transfer curve, either way.
 double srgbTransfer(double x, bool makesLinear);
+OnnxValue srgbTransfer(const OnnxValue& x, bool makesLinear);
 
 }  // namespace tl

@@ -5,6 +5,7 @@
 #include "core/ops/common/border.h"
 #include "core/ops/common/kernel_sources.h"
 #include "core/ops/common/rounding_error.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -89,21 +90,48 @@ public:
                              KernelArgument::value(red_)})}};
     }
 
+    /// One convolution makes the three colours of all four sites in a block.
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        constexpr int kSide = 6;
+        std::vector<double> weights(std::size_t{12} * kSide * kSide);
+        for (int filter = 0; filter < 12; ++filter) {
+            const Dims site{0, filter % 3, filter / 6, filter / 3 % 2};
+            for (int i = 0; i < 25; ++i) {
+                weights[(std::int64_t{filter} * kSide + site.h + i / 5) * kSide + site.w + i % 5] =
+                    weightsAt(site).at(std::abs(i / 5 - 2)).at(std::abs(i % 5 - 2)) / 16.0;
+            }
+        }
+        const Dims& size = input().size;
+        const OnnxValue mosaic =
+            padded(bordered(in[0].floats(), size, {5, 5}, Border::Reflect101),
+                   {0, 0, static_cast<int>(size.h % 2), static_cast<int>(size.w % 2)}, 0);
+        const OnnxValue colors = mosaic
+                                     .apply("Conv", {mosaic.constant({12, 1, kSide, kSide}, weights)},
+                                            {{"strides", ModelAttribute::wholes({2, 2})}})
+                                     .apply("DepthToSpace", {}, {{"blocksize", ModelAttribute::whole(2)}});
+        return OnnxTensor::resultOf(
+            *this, colors.sliced(placeOf(Axis::H), 0, size.h).sliced(placeOf(Axis::W), 0, size.w));
+    }
+
 private:
     static constexpr int kMostTerms = 11;
     static constexpr int kHeadroom = 8;
 
-    template <class Visit>
-    void forEachTerm(const TileReader& in, const Dims& at, Visit visit) const {
+    const SiteWeights& weightsAt(const Dims& at) const {
+        static constexpr SiteWeights kOwnSite{{{16}}};
         // Counted from a site of the wanted colour, where that is red or blue.
         const bool isOffRow = (at.h + red_.y + at.c / 2) % 2 == 1;
         const bool isOffColumn = (at.w + red_.x + at.c / 2) % 2 == 1;
         if (at.c == 1 ? isOffRow != isOffColumn : !isOffRow && !isOffColumn) {
-            visit(in({at.n, 0, at.h, at.w}));
-            return;
+            return kOwnSite;
         }
-        const SiteWeights& weights = (isMalvar_ ? kMalvarWeights : kBilinearWeights)
-                                         .at(at.c == 1 ? 0 : (isOffRow ? 2 : 0) + (isOffColumn ? 1 : 0));
+        return (isMalvar_ ? kMalvarWeights : kBilinearWeights)
+            .at(at.c == 1 ? 0 : (isOffRow ? 2 : 0) + (isOffColumn ? 1 : 0));
+    }
+
+    template <class Visit>
+    void forEachTerm(const TileReader& in, const Dims& at, Visit visit) const {
+        const SiteWeights& weights = weightsAt(at);
         for (int i = 0; i < 25; ++i) {
             const int down = i / 5 - 2;
             const int across = i % 5 - 2;

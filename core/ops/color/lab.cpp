@@ -4,6 +4,7 @@
 
 #include "core/ops/color/color_matrix.h"
 #include "core/ops/common/rounding_error.h"
+#include "core/ops/onnx/onnx_tensor.h"
 
 namespace tl {
 namespace {
@@ -103,6 +104,19 @@ private:
     Color convert(const Color& color) const override {
         return isColor(color) ? bounded(color).values : Color{NAN, NAN, NAN};
     }
+    OnnxValue convertInOnnx(const OnnxValue& colors) const override {
+        constexpr double kSlope = 3 * kKnee * kKnee;
+        if (makesLab_) {
+            const OnnxValue shares = kToXyz(srgbTransfer(colors, true));
+            return storing_(
+                (shares / kSlope).unless(shares > kKnee * kKnee * kKnee, shares.pow(1.0 / 3) - kRootOfBlack));
+        }
+        const OnnxValue roots = storing_(colors);
+        return srgbTransfer(
+            kFromXyz((roots * kSlope).unless(roots > kKnee - kRootOfBlack, (roots + kRootOfBlack).pow(3))),
+            false);
+    }
+
     Color errorOf(const Color& color) const override {
         return isColor(color) ? bounded(color).errors : Color{};
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/color/lut3d_onnx.h"
 #include "core/ops/color/per_pixel.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/operation_list.h"
@@ -121,6 +122,13 @@ private:
             }
         }
         return result;
+    }
+
+    OnnxValue convertInOnnx(const OnnxValue& colors) const override {
+        const OnnxValue shaped = cube_.shaper.size > 0 ? shapedInOnnx(cube_.shaper, colors) : colors;
+        return cube_.grid.size > 0
+                   ? interpolatedInOnnx(cube_.grid, shaped, interpolation_ == Interpolation::Trilinear)
+                   : shaped;
     }
 
     Color errorOf(const Color& color) const override {

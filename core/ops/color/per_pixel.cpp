@@ -6,6 +6,7 @@
 
 #include "core/base/errors.h"
 #include "core/ops/common/rounding_error.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/tile.h"
 
 namespace tl {
@@ -85,6 +86,14 @@ DevicePlan PerPixelComputation::plan(const Schedule& schedule, const Tile& in, c
                KernelArgument::value(static_cast<float>(white_))},
               {divideUp(pixels, std::int64_t{8} * schedule.item[1]), 1, 1},
               schedule.group}}};
+}
+
+OnnxTensor PerPixelComputation::toOnnx(const std::vector<OnnxTensor>& in) const {
+    const OnnxValue planes = in[0].floats();
+    const OnnxValue colors =
+        convertInOnnx(picked(planes, Axis::C, input().size.c, {0, 1, 2}) / white_) * white_;
+    return OnnxTensor::resultOf(
+        *this, withAlphaOf(output().colorChannels() == 1 ? channelOf(colors, 0) : colors, planes, input()));
 }
 
 }  // namespace tl

@@ -5,6 +5,8 @@
 
 namespace tl {
 
+class OnnxValue;
+
 using Color = std::array<double, 3>;
 
 /// Throws UserError unless it is u8, u16 or a float.
@@ -22,8 +24,12 @@ public:
     std::vector<Schedule> schedules(const DeviceTraits& device) const final;
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const final;
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const final;
+
 protected:
     virtual Color convert(const Color& color) const = 0;
+    /// The same for three planes.
+    virtual OnnxValue convertInOnnx(const OnnxValue& colors) const = 0;
     /// How far f32 arithmetic can be off in each of the results of `convert`.
     virtual Color errorOf(const Color& color) const = 0;
     /// Holds every result of `convert` for colours within `input`.

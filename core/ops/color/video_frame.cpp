@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/regions.h"
 #include "core/ops/tile.h"
 
@@ -81,6 +82,23 @@ public:
         return {
             {rowLaunch(source, "video_frame", schedule, in, out,
                        {KernelArgument::constants(matrix_.floats(white())), KernelArgument::value(chroma)})}};
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const Dims& size = output().size;
+        const OnnxValue frame = in[0].floats() / white();
+        const OnnxValue start = frame.graph().wholes({}, {size.h * size.w});
+        const OnnxValue places =
+            start +
+            constantAlong(start, Axis::H, size.h, [this](auto y) { return (y >> 1) * chroma_.rowPitch; }) +
+            constantAlong(start, Axis::W, size.w, [this](auto x) { return (x >> 1) * pairPitch_; });
+        const auto chroma = [&](int first) {
+            return frame.reshaped({size.n, 1, -1}).gathered(2, places + first);
+        };
+        const OnnxValue planes = OnnxValue::joined(
+            {frame.sliced(placeOf(Axis::H), 0, size.h), chroma(chroma_.blue), chroma(chroma_.red)},
+            placeOf(Axis::C));
+        return OnnxTensor::resultOf(*this, matrix_(planes) * white());
     }
 
 private:

@@ -4,6 +4,7 @@
 
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/range_fault.h"
 #include "core/ops/tile.h"
 
@@ -99,6 +100,21 @@ public:
             {conversion("multiply_by_alpha", uncounted, Tile::of(in.desc()), Tile::of(products.desc())),
              mixer_->plan(uncounted, products, mixed), conversion("divide_by_alpha", schedule, mixed, out)},
             {products.desc().byteCount(), mixed.desc().byteCount()});
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const OnnxValue x = in[0].floats();
+        const OnnxValue alpha = channelOf(x, input().size.c - 1);
+        const OnnxValue colors = x.sliced(placeOf(Axis::C), 0, -1);
+        const OnnxValue products =
+            roundsAsPillow_ ? (colors * alpha / 255).round() : colors * (alpha / unit_);
+        const OnnxValue given = withAlphaOf(products, x, input()).as(storedTypeOf(mixer_->input().dtype));
+        const OnnxValue mixed = mixer_->toOnnx({OnnxTensor::ofPlanes(given, mixer_->input())}).floats();
+        const OnnxValue weight = channelOf(mixed, input().size.c - 1);
+        const OnnxValue sums = mixed.sliced(placeOf(Axis::C), 0, -1);
+        const OnnxValue restored = roundsAsPillow_ ? sums.unless(weight > 0, (sums * 255 / weight).floor())
+                                                   : x.like(0).unless(weight > 0, sums / (weight / unit_));
+        return OnnxTensor::resultOf(*this, withAlphaOf(restored, mixed, input()));
     }
 
 private:

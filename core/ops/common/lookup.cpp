@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/ops/device_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/tensor/element.h"
 
 namespace tl {
@@ -82,6 +83,29 @@ public:
         return only(std::move(snippet));
     }
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        std::vector<double> entries;
+        for (const std::vector<double>& column : lookup().columns) {
+            entries.insert(entries.end(), column.begin(), column.end());
+            entries.push_back(column.back());
+        }
+        const OnnxValue x = in[0].floats();
+        const OnnxValue position = ((x - header_.low) * header_.entriesPerUnit)
+                                       .clamped(0, header_.lastEntry)
+                                       .unless(x.atLeast(header_.high) | x.isNan(), header_.lastEntry);
+        const OnnxValue entry = position.floor();
+        const OnnxValue first = entry.as(StoredType::S64);
+        const OnnxValue index =
+            first + constantAlong(first, Axis::C, output().size.c, [this](auto c) {
+                return static_cast<double>(columnOf(c) * (lookup().columns[0].size() + 1));
+            });
+        const OnnxValue table = x.constant({std::ssize(entries)}, entries);
+        const OnnxValue below = table.gathered(0, index);
+        return withRulesInOnnx(x, (position - entry) * (table.gathered(0, index + 1) - below) + below);
+    }
+
+    bool isExactInOnnx() const override { return false; }
+
 private:
     /// As in lut.cl.
     struct Header {
@@ -133,6 +157,18 @@ std::shared_ptr<const Computation> makeLookup(const TensorDesc& input, DType to,
         return std::make_shared<InterpolatedLookup>(input, output, std::move(lookup));
     }
     return std::make_shared<IndexedLookup>(input, output, std::move(lookup));
+}
+
+OnnxTensor LookupComputation::withRulesInOnnx(const OnnxValue& x, OnnxValue mapped) const {
+    if (lookup_.outside == Outside::Keep || lookup_.outside == Outside::Fill) {
+        mapped = mapped.unless((x < lookup_.domain.low) | (x > lookup_.domain.high),
+                               lookup_.outside == Outside::Keep ? x : x.like(lookup_.fill));
+    }
+    mapped = mapped.unless(x.isNan(), x);
+    if (lookup_.alphaScale) {
+        mapped = withAlphaOf(mapped.sliced(placeOf(Axis::C), 0, -1), x * *lookup_.alphaScale, input());
+    }
+    return OnnxTensor::resultOf(*this, mapped);
 }
 
 }  // namespace tl

@@ -7,6 +7,8 @@
 
 namespace tl {
 
+class OnnxValue;
+
 /// As in tone_curve.cl. `Extend` is only for curves with a formula.
 enum class Outside : std::int32_t { Keep, Clamp, Fill, Extend };
 
@@ -39,6 +41,8 @@ public:
 
 protected:
     const Lookup& lookup() const { return lookup_; }
+    /// The result for floats `x`, which is `mapped` but for alpha, NaN and what lies outside the domain.
+    OnnxTensor withRulesInOnnx(const OnnxValue& x, OnnxValue mapped) const;
     bool isAlpha(std::int64_t channel) const { return lookup_.alphaScale && channel == output().size.c - 1; }
     std::size_t columnOf(std::int64_t channel) const {
         return std::min<std::size_t>(channel, lookup_.columns.size() - 1);

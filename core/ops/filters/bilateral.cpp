@@ -8,6 +8,7 @@
 #include "core/ops/common/kernel_sources.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/computation.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -132,6 +133,27 @@ public:
                  KernelArgument::value(radius_), KernelArgument::value(static_cast<float>(strictness_)),
                  KernelArgument::value(static_cast<float>(headroomFor(count())))}),
             padded.desc().byteCount());
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const Dims& size = input().size;
+        const OnnxValue x = in[0].floats();
+        const OnnxValue colors = x.sliced(placeOf(Axis::C), 0, input().colorChannels());
+        const OnnxValue wide = bordered(colors, size, {2 * radius_ + 1, 2 * radius_ + 1}, Border::Reflect101);
+        OnnxValue sum = x.like(0);
+        OnnxValue total = sum;
+        for (const Neighbour& each : neighbours_) {
+            const OnnxValue value =
+                wide.sliced(placeOf(Axis::H), radius_ + each.y, radius_ + each.y + size.h)
+                    .sliced(placeOf(Axis::W), radius_ + each.x, radius_ + each.x + size.w);
+            const OnnxValue distance =
+                (value - colors).abs().reduced("ReduceSum", {placeOf(Axis::C)}) * strictness_;
+            const OnnxValue weight =
+                ((distance * distance - each.closeness) * -std::numbers::ln2).apply("Exp");
+            sum = sum + weight * value;
+            total = total + weight;
+        }
+        return OnnxTensor::resultOf(*this, withAlphaOf(sum / total, x, input()));
     }
 
 private:

@@ -2,6 +2,7 @@
 
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/filters/window.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -35,6 +36,13 @@ public:
     }
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         return {rowSchedule("vectors", device, 8)};
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const OnnxValue x = bordered(in[0].floats(), input().size, {3, 3}, Border::Reflect101);
+        const OnnxValue across = correlated(x, input().size.c, {3, 3}, {-1, 0, 1, -2, 0, 2, -1, 0, 1});
+        const OnnxValue down = correlated(x, input().size.c, {3, 3}, {-1, -2, -1, 0, 0, 0, 1, 2, 1});
+        return OnnxTensor::resultOf(*this, (across * across + down * down).apply("Sqrt"));
     }
 
 private:

@@ -5,6 +5,7 @@
 
 #include "core/ops/arguments.h"
 #include "core/ops/common/rounding_error.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/regions.h"
 #include "core/ops/tile.h"
 
@@ -163,6 +164,36 @@ Parameter filterTypeParameter() {
             .choices = typeChoices(),
             .derive = [](const Arguments& args) { return typeValue(args.input().dtype); },
             .whenAbsent = "the input's type"};
+}
+
+OnnxTensor LinearFilter::toOnnx(const std::vector<OnnxTensor>& in) const {
+    const FilterKernel& kernel = settings_.kernel;
+    const std::int64_t channels = input().size.c;
+    const OnnxValue x = in[0].floats();
+    OnnxValue sum =
+        bordered(x, input().size, {kernel.height, kernel.width}, settings_.border, settings_.fill);
+    sum = kernel.isSeparable() && !isExactInOnnx()
+              ? correlated(correlated(sum, channels, {1, kernel.width}, kernel.row), channels,
+                           {kernel.height, 1}, kernel.column)
+              : correlated(sum, channels, {kernel.height, kernel.width}, kernel.weights);
+    sum = settings_.divisor == 1 ? sum : sum / settings_.divisor;
+    sum = settings_.offset == 0 ? sum : sum + settings_.offset;
+    sum = settings_.centerWeight == 0 ? sum : sum + x * settings_.centerWeight;
+    return OnnxTensor::resultOf(
+        *this, settings_.keepsAlpha ? withAlphaOf(sum.sliced(placeOf(Axis::C), 0, -1), x, input()) : sum);
+}
+
+bool LinearFilter::isExactInOnnx() const {
+    // Floats add small whole numbers exactly in any order.
+    const auto isWhole = [](double value) { return value == std::round(value); };
+    const std::vector<double>& weights = settings_.kernel.weights;
+    const double gain = std::transform_reduce(weights.begin(), weights.end(), 0.0, std::plus(),
+                                              [](double weight) { return std::abs(weight); });
+    const double largest = std::max(limitsOf(input().dtype).magnitude(), std::abs(settings_.fill));
+    return !isFloat(input().dtype) && settings_.divisor == 1 && settings_.centerWeight == 0 &&
+           isWhole(settings_.offset) && isWhole(settings_.fill) && std::ranges::all_of(weights, isWhole) &&
+           gain * largest + std::abs(settings_.offset) < 0x1p24 &&
+           std::ranges::all_of(settings_.kernel.row, isWhole);
 }
 
 }  // namespace tl

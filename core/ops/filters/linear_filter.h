@@ -59,6 +59,9 @@ public:
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
     double flops() const override;
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override;
+    bool isExactInOnnx() const override;
+
 private:
     /// Calls `visit` with each product of a weight and its input.
     template <class Visit>

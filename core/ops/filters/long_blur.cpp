@@ -2,6 +2,7 @@
 
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
 
 namespace tl {
 namespace {
@@ -94,6 +95,14 @@ public:
             {stripBytes(in.desc().size), stripBytes(out.region.size)});
         plan.launches.back().arguments.push_back(KernelArgument::input());
         return plan;
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const OnnxValue x = in[0].floats();
+        const OnnxValue wide = bordered(x, input().size, {taps_, taps_}, settings_.border, settings_.fill);
+        const OnnxValue across = correlated(wide, input().size.c, {1, taps_}, settings_.taps);
+        const OnnxValue blur = correlated(across, input().size.c, {taps_, 1}, settings_.taps);
+        return OnnxTensor::resultOf(*this, blur * settings_.gain + x * settings_.center);
     }
 
 private:

@@ -2,6 +2,7 @@
 
 #include "core/ops/common/kernel_sources.h"
 #include "core/ops/filters/window.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -15,6 +16,26 @@ const Parameter kSize{
     .choices = {"3", "5", "7", "9", "11", "13", "15", "17", "19", "21", "23", "25", "27", "29", "31"},
     .fallback = "3"};
 
+OnnxTensor medianInOnnx(const Computation& step, const OnnxTensor& in, int side) {
+    const Dims& size = step.input().size;
+    const OnnxValue wide = bordered(in.exactFloats(), size, {side, side}, Border::Replicate);
+    const auto windowsAlong = [&](Axis axis) {
+        Shape places(size[axis] * side);
+        std::ranges::generate(places, [side, i = std::int64_t{-1}]() mutable {
+            ++i;
+            return i / side + i % side;
+        });
+        return wide.graph().wholes({size[axis], side}, places);
+    };
+    const OnnxValue windows = wide.gathered(3, windowsAlong(Axis::W))
+                                  .gathered(2, windowsAlong(Axis::H))
+                                  .transposed({0, 1, 2, 4, 3, 5})
+                                  .reshaped({size.n, size.c, size.h, size.w, -1});
+    const int middle = side * side / 2;
+    return OnnxTensor::resultOf(step,
+                                windows.smallest(middle + 1).gathered(4, wide.graph().wholes({}, {middle})));
+}
+
 class Median final : public WindowComputation {
 public:
     Median(const TensorDesc& input, int side)
@@ -22,6 +43,10 @@ public:
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         return {rowSchedule("vectors", device, device.isCpu ? 16 : 4)};
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        return medianInOnnx(*this, in[0], side());
     }
 
 private:
@@ -91,6 +116,10 @@ public:
                         divideUp(size.h, schedule.item[1]), size.n * size.c};
         launch.stridesAcross = false;
         return {{std::move(launch)}};
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        return medianInOnnx(*this, in[0], side_);
     }
 
 private:

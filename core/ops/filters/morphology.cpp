@@ -2,6 +2,7 @@
 
 #include "core/ops/common/kernel_sources.h"
 #include "core/ops/computation.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/regions.h"
 
@@ -107,6 +108,22 @@ public:
         return plan;
     }
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const OnnxValue x = in[0].exactFloats();
+        const auto pass = [this](const OnnxValue& planes, bool dilates) {
+            return dilates ? dilatedInOnnx(planes) : -dilatedInOnnx(-planes);
+        };
+        OnnxValue result = pass(isChained() ? pass(x, !dilatesLast()) : x, dilatesLast());
+        switch (kind_) {
+        case MorphologyKind::Gradient: result = pass(x, true) - result; break;
+        case MorphologyKind::TopHat: result = x - result; break;
+        case MorphologyKind::BlackHat: result = result - x; break;
+        default: break;
+        }
+        return OnnxTensor::resultOf(
+            *this, keepsAlpha() ? withAlphaOf(result.sliced(placeOf(Axis::C), 0, -1), x, input()) : result);
+    }
+
 private:
     static constexpr std::size_t kOtherArgument = 6;
     using Line = std::vector<double>;
@@ -128,6 +145,26 @@ private:
 
     Region widened(const Region& band, std::int64_t rows) const {
         return bandOf(input(), imagesOf(band), {band.origin.h - rows, band.origin.h + band.size.h + rows});
+    }
+
+    /// The shape is a union of rectangles, each of which is two MaxPools.
+    OnnxValue dilatedInOnnx(const OnnxValue& planes) const {
+        const auto pooled = [](const OnnxValue& value, int y, int x) {
+            return value.apply("MaxPool", {},
+                               {{"kernel_shape", ModelAttribute::wholes({2 * y + 1, 2 * x + 1})},
+                                {"pads", ModelAttribute::wholes({y, x, y, x})}});
+        };
+        OnnxValue columns = planes;
+        OnnxValue result = planes;
+        int reached = 0;
+        for (int distance = radius_; distance >= 0; --distance) {
+            if (distance == radius_ || heights_[distance] > reached) {
+                columns = pooled(columns, heights_[distance] - reached, 0);
+                reached = heights_[distance];
+                result = result.max(pooled(columns, 0, distance));
+            }
+        }
+        return result;
     }
 
     /// The row of `at` after the last pass, which reads the first one's result if `isSecond`.

@@ -19,6 +19,8 @@ public:
 protected:
     static constexpr int kMostValues = 25;
 
+    int side() const { return side_; }
+
     /// Row by row, and then zeros.
     std::array<double, kMostValues> windowAt(const TileReader& in, const Dims& at) const;
     /// The values come row by row, and may be reordered.

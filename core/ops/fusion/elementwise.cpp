@@ -1,6 +1,7 @@
 #include "core/ops/fusion/elementwise.h"
 
 #include "core/ops/device_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/tile.h"
 
 namespace tl {
@@ -111,6 +112,26 @@ std::vector<Snippet> ElementwiseComputation::only(Snippet snippet) const {
     snippet.from = input().dtype;
     snippet.to = output().dtype;
     return {std::move(snippet)};
+}
+
+OnnxTensor ElementwiseComputation::toOnnx(const std::vector<OnnxTensor>& in) const {
+    const Interval limits = limitsOf(input().dtype);
+    std::vector<double> table;
+    std::vector<double> starts;
+    std::map<std::vector<double>, double> known;
+    for (std::int64_t c = 0; c < output().size.c; ++c) {
+        std::vector<double> column(static_cast<std::size_t>(limits.width()) + 1);
+        std::ranges::generate(column, [&, value = limits.low]() mutable { return apply(value++, c); });
+        const auto [entry, isNew] = known.emplace(column, static_cast<double>(table.size()) - limits.low);
+        table.insert(table.end(), column.begin(), isNew ? column.end() : column.begin());
+        starts.push_back(entry->second);
+    }
+    OnnxValue indices = in[0].planes().as(StoredType::S64);
+    if (std::ranges::max(starts) > 0 || output().size.c != input().size.c) {
+        indices = indices + indices.constant(shapeAlong(Axis::C, output().size.c), starts);
+    }
+    const Constant entries = Constant::of(storedTypeOf(output().dtype), {std::ssize(table)}, table);
+    return OnnxTensor::ofPlanes(indices.graph().constant(entries).gathered(0, indices), output());
 }
 
 }  // namespace tl

@@ -32,6 +32,9 @@ public:
     std::vector<Schedule> variations(const DeviceTraits& device) const final;
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const final;
 
+    /// By default, a table of every value of the input's type, which must have 16 bits at most.
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override;
+
 protected:
     /// What `snippets` returns for a single step.
     std::vector<Snippet> only(Snippet snippet) const;

@@ -38,6 +38,8 @@ public:
     virtual DevicePlan fusedPlan(const Schedule& schedule, const Tile& in, const Tile& out,
                                  const std::vector<Snippet>& before, const std::vector<Snippet>& after) const;
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const final;
+
 protected:
     /// A program that ends with rearrange_common.cl, and the values of its `constants` and `fill`.
     struct FusedProgram {

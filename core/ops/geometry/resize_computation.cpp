@@ -6,6 +6,7 @@
 #include "core/ops/common/row_variations.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/fusion/shuffle_table.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/regions.h"
 #include "core/ops/tile.h"
 
@@ -176,6 +177,25 @@ public:
                          pass(schedule, between, out, &down_, nullptr), between.desc().byteCount());
     }
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const bool isWhole = arithmetic_ != Arithmetic::Floats;
+        const OnnxValue x = in[0].planes().as(isWhole ? StoredType::S32 : StoredType::F32);
+        const auto sumAlong = [this](const OnnxValue& planes, Axis axis) {
+            return productsInOnnx(planes, axis).reduced("ReduceSum", {placeOf(axis) + 1}, false);
+        };
+        if (arithmetic_ == Arithmetic::OpenCv) {
+            const OnnxValue products = productsInOnnx(sumAlong(x, Axis::W) / 16, Axis::H) / 65536;
+            return OnnxTensor::resultOf(
+                *this, (products.reduced("ReduceSum", {placeOf(Axis::H) + 1}, false) + 2) / 4);
+        }
+        OnnxValue planes = x;
+        for (const Axis axis : isHeightFirst_ ? std::array{Axis::H, Axis::W} : std::array{Axis::W, Axis::H}) {
+            planes = sumAlong(planes.as(x.type()), axis);
+            planes = isWhole ? roundedTo(DType::U8, (planes + 0x1p21) / 0x1p22, false) : planes;
+        }
+        return OnnxTensor::resultOf(*this, planes);
+    }
+
 private:
     static constexpr std::string_view kTwoPasses = "two passes";
     /// More than the absolute weights of any filter add up to, so that no sum of floats overflows.
@@ -198,6 +218,21 @@ private:
             sum += outer.weight == 0 ? 0 : addLine(finishLine(line), outer.weight);
         }
         return sum;
+    }
+
+    /// Each output's samples times their weights, along a new axis after `axis`.
+    OnnxValue productsInOnnx(const OnnxValue& planes, Axis axis) const {
+        const AxisTaps& own = axis == Axis::H ? down_ : across_;
+        Shape indices;
+        std::vector<double> weights;
+        for (const Tap& tap : own.taps) {
+            indices.push_back(tap.index);
+            weights.push_back(tap.weight);
+        }
+        Shape shape{output().size[axis], own.count};
+        const OnnxValue samples = planes.gathered(placeOf(axis), planes.graph().wholes(shape, indices));
+        shape.resize(axis == Axis::H ? 3 : 2, 1);
+        return samples * planes.constant(shape, weights);
     }
 
     /// These are summed in runs. Their tables of shuffles would be several times as large as the input.

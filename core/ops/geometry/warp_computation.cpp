@@ -3,6 +3,7 @@
 #include "core/ops/common/kernel_sources.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/geometry/warp.h"
+#include "core/ops/onnx/onnx_tensor.h"
 
 namespace tl {
 namespace {
@@ -119,6 +120,27 @@ public:
         return {{std::move(launch)}};
     }
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const Dims& size = input().size;
+        const bool hasFill = settings_.border == Border::Constant;
+        const OnnxValue planes = taps_ == 1 ? in[0].exactFloats() : in[0].floats();
+        const OnnxValue samples =
+            (hasFill ? padded(planes, {1, 1, 1, 1}, settings_.fill) : planes).reshaped({size.n, size.c, -1});
+        const std::vector<OnnxTap> columns = tapsInOnnx(planes.graph(), 0, size.w);
+        const auto sumOf = [this](const std::vector<OnnxTap>& taps,
+                                  const std::function<OnnxValue(const OnnxValue&)>& at) {
+            OnnxValue sum = taps_ == 1 ? at(taps[0].index) : at(taps[0].index) * taps[0].weight;
+            std::for_each(taps.begin() + 1, taps.end(),
+                          [&](const OnnxTap& tap) { sum = sum + at(tap.index) * tap.weight; });
+            return sum;
+        };
+        return OnnxTensor::resultOf(
+            *this, sumOf(tapsInOnnx(planes.graph(), 1, size.h), [&](const OnnxValue& y) {
+                const OnnxValue row = y * static_cast<double>(size.w + (hasFill ? 2 : 0));
+                return sumOf(columns, [&](const OnnxValue& x) { return samples.gathered(2, row + x); });
+            }));
+    }
+
 private:
     static constexpr float kFarAway = 0x1p23F;
 
@@ -152,6 +174,54 @@ private:
         }
         const float carry = std::floor(rest);
         return std::abs(whole + carry) < kFarAway ? Split{whole + carry, rest - carry} : Split{-kFarAway, 0};
+    }
+
+    struct OnnxTap {
+        OnnxValue index;
+        OnnxValue weight;
+    };
+
+    /// `positionOf` for every output pixel, as its whole part and the rest.
+    std::array<OnnxValue, 2> positionsInOnnx(OnnxGraph& graph, std::size_t axis) const {
+        const OnnxValue zero = graph.wholes({}, {0}).as(StoredType::F32);
+        const auto part = [&](std::size_t which, float Split::* half) {
+            return constantAlong(zero, Axis::W, output().size.w,
+                                 [&](auto x) { return columnPart(which, x).*half; }) +
+                   constantAlong(zero, Axis::H, output().size.h,
+                                 [&](auto y) { return rowPart(which, y).*half; });
+        };
+        const OnnxValue high = part(axis, &Split::high);
+        const OnnxValue low = part(axis, &Split::low);
+        OnnxValue whole = high.floor();
+        OnnxValue rest = high - whole + low;
+        if (!map_.isAffine()) {
+            const OnnxValue divisorHigh = part(2, &Split::high);
+            const OnnxValue divisorLow = part(2, &Split::low);
+            const OnnxValue reciprocal = (divisorHigh + divisorLow).apply("Reciprocal");
+            whole = ((high + low) * reciprocal).floor();
+            const OnnxValue left =
+                high.as(StoredType::F64) - whole.as(StoredType::F64) * divisorHigh.as(StoredType::F64);
+            rest = (left.as(StoredType::F32) + (low - whole * divisorLow)) * reciprocal;
+        }
+        whole = whole + rest.floor();
+        const OnnxValue isNear = whole.abs() < kFarAway;
+        return {zero.like(-kFarAway).unless(isNear, whole), zero.unless(isNear, rest - rest.floor())};
+    }
+
+    /// With a constant border, the indices are those of a picture that has one more sample on each side.
+    std::vector<OnnxTap> tapsInOnnx(OnnxGraph& graph, std::size_t axis, std::int64_t size) const {
+        const auto [whole, t] = positionsInOnnx(graph, axis);
+        const OnnxValue s = -t + 1;
+        const std::vector weights = taps_ == 4 ? std::vector{t * s * s * -0.75, s * (t - t * t * 1.25 + 1),
+                                                             t * (s - s * s * 1.25 + 1), s * t * t * -0.75}
+                                               : std::vector{s, t};
+        std::vector<OnnxTap> taps;
+        taps.reserve(taps_);
+        for (int tap = 0; tap < taps_; ++tap) {
+            taps.push_back(
+                {borderIndices(whole + (tap - (taps_ >> 2)), settings_.border, size), weights[tap]});
+        }
+        return taps;
     }
 
     double weightOf(int tap, double t) const {

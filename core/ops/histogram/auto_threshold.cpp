@@ -5,8 +5,9 @@
 #include "core/base/errors.h"
 #include "core/ops/common/border.h"
 #include "core/ops/histogram/level_plan.h"
-#include "core/ops/histogram/thresholds.h"
+#include "core/ops/histogram/levels_onnx.h"
 #include "core/ops/operation_list.h"
+#include "kernels/host/histograms.h"
 
 namespace tl {
 namespace {
@@ -57,10 +58,15 @@ std::string thresholdText(DType type, int level, const LevelScale& scale) {
                          : fmt::format("{}", level + limitsOf(type).low);
 }
 
+OnnxValue blackOrWhite(const OnnxValue& isAbove, DType type, bool inverts) {
+    const Interval range = nominalRange(type);
+    return (inverts ? isAbove.apply("Not") : isAbove).as(StoredType::F32) * range.width() + range.low;
+}
+
 class GlobalThreshold final : public LevelComputation {
 public:
-    GlobalThreshold(const TensorDesc& input, int (*choose)(Counts), bool inverts)
-        : LevelComputation(input), choose_(choose), inverts_(inverts) {}
+    GlobalThreshold(const TensorDesc& input, bool byTriangle, bool inverts)
+        : LevelComputation(input), byTriangle_(byTriangle ? 1 : 0), inverts_(inverts) {}
 
     std::int64_t scratchBytes(const Region& in, const Region& /*out*/) const override {
         return bytesFor(in, 1);
@@ -80,17 +86,18 @@ public:
         const std::size_t thresholds = plan.addBuffer(sizeof(std::int32_t));
         plan.thenOnHost(
             {isFloat(input().dtype) ? std::vector{counts, scales} : std::vector{counts}, thresholds,
-             [choose = choose_, desc = input(), size = levelCount()](const HostInputs& from,
-                                                                     std::span<std::byte> to) {
+             [byTriangle = byTriangle_, desc = input(), size = levelCount()](const HostInputs& from,
+                                                                             std::span<std::byte> to) {
                  const std::span levels = viewAs<std::int32_t>(to);
-                 for (std::size_t i = 0; i < levels.size(); ++i) {
-                     levels[i] = choose(viewAs<std::uint32_t>(from[0]).subspan(i * size, size));
-                 }
+                 find_thresholds(viewAs<std::uint32_t>(from[0]).data(), static_cast<int>(levels.size()), size,
+                                 byTriangle, levels.data());
                  return findingOf(desc, kTitle, [&](std::int64_t c) {
                      return thresholdText(desc.dtype, levels[c],
                                           from.size() > 1 ? viewAs<LevelScale>(from[1])[c] : LevelScale());
                  });
-             }});
+             },
+             fmt::format("find_thresholds(from[0], {}, {}, {}, to)", plan.planes(), levelCount(),
+                         byTriangle_)});
         return plan.map(Mapping::Threshold, scales, thresholds, inverts_);
     }
 
@@ -105,7 +112,10 @@ private:
     std::shared_ptr<const Found> foundIn(const TileReader& in, const Dims& plane) const {
         return ofPlane(in, plane, [&] {
             const LevelScale scale = scaleOf(in, plane);
-            return Found{scale, choose_(countLevels(in, plane, scale, wholePlane()))};
+            Found found{scale};
+            find_thresholds(countLevels(in, plane, scale, wholePlane()).data(), 1, levelCount(), byTriangle_,
+                            &found.level);
+            return found;
         });
     }
 
@@ -115,7 +125,28 @@ private:
         return (levelOf(in(at), plane->scale) > plane->level) != inverts_ ? range.high : range.low;
     }
 
-    int (*choose_)(Counts);
+    OnnxValue mappedInOnnx(const OnnxValue& colors) const override {
+        if (byTriangle_ != 0) {
+            throw UserError("ONNX has no operators for the search of method=triangle");
+        }
+        const Dims& size = input().size;
+        const OnnxValue levels = levelsInOnnx(*this, colors);
+        const OnnxValue counts =
+            histogramsInOnnx(*this, levels, size.n * input().colorChannels(), size.h * size.w);
+        const OnnxValue moments = counts * everyLevel(*this, colors.graph());
+        const OnnxValue below = counts.accumulated(1);
+        const OnnxValue above = -below + static_cast<double>(size.h * size.w);
+        const OnnxValue momentBelow = moments.accumulated(1);
+        const OnnxValue gap =
+            momentBelow / below.max(1) - (moments.reduced("ReduceSum", {1}) - momentBelow) / above.max(1);
+        const OnnxValue best =
+            (below * above * gap * gap)
+                .apply("ArgMax", {}, {{"axis", ModelAttribute::whole(1)}}, StoredType::S64);
+        return blackOrWhite(levels > best.as(StoredType::F32).reshaped({size.n, -1, 1, 1}), input().dtype,
+                            inverts_);
+    }
+
+    int byTriangle_;
     bool inverts_;
 };
 
@@ -162,6 +193,22 @@ private:
         return (levelOf(in(at), plane->scale) + margin > mean) != inverts_ ? range.high : range.low;
     }
 
+    OnnxValue mappedInOnnx(const OnnxValue& colors) const override {
+        const int side = 2 * radius_ + 1;
+        const OnnxValue levels = levelsInOnnx(*this, colors);
+        // A window's sum is the difference of two running sums, which doubles hold exactly.
+        OnnxValue sums = padded(bordered(levels, input().size, {side, side}, Border::Replicate), {1, 1}, 0)
+                             .as(StoredType::F64);
+        for (const Axis axis : {Axis::H, Axis::W}) {
+            const OnnxValue running = sums.accumulated(placeOf(axis));
+            sums = running.sliced(placeOf(axis), side, side + input().size[axis]) -
+                   running.sliced(placeOf(axis), 0, input().size[axis]);
+        }
+        const OnnxValue mean = (sums / (side * side) + 0.5).floor().as(StoredType::F32);
+        const OnnxValue margin = (OnnxScale::of(*this, colors).scale * (offset_ * 0.5F)).apply("Ceil");
+        return blackOrWhite(levels + margin > mean, input().dtype, inverts_);
+    }
+
     int radius_;
     float offset_;
     bool inverts_;
@@ -173,9 +220,8 @@ std::shared_ptr<const Computation> prepareThreshold(const Arguments& args) {
         return std::make_shared<LocalThreshold>(args.input(), args.whole(kMeanRadius),
                                                 args.number(kMeanOffset), args.flag(kInvert));
     }
-    return std::make_shared<GlobalThreshold>(
-        args.input(), method == ThresholdMethod::Otsu ? otsuThreshold : triangleThreshold,
-        args.flag(kInvert));
+    return std::make_shared<GlobalThreshold>(args.input(), method == ThresholdMethod::Triangle,
+                                             args.flag(kInvert));
 }
 
 }  // namespace

@@ -5,7 +5,9 @@
 
 #include "core/base/errors.h"
 #include "core/ops/histogram/level_plan.h"
+#include "core/ops/histogram/levels_onnx.h"
 #include "core/ops/operation_list.h"
+#include "kernels/host/histograms.h"
 
 namespace tl {
 namespace {
@@ -43,22 +45,6 @@ void accumulate(Counts counts, float scale, LevelTable table) {
         sum += counts[i];
         table[i] = static_cast<std::uint16_t>(std::lrint(static_cast<float>(sum) * scale));
     }
-}
-
-/// As equalizeHist: the lowest level that occurs becomes black, and a flat picture stays as it is.
-void equalizeWhole(Counts counts, LevelTable table) {
-    const auto first =
-        std::ranges::find_if(counts, [](std::uint32_t count) { return count > 0; }) - counts.begin();
-    const std::size_t next = std::min<std::size_t>(first + 1, counts.size());
-    const std::uint32_t others =
-        std::reduce(counts.begin() + static_cast<std::ptrdiff_t>(next), counts.end());
-    if (others == 0) {
-        std::iota(table.begin(), table.end(), 0);
-        return;
-    }
-    std::ranges::fill(table.first(next), 0);
-    accumulate(counts.subspan(next), static_cast<float>(counts.size() - 1) / static_cast<float>(others),
-               table.subspan(next));
 }
 
 /// As in clahe.cl.
@@ -107,17 +93,16 @@ public:
         const std::size_t counts = plan.count(binning(), cells_, scales);
         if (isGlobal()) {
             const std::size_t tables = plan.addBuffer(std::int64_t{2} * levelCount());
-            plan.thenOnHost({{counts},
-                             tables,
-                             [size = static_cast<std::size_t>(levelCount())](const HostInputs& from,
-                                                                             std::span<std::byte> to) {
-                                 const LevelTable all = viewAs<std::uint16_t>(to);
-                                 for (std::size_t at = 0; at < all.size(); at += size) {
-                                     equalizeWhole(viewAs<std::uint32_t>(from[0]).subspan(at, size),
-                                                   all.subspan(at, size));
-                                 }
-                                 return std::string();
-                             }});
+            plan.thenOnHost(
+                {{counts},
+                 tables,
+                 [planes = static_cast<int>(plan.planes()), levels = levelCount()](const HostInputs& from,
+                                                                                   std::span<std::byte> to) {
+                     equalize_planes(viewAs<std::uint32_t>(from[0]).data(), planes, levels,
+                                     viewAs<std::uint16_t>(to).data());
+                     return std::string();
+                 },
+                 fmt::format("equalize_planes(from[0], {}, {}, to)", plan.planes(), levelCount())});
             return plan.map(Mapping::Equalize, scales, tables);
         }
         const std::size_t tables =
@@ -167,7 +152,7 @@ private:
             for (std::size_t first = 0; first < counts.size(); first += levelCount()) {
                 const Counts own = std::span(counts).subspan(first, levelCount());
                 const LevelTable table = std::span(made.levels).subspan(first, levelCount());
-                isGlobal() ? equalizeWhole(own, table)
+                isGlobal() ? equalize_planes(own.data(), 1, levelCount(), table.data())
                            : equalizeTile(own, mostInBin(), levelsPerCount(), table);
             }
             return made;
@@ -184,6 +169,68 @@ private:
             return entry(row + across.first) * (1 - across.share) + entry(row + across.second) * across.share;
         };
         return valueAtLevel(along(down.first) * (1 - down.share) + along(down.second) * down.share);
+    }
+
+    /// A row for each cell of each plane, with the level that each level becomes.
+    OnnxValue tablesInOnnx(const OnnxValue& levels) const {
+        const auto mirrored = [&](const OnnxValue& planes, Axis axis, int length) {
+            const std::vector<std::int32_t> table =
+                borderTable(Border::Reflect101, {0, length}, 1, input().size[axis]);
+            return picked(planes, axis, input().size[axis], {table.begin(), table.end()});
+        };
+        const auto [size, count, overlap] = cells_;
+        const OnnxValue cells =
+            mirrored(mirrored(levels, Axis::H, size.y * count.y), Axis::W, size.x * count.x)
+                .reshaped({-1, size.y, count.x, size.x})
+                .transposed({0, 2, 1, 3});
+        const OnnxValue counts =
+            histogramsInOnnx(*this, cells, input().size.n * input().colorChannels() * cells_.total(), area());
+        const OnnxValue level = everyLevel(*this, levels.graph());
+        if (isGlobal()) {
+            const OnnxValue sums = counts.accumulated(1);
+            const OnnxValue lowest = sums.unless(sums < 1, area()).reduced("ReduceMin", {1});
+            const OnnxValue others = (-lowest + area()).as(StoredType::F32);
+            const OnnxValue table =
+                (sums - lowest).max(0).as(StoredType::F32) * (others.like(levelCount() - 1) / others);
+            return table.round().unless(others < 1, level.as(StoredType::F32));
+        }
+        const OnnxValue clipped = counts.min(mostInBin());
+        const OnnxValue excess = (counts - clipped).reduced("ReduceSum", {1});
+        const OnnxValue rest = excess.modulo(levelCount());
+        const OnnxValue stride = (rest.like(levelCount()) / rest.max(1)).floor();
+        const OnnxValue added =
+            (excess / levelCount()).floor() * (level + 1) + ((level / stride).floor() + 1).min(rest);
+        return ((clipped.accumulated(1) + added).as(StoredType::F32) * levelsPerCount()).round();
+    }
+
+    OnnxValue mappedInOnnx(const OnnxValue& colors) const override {
+        const Dims& size = input().size;
+        const OnnxValue levels = levelsInOnnx(*this, colors);
+        const OnnxValue tables = tablesInOnnx(levels).reshaped({-1});
+        const OnnxValue whole = levels.as(StoredType::S64);
+        const std::int64_t perPlane = std::int64_t{cells_.total()} * levelCount();
+        const OnnxValue place =
+            whole +
+            (constantAlong(whole, Axis::C, input().colorChannels(), [=](auto c) { return c * perPlane; }) +
+             constantAlong(whole, Axis::N, size.n,
+                           [&](auto n) { return n * input().colorChannels() * perPlane; }));
+        if (isGlobal()) {
+            return valuesAtLevels(*this, tables.gathered(0, place));
+        }
+        const auto blended = [&](Axis axis, const OnnxValue& start,
+                                 const std::function<OnnxValue(const OnnxValue&)>& at) {
+            const auto listOf = [&](const OnnxValue& like, auto member) {
+                return constantAlong(like, axis, size[axis], [&](auto i) {
+                    return (axis == Axis::H ? rowBetween(i) : columnBetween(i)).*member;
+                });
+            };
+            const OnnxValue share = listOf(levels, &Between::share);
+            return at(start + listOf(whole, &Between::first)) * (-share + 1) +
+                   at(start + listOf(whole, &Between::second)) * share;
+        };
+        return valuesAtLevels(*this, blended(Axis::H, place, [&](const OnnxValue& row) {
+            return blended(Axis::W, row, [&](const OnnxValue& index) { return tables.gathered(0, index); });
+        }));
     }
 
     Cells cells_;

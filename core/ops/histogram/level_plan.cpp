@@ -1,7 +1,10 @@
 #include "core/ops/histogram/level_plan.h"
 
+#include <fmt/core.h>
+
 #include "core/ops/common/border.h"
 #include "core/ops/common/kernel_sources.h"
+#include "kernels/host/histograms.h"
 
 namespace tl {
 
@@ -43,17 +46,15 @@ std::size_t LevelPlan::findScales() {
          .items = {std::int64_t{parts} * schedule_->group[0], 1, planes()},
          .group = schedule_->group,
          .cleared = spans});
-    thenOnHost({{spans}, scales, [type](const HostInputs& from, std::span<std::byte> to) {
-                    const auto keys = viewAs<std::uint32_t>(from[0]);
-                    for (std::size_t i = 0; i < keys.size(); i += 2) {
-                        // No finite value has the key 0.
-                        viewAs<LevelScale>(to)[i / 2] =
-                            LevelScale::ofFloats(keys[i] == 0 ? Interval()
-                                                              : Interval{valueOfKey(type, ~keys[i + 1]),
-                                                                         valueOfKey(type, keys[i])});
-                    }
+    const auto count = static_cast<int>(planes());
+    const int bits = 8 * sizeOf(type);
+    thenOnHost({{spans},
+                scales,
+                [=](const HostInputs& from, std::span<std::byte> to) {
+                    find_scales(viewAs<std::uint32_t>(from[0]).data(), count, bits, viewAs<float>(to).data());
                     return std::string();
-                }});
+                },
+                fmt::format("find_scales(from[0], {}, {}, to)", count, bits)});
     return scales;
 }
 

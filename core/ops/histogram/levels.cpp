@@ -7,19 +7,21 @@
 #include "core/base/errors.h"
 #include "core/ops/common/border.h"
 #include "core/ops/histogram/level_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
+#include "kernels/host/histograms.h"
 
 namespace tl {
 
 LevelScale LevelScale::over(const Interval& span, double most) {
-    const double largest = limitsOf(DType::F32).high;
-    return {static_cast<float>(span.low / 2),
-            static_cast<float>(span.width() > 0 ? std::min(2 * most / span.width(), largest) : largest)};
+    std::array<float, 2> scale{};
+    scale_over(span.low, span.high, most, scale.data());
+    return {scale[0], scale[1]};
 }
 
 LevelScale LevelScale::ofFloats(const Interval& span) {
-    const bool usesUnitRange =
-        span.low >= 0 && span.high <= 1 && (span.width() >= 1.0 / 16 || span.width() <= 0);
-    return over(usesUnitRange ? Interval{0, 1} : span, 65535);
+    std::array<float, 2> scale{};
+    scale_of_floats(span.low, span.high, scale.data());
+    return {scale[0], scale[1]};
 }
 
 float LevelScale::shareOf(double value, float most) const {
@@ -120,13 +122,10 @@ std::string findingOf(const TensorDesc& input, std::string_view title,
                        input.size.n > 1 ? " in the first image" : "");
 }
 
-double valueOfKey(DType type, std::uint32_t key) {
-    if (!isFloat(type)) {
-        return key + limitsOf(type).low;
-    }
-    const std::uint32_t signBit = 1U << (8U * sizeOf(type) - 1);
-    const std::uint32_t bits = (key & signBit) != 0 ? key ^ signBit : ~key;
-    return loadElement(type, reinterpret_cast<const std::byte*>(&bits), 0);
+OnnxTensor LevelComputation::toOnnx(const std::vector<OnnxTensor>& in) const {
+    const OnnxValue x = in[0].floats();
+    const OnnxValue colors = x.sliced(placeOf(Axis::C), 0, input().colorChannels());
+    return OnnxTensor::resultOf(*this, withAlphaOf(mappedInOnnx(colors), x, input()));
 }
 
 }  // namespace tl

@@ -8,15 +8,15 @@
 
 namespace tl {
 
+class OnnxValue;
+
 /// As in levels.cl.
 struct LevelScale {
     float halfLow = 0;
     float scale = 2;
 
-    /// Takes `span` to 0..`most`.
+    // These two are those of histograms.h.
     static LevelScale over(const Interval& span, double most);
-    /// For a plane whose finite values fill `span`. A picture that uses a good part of 0 to 1 keeps that
-    /// range, so that it has the levels of the integers that it came from.
     static LevelScale ofFloats(const Interval& span);
 
     /// Within 0..`most`, in the kernel's arithmetic. NaN gives 0.
@@ -53,9 +53,12 @@ public:
     double reference(const TileReader& in, const Dims& at) const final;
     Interval outputRange(const Interval& input) const final;
     std::vector<Schedule> schedules(const DeviceTraits& device) const final;
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const final;
 
 protected:
     virtual double mapped(const TileReader& in, const Dims& at) const = 0;
+    /// The same for the planes of the colours, as f32.
+    virtual OnnxValue mappedInOnnx(const OnnxValue& colors) const = 0;
 
     /// What `make` finds for the plane of `at`, worked out once.
     template <class Make>
@@ -77,8 +80,5 @@ protected:
 /// "threshold 12, 15, 9": `title`, and then something about each of the first image's planes.
 std::string findingOf(const TensorDesc& input, std::string_view title,
                       const std::function<std::string(std::int64_t plane)>& ofPlane);
-
-/// The element whose key that is, as in order_keys.cl.
-double valueOfKey(DType type, std::uint32_t key);
 
 }  // namespace tl

@@ -5,7 +5,9 @@
 
 #include "core/base/errors.h"
 #include "core/ops/histogram/level_plan.h"
+#include "core/ops/histogram/levels_onnx.h"
 #include "core/ops/operation_list.h"
+#include "kernels/host/histograms.h"
 
 namespace tl {
 namespace {
@@ -47,44 +49,11 @@ struct Percentiles {
 
     Interval between(const Neighbours& values, std::uint64_t count) const {
         const auto at = [&](int first) {
-            return std::lerp(values.at(first), values.at(first + 1), std::fmod(positionOf(first, count), 1));
+            return values.at(first) +
+                   (values.at(first + 1) - values.at(first)) * std::fmod(positionOf(first, count), 1);
         };
         return count == 0 ? Interval() : Interval{at(0), at(2)};
     }
-};
-
-/// A bin of a histogram, and a rank among its own values.
-struct PlaceInBins {
-    std::uint32_t bin = 0;
-    std::uint32_t rank = 0;
-};
-
-/// The sum of the histograms of the planes that share percentiles with `plane`.
-class JoinedCounts {
-public:
-    /// Each plane has `cells` histograms of `size` bins in `all`.
-    JoinedCounts(Counts all, std::size_t size, std::size_t plane, std::size_t joined, std::size_t cell = 0,
-                 std::size_t cells = 1)
-        : counts_(size) {
-        for (std::size_t i = plane / joined * joined; i < (plane / joined + 1) * joined; ++i) {
-            std::ranges::transform(counts_, all.subspan((i * cells + cell) * size, size), counts_.begin(),
-                                   std::plus());
-        }
-        std::partial_sum(counts_.begin(), counts_.end(), counts_.begin());
-    }
-
-    std::uint64_t total() const { return counts_.back(); }
-
-    PlaceInBins placeOf(std::uint64_t rank) const {
-        const std::size_t bin = std::min<std::size_t>(
-            std::ranges::upper_bound(counts_, rank) - counts_.begin(), counts_.size() - 1);
-        return {static_cast<std::uint32_t>(bin),
-                static_cast<std::uint32_t>(rank - (bin > 0 ? counts_[bin - 1] : 0))};
-    }
-
-private:
-    /// Up to and with each bin.
-    std::vector<std::uint64_t> counts_;
 };
 
 std::string stretchFinding(const TensorDesc& input, const Percentiles& wanted,
@@ -92,7 +61,8 @@ std::string stretchFinding(const TensorDesc& input, const Percentiles& wanted,
     TensorDesc named = input;
     named.size.c = wanted.joined > 1 ? named.size.c - named.colorChannels() + 1 : named.size.c;
     return findingOf(named, "stretched from", [&](std::int64_t c) {
-        return fmt::format("{:.6g} to {:.6g}", spanOf(c).low, spanOf(c).high);
+        const Interval span = spanOf(c);
+        return fmt::format("{:.6g} to {:.6g}", span.low, span.high);
     });
 }
 
@@ -112,59 +82,49 @@ public:
     /// The values are found exactly by their keys. Those of f32 take two rounds, one for each half.
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
         LevelPlan plan(*this, schedule, in, out);
-        const std::size_t places = plan.addBuffer(kNeighbours * sizeof(PlaceInBins));
+        const DType type = input().dtype;
+        const PercentileSearch search{wanted_.shares.low,
+                                      wanted_.shares.high,
+                                      static_cast<int>(wanted_.joined),
+                                      levelCount(),
+                                      isFloat(type) ? 8 * sizeOf(type) : 0,
+                                      nominalRange(type).low};
+        const std::string searchInC =
+            fmt::format("(struct PercentileSearch){{{}, {}, {}, {}, {}, {}}}", search.low, search.high,
+                        search.joined, search.levels, search.float_bits, search.lowest);
+        const auto planes = static_cast<int>(plan.planes());
+        const std::size_t places = plan.addBuffer(sizeof(std::uint32_t) * 2 * kNeighbours);
         std::vector<std::size_t> counts{plan.count(Binning::HighKey, wholePlane(), places)};
-        const auto size = static_cast<std::size_t>(levelCount());
-        if (input().dtype == DType::F32) {
-            plan.thenOnHost(
-                {counts, places, [size, wanted = wanted_](const HostInputs& from, std::span<std::byte> to) {
-                     const std::span found = viewAs<PlaceInBins>(to);
-                     for (std::size_t plane = 0; plane < found.size() / kNeighbours; ++plane) {
-                         const JoinedCounts high(viewAs<std::uint32_t>(from[0]), size, plane, wanted.joined);
-                         for (int i = 0; i < kNeighbours; ++i) {
-                             found[plane * kNeighbours + i] = high.placeOf(wanted.rankOf(i, high.total()));
-                         }
-                     }
-                     return std::string();
-                 }});
+        if (type == DType::F32) {
+            plan.thenOnHost({counts, places,
+                             [=](const HostInputs& from, std::span<std::byte> to) {
+                                 find_high_keys(search, viewAs<std::uint32_t>(from[0]).data(), planes,
+                                                viewAs<std::uint32_t>(to).data());
+                                 return std::string();
+                             },
+                             fmt::format("find_high_keys({}, from[0], {}, to)", searchInC, planes)});
             counts.push_back(
                 plan.count(Binning::LowKey, {wholePlane().size, {1, kNeighbours}, true}, places));
         }
         const std::size_t scales = plan.addBuffer(sizeof(LevelScale));
         plan.thenOnHost(
             {counts, scales,
-             [size, wanted = wanted_, desc = input()](const HostInputs& from, std::span<std::byte> to) {
-                 std::vector<Interval> spans;
-                 for (LevelScale& scale : viewAs<LevelScale>(to)) {
-                     const std::size_t plane = spans.size();
-                     spans.push_back(plane % wanted.joined > 0
-                                         ? Interval(spans.back())
-                                         : spanOfCounts(from, size, plane, wanted, desc.dtype));
-                     scale = LevelScale::over(spans.back(), 1);
-                 }
-                 return stretchFinding(desc, wanted, [&](std::int64_t c) { return spans[c]; });
-             }});
+             [=, wanted = wanted_, desc = input()](const HostInputs& from, std::span<std::byte> to) {
+                 const std::uint32_t* high = viewAs<std::uint32_t>(from[0]).data();
+                 const std::uint32_t* low = from.size() > 1 ? viewAs<std::uint32_t>(from[1]).data() : nullptr;
+                 find_stretches(search, high, low, planes, viewAs<float>(to).data());
+                 return stretchFinding(desc, wanted, [&](std::int64_t c) {
+                     std::array<double, 2> span{};
+                     find_percentiles(search, high, low, static_cast<int>(c), span.data());
+                     return Interval{span[0], span[1]};
+                 });
+             },
+             fmt::format("find_stretches({}, from[0], {}, {}, to)", searchInC,
+                         counts.size() > 1 ? "from[1]" : "NULL", planes)});
         return plan.map(Mapping::Stretch, scales, scales);
     }
 
 private:
-    static Interval spanOfCounts(const HostInputs& counts, std::size_t size, std::size_t plane,
-                                 const Percentiles& wanted, DType type) {
-        const JoinedCounts high(viewAs<std::uint32_t>(counts[0]), size, plane, wanted.joined);
-        Neighbours values{};
-        for (int i = 0; i < kNeighbours && high.total() > 0; ++i) {
-            auto [key, rank] = high.placeOf(wanted.rankOf(i, high.total()));
-            if (counts.size() > 1) {
-                key = key << 16U | JoinedCounts(viewAs<std::uint32_t>(counts[1]), size, plane, wanted.joined,
-                                                i, kNeighbours)
-                                       .placeOf(rank)
-                                       .bin;
-            }
-            values.at(i) = valueOfKey(type, key);
-        }
-        return wanted.between(values, high.total());
-    }
-
     std::shared_ptr<const Interval> spanIn(const TileReader& in, const Dims& at) const {
         const auto joined = static_cast<std::int64_t>(wanted_.joined);
         const std::int64_t first = at.c / joined * joined;
@@ -186,6 +146,22 @@ private:
     double mapped(const TileReader& in, const Dims& at) const override {
         const float share = LevelScale::over(*spanIn(in, at), 1).shareOf(in(at), 1);
         return isFloat(input().dtype) ? share : valueAtLevel(share * static_cast<float>(levelCount() - 1));
+    }
+
+    OnnxValue mappedInOnnx(const OnnxValue& colors) const override {
+        const Dims& size = input().size;
+        const std::int64_t count = size.h * size.w * static_cast<std::int64_t>(wanted_.joined);
+        const OnnxValue sorted = colors.reshaped({size.n, -1, 1, count}).smallest(count);
+        const auto valueOf = [&](int neighbour) {
+            const auto rank = static_cast<std::int64_t>(wanted_.rankOf(neighbour, count));
+            return sorted.sliced(placeOf(Axis::W), rank, rank + 1).as(StoredType::F64);
+        };
+        const auto percentile = [&](int first) {
+            return valueOf(first) +
+                   (valueOf(first + 1) - valueOf(first)) * std::fmod(wanted_.positionOf(first, count), 1);
+        };
+        const OnnxValue share = OnnxScale::over(percentile(0), percentile(2), 1).shareOf(colors, 1);
+        return isFloat(input().dtype) ? share : valuesAtLevels(*this, share * (levelCount() - 1));
     }
 
     Percentiles wanted_;

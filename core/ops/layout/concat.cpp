@@ -7,6 +7,7 @@
 #include "core/ops/common/axes.h"
 #include "core/ops/computation.h"
 #include "core/ops/fusion/strided_loop.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -89,6 +90,18 @@ public:
             result.launches.push_back(loop.launch(schedule));
         }
         return result;
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const Dims& size = output().size;
+        const std::int64_t rounds = size[axis_] / std::reduce(shares_.begin(), shares_.end());
+        std::vector<OnnxValue> parts;
+        std::ranges::transform(in, std::back_inserter(parts), [&](const OnnxTensor& each) {
+            return rounds > 1 ? each.planes().reshaped({rounds, -1}) : each.planes();
+        });
+        return OnnxTensor::ofPlanes(rounds > 1 ? OnnxValue::joined(parts, 1).reshaped(planesShape(size))
+                                               : OnnxValue::joined(parts, placeOf(axis_)),
+                                    output());
     }
 
 protected:

@@ -71,6 +71,10 @@ public:
 
     double activate(double x) const;
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override;
+    bool isExactInOnnx() const override { return false; }
+    std::shared_ptr<const Computation> closestInOnnx() const override;
+
 private:
     /// Calls `visit` with each product of a weight and its input, in the order row, column, channel.
     template <class Visit>

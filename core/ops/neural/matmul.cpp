@@ -8,6 +8,7 @@
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -113,6 +114,20 @@ public:
               schedule.group}},
             {},
             2 * schedule.item[0]};
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const auto stackOf = [](const OnnxTensor& given, const Matrices& own) {
+            const OnnxValue values = given.stored().as(StoredType::F32);
+            Shape shape = own.stack;
+            shape.insert(shape.end(), {own.rows, own.columns});
+            return (own.isTransposed ? values.reshaped({-1, own.columns, own.rows}).transposed({0, 2, 1})
+                                     : values)
+                .reshaped(shape);
+        };
+        const OnnxValue product = stackOf(in.front(), a_).apply("MatMul", {stackOf(in.back(), b_)});
+        return OnnxTensor::ofStored(roundedTo(output().dtype, product.reshaped(output().shape()), false),
+                                    output());
     }
 
 private:

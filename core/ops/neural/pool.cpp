@@ -10,6 +10,7 @@
 #include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/fusion/shuffle_table.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/regions.h"
 #include "core/ops/tile.h"
@@ -155,6 +156,31 @@ public:
             {KernelArgument::value(geometry_)},
             ShuffleTable::ofTaps(in.desc(), out.desc(), geometry_.window.x,
                                  [&](std::int64_t x, int tap) { return x * geometry_.strides.x + tap; }))}};
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const Geometry& g = geometry_;
+        const Dims& size = input().size;
+        const Pair end{static_cast<int>(output().size.h - 1) * g.strides.y + g.window.y - g.topLeft.y,
+                       static_cast<int>(output().size.w - 1) * g.strides.x + g.window.x - g.topLeft.x};
+        // Padding that counts in an average is written out, so ONNX need count none.
+        const Sides counted = kind_ == Kind::Average ? Sides{-g.firstCounted.y, -g.firstCounted.x,
+                                                             g.endCounted.y - static_cast<int>(size.h),
+                                                             g.endCounted.x - static_cast<int>(size.w)}
+                                                     : Sides();
+        const OnnxAttributes attributes{
+            {"kernel_shape", ModelAttribute::wholes({g.window.y, g.window.x})},
+            {"strides", ModelAttribute::wholes({g.strides.y, g.strides.x})},
+            {"pads", ModelAttribute::wholes({g.topLeft.y - counted.top, g.topLeft.x - counted.left,
+                                             std::max<std::int64_t>(0, end.y - size.h - counted.bottom),
+                                             std::max<std::int64_t>(0, end.x - size.w - counted.right)})}};
+        if (kind_ == Kind::Average) {
+            return OnnxTensor::resultOf(
+                *this, padded(in[0].floats(), counted, 0).apply("AveragePool", {}, attributes));
+        }
+        const OnnxValue x = in[0].exactFloats();
+        return OnnxTensor::resultOf(*this, kind_ == Kind::Max ? x.apply("MaxPool", {}, attributes)
+                                                              : -(-x).apply("MaxPool", {}, attributes));
     }
 
 private:

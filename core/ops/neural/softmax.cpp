@@ -5,6 +5,7 @@
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -56,6 +57,16 @@ public:
                    KernelArgument::count(length_), KernelArgument::value(stride_)},
                   {lines, 1, 1},
                   schedule.group}}};
+    }
+
+    /// Every opset means the same by the last axis.
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const OnnxValue lines =
+            in[0].stored().as(StoredType::F32).reshaped({-1, length_, stride_}).transposed({0, 2, 1});
+        const OnnxValue shares =
+            lines.apply("Softmax", {}, {{"axis", ModelAttribute::whole(2)}}).transposed({0, 2, 1});
+        return OnnxTensor::ofStored(roundedTo(output().dtype, shares.reshaped(output().shape()), false),
+                                    output());
     }
 
 private:

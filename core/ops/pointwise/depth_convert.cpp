@@ -7,6 +7,7 @@
 #include "core/base/errors.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/fusion/elementwise.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/tile.h"
 #include "core/tensor/element.h"
@@ -84,6 +85,16 @@ double rounded(double value, Rounding rounding) {
     case Rounding::Down: return std::floor(value);
     }
     return std::rint(value);
+}
+
+OnnxValue roundedInOnnx(const OnnxValue& value, Rounding rounding) {
+    switch (rounding) {
+    case Rounding::NearestEven: break;
+    case Rounding::NearestAway: return value.truncated() + ((value - value.truncated()) * 2).truncated();
+    case Rounding::TowardZero: return value.truncated();
+    case Rounding::Down: return value.floor();
+    }
+    return value.round();
 }
 
 double wrapped(double whole, const Interval& limits) {
@@ -168,6 +179,35 @@ public:
         }
         appendBytes<std::uint32_t>(snippet.constants, words);
         return only(std::move(snippet));
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        if (isFloat(to_)) {
+            const OnnxValue x = in[0].exactFloats();
+            if (factor() == 1) {
+                return OnnxTensor::resultOf(*this, x);
+            }
+            return OnnxTensor::resultOf(*this, rescales_ ? x / fromMax_ : x * factor());
+        }
+        if (!isFloat(from_) && sizeOf(from_) < 4) {
+            return from_ == to_ && shift_ == 0 ? in[0] : ElementwiseComputation::toOnnx(in);
+        }
+        const bool isWide = sizeOf(to_) == 4 || !isFloat(from_) || policy_ == Policy::Wrap;
+        const OnnxValue x = in[0].planes().as(isWide ? StoredType::F64 : StoredType::F32);
+        const OnnxValue whole =
+            isFloat(from_) || rescales_
+                ? roundedInOnnx(x * factor(), isFloat(from_) ? rounding_ : Rounding::NearestAway)
+                : (x * std::ldexp(1.0, widens() ? shift_ : -shift_)).floor();
+        const Interval limits = limitsOf(to_);
+        return OnnxTensor::resultOf(
+            *this,
+            policy_ == Policy::Wrap
+                ? (whole.modulo(limits.width() + 1) - limits.low).modulo(limits.width() + 1) + limits.low
+                : whole);
+    }
+
+    bool isExactInOnnx() const override {
+        return !relativeError() && (!rescales_ || isFloat(from_) || sizeOf(from_) < 4);
     }
 
 private:

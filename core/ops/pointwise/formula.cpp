@@ -7,7 +7,9 @@
 #include "core/base/errors.h"
 #include "core/ops/arguments.h"
 #include "core/ops/fusion/broadcast.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
+#include "core/ops/pointwise/formula_onnx.h"
 #include "core/ops/pointwise/formula_parser.h"
 #include "core/ops/range_fault.h"
 
@@ -175,7 +177,54 @@ public:
         return result;
     }
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        Dims size = output().size;
+        size.c = unrollsChannels() ? 1 : size.c;
+        std::vector<OnnxValue> channels;
+        for (const Expression& expression : expressions_) {
+            std::vector<OnnxValue> values;
+            for (const Term& term : expression.terms) {
+                const auto [x, y, z] = term.arguments;
+                values.push_back(term.kind == Term::Kind::Call
+                                     ? callInOnnx(term.function->name, values[x], values[y], values[z])
+                                     : leafInOnnx(term, in, std::ssize(channels)));
+            }
+            channels.push_back(
+                values.back().apply("Expand", {values.back().graph().wholes(planesShape(size))}));
+        }
+        return OnnxTensor::ofPlanes(
+            roundedTo(output().dtype, OnnxValue::joined(channels, placeOf(Axis::C)), true), output());
+    }
+
 private:
+    /// In the expression for `channel`.
+    OnnxValue leafInOnnx(const Term& leaf, const std::vector<OnnxTensor>& in, std::int64_t channel) const {
+        OnnxValue planes = in[leaf.input].floats();
+        if (leaf.kind == Term::Kind::Number) {
+            return planes.like(leaf.number);
+        }
+        if (leaf.kind == Term::Kind::Variable) {
+            const std::optional<Axis> axis = coordinateOf(leaf.variable);
+            if (!axis || (axis == Axis::C && unrollsChannels())) {
+                return planes.like(axis ? static_cast<double>(channel) : uniformValueOf(leaf.variable));
+            }
+            return constantAlong(planes, *axis, output().size[*axis],
+                                 [](auto i) { return static_cast<double>(i); });
+        }
+        const Dims& size = inputs()[leaf.input].size;
+        if (size.n > 1) {
+            Shape images(output().size.n);
+            std::ranges::generate(images, [&, at = Dims{-1}]() mutable {
+                ++at.n;
+                return sourceOf(leaf.input, at).n;
+            });
+            planes = picked(planes, Axis::N, size.n, images);
+        }
+        return size.c > 1 && (leaf.channel || unrollsChannels())
+                   ? channelOf(planes, leaf.channel ? *leaf.channel : channel)
+                   : planes;
+    }
+
     const Expression& expressionOf(std::int64_t channel) const {
         return expressions_[unrollsChannels() ? channel : 0];
     }

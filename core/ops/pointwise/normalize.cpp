@@ -5,6 +5,7 @@
 
 #include "core/base/errors.h"
 #include "core/ops/fusion/elementwise.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/tile.h"
 #include "core/tensor/element.h"
@@ -158,7 +159,29 @@ public:
         return all;
     }
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const OnnxValue x = in[0].floats();
+        const auto inHalf = [](const OnnxValue& value) {
+            return value.as(StoredType::F16).as(StoredType::F32);
+        };
+        const OnnxValue a =
+            constantAlong(x, Axis::C, std::ssize(lines_), [this](auto c) { return lines_[c].a; });
+        const OnnxValue b =
+            constantAlong(x, Axis::C, std::ssize(lines_), [this](auto c) { return lines_[c].b; });
+        if (arithmetic_ == Arithmetic::F32) {
+            return OnnxTensor::resultOf(*this, hasOffsets() ? x * a + b : x * a);
+        }
+        const OnnxValue product = inHalf(x) * a;
+        return OnnxTensor::resultOf(
+            *this, ((arithmetic_ == Arithmetic::F16 ? inHalf(product) : product) + b).as(StoredType::F16));
+    }
+
+    /// ONNX has no multiply-add that rounds only once.
+    bool isExactInOnnx() const override { return arithmetic_ == Arithmetic::F16 || !hasOffsets(); }
+
 private:
+    bool hasOffsets() const { return std::ranges::count(lines_, 0.0, &Line::b) < std::ssize(lines_); }
+
     Arithmetic arithmetic_;
     std::vector<Line> lines_;
     bool expectsUnitRange_;

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/ops/fusion/elementwise.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/tensor/element.h"
 
@@ -59,6 +60,15 @@ public:
         }
         snippet.perChannel.resize(makesIntegers() ? 3 : 2);
         return only(std::move(snippet));
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const OnnxValue x = in[0].floats();
+        const OnnxValue scale =
+            constantAlong(x, Axis::C, std::ssize(scales_), [this](auto c) { return scales_[c]; });
+        const OnnxValue zero =
+            constantAlong(x, Axis::C, std::ssize(scales_), [this](auto c) { return zeroPoints_[c]; });
+        return OnnxTensor::resultOf(*this, makesIntegers() ? (x / scale).round() + zero : (x - zero) * scale);
     }
 
 private:

@@ -8,6 +8,7 @@
 #include "core/base/errors.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/tile.h"
 
 namespace tl {
@@ -67,6 +68,18 @@ public:
         return only(std::move(snippet));
     }
 
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        const auto limited = [this](const OnnxValue& share) {
+            return lookup().outside == Outside::Extend ? share : share.clamped(0, 1);
+        };
+        const OnnxValue x = in[0].floats();
+        const OnnxValue share =
+            limited(((x - header_.low) * header_.sharePerUnit).unless(x.equals(header_.high), 1));
+        return withRulesInOnnx(x, limited(shaped(x, share)) * header_.outputWidth + header_.outputLow);
+    }
+
+    bool isExactInOnnx() const override { return false; }
+
 private:
     /// As in tone_curve.cl.
     struct Header {
@@ -113,6 +126,17 @@ private:
         }
         const float band = std::floor(share * header_.amount);
         return band >= header_.amount - 1 ? 1 : band * header_.slope;
+    }
+
+    OnnxValue shaped(const OnnxValue& x, const OnnxValue& share) const {
+        switch (form_) {
+        case CurveForm::Line: return share * header_.slope + header_.intercept;
+        case CurveForm::Power: return share.abs().pow(header_.amount) * share.apply("Sign");
+        case CurveForm::Threshold: return x.atLeast(header_.amount).as(StoredType::F32);
+        case CurveForm::Posterize: break;
+        }
+        const OnnxValue band = (share * header_.amount).floor();
+        return (band * header_.slope).unless(band.atLeast(header_.amount - 1), 1);
     }
 
     CurveForm form_;

@@ -8,6 +8,7 @@
 #include "core/ops/common/axes.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/range_fault.h"
 #include "core/ops/statistics/reduction_pass.h"
@@ -144,6 +145,27 @@ public:
             plans.push_back(pass->plan(schedule, Tile::of(pass->input()), Tile::of(pass->output())));
         }
         return inSequence(std::move(plans), bytesBetweenPasses());
+    }
+
+    OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
+        // The reduced axes go last, and become one. Doubles keep a long sum exact enough in any order.
+        Shape order(isReduced_.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_partition(order, [this](std::int64_t axis) { return !isReduced_[axis]; });
+        const OnnxValue rows =
+            in[0].stored().as(StoredType::F64).transposed(order).reshaped({output().elementCount(), -1});
+        const OnnxValue mean = rows.reduced("ReduceMean", {1});
+        // In the order of Kind.
+        const std::array results{
+            rows.reduced("ReduceSum", {1}),
+            mean,
+            rows.reduced("ReduceMin", {1}),
+            rows.reduced("ReduceMax", {1}),
+            (rows - mean).pow(2).reduced("ReduceMean", {1}).apply("Sqrt"),
+            rows.apply("ArgMax", {}, {{"axis", ModelAttribute::whole(1)}}, StoredType::S64)
+                .as(StoredType::F64)};
+        const OnnxValue result = results.at(static_cast<std::size_t>(kind_)).reshaped(output().shape());
+        return OnnxTensor::ofStored(roundedTo(output().dtype, result, false), output());
     }
 
 private:

@@ -5,6 +5,7 @@
 
 #include "core/base/number_text.h"
 #include "core/io/common/streams.h"
+#include "core/io/onnx/module/model_writer.h"
 #include "core/io/onnx/onnx_codec.h"
 
 namespace tl {
@@ -84,10 +85,11 @@ std::optional<Constant> constantOf(const onnx::TensorProto& tensor, const Extern
 
 ModelAttribute attributeOf(const onnx::AttributeProto& given, const ExternalReader& external) {
     switch (given.type()) {
-    case onnx::AttributeProto::FLOAT: return {std::vector<double>{given.f()}};
-    case onnx::AttributeProto::INT: return {std::vector{static_cast<double>(given.i())}};
+    case onnx::AttributeProto::FLOAT: return ModelAttribute::real(given.f());
+    case onnx::AttributeProto::INT: return ModelAttribute::whole(given.i());
     case onnx::AttributeProto::FLOATS:
-        return {std::vector<double>(given.floats().begin(), given.floats().end())};
+        return {.numbers = std::vector<double>(given.floats().begin(), given.floats().end()),
+                .form = ModelAttribute::Form::Floats};
     case onnx::AttributeProto::INTS: return {std::vector<double>(given.ints().begin(), given.ints().end())};
     case onnx::AttributeProto::STRING: return {.text = given.s()};
     case onnx::AttributeProto::TENSOR: return {.tensor = constantOf(given.t(), external)};
@@ -199,5 +201,5 @@ std::string embedWeights(std::span<const std::byte> file, const ExternalReader& 
 }  // namespace tl
 
 tl::OnnxCodec tensorloupeOnnxCodec() {
-    return {tl::parseModel, tl::parseTensor, tl::embedWeights};
+    return {tl::parseModel, tl::parseTensor, tl::embedWeights, tl::serializeModel, tl::serializeInOpset};
 }

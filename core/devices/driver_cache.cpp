@@ -1,4 +1,4 @@
-#include "app/cli/driver_cache.h"
+#include "core/devices/driver_cache.h"
 
 #include <QDir>
 #include <QStandardPaths>

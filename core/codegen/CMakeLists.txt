@@ -1,0 +1,2 @@
+add_folder_library(tl_codegen)
+target_link_libraries(tl_codegen PUBLIC tl_compare PRIVATE tl_kernels nlohmann_json::nlohmann_json)
