@@ -34,9 +34,8 @@ Bytes Bytes::copyOf(std::span<const std::byte> source) {
     return copy;
 }
 
-Bytes Bytes::borrowing(std::span<const std::byte> source) {
-    constexpr std::size_t kWidestVector = 64;
-    if (reinterpret_cast<std::uintptr_t>(source.data()) % kWidestVector != 0) {
+Bytes Bytes::borrowing(std::span<const std::byte> source, std::size_t alignment) {
+    if (reinterpret_cast<std::uintptr_t>(source.data()) % alignment != 0) {
         return copyOf(source);
     }
     Bytes borrowed;

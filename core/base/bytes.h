@@ -12,9 +12,9 @@ public:
     Bytes() = default;
     explicit Bytes(std::size_t size);
     static Bytes copyOf(std::span<const std::byte> source);
-    /// The memory itself where it is aligned well enough, and else a copy. It must outlive the result, and
+    /// The memory itself where it has that alignment, and else a copy. It must outlive the result, and
     /// nothing may write through that.
-    static Bytes borrowing(std::span<const std::byte> source);
+    static Bytes borrowing(std::span<const std::byte> source, std::size_t alignment);
 
     std::byte* data() { return data_.get(); }
     const std::byte* data() const { return data_.get(); }

@@ -1,6 +1,7 @@
 """A chain as an ONNX model. The part that needs ONNX Runtime is skipped without it."""
 
 import json
+import os
 import unittest
 
 import numpy as np
@@ -20,7 +21,6 @@ FUNCTIONS = """abs sign floor ceil trunc sqrt round isnan isinf isfinite cbrt ex
 sin cos tan asin acos atan sinh cosh tanh erf""".split()
 OPERATORS = "+ - * / % < <= > >= == != && ||".split()
 
-# Each step is tried on every type that it takes.
 STEPS = [
     *(f"lut curve={curve}" for curve in ("invert", "gamma gamma=2.2", "posterize", "threshold", "colormap")),
     "lut curve=points points=[[0,0.1],[0.4,0.2],[1,1]] domain=0.2,100 outside=fill fill=3",
@@ -129,6 +129,11 @@ def network(opset):
 
 
 class OnnxTest(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        # The reference needs no driver, and loading them is most of each call's time.
+        self.environment["OCL_ICD_VENDORS"] = str(self.folder)
+
     def export(self, source, *chain):
         """Gives what the export states, and the chain's own result."""
         chain = [*chain, "--device", "reference", "--force"]
@@ -194,18 +199,18 @@ class InOnnxRuntime(OnnxTest):
         return stated["max_abs"], theirs, result
 
     def check_steps(self, texts, shape, dtypes):
-        for text in texts:
+        """Each step gets two of the types that it takes, in turn, or all of them with TL_TEST_ALL."""
+        for turn, text in enumerate(texts):
             taken = 0
-            for dtype in dtypes:
+            for dtype in np.roll(dtypes, turn):
                 values = values_of(dtype, shape)
                 chain = [self.save("in.npy", values), *steps(text), "--layout", "nhwc"]
-                if not self.takes(*chain):
-                    continue
-                taken += 1
-                with self.subTest(text[:80], dtype=dtype.__name__):
-                    stated, _, result = self.check(chain[0], values, *chain[1:])
-                    if result.dtype == np.float32:
-                        self.assertLessEqual(stated, 1e-3 * np.nanmax(np.abs(result[np.isfinite(result)])))
+                if (taken < 2 or "TL_TEST_ALL" in os.environ) and self.takes(*chain):
+                    taken += 1
+                    with self.subTest(text[:80], dtype=dtype.__name__):
+                        stated, _, result = self.check(chain[0], values, *chain[1:])
+                        if result.dtype == np.float32:
+                            self.assertLessEqual(stated, 1e-3 * np.abs(result[np.isfinite(result)]).max())
             self.assertGreater(taken, 0, text)
 
     def takes(self, *chain):

@@ -40,9 +40,7 @@ class Export(ProgramTest):
             }"""
         )
         arguments = {"src": "a", "dst": "out", "how": "linear clamp_to_edge", "by": 1.25}
-        self.check(
-            picture(), *steps(json.dumps({"op": "custom_kernel", "file": "k.cl", "arguments": arguments}))
-        )
+        self.check(picture(), *steps(f"custom_kernel file=k.cl arguments={json.dumps(arguments)}"))
 
     def test_another_input_gives_its_own_result_and_a_wrong_one_an_error(self):
         self.check(picture(), *steps("channels"))

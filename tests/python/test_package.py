@@ -24,7 +24,13 @@ SWAP = tl.Pipeline().channels()
 
 class OnlyDlpack:
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self.array = array
+
+    def __dlpack__(self):
+        return self.array.__dlpack__()
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
 def in_child(device):
@@ -77,7 +83,7 @@ class Running(PackageTest):
         for chain in (
             tl.Pipeline(),
             tl.Pipeline().reshape(),
-            tl.Pipeline().load(file="a.npy").reshape(),
+            tl.Pipeline().load(file="a.npy", layout="hwc").reshape(),
             SWAP,
         ):
             first = chain.run(x)
@@ -89,7 +95,11 @@ class Running(PackageTest):
         self.assertEqual(SWAP.run(x)[0, 0].tolist(), [3, 2, 1])
 
     def test_a_changed_file_is_read_again(self):
-        chain = tl.Pipeline().load(file="b.npy", name="b").formula("a - b", from_=["input", "b"], name="less")
+        chain = (
+            tl.Pipeline()
+            .load(file="b.npy", layout="hwc", name="b")
+            .formula("a - b", from_=["input", "b"], name="less")
+        )
         for value, dtype in ((1, np.uint8), (300, np.uint16)):
             np.save("b.npy", np.full((12, 16, 3), value, dtype))
             self.assertSame(chain.run(picture(), take="less")["less"], np.float32(picture()) - value)
@@ -244,7 +254,7 @@ class Manual(PackageTest):
         np.save("dump.npy", CHAIN.run(photo[..., ::-1]))
         np.save("dark.npy", photo // 9)
         *first, cluster = blocks("python.md", "python")
-        printed = self.run_python("\n".join(first).replace("tl.show(", "print("))
+        printed = self.run_python("\n".join(first).replace("tl.show(", "# "))
         self.assertIn("BGR", printed)
         self.assertEqual(json.loads(self.run_python(cluster)), 3)
         self.assertEqual(np.load("out/a.npy").shape, (1, 3, 224, 224))

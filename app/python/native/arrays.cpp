@@ -37,7 +37,9 @@ LoadedTensor tensorFrom(const ForeignArray& array, const ArrayReading& reading) 
         isDense = isDense && (shape[axis] == 1 || strides[axis] == pitch);
     }
     const bool borrows = isDense && reading.purpose == LoadPurpose::Computing;
-    StoredArray stored{type, shape, borrows ? Bytes::borrowing(bytes) : Bytes(bytes.size())};
+    // A kernel reads at most 16 aligned bytes at once, or eight elements.
+    const int alignment = std::max(16, 8 * traitsOf(type).size);
+    StoredArray stored{type, shape, borrows ? Bytes::borrowing(bytes, alignment) : Bytes(bytes.size())};
     if (!borrows && !bytes.empty()) {
         gather(bytes.data(), shape, strides, traitsOf(type).size, stored.bytes.data());
     }

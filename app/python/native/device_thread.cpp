@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include "core/devices/common/stopwatch.h"
 #include "core/devices/driver_cache.h"
 
 namespace tl::python {
@@ -59,6 +60,7 @@ void DeviceThread::serve() {
         const std::function<void()> next = std::move(queue_.front());
         queue_.pop_front();
         lock.unlock();
+        const std::scoped_lock turn(inUse_);
         next();
     }
 }
@@ -96,11 +98,34 @@ void DeviceThread::run(const Work& work) {
     done.get();
 }
 
+void DeviceThread::runChain(const Pipeline& pipeline, const TensorDesc& input, const ChainWork& work) {
+    constexpr double kQuickMs = 10;
+    const auto timed = [&](const std::stop_token& stop) {
+        const Stopwatch stopwatch;
+        Prepared& own = prepare(pipeline, input);
+        work(own.chain, stop);
+        // The process for users' kernels belongs to the thread that started it.
+        own.wasQuick =
+            stopwatch.ms() < kQuickMs && std::ranges::none_of(pipeline.steps, &Step::runsUsersCode);
+    };
+    {
+        const nanobind::gil_scoped_release released;
+        const std::unique_lock turn(inUse_, std::try_to_lock);
+        if (turn && std::ranges::any_of(prepared_, [&](const Prepared& each) {
+                return each.wasQuick && each.chain.input == input && each.pipeline == pipeline;
+            })) {
+            timed({});
+            return;
+        }
+    }
+    run(timed);
+}
+
 Engine& DeviceThread::engine() {
     return engine_ ? *engine_ : engine_.emplace(openDevice(device_));
 }
 
-const Chain& DeviceThread::chainFor(const Pipeline& pipeline, const TensorDesc& input) {
+DeviceThread::Prepared& DeviceThread::prepare(const Pipeline& pipeline, const TensorDesc& input) {
     constexpr std::size_t kMostKept = 8;
     auto own = std::ranges::find(prepared_, pipeline, &Prepared::pipeline);
     if (own == prepared_.end()) {
@@ -111,8 +136,9 @@ const Chain& DeviceThread::chainFor(const Pipeline& pipeline, const TensorDesc& 
     }
     prepared_.splice(prepared_.begin(), prepared_, own);
     prepared_.resize(std::min(prepared_.size(), kMostKept));
+    own->wasQuick = false;
     own->chain = Chain::prepare(pipeline, input, own->assets, &own->chain);
-    return own->chain;
+    return *own;
 }
 
 }  // namespace tl::python

@@ -28,8 +28,7 @@ nb::tuple runPipeline(const Pipeline& pipeline, const LoadedTensor& input, const
     std::vector<std::string> names;
     std::optional<RunResult> done;
     DeviceThread& thread = DeviceThread::named(device);
-    thread.run([&](const std::stop_token& stop) {
-        const Chain& chain = thread.chainFor(pipeline, input.tensor.desc());
+    thread.runChain(pipeline, input.tensor.desc(), [&](const Chain& chain, const std::stop_token& stop) {
         RunOptions options{.countsFaults = true};
         for (const TakenResult& each : resolve(requests, chain)) {
             names.push_back(each.name);
@@ -54,8 +53,9 @@ std::string benchPipeline(const Pipeline& pipeline, const LoadedTensor& input, c
     std::string json;
     DeviceThread& thread = DeviceThread::named(device);
     thread.run([&](const std::stop_token& stop) {
-        json = benchmarkJson({benchmark(thread.engine(), input.tensor,
-                                        thread.chainFor(pipeline, input.tensor.desc()), repeats, stop)});
+        AssetStore assets;
+        const Chain chain = Chain::prepare(pipeline, input.tensor.desc(), assets);
+        json = benchmarkJson({benchmark(thread.engine(), input.tensor, chain, repeats, stop)});
     });
     return json;
 }

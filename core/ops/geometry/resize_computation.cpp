@@ -6,6 +6,7 @@
 #include "core/ops/common/row_variations.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/fusion/shuffle_table.h"
+#include "core/ops/geometry/resize_strips.h"
 #include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/regions.h"
 #include "core/ops/tile.h"
@@ -143,6 +144,10 @@ public:
         Schedule direct = rowSchedule("direct", device, isShuffled ? ShuffleTable::kUnit : 4);
         // One pixel's few taps leave a GPU waiting for memory.
         direct.inFlight = !device.isCpu && hasFixedCounts_ && down_.count * across_.count <= 4 ? 2 : 0;
+        if (arithmetic_ == Arithmetic::Pillow && isShuffled && !isHeightFirst_ &&
+            suitsStrips(input(), across_)) {
+            return {rowSchedule(kStrips, device, ShuffleTable::kUnit), twice};
+        }
         if (arithmetic_ != Arithmetic::Floats) {
             return {arithmetic_ == Arithmetic::Pillow ? twice : direct};
         }
@@ -158,7 +163,7 @@ public:
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
-        if (schedule.variant != kTwoPasses) {
+        if (schedule.variant != kTwoPasses && schedule.variant != kStrips) {
             return {{pass(schedule, in, out, &down_, &across_)}};
         }
         Tile between{in.whole.withType(arithmetic_ == Arithmetic::Pillow ? DType::U8 : DType::F32),
@@ -173,7 +178,8 @@ public:
                              pass(schedule, between, out, nullptr, &across_), between.desc().byteCount());
         }
         between.whole.size.w = between.region.size.w = output().size.w;
-        return twoPasses(pass(uncounted, in, between, nullptr, &across_),
+        return twoPasses(schedule.variant == kStrips ? stripLaunch(in.desc(), across_, tableOf(across_))
+                                                     : pass(uncounted, in, between, nullptr, &across_),
                          pass(schedule, between, out, &down_, nullptr), between.desc().byteCount());
     }
 
@@ -198,6 +204,7 @@ public:
 
 private:
     static constexpr std::string_view kTwoPasses = "two passes";
+    static constexpr std::string_view kStrips = "two passes, in strips";
     /// More than the absolute weights of any filter add up to, so that no sum of floats overflows.
     static constexpr int kHeadroom = 8;
     /// As in resize.cl.
