@@ -58,7 +58,7 @@ build_program() {
 # What the Python package needs to be built and tested, beside Debian's NumPy.
 make_venv() {
     [[ -x $venv/bin/python ]] || /usr/bin/python3 -m venv --system-site-packages "$venv"
-    "$venv/bin/pip" install --quiet 'nanobind>=2.5,<3' 'dask[distributed]' "$@" >&2
+    "$venv/bin/pip" install --quiet 'nanobind>=2.5,<3' 'dask[distributed]' >&2
 }
 
 # Arguments are passed to CMake.

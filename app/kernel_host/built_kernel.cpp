@@ -115,7 +115,7 @@ std::string entryOf(const KernelProgram& program, const std::vector<std::string>
     if (kernels.empty()) {
         throw DeviceError("the file has no kernel");
     }
-    if (!program.entry.empty() && !(program.takesOnlyKernel && kernels.size() == 1)) {
+    if (!program.entry.empty() && (!program.takesOnlyKernel || kernels.size() != 1)) {
         throw DeviceError(fmt::format("the file has no kernel named {}; give one of these as entry: {}",
                                       program.entry, fmt::join(kernels, ", ")));
     }

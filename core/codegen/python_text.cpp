@@ -14,7 +14,7 @@ std::string stringInPython(const std::string& text) {
         return Json(text).dump();
     } catch (const Json::type_error&) {
         // A file's name need not be UTF-8.
-        return fmt::format("__import__(\"os\").fsdecode(b\"\\x{:02x}\")",
+        return fmt::format(R"code(__import__("os").fsdecode(b"\x{:02x}"))code",
                            fmt::join(std::vector<unsigned char>(text.begin(), text.end()), "\\x"));
     }
 }

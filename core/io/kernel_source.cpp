@@ -85,7 +85,7 @@ private:
         folders.insert(named->front() == '"' ? folders.begin() : folders.end(), includer.parent_path());
         folders.push_back(folder_);
         for (const std::filesystem::path& folder : folders) {
-            const std::filesystem::path path = (folder / named->substr(1, end - 1)).lexically_normal();
+            std::filesystem::path path = (folder / named->substr(1, end - 1)).lexically_normal();
             if (std::ranges::count(source.stamps, path, &FileStamp::path) == 0) {
                 source.stamps.push_back(FileStamp::of(path));
             }

@@ -73,6 +73,7 @@ std::string KernelFault::text() const {
 std::vector<Tensor> inputsOfStep(Engine& engine, const Tensor& input, const Chain& chain,
                                  const ChainStep& step, const std::stop_token& stop) {
     std::vector<Tensor> inputs;
+    inputs.reserve(step.inputs.size());
     for (const int node : step.inputs) {
         inputs.push_back(node == 0 ? input : engine.run(input, chain, {.take = {{node}}}, stop).output);
     }

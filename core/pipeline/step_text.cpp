@@ -32,7 +32,7 @@ std::optional<Json> numberList(std::string_view text) {
 Json valueOf(std::string_view text) {
     // A path may begin with {name}, but never with a brace and a quote.
     const bool isObject =
-        text.starts_with('{') && text.find_first_of("\"}") == text.find_first_not_of(" ", 1);
+        text.starts_with('{') && text.find_first_of("\"}") == text.find_first_not_of(' ', 1);
     if (isObject || text.starts_with('[') || text.starts_with('"') || text == "true" || text == "false") {
         return parseJson(text);
     }

@@ -93,6 +93,15 @@ std::optional<Value> kernelValueFromJson(const Parameter& parameter, const Json&
     return std::nullopt;
 }
 
+std::string axesFromJson(const Json& list) {
+    std::string axes;
+    for (const Json& axis : list) {
+        const std::string word = axis.is_string() ? axis.get<std::string>() : axis.dump();
+        axes += (axis.is_number() ? fmt::format("{}", axis.get<double>()) : word) + ",";
+    }
+    return axes;
+}
+
 Value valueFromJson(const Parameter& parameter, const Json& json, const fs::path& folder) {
     if (std::optional<Value> value = kernelValueFromJson(parameter, json, folder)) {
         return std::move(*value);
@@ -104,12 +113,7 @@ Value valueFromJson(const Parameter& parameter, const Json& json, const fs::path
         return json.get<double>();
     }
     if (json.is_array() && (parameter.kind == ParameterKind::Axes || parameter.kind == ParameterKind::Axis)) {
-        std::string axes;
-        for (const Json& axis : json) {
-            const std::string word = axis.is_string() ? axis.get<std::string>() : axis.dump();
-            axes += (axis.is_number() ? fmt::format("{}", axis.get<double>()) : word) + ",";
-        }
-        return axes;
+        return axesFromJson(json);
     }
     if (json.is_array()) {
         NumberArray array = arrayFromJson(json, parameter.key);

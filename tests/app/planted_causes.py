@@ -1,4 +1,4 @@
-"""Pre-processing in NumPy and Pillow, with the mistakes that people make in it. It knows nothing of Tensorloupe."""
+"""Pre-processing in NumPy and Pillow, with the mistakes that people make in it."""
 
 from dataclasses import dataclass, field
 
@@ -42,7 +42,7 @@ def resized(values, size, method):
 
 @dataclass
 class Recipe:
-    """The right pre-processing, until causes change it. Values are levels of 0 to 255 up to the normalising."""
+    """The right pre-processing, until causes change it. Values are 0 to 255 up to the normalising."""
 
     random: np.random.Generator
     before: list = field(default_factory=list)

@@ -211,7 +211,8 @@ class Bindings(KernelTest):
         self.call("compare", "record.npz", "--against", "record.npz", "--device", "cpu", "--allow-kernels")
 
     def test_the_command_line_takes_the_same_keys(self):
-        step = f"custom_kernel file=k/sum.cl global=width*height*3 shape=1 to=u32 arguments={json.dumps(SUM['arguments'])}"
+        arguments = json.dumps(SUM["arguments"])
+        step = f"custom_kernel file=k/sum.cl global=width*height*3 shape=1 to=u32 arguments={arguments}"
         self.call(
             "run", "in.npy", *steps(step), "--set", "1.defines.GROUP=32", "--device", "cpu", "-o", "out.npy"
         )
@@ -222,7 +223,8 @@ class Bindings(KernelTest):
         np.testing.assert_array_equal(self.result({"file": "own.cl", "search": 3}), picture()[::2] * 3.0)
 
     def test_printf_goes_to_the_standard_error_once(self):
-        text = '__kernel void k(__global uchar* both) { if (get_global_id(0) == 0) printf("saw %d\\n", both[0]++); }'
+        text = '__kernel void k(__global uchar* both) {'
+        text += 'if (get_global_id(0) == 0) printf("saw %d\\n", both[0]++); }'
         done = self.call(*self.words(self.own(text, arguments={"both": "inout"})), "--json")
         self.assertEqual((done.stderr.count(f"saw {picture().flat[0]}"), "saw" in done.stdout), (1, False))
         self.assertEqual((self.load("out.npy") - picture()).sum(), 1)
@@ -230,7 +232,8 @@ class Bindings(KernelTest):
 
 class Checking(KernelTest):
     def test_oclgrind_names_the_line(self):
-        start = "__kernel void k(__global const uchar* src, __global uchar* dst) {\nconst int i = get_global_id(0);\n"
+        start = "__kernel void k(__global const uchar* src, __global uchar* dst) {\n"
+        start += "const int i = get_global_id(0);\n"
         for statement, words in (
             ("dst[i] = src[i + 1];", "out-of-bounds read"),
             ("dst[i + 1] = src[i];", "out-of-bounds write"),

@@ -17,8 +17,8 @@ except ImportError:
     onnxruntime = None
 
 CUBE = json.dumps(np.random.default_rng(1).random((3, 3, 3, 3)).round(3).tolist())
-FUNCTIONS = """abs sign floor ceil trunc sqrt round isnan isinf isfinite cbrt exp exp2 expm1 log log2 log10 log1p
-sin cos tan asin acos atan sinh cosh tanh erf""".split()
+FUNCTIONS = """abs sign floor ceil trunc sqrt round isnan isinf isfinite cbrt exp exp2 expm1 log log2
+log10 log1p sin cos tan asin acos atan sinh cosh tanh erf""".split()
 OPERATORS = "+ - * / % < <= > >= == != && ||".split()
 
 STEPS = [

@@ -3,7 +3,6 @@
 import json
 import unittest
 
-import numpy as np
 from PIL import Image
 
 from program import EXAMPLES, ProgramTest, blocks, example_input, picture, steps
@@ -34,7 +33,7 @@ class Export(ProgramTest):
 
     def test_a_kernel_on_images(self):
         (self.folder / "k.cl").write_text(
-            """__kernel void k(__read_only image2d_t src, __write_only image2d_t dst, sampler_t how, float by) {
+            """kernel void k(read_only image2d_t src, write_only image2d_t dst, sampler_t how, float by) {
                 const int2 at = (int2)(get_global_id(0), get_global_id(1));
                 write_imagef(dst, at, read_imagef(src, how, convert_float2(at) + by));
             }"""

@@ -155,7 +155,9 @@ class Operations(ImagingTest):
 
     def test_opencv_demosaics_alike_but_for_the_outermost_pixels(self):
         ours = self.result(self.gray, "demosaic pattern=grbg")
-        self.call("run", "in.npy", "--step", "demosaic pattern=grbg", "--device", "opencv", "-o", "theirs.npy")
+        self.call(
+            "run", "in.npy", "--step", "demosaic pattern=grbg", "--device", "opencv", "-o", "theirs.npy"
+        )
         self.assertWithin(self.load("theirs.npy")[1:-1, 1:-1], ours[1:-1, 1:-1], 1)
 
     def test_the_example_finds_cells_under_uneven_light(self):

@@ -261,7 +261,6 @@ class BadModels(ModelTest):
         (self.folder / "job").mkdir()
         (self.folder / "net.onnx").rename(self.folder / "job/net.onnx")
         chain = {
-            
             "version": 2,
             "steps": [{"op": "model", "file": "net.onnx"}],
         }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Plants one to four random causes in dumps of the given pictures, and counts those that `explain` reproduces.
+"""Plants one to four random causes in dumps of pictures, and counts those that `explain` reproduces.
 
 The first candidate's pipeline is run, and must come within 1.5 levels of the dump, or of the tensor that was
 misread where it says how to read the file. A third of the dumps are explained from an empty chain.
@@ -79,7 +79,8 @@ def main() -> None:
             names = ", ".join(cause.__name__ for cause in causes)
             changes = len(found[0]["changes"]) if found else answer.get("error", 0)
             print(
-                f"{case:3} {errors[-1]:8.3g} levels {seconds[-1]:5.1f} s {changes} changes  {picture.stem}: {names}"
+                f"{case:3} {errors[-1]:8.3g} levels {seconds[-1]:5.1f} s {changes} changes",
+                f" {picture.stem}: {names}"
             )
             for candidate in found[:2] if options.only and found else []:
                 print(

@@ -2,9 +2,9 @@
 
     imaging.py [--program PATH] [--device NAME] [WORD...]
 
-Our time is `bench`'s median for the step. OpenCV's is the median by the wall clock of its plain CPU function on all
-cores, and, where the device is a GPU, the faster of that and its OpenCL path with the data already on the GPU.
-Words choose the rows whose step holds one of them.
+Our time is `bench`'s median for the step. OpenCV's is the median by the wall clock of its plain CPU
+function on all cores, and, where the device is a GPU, the faster of that and its OpenCL path with the data
+already on the GPU. Words choose the rows whose step holds one of them.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the models that export_models.py wrote, and prints each one's largest error as a share of its output's range."""
+"""Runs the models that export_models.py wrote, and prints each error as a share of the output's range."""
 
 import argparse
 import json

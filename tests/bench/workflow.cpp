@@ -15,6 +15,7 @@
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
 #include "core/engine/inspector.h"
+#include "core/io/files.h"
 #include "core/io/input/sample.h"
 #include "core/pipeline/asset_store.h"
 #include "core/pipeline/step_text.h"
@@ -140,6 +141,36 @@ void timeInteraction(const std::string& device) {
     fmt::print("Longest stall while dragging: {} ms\n", stalls.takeLongestMs());
 
     fmt::print("The view's kernels: {:.2f} ms\n", viewMilliseconds(ui.side()));
+}
+
+/// From another program's save of a small kernel to its picture.
+void timeSaving(const std::string& device) {
+    Driver ui(flat(1000, 100), device);
+    const auto save = [&, first = std::random_device()() % 1000000](int turn) {
+        // The driver has never seen this text.
+        writeFile(ui.file("k.cl"),
+                  fmt::format("__kernel void k(__global const uchar* src, __global uchar* dst) {{"
+                              "dst[get_global_id(0)] = src[get_global_id(0)] * {} / 7; }}",
+                              first + turn));
+    };
+    save(0);
+    ui.open(ui.file("k.cl"));
+    runEventsUntil([&] { return ui.document().lastNode() == 1 && ui.window().isSettled(); });
+    PaintWatch watch(ui);
+    std::vector<double> builds;
+    std::vector<double> rests;
+    for (int turn = 1; turn <= 11; ++turn) {
+        const Digest before = ui.side().node(1)->result.key;
+        const double wait = millisecondsOf([&] {
+            save(turn);
+            runEventsUntil([&] { return ui.side().isCurrent(1) && ui.side().node(1)->result.key != before; });
+            watch.waitForCurrentPicture();
+        });
+        builds.push_back(ui.side().node(1)->result.compileMs);
+        rests.push_back(wait - builds.back());
+        ui.settle();
+    }
+    fmt::print("Save to picture: {:.0f} ms of building, and {:.0f} ms more\n", median(builds), median(rests));
 }
 
 /// The chains that ask most of the window's own thread, and how soon a step that would take minutes is gone.
@@ -296,13 +327,11 @@ int main(int argc, char** argv) {
     const QApplication application(argc, argv);
     const QStringList words = QApplication::arguments();
     const std::map<QString, void (*)(const std::string&)> benchmarks{
-        {"interaction", tl::test::timeInteraction},
-        {"extremes", tl::test::timeExtremes},
-        {"batch", tl::test::timeBatch},
-        {"counting", tl::test::timeCounting},
-        {"edits", tl::test::followMemory}};
+        {"interaction", tl::test::timeInteraction}, {"extremes", tl::test::timeExtremes},
+        {"saving", tl::test::timeSaving},           {"batch", tl::test::timeBatch},
+        {"counting", tl::test::timeCounting},       {"edits", tl::test::followMemory}};
     if (words.size() != 3 || !benchmarks.contains(words[1])) {
-        fmt::print(stderr, "usage: bench_workflow interaction|extremes|batch|counting|edits DEVICE\n");
+        fmt::print(stderr, "usage: bench_workflow interaction|extremes|saving|batch|counting|edits DEVICE\n");
         return 2;
     }
     benchmarks.at(words[1])(words[2].toStdString());

@@ -84,7 +84,9 @@ def seeds_by_target(program):
                     "smoothstep(0, width, x) && max(a, b, pi) || tan(exp(a)) != fmod(a, log(b))"],
         "record": [manifest],
         "model": node_models(),
-        "tensor_proto": [onnx.numpy_helper.from_array(np.asarray(array)).SerializeToString() for array in arrays[2:]],
+        "tensor_proto": [
+            onnx.numpy_helper.from_array(np.asarray(array)).SerializeToString() for array in arrays[2:]
+        ],
         "kernel_header": [(ROOT / "kernels/user/user_template.cl").read_text()],
     }
 

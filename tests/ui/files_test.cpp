@@ -13,6 +13,7 @@
 #include <QSettings>
 
 #include "core/io/load.h"
+#include "core/pipeline/step_text.h"
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
@@ -245,6 +246,27 @@ void WindowTest::aFoldersStatisticsGoIntoANormalize() {
     Driver::click(ui.find("use", &dialog));
     ui.settle();
     QCOMPARE(ui.stepText(1), "normalize mean=0.4,0.4,0.4 std=0.2,0.2,0.2 to=f32");
+}
+
+void WindowTest::theChainIsExportedAndCopiedAsPython() {
+    Driver ui(flat(4, 51), "cpu");
+    ui.document().replace({.steps = {parseStep("normalize preset=imagenet to=f32")}}, "Add");
+    ui.settle();
+    ui.command("Copy as Python");
+    QVERIFY(QApplication::clipboard()->text().contains(R"(.normalize(preset="imagenet", to="f32"))"));
+    for (const auto& [kind, file, words] :
+         {std::tuple{"ONNX", "a.onnx", "Step 1 (normalize) may differ"}, {"OpenCL", "program", "make"}}) {
+        ui.command(QString("Export the Chain as ") + kind);
+        auto& dialog = ui.find<QDialog>();
+        ui.find<QLineEdit>("path", &dialog).setText(ui.file(file).c_str());
+        Driver::click(ui.find("export", &dialog));
+        Driver::waitUntil([&] { return ui.words("status", &dialog).startsWith("Wrote"); }, "the export");
+        QVERIFY(ui.words("status", &dialog).contains(words));
+        dialog.reject();
+        ui.settle();
+    }
+    QVERIFY(std::filesystem::exists(ui.file("a.onnx")) &&
+            std::filesystem::exists(ui.file("program/Makefile")));
 }
 
 void WindowTest::aProcessorsConfigOpensAndIsNotSavedOver() {

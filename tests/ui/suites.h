@@ -86,6 +86,7 @@ private slots:
     static void aBatchListsItsFailures();
     static void aBatchListsItsNotes();
     static void aFoldersStatisticsGoIntoANormalize();
+    static void theChainIsExportedAndCopiedAsPython();
     static void aProcessorsConfigOpensAndIsNotSavedOver();
     static void anUnsettledLayoutIsAskedFor();
     static void aPaletteImageOffersItsIndices();

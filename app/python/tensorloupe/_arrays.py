@@ -37,7 +37,7 @@ def readable(values: Values) -> object:
         if values.__dlpack_device__()[0] not in CPU_MEMORY:
             raise ValueError("the tensor is not in the CPU's memory; copy it there first")
         return values.detach() if getattr(values, "requires_grad", False) else values
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray) and np.any(values.mask):
         raise ValueError("the array has masked values; say what they are with filled()")
     array = np.asarray(values)
     if array.dtype.name.startswith(("bfloat16", "float8")):

@@ -64,4 +64,5 @@ def compare(
         tensor_of(a, layout, None, True), tensor_of(b, against_layout, None, True), atol, rtol
     )
     figures = details.figures()
-    return Comparison(**figures | {"conclusion": in_python_terms(figures["conclusion"])}, _details=details)
+    figures["conclusion"] = in_python_terms(figures["conclusion"])
+    return Comparison(**figures, _details=details)

@@ -32,7 +32,7 @@ class _Opener(Protocol):
 
 
 class _Load:
-    """Pipeline.load(path) opens a pipeline, and chain.load(file=...) adds the step that loads a second tensor."""
+    """Pipeline.load(path) opens a pipeline, and chain.load(file=...) adds a step that loads a tensor."""
 
     @overload
     def __get__(self, chain: None, owner: type["Pipeline"]) -> _Opener:

@@ -20,7 +20,7 @@ def _cause_of(actual: Values, expected: Values, atol: float | None, rtol: float 
 def assert_close(
     actual: Values, expected: Values, *, atol: float | None = None, rtol: float | None = None
 ) -> None:
-    """Raises AssertionError unless `compare` finds a match. The message says where the two differ, and why."""
+    """Raises AssertionError unless `compare` finds a match. It says where the two differ, and why."""
     __tracebackhide__ = True
     try:
         found = compare(actual, expected, atol=atol, rtol=rtol)
@@ -31,7 +31,8 @@ def assert_close(
             return
         where = repr(found)
         if found.mismatches:
-            where += f"\nThe largest difference is at {list(found.worst or ())}. It is {found._details.remainder()}."
+            where += f"\nThe largest difference is at {list(found.worst or ())}."
+            where += f" It is {found._details.remainder()}."
     raise AssertionError(
         f"A is the actual array, and B the expected.\n{where}\n{_cause_of(actual, expected, atol, rtol)}"
     )

@@ -1,5 +1,6 @@
 #include "core/ops/onnx/onnx_graph.h"
 
+#include <algorithm>
 #include <ranges>
 #include <set>
 

@@ -100,6 +100,12 @@ Item guessValue(const KernelParameter& parameter, int unit) {
                           : guessScalar(parameter, unit);
 }
 
+NamedItems bindingsIn(const Values& values) {
+    const auto* given =
+        values.contains("arguments") ? std::get_if<NamedItems>(&values.at("arguments")) : nullptr;
+    return given != nullptr ? *given : NamedItems();
+}
+
 }  // namespace
 
 Values guessBindings(Values values, const KernelSignature& signature, std::size_t first,
@@ -107,10 +113,11 @@ Values guessBindings(Values values, const KernelSignature& signature, std::size_
     const std::span parameters =
         std::span(signature.parameters).subspan(std::min(first, signature.parameters.size()));
     const KernelParameter* output = first == 0 ? outputAmong(parameters) : nullptr;
-    const bool isAlone = std::ranges::count_if(parameters, &KernelParameter::takesTensor) == 1;
     const DType outputType = outputTypeFor(output, inputs[0].dtype);
-    const auto* given =
-        values.contains("arguments") ? std::get_if<NamedItems>(&values.at("arguments")) : nullptr;
+    const bool isAlone = std::ranges::count_if(parameters, &KernelParameter::takesTensor) == 1;
+    const std::string_view written =
+        isAlone && outputType == inputs[0].dtype ? kKernelInPlace : kKernelOutput;
+    const NamedItems given = bindingsIn(values);
     NamedItems arguments;
     std::size_t nextInput = 0;
     int unit = 1;
@@ -119,14 +126,12 @@ Values guessBindings(Values values, const KernelSignature& signature, std::size_
         if (parameter.takesTensor()) {
             const bool isOutput = &parameter == output;
             const std::size_t input = std::min(isOutput ? 0 : nextInput++, inputs.size() - 1);
-            const std::string_view written =
-                isAlone && outputType == inputs[0].dtype ? kKernelInPlace : kKernelOutput;
             guess = Item::of(std::string(isOutput ? written : kKernelInputs[input]));
             // The steps that follow a pointer to bytes count bytes.
-            unit = parameter.form.type.bytes == 1 ? sizeOf(isOutput ? outputType : inputs[input].dtype) : 1;
+            const DType type = isOutput ? outputType : inputs[input].dtype;
+            unit = parameter.form.type.bytes == 1 ? sizeOf(type) : 1;
         }
-        arguments[parameter.name] =
-            given != nullptr && given->contains(parameter.name) ? given->at(parameter.name) : guess;
+        arguments[parameter.name] = given.contains(parameter.name) ? given.at(parameter.name) : guess;
     }
     values["arguments"] = arguments;
     if (signature.kernels.size() > 1) {

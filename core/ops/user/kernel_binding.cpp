@@ -177,7 +177,7 @@ void ArgumentBinder::checkElements(const KernelParameter& parameter, const Tenso
                                                            : "; put a depth_convert before the step"));
     }
     if (!hasItsSize &&
-        !(tensor.hasChannelsInnermost() && type.bytes == tensor.size.c * sizeOf(tensor.dtype))) {
+        (!tensor.hasChannelsInnermost() || type.bytes != tensor.size.c * sizeOf(tensor.dtype))) {
         warnings->push_back(what);
     }
 }
