@@ -216,6 +216,9 @@ class Comparing(PackageTest):
         with self.assertRaisesRegex(AssertionError, r"(?s)largest difference is at \[.*BGR"):
             tl.testing.assert_close(x, x[..., ::-1])
         self.assertRaisesRegex(AssertionError, "cannot be compared", tl.testing.assert_close, x, x[1:])
+        sky = tl.Pipeline().depth_convert("u8", rescale=True).run("@sample")[:200, :300]
+        (change,) = tl.explain(np.float32(sky / 255), None, np.float32(sky / 127.5 - 1)).candidates[0].changes
+        self.assertIn("symmetric", change)
         dump = np.float32(x / 127.5 - 1)
         best = tl.explain(x, tl.Pipeline().normalize(to="f32"), dump).candidates[0]
         self.assertTrue(best.match)

@@ -110,14 +110,15 @@ public:
             found[i].score = penaltyOf(found[i].geometry) * robustShareOf(found[i].geometry);
         });
         std::ranges::stable_sort(found, {}, &ScoredGeometry::score);
-        std::vector<Geometry> best;
+        std::vector<Geometry> best = unmovedGeometries();
+        const std::size_t most = best.size() + 4;
         for (auto [geometry, score] : found) {
             const auto isSameAs = [&, &own = geometry](const Geometry& other) {
                 return other.rows == own.rows && other.columns == own.columns &&
                        other.warp.has_value() == own.warp.has_value() &&
                        (other.filter == own.filter || !own.resizes());
             };
-            if (best.size() < 4 && score < std::min(1.25 * found.front().score + 2e-5, kMostUnexplained) &&
+            if (best.size() < most && score < std::min(1.25 * found.front().score + 2e-5, kMostUnexplained) &&
                 std::ranges::none_of(best, isSameAs)) {
                 geometry.fill = fillShare_;
                 best.push_back(geometry);
@@ -127,6 +128,22 @@ public:
     }
 
 private:
+    /// The one that leaves every pixel in its place, if the dump nearly does. In a smooth picture, the scores
+    /// cannot tell it from a slight warp.
+    std::vector<Geometry> unmovedGeometries() const {
+        const auto staysPut = [](const AxisEstimate& axis) {
+            return axis.source == axis.dump && std::abs(axis.span.low) < 0.25 &&
+                   std::abs(axis.span.high - axis.source) < 0.25;
+        };
+        const auto unmoved = [](const AxisEstimate& axis) {
+            return AxisMap{axis.source, axis.dump, 0, axis.source, axis.source};
+        };
+        const Geometry geometry{query_->registration.orientation, query_->orientsLast,
+                                unmoved(estimates_[kRows]), unmoved(estimates_[kColumns]),
+                                resizeFilters().data()};
+        return std::vector(std::ranges::all_of(estimates_, staysPut) ? 1 : 0, geometry);
+    }
+
     PerAxis<LineTaps> tapsOverSpans(bool antialiases) const {
         return {tapsOverSpan(kRows, antialiases), tapsOverSpan(kColumns, antialiases)};
     }
