@@ -352,7 +352,7 @@ private:
                 // Mapping is what brings the host's memory up to date.
                 const cl::CommandQueue& queue = launcher_.queue();
                 queue.enqueueUnmapMemObject(
-                    storage->buffer, queue.enqueueMapBuffer(storage->buffer, CL_FALSE, CL_MAP_READ, 0, size));
+                    storage->buffer, queue.enqueueMapBuffer(storage->buffer, CL_TRUE, CL_MAP_READ, 0, size));
                 queue.finish();
                 return {storage, storage->host.get()};
             }
