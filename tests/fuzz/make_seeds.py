@@ -8,7 +8,7 @@ import sys
 import tempfile
 
 import numpy as np
-import onnx
+import onnx.numpy_helper
 from PIL import Image
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
