@@ -23,4 +23,12 @@ Json parseJson(std::string_view text) {
     }
 }
 
+bool isUtf8(std::string_view text) {
+    try {
+        return !Json(text).dump().empty();
+    } catch (const Json::type_error&) {
+        return false;
+    }
+}
+
 }  // namespace tl

@@ -11,4 +11,7 @@ using Json = nlohmann::ordered_json;
 /// Throws UserError, also for nesting past the limit.
 Json parseJson(std::string_view text);
 
+/// JSON can hold no other text.
+bool isUtf8(std::string_view text);
+
 }  // namespace tl

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/base/errors.h"
+#include "core/base/json.h"
 #include "core/base/memo.h"
 #include "core/base/nearest_name.h"
 #include "core/base/number_text.h"
@@ -132,6 +133,9 @@ std::string validText(const Parameter& parameter, const Value& value) {
     }
     if (!std::holds_alternative<std::string>(value)) {
         refuse(parameter, "takes text");
+    }
+    if (!isUtf8(std::get<std::string>(value))) {
+        refuse(parameter, "takes text in UTF-8");
     }
     return std::get<std::string>(value);
 }

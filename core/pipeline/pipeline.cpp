@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/base/json.h"
 #include "core/base/number_text.h"
 
 namespace tl {
@@ -15,6 +16,9 @@ namespace {
 
 void checkName(const std::string& name) {
     constexpr std::size_t kLongestName = 200;
+    if (!isUtf8(name)) {
+        throw UserError("a step's name must be UTF-8");
+    }
     const bool hasControls = std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; });
     if (name.empty() || name.size() > kLongestName || hasControls || name.front() == ' ' ||
         name.back() == ' ' || name.find_first_of(",=/\\*#\"") != std::string::npos) {

@@ -13,64 +13,105 @@ INLINE const __global float4* entries_of(const __global Table* table) {
     return (const __global float4*)table + sizeof(Table) / sizeof(float4);
 }
 
-INLINE float4 position_in(const __global Table* table, float4 color) {
-    const float4 position = (color - table->low) * table->scale;
-    return position > 0.0f ? min(position, (float4)(table->size - 1)) : 0.0f;
+// Along one side of a table, the cells that eight values fall into, and how far across them.
+typedef struct {
+    int8 cell;
+    float8 fraction;
+} Place;
+
+INLINE Place place_in(int size, float low, float scale, float8 value) {
+    float8 position = (value - low) * scale;
+    position = position > 0.0f ? position : 0.0f;
+    position = position < (float)(size - 1) ? position : (float)(size - 1);
+    Place place;
+    place.cell = min(convert_int8(position), (int8)(size - 2));
+    place.fraction = position - convert_float8(place.cell);
+    return place;
 }
 
-INLINE float4 shape(const __global Table* table, float4 color) {
+INLINE void find_places(Place places[3], const __global Table* table, const float8* colors) {
+    places[0] = place_in(table->size, table->low.x, table->scale.x, colors[0]);
+    places[1] = place_in(table->size, table->low.y, table->scale.y, colors[1]);
+    places[2] = place_in(table->size, table->low.z, table->scale.z, colors[2]);
+}
+
+INLINE void shape(const __global Table* table, float8* colors) {
+    const __global float* entries = (const __global float*)entries_of(table);
+    Place places[3];
+    find_places(places, table, colors);
+#pragma unroll
+    for (int c = 0; c < 3; ++c) {
+        const int8 below = 4 * places[c].cell + c;
+        const int8 above = below + 4;
+        colors[c] = mix(GATHER8(f32, entries, below), GATHER8(f32, entries, above), places[c].fraction);
+    }
+}
+
+// An entry is loaded whole, so eight pixels are summed as four pairs: 0 and 4, 1 and 5, and so on.
+INLINE void add_corner(float8 pairs[4], const __global float4* entries, int8 corner, float8 weight) {
+    const uint8 at = as_uint8(corner);
+    pairs[0] = MAD((float8)(entries[at.s0], entries[at.s4]), weight.s00004444, pairs[0]);
+    pairs[1] = MAD((float8)(entries[at.s1], entries[at.s5]), weight.s11115555, pairs[1]);
+    pairs[2] = MAD((float8)(entries[at.s2], entries[at.s6]), weight.s22226666, pairs[2]);
+    pairs[3] = MAD((float8)(entries[at.s3], entries[at.s7]), weight.s33337777, pairs[3]);
+}
+
+INLINE float8 larger(float8 a, float8 b) {
+    return a > b ? a : b;
+}
+
+INLINE float8 smaller(float8 a, float8 b) {
+    return a < b ? a : b;
+}
+
+INLINE void interpolate(const __global Table* table, float8* colors) {
     const __global float4* entries = entries_of(table);
-    const float4 position = position_in(table, color);
-    const int4 i = min(convert_int4(position), (int4)(table->size - 2));
-    const float4 below = (float4)(entries[i.x].x, entries[i.y].y, entries[i.z].z, 0.0f);
-    const float4 above = (float4)(entries[i.x + 1].x, entries[i.y + 1].y, entries[i.z + 1].z, 0.0f);
-    return mix(below, above, position - convert_float4(i));
-}
-
-INLINE float4 interpolate(const __global Table* table, float4 color) {
-    const int size = table->size;
-    const float4 position = position_in(table, color);
-    const int4 i = min(convert_int4(position), (int4)(size - 2));
-    const float4 f = position - convert_float4(i);
-    const int red = 1, green = size, blue = size * size;
-    const __global float4* cell = entries_of(table) + i.x + i.y * green + i.z * blue;
+    const int8 red = 1, green = table->size, blue = green * green;
+    Place places[3];
+    find_places(places, table, colors);
+    const int8 cell = places[0].cell + places[1].cell * green + places[2].cell * blue;
+    const float8 r = places[0].fraction, g = places[1].fraction, b = places[2].fraction;
+    float8 pairs[4] = {(float8)0.0f};
 #if TETRAHEDRAL
     // The path from corner to corner goes along the largest fraction first, and the smallest last.
-    const float most = max(f.x, max(f.y, f.z));
-    const float least = min(f.x, min(f.y, f.z));
-    const float middle = max(min(f.x, f.y), min(max(f.x, f.y), f.z));
-    const int first = f.x == most ? red : f.y == most ? green : blue;
-    const int last = f.z == least ? blue : f.y == least ? green : red;
-    const int far = red + green + blue;
-    return cell[0] * (1.0f - most) + cell[first] * (most - middle) + cell[far - last] * (middle - least) +
-           cell[far] * least;
+    const float8 most = larger(r, larger(g, b));
+    const float8 least = smaller(r, smaller(g, b));
+    const float8 middle = larger(smaller(r, g), smaller(larger(r, g), b));
+    const int8 first = r == most ? red : g == most ? green : blue;
+    const int8 last = b == least ? blue : g == least ? green : red;
+    const int8 far = cell + red + green + blue;
+    add_corner(pairs, entries, cell, 1.0f - most);
+    add_corner(pairs, entries, cell + first, most - middle);
+    add_corner(pairs, entries, far - last, middle - least);
+    add_corner(pairs, entries, far, least);
 #else
-    const float4 near = mix(mix(cell[0], cell[red], f.x), mix(cell[green], cell[green + red], f.x), f.y);
-    cell += blue;
-    return mix(near, mix(mix(cell[0], cell[red], f.x), mix(cell[green], cell[green + red], f.x), f.y), f.z);
+#pragma unroll
+    for (int corner = 0; corner < 8; ++corner) {
+        add_corner(pairs, entries,
+                   cell + red * (corner & 1) + green * (corner >> 1 & 1) + blue * (corner >> 2),
+                   (corner & 1 ? r : 1.0f - r) * (corner & 2 ? g : 1.0f - g) * (corner & 4 ? b : 1.0f - b));
+    }
 #endif
+    colors[0] = (float8)(pairs[0].s0, pairs[1].s0, pairs[2].s0, pairs[3].s0, pairs[0].s4, pairs[1].s4,
+                         pairs[2].s4, pairs[3].s4);
+    colors[1] = (float8)(pairs[0].s1, pairs[1].s1, pairs[2].s1, pairs[3].s1, pairs[0].s5, pairs[1].s5,
+                         pairs[2].s5, pairs[3].s5);
+    colors[2] = (float8)(pairs[0].s2, pairs[1].s2, pairs[2].s2, pairs[3].s2, pairs[0].s6, pairs[1].s6,
+                         pairs[2].s6, pairs[3].s6);
 }
 
 INLINE void look_up(float8* colors, const __global float* data) {
     const __global Table* shaper = (const __global Table*)data;
     const __global Table* cube = (const __global Table*)(entries_of(shaper) + shaper->size);
-    float values[3 * 8];
-#pragma unroll
-    for (int c = 0; c < 3; ++c) {
-        vstore8(colors[c], c, values);
+    const int8 has_nan = colors[0] != colors[0] || colors[1] != colors[1] || colors[2] != colors[2];
+    if (shaper->size > 0) {
+        shape(shaper, colors);
+    }
+    if (cube->size > 0) {
+        interpolate(cube, colors);
     }
 #pragma unroll
-    for (int lane = 0; lane < 8; ++lane) {
-        const float4 given = (float4)(values[lane], values[8 + lane], values[16 + lane], 0.0f);
-        float4 color = shaper->size > 0 ? shape(shaper, given) : given;
-        color = cube->size > 0 ? interpolate(cube, color) : color;
-        color = IS_FLOAT && any(isnan(given)) ? (float4)NAN : color;
-        values[lane] = color.x;
-        values[8 + lane] = color.y;
-        values[16 + lane] = color.z;
-    }
-#pragma unroll
-    for (int c = 0; c < 3; ++c) {
-        colors[c] = vload8(c, values);
+    for (int c = 0; IS_FLOAT && c < 3; ++c) {
+        colors[c] = has_nan ? NAN : colors[c];
     }
 }

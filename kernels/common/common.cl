@@ -79,6 +79,20 @@
 #define STORE_ANYWHERE(width, value, to) PASTE(vstore, width)(value, 0, to)
 #endif
 
+// Asks a processor to bring memory into its cache. The address may lie past the buffer's end.
+INLINE void fetch_ahead(const __global void* from, int bytes) {
+#ifdef __AVX2__
+    for (int i = 0; i < bytes; i += 64) {
+        __builtin_prefetch((const __global char*)from + i);
+    }
+#endif
+}
+
+// For a loop that streams through memory. A processor's own guesses stop at each page, and come late.
+INLINE void keep_streaming(const __global void* at, int bytes) {
+    fetch_ahead((const __global char*)at + 1536, bytes);
+}
+
 // Vectors move as 32-bit words. NVIDIA's compiler would still split one of narrow elements into several
 // accesses, which costs a third of the memory's speed, so it is given the instructions.
 #define DEFINE_WORD_ACCESS(words)                               \

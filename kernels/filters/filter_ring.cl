@@ -1,20 +1,13 @@
 // For CPUs. A work-item walks down a strip of a plane and keeps the last rows, as floats, in a ring that fits
 // the first-level cache. Each element is thus converted once. With SEPARABLE, rows enter the ring already
 // filtered, and `weights` holds the row's taps and then the column's.
+//
+// A strip's rows lie too far apart for a processor to see them coming. Each chunk fetches the one below it,
+// since a whole row at once would be more than the processor can wait for.
 
 // Eight independent sums keep both multiply-add units busy.
 #define SUMS 8
 #define CHUNK (SUMS * 8)
-
-// A strip's rows lie too far apart for a processor to see them coming. Each chunk announces the one below it,
-// since a whole row at once would be more than the processor can wait for.
-INLINE void announce(const __global void* from, int bytes) {
-#ifdef __AVX2__
-    for (int i = 0; i < bytes; i += 64) {
-        __builtin_prefetch((const __global char*)from + i);
-    }
-#endif
-}
 
 // Converts `count` elements of a padded row, from `first` on.
 INLINE void load_line(__local float* line, const __global IN* row, const __global int* columns, int first,
@@ -116,7 +109,7 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
     for (int y = top; y < bottom + filter.height - 1; ++y) {
         __local float* line = ring + (SEPARABLE ? filter.height : slot) * pitch;
         const __global IN* next_row = in + (index_t)(rows[y] + 1) * planes.row_length + first - padding;
-        announce(next_row + length, 2 * padding * sizeof(IN) + 64);
+        fetch_ahead(next_row + length, 2 * padding * sizeof(IN) + 64);
         int loaded = 0;
         if (rows[y] != OUTSIDE) {
             load_line(line, in + (index_t)rows[y] * planes.row_length, columns, first, padded_length, planes,
@@ -128,7 +121,7 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
             line[i] = filter.fill;
         }
         for (int x = 0; SEPARABLE && x < length; x += CHUNK) {
-            announce(next_row + x, CHUNK * sizeof(IN));
+            fetch_ahead(next_row + x, CHUNK * sizeof(IN));
             clear(sums);
             accumulate(sums, line + x, weights, filter.width, planes.step);
 #pragma unroll
@@ -141,8 +134,8 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void filter_ring(
         // `slot` is now the oldest line, which is the top one for this output row.
         const int out_y = y - (filter.height - 1);
         for (int x = 0; out_y >= top && x < length; x += CHUNK) {
-            announce(next_row + x, SEPARABLE ? 0 : CHUNK * sizeof(IN));
-            announce(out + (index_t)(out_y + 1) * planes.row_length + x + CHUNK - 1, CHUNK * sizeof(OUT));
+            fetch_ahead(next_row + x, SEPARABLE ? 0 : CHUNK * sizeof(IN));
+            fetch_ahead(out + (index_t)(out_y + 1) * planes.row_length + x + CHUNK - 1, CHUNK * sizeof(OUT));
             clear(sums);
             if (SEPARABLE) {
                 const __global float* taps = weights + filter.width;

@@ -84,6 +84,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void elementwise(
     const bool is_in_phase = CHANNELS_INNERMOST && STRIDE % CHANNELS == 0;
     const int8 wanted = -1;
     for (int burst = 0; burst < VECTORS; burst += BURST) {
+        keep_streaming(in + first + burst * STRIDE, 1);
         VECTOR(IN) values[BURST];
 #pragma unroll
         for (int i = 0; i < BURST; ++i) {

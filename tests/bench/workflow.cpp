@@ -83,20 +83,19 @@ private:
 };
 
 /// The device's part in showing the last result: its display range, and the picture.
-double viewMilliseconds(const ui::Evaluation& side) {
+void timeView(const ui::Evaluation& side) {
     const auto frame = side.frame();
     const ui::Snapshot& snapshot = *frame->id.snapshot;
     Engine engine(openDevice(*side.device()));
     const Result result = engine.evaluate(snapshot.input->source, snapshot.chain).back();
-    std::vector<double> times(7);
-    std::ranges::generate(times, [&] {
-        return millisecondsOf([&] {
-            engine.device().render(
-                *result.tensor,
-                Inspector(engine.device()).view(result, frame->settings, frame->view.viewport));
-        });
-    });
-    return median(times);
+    std::vector<double> ranges;
+    std::vector<double> pictures;
+    for (int turn = 0; turn < 11; ++turn) {
+        ranges.push_back(millisecondsOf(
+            [&] { Inspector(engine.device()).view(result, frame->settings, frame->view.viewport); }));
+        pictures.push_back(millisecondsOf([&] { engine.device().render(*result.tensor, frame->view); }));
+    }
+    fmt::print("The display range: {:.2f} ms; rendering: {:.2f} ms\n", median(ranges), median(pictures));
 }
 
 void timeInteraction(const std::string& device) {
@@ -140,7 +139,7 @@ void timeInteraction(const std::string& device) {
                median(kernels));
     fmt::print("Longest stall while dragging: {} ms\n", stalls.takeLongestMs());
 
-    fmt::print("The view's kernels: {:.2f} ms\n", viewMilliseconds(ui.side()));
+    timeView(ui.side());
 }
 
 /// From another program's save of a small kernel to its picture.

@@ -24,10 +24,12 @@ std::vector<Tensor> variedTensors() {
     std::mt19937 random(1);
     TensorDesc withAlpha = descOf(DType::U16, "hwc", {9, 21, 4});
     withAlpha.alpha = Alpha::Straight;
-    return {randomValues(descOf(DType::U8, "nhwc", {3, 13, 17, 3}), random), randomValues(withAlpha, random),
+    return {randomValues(descOf(DType::U8, "nhwc", {3, 13, 17, 3}), random),
+            randomValues(withAlpha, random),
             randomValues(descOf(DType::S32, "chw", {2, 7, 30}), random),
             randomBits(descOf(DType::F16, "hwcn", {8, 9, 6, 2}), random),
-            randomBits(descOf(DType::F32, "hw", {20, 33}), random)};
+            randomBits(descOf(DType::F32, "hw", {20, 33}), random),
+            randomValues(descOf(DType::F16, "hwc", {9, 75, 3}), random)};
 }
 
 TEST(ViewConformance, RenderingAgreesWithTheReference) {
@@ -40,6 +42,21 @@ TEST(ViewConformance, RenderingAgreesWithTheReference) {
                 const Tensor picture = engine->device().render(*uploaded(*engine, tensor).tensor, view);
                 EXPECT_EQ(disagreement(picture, render(tensor, view), {1}), "") << tensor.desc().text();
             }
+        }
+    }
+}
+
+TEST(ViewConformance, LongRowsAreDrawnAtAnyZoom) {
+    std::mt19937 random(1);
+    for (const TensorDesc& desc :
+         {descOf(DType::F16, "hwc", {3, 2503, 3}), descOf(DType::U8, "chw", {3, 3, 2503})}) {
+        const Tensor tensor = randomValues(desc, random);
+        for (const Viewport& viewport : {Viewport{260, 1, 0, -3, 0.1}, Viewport{3, 1, 0, -600, 0.0008}}) {
+            const View view =
+                Inspector(referenceEngine().device()).view(uploaded(referenceEngine(), tensor), {}, viewport);
+            const Tensor picture =
+                openClEngine().device().render(*uploaded(openClEngine(), tensor).tensor, view);
+            EXPECT_EQ(disagreement(picture, render(tensor, view), {1}), "") << desc.text();
         }
     }
 }
@@ -58,7 +75,7 @@ TEST(ViewConformance, RegionsAndTheirStatisticsAgreeWithTheReference) {
     for (const Tensor& tensor : variedTensors()) {
         SCOPED_TRACE(tensor.desc().text());
         const Dims& size = tensor.desc().size;
-        const Dims corner{size.n / 2, size.c / 2, 2, 1};
+        const Dims corner{size.n / 2, size.c % 2 == 0 ? size.c / 2 : 0, 2, 1};
         const Region region{corner, size - corner - Dims{0, 0, 1, 1}};
         const Summary expected = summarize(tensor, region);
         const Interval range{expected.total().min, expected.total().max};

@@ -24,7 +24,6 @@ DType exactType(DType type) {
     return sizeOf(type) == 4 ? type : DType::F32;
 }
 
-/// A launch over columns, rows and channels that starts with the arguments both kernels take.
 /// The same pixels in longer rows, where the channels lie innermost. Statistics do not depend on the order.
 TensorDesc inLongRows(const TensorDesc& desc) {
     constexpr std::int64_t kShortRow = 32;
@@ -40,11 +39,27 @@ TensorDesc inLongRows(const TensorDesc& desc) {
     return {desc.dtype, Layout::parse("hwc"), {1, desc.size.c, pixels / width, width}};
 }
 
-Launch reductionLaunch(TensorDesc desc, Region region, const DeviceTraits& device) {
-    if (region == desc.whole()) {
-        desc = inLongRows(desc);
-        region = desc.whole();
+/// A region of a tensor, as the kernels walk it.
+struct Walk {
+    TensorDesc desc;
+    Region region;
+
+    Walk(const TensorDesc& whole, const Region& part)
+        : desc(part == whole.whole() ? inLongRows(whole) : whole),
+          region(part == whole.whole() ? desc.whole() : part) {}
+
+    /// The STEP of summarize.cl.
+    std::int64_t channelsSideBySide() const {
+        constexpr std::int64_t kMostChannels = 4;
+        const std::int64_t step = desc.strides().w;
+        const bool isDense = step == 1 || (desc.hasChannelsInnermost() && step == region.size.c);
+        return isDense && step <= kMostChannels && region.size.w <= kLargestNarrowIndex / step ? step : 0;
     }
+};
+
+/// A launch over columns, rows and channels that starts with the arguments both kernels take.
+Launch reductionLaunch(const Walk& walk, const DeviceTraits& device) {
+    const auto& [desc, region] = walk;
     constexpr std::int64_t kGpuItems = 65536;
     constexpr std::int64_t kCpuItems = 2048;
     const int group = device.isCpu ? 1 : std::min(64, device.maxGroupSize);
@@ -108,12 +123,16 @@ Extent mergeExtent(DType type, Sought sought, std::span<const std::byte> partial
 
 Query summaryPlan(const TensorDesc& desc, const Region& region, int exponent, const DeviceTraits& device) {
     const DType exact = exactType(desc.dtype);
+    const Walk walk(desc, region);
+    const std::int64_t step = device.isCpu ? walk.channelsSideBySide() : 0;
     ProgramSource source(desc, desc);
     source.define("EXACT", exact)
         .define("EXACT_VALUE", exact == DType::F32 ? "value" : "element")
         .define("IS_FLOAT", isFloat(desc.dtype) ? 1 : 0)
+        .define("STEP", step)
+        .include("view/region.cl")
         .include("view/summarize.cl");
-    Launch launch = reductionLaunch(desc, region, device);
+    Launch launch = reductionLaunch(walk, device);
     launch.source = source.text();
     launch.kernel = "summarize";
     launch.arguments.insert(launch.arguments.end(),
@@ -121,6 +140,7 @@ Query summaryPlan(const TensorDesc& desc, const Region& region, int exponent, co
                              KernelArgument::value(encodeElement(exact, limitsOf(desc.dtype).high)),
                              KernelArgument::value(std::ldexp(1.0F, -exponent))});
     const std::int64_t partials = launch.items[0] * launch.items[1] * launch.items[2];
+    launch.items[2] /= std::max<std::int64_t>(step, 1);
     return {{{std::move(launch)}}, partials * static_cast<std::int64_t>(sizeof(Partial))};
 }
 
@@ -157,11 +177,12 @@ int exponentFor(const Summary& summary) {
 
 Query histogramPlan(const TensorDesc& desc, const Region& region, const Interval& range,
                     const DeviceTraits& device) {
-    Launch launch = reductionLaunch(desc, region, device);
+    Launch launch = reductionLaunch({desc, region}, device);
     ProgramSource source(desc, desc);
     launch.source = source.define("BINS", Histogram::kBins)
                         .define("GROUP", launch.group[0])
-                        .include("view/summarize.cl")
+                        .include("view/region.cl")
+                        .include("view/histogram.cl")
                         .text();
     launch.kernel = "histogram";
     const Binning binning(range);

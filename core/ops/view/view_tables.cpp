@@ -96,13 +96,20 @@ const ViewTables::Cell* ViewTables::cellAt(const Span& down, const Span& across)
 DevicePlan renderPlan(const View& view, const DeviceTraits& device) {
     const ViewTables tables(view);
     const TensorDesc& desc = view.mosaic.desc();
+    const std::int64_t step = desc.strides().w;
+    const std::int64_t shown = view.mosaic.colorChannels() + (view.mosaic.showsAlpha() ? 1 : 0);
+    const bool sumsColumns =
+        device.isCpu && (step == 1 || (desc.hasChannelsInnermost() && step == shown && step == desc.size.c));
+    const std::string kernel = sumsColumns ? "render_columns" : "render";
     ProgramSource source(desc, view.pictureDesc());
     source.define("COLORS", view.mosaic.colorChannels())
+        .define("STEP", sumsColumns ? step : 0)
         .define("HAS_GAMMA", view.gamma != 1 ? 1 : 0)
         .define("ALPHA", view.mosaic.showsAlpha() ? 1 : 0)
         .define("IS_FLOAT", isFloat(desc.dtype) ? 1 : 0)
-        .include("view/render.cl");
-    return {{rowLaunch(source, "render", rowSchedule("pixels", device), Tile::of(desc),
+        .include("view/render_common.cl")
+        .include("view/" + kernel + ".cl");
+    return {{rowLaunch(source, kernel, rowSchedule("pixels", device), Tile::of(desc),
                        Tile::of(view.pictureDesc()),
                        {KernelArgument::constants(tables.rows), KernelArgument::constants(tables.columns),
                         KernelArgument::constants(tables.cells), KernelArgument::value(tables.cellsAcross),
