@@ -14,6 +14,7 @@
 #include "core/engine/result_cache.h"
 #include "core/engine/top_classes.h"
 #include "core/io/input/input.h"
+#include "core/ops/fusion/epilogue.h"
 #include "core/ops/fusion/fault_count.h"
 
 namespace tl {
@@ -50,6 +51,13 @@ std::vector<Note> notesOf(const Chain& chain, const std::vector<bool>& isNeeded,
         }
     }
     return notes;
+}
+
+/// Whether a step before an epilogue made values that are not finite. Only a run of it alone can tell why.
+bool hasDoubtfulCounts(const std::vector<Stage>& stages, const RunTimes& times) {
+    return !std::ranges::equal(stages, times.stages, [](const Stage& stage, const StageTime& time) {
+        return !hasEpilogue(*stage.computation) || time.faults.front() == FaultCounts();
+    });
 }
 
 /// The times of a flat chain's stages as those of the pipeline's steps. A model's stages become one.
@@ -217,6 +225,12 @@ RunResult Engine::run(const Tensor& input, const Chain& nested, const RunOptions
     StageRunner runner(*device_, std::move(values),
                        {options.tileLimit, options.countsFaults, uploadLoads(loads, loadMs)}, stop);
     values = runner.run(stages, {wanted.begin(), wanted.end()});
+    if (hasDoubtfulCounts(stages, runner.times())) {
+        RunOptions apart = options;
+        apart.fusion = Fusion::Off;
+        values.clear();
+        return run(input, nested, apart, stop);
+    }
 
     RunResult result{values.at(wanted.back()), runner.times(), notesOf(chain, isNeeded, runner.times())};
     result.times.uploadMs += loadMs;

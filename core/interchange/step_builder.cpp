@@ -188,11 +188,17 @@ Asset StepBuilder::weightsOf(const Constant& values, const Shape& shape) {
 }
 
 int StepBuilder::permute(int node, const Shape& shape, const AxisOrder& order) {
-    const Transposition least(shape, order);
-    const std::size_t rank = least.order.size();
-    if (rank < 2) {
+    Transposition least(shape, order);
+    if (least.order.size() < 2) {
         return node;
     }
+    // With its rows and columns joined, a picture's few channels would be the result's whole rows.
+    constexpr std::int64_t kShortRow = 16;
+    if (least.order.size() == 2 && least.shape.front() < kShortRow && shape.size() == kAllAxes.size()) {
+        least.shape = shape;
+        least.order = order;
+    }
+    const std::size_t rank = least.order.size();
     // Up to four axes keep their letters, which are chosen so that the result has long rows.
     std::string letters = lettersFor(rank);
     for (std::size_t place = 0; rank <= kAllAxes.size() && place < rank; ++place) {

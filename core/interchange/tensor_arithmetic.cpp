@@ -78,10 +78,11 @@ GraphTensor compute(StepBuilder& steps, std::string_view pattern, const std::vec
             steps.folder().evaluate(spelled(pattern, {"a", "b", "c", "d"}), constants, type, shape));
     }
     // The largest operand gives the order in memory, and comes first, where a formula can be fused to it.
+    // Among equals that is the newest, since only neighbouring steps are fused.
     AxisOrder ranking = plainOrder(operands.size());
     std::ranges::stable_sort(ranking, std::greater(), [&](std::size_t i) {
         return std::tuple(!operands[i].isConstant(), operands[i].count(),
-                          !std::ranges::is_sorted(operands[i].order));
+                          !std::ranges::is_sorted(operands[i].order), operands[i].node);
     });
     const GraphTensor lead =
         reshape(steps, operands[ranking.front()], withRank(operands[ranking.front()].shape, shape.size()));

@@ -94,7 +94,7 @@ DevicePlan inSequence(std::vector<DevicePlan> plans, const std::vector<std::int6
             for (KernelArgument& argument : launch.arguments) {
                 if (argument.kind == KernelArgument::Kind::Scratch) {
                     argument.number += whole.scratchBytes.size();
-                } else if (argument.kind == KernelArgument::Kind::Input && i > 0) {
+                } else if (argument.kind == KernelArgument::Kind::Input && argument.number == 0 && i > 0) {
                     argument = KernelArgument::scratch(i - 1);
                 } else if (argument.kind == KernelArgument::Kind::Output && i + 1 < plans.size()) {
                     argument = KernelArgument::scratch(i);

@@ -33,6 +33,8 @@ struct DeviceTraits {
     bool hasHalf = false;
     /// Whether Hopper's warpgroup matrix product builds.
     bool hasWgmma = false;
+    /// Whether a CPU has AVX-512's 32 registers of 16 floats.
+    bool hasWideVectors = false;
 };
 
 /// A kernel variant with its sizes.

@@ -8,7 +8,7 @@
 
 namespace tl {
 
-/// A way in which a value does not get through a step whole. The first two are as in tally.cl.
+/// A way in which a value does not get through a step whole. The first three are as in tally.cl.
 enum class RangeFault {
     /// It was past the limits of an integer type.
     Saturated,

@@ -10,7 +10,7 @@ namespace tl {
 namespace {
 
 bool allowsFusing(Fusion fusion, bool countsFaults, const Computation& first, const Computation& second) {
-    if (isPerElement(first) && isPerElement(second)) {
+    if ((isPerElement(first) || takesEpilogue(first)) && isPerElement(second)) {
         return fusion != Fusion::Off;
     }
     return fusion == Fusion::On && (!countsFaults || (!mayHaveFaults(first) && !mayHaveFaults(second)));

@@ -1,19 +1,20 @@
 // Counts the values that a step does not get through whole, for the notes of a run.
 //
-// COUNTERS        how many counts there are: one for each fault of each fused step. With 0, nothing is
-// counted COUNTER_COPIES  how many copies of them the work-groups share, so that few wait for the same word
+// COUNTERS        one count for each fault of each fused step, or 0 to count nothing
+// COUNTER_COPIES  how many copies of them the work-groups share, so that few wait for the same word
 //
 // A work-item counts in its own vectors, a lane for each of eight elements, and adds them up once at its end.
 
 #define SATURATED 0
 #define NAN_AS_ZERO 1
+#define OVERFLOWED 2
 
 #define DECLARE_TALLIES int8 tallies[COUNTERS + 1] = {(int8)0}
 
 #if COUNTERS > 0
 
-#define COUNTERS_PARAMETER , __global uint* restrict counters
-#define SUBMIT_TALLIES submit_tallies(tallies, counters)
+#define COUNTERS_PARAMETER , __global uint* restrict counters, int first_counter
+#define SUBMIT_TALLIES submit_tallies(tallies, counters + first_counter)
 
 // `faulty` is the result of a comparison, which is -1 where it holds.
 INLINE void add_to_tally(int8* tally, int8 faulty) {

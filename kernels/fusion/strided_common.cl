@@ -1,7 +1,8 @@
 // The loop nest that strided_loop.cl walks, and where each tensor lies in it.
 //
-// LOOPS     how many loops there are, from 1 to 4. Loop 0 is the innermost, and runs along the lanes of a
-// vector OPERANDS  how many tensors are read SCALARS   how many numbers the body takes
+// LOOPS     from 1 to 4 loops. Loop 0 is the innermost, and runs along the lanes of a vector
+// OPERANDS  how many tensors are read
+// SCALARS   how many numbers the body takes
 
 // All in elements.
 typedef struct {
@@ -40,3 +41,7 @@ INLINE int8 coordinates_along(int loop, int origin, Place place, int count) {
 INLINE uint8 per_channel(const CONSTANTS uint* values, int8 channels) {
     return CHANNELS == 1 ? (uint8)values[0] : GATHER8(u32, values, channels);
 }
+
+// What BODY reads.
+#define READ_OPERAND(number, channel) operand##number##_channel(&pixels##number, channel, count)
+#define SCALAR(number) (float8) nest->scalars[number]

@@ -38,7 +38,8 @@ INLINE float8 gather_taps(const __global IN* in, Tile source, Pixel corner, int 
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void conv2d_gemm(
     const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
     const __global float4* restrict weights, const __global float8* restrict bias, Convolution conv,
-    Pixels pixels) {
+    Pixels pixels EPILOGUE_PARAMETERS) {
+    DECLARE_TALLIES;
     __local float4 tile_taps[DEPTH][GROUP / 4];
     __local float4 tile_weights[DEPTH * BLOCK / 4];
     __local index_t places[GROUP];
@@ -96,9 +97,12 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void conv2d_gemm(
     for (int i = 0; i < 8; ++i) {
         const index_t place = places[down * 4 + i % 4 + i / 4 * (GROUP / 2)];
         if (place >= 0) {
-            store_channels(finish(sums[i], bias[get_global_id(2) * (BLOCK / 8) + across], conv),
-                           out + place + across * 8 * (index_t)target.stride.c, target,
-                           block.outputs - across * 8);
+            const VECTOR(OUT) result = finish(sums[i], bias[get_global_id(2) * (BLOCK / 8) + across], conv);
+            const index_t own = place + across * 8 * (index_t)target.stride.c;
+            const int left = block.outputs - across * 8;
+            store_channels(EPILOGUE(result, own, block.first_output + across * 8, left), out + own, target,
+                           left);
         }
     }
+    SUBMIT_TALLIES;
 }

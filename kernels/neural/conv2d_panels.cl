@@ -1,47 +1,17 @@
-// For CPUs. Unless the input is one already, a first pass makes a padded f32 copy with its channels
-// innermost, so that the second has no edges and no conversions. That one keeps PIXELS pixels of BLOCK output
-// channels in registers.
+// For CPUs. The input is padded f32 with its channels innermost, so there are no edges and no conversions. A
+// panel of sums, PIXELS pixels by BLOCK output channels, stays in registers of WIDE floats.
+//
+//                    ┌─ WIDE ─┬─ WIDE ─┐
+//                    │     weights     │
+//           ┌─ tap ─┐├────────┼────────┤
+//    PIXELS │ value ││  sums  │  sums  │
+//           └───────┘└────────┴────────┘
 
-// `target` is the padded copy, in its own coordinates.
-__kernel void conv2d_pad(const __global IN* restrict in, __global float* restrict out, Tile source,
-                         Tile target, Convolution conv) {
-    Row row;
-    if (!find_row(target, &row)) {
-        return;
-    }
-    const int channels = target.size.c;
-    const int y = row.y - conv.top;
-    const int left = min(conv.left, target.size.w);
-    const int width = y >= 0 && y < source.whole.h ? min(source.whole.w, target.size.w - left) : 0;
-    out += index_in(target, row.n, 0, row.y, 0);
-    for (index_t i = 0; i < (index_t)left * channels; ++i) {
-        out[i] = 0.0f;
-    }
-    for (index_t i = (index_t)(left + width) * channels; i < (index_t)target.size.w * channels; ++i) {
-        out[i] = 0.0f;
-    }
-    in += index_in(source, row.n, 0, y, 0);
-    out += (index_t)left * channels;
-    int x = 0;
-    if (source.stride.w == channels && source.stride.c <= 1) {
-        for (; x + 8 <= width; x += 8) {
-            for (int i = 0; i < channels; ++i) {
-                vstore8(TO_FLOAT8(IN)(vload8(i, in + (index_t)x * channels)), i, out + (index_t)x * channels);
-            }
-        }
-    }
-    for (; x < width; ++x) {
-        for (int c = 0; c < channels; ++c) {
-            out[(index_t)x * channels + c] =
-                TO_FLOAT(IN)(in[x * (index_t)source.stride.w + c * (index_t)source.stride.c]);
-        }
-    }
-}
+typedef PASTE(float, WIDE) Register;
+#define VECTORS (BLOCK / WIDE)
 
-#define VECTORS (BLOCK / 8)
-
-INLINE void sum_panel(float8 sums[PIXELS][VECTORS], const __global float* in, const index_t* corners,
-                      Tile source, const __global float8* weights, Convolution conv) {
+INLINE void sum_panel(Register sums[PIXELS][VECTORS], const __global float* in, const index_t* corners,
+                      Tile source, const __global Register* weights, Convolution conv) {
     // Without dilation or groups, a row of the kernel is one run of the input.
     const bool is_one_run = conv.dilation_x == 1 && source.size.c == INPUTS;
     const int runs = is_one_run ? 1 : conv.width;
@@ -54,7 +24,7 @@ INLINE void sum_panel(float8 sums[PIXELS][VECTORS], const __global float* in, co
             for (long i = 0; i < length; ++i, weights += VECTORS) {
 #pragma unroll
                 for (int pixel = 0; pixel < PIXELS; ++pixel) {
-                    const float8 value = tap[corners[pixel] + i];
+                    const Register value = tap[corners[pixel] + i];
 #pragma unroll
                     for (int v = 0; v < VECTORS; ++v) {
                         sums[pixel][v] = MAD(value, weights[v], sums[pixel][v]);
@@ -65,19 +35,21 @@ INLINE void sum_panel(float8 sums[PIXELS][VECTORS], const __global float* in, co
     }
 }
 
-// A work-item takes CHUNK pixels, whose input stays in the cache while `blocks_each` blocks of weights go by.
+// A work-item takes `chunk` pixels, at most CHUNK, whose input stays in the cache while `blocks_each` blocks
+// of weights go by.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void conv2d_panels(
     const __global float* restrict in, __global OUT* restrict out, Tile source, Tile target,
-    const __global float8* restrict weights, const __global float8* restrict bias, Convolution conv,
-    int blocks, int blocks_each) {
-    const index_t first = (index_t)get_global_id(0) * CHUNK;
-    const int count = min((index_t)CHUNK, (index_t)target.size.n * target.size.h * target.size.w - first);
+    const __global Register* restrict weights, const __global float8* restrict bias, Convolution conv,
+    int chunk, int blocks, int blocks_each EPILOGUE_PARAMETERS) {
+    DECLARE_TALLIES;
+    const index_t first = (index_t)get_global_id(0) * chunk;
+    const int count = min((index_t)chunk, (index_t)target.size.n * target.size.h * target.size.w - first);
     index_t corners[CHUNK];
     index_t places[CHUNK];
     int n = first / target.size.w / target.size.h;
     int y = first / target.size.w % target.size.h;
     int x = first % target.size.w;
-    for (int i = 0; i < CHUNK; ++i) {
+    for (int i = 0; i < chunk; ++i) {
         corners[i] = i < count ? n * source.stride.n + y * conv.stride_y * source.stride.h +
                                      x * conv.stride_x * source.stride.w
                                : 0;
@@ -92,20 +64,28 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void conv2d_panels(
     const int first_block = get_global_id(1) * blocks_each;
     for (int index = first_block; index < min(blocks, first_block + blocks_each); ++index) {
         const Block block = block_at(index, conv);
-        const __global float8* taps = weights + (size_t)index * conv.height * conv.width * INPUTS * VECTORS;
+        const __global Register* taps = weights + (size_t)index * conv.height * conv.width * INPUTS * VECTORS;
         for (int start = 0; start < count; start += PIXELS) {
-            float8 sums[PIXELS][VECTORS] = {{(float8)0.0f}};
+            Register sums[PIXELS][VECTORS] = {{(Register)0.0f}};
             sum_panel(sums, in + block.first_input, corners + start, source, taps, conv);
+            // From this copy in memory, one piece of code can finish every pixel.
+            Register panel[PIXELS * VECTORS];
 #pragma unroll
             for (int i = 0; i < PIXELS * VECTORS; ++i) {
-                const int pixel = start + i / VECTORS;
-                const int v = i % VECTORS;
-                if (pixel < count) {
-                    store_channels(finish(sums[i / VECTORS][v], bias[index * VECTORS + v], conv),
-                                   out + places[pixel] + (block.first_output + 8 * v) * target.stride.c,
-                                   target, block.outputs - 8 * v);
+                panel[i] = sums[i / VECTORS][i % VECTORS];
+            }
+            for (int pixel = 0; pixel < min(PIXELS, count - start); ++pixel) {
+                for (int first = 0; first < block.outputs; first += 8) {
+                    const int channel = block.first_output + first;
+                    const index_t place =
+                        places[start + pixel] + channel * (CHANNELS_INNERMOST ? 1 : (index_t)target.stride.c);
+                    const int left = OUTPUT_MULTIPLE == 8 ? 8 : block.outputs - first;
+                    const VECTOR(OUT) result = finish(((const float8*)panel)[(pixel * BLOCK + first) / 8],
+                                                      bias[(index * BLOCK + first) / 8], conv);
+                    store_channels(EPILOGUE(result, place, channel, left), out + place, target, left);
                 }
             }
         }
     }
+    SUBMIT_TALLIES;
 }

@@ -4,7 +4,8 @@
 // IS_FIRST  whether the input is the step's own, and not the partial results of an earlier pass
 // IS_LAST   whether the output is the step's own
 // ALIGNED, ALIGNED_OUTPUT  whether the vectors that are read, or written, start at multiples of eight
-// elements GROUP     the work-items in a group VECTORS   how many vectors of the output one work-item makes
+// GROUP     the work-items in a group
+// VECTORS   how many vectors of the output one work-item makes
 
 #if IS_FIRST
 

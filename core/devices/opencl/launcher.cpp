@@ -27,8 +27,9 @@ void setArguments(const CompiledLaunch& launch, const RunBuffers& buffers) {
             break;
         }
     }
-    if (launch.takesCounters && buffers.counters) {
-        kernel.setArg(count, buffers.counters->buffer);
+    if (launch.takesCounters && buffers.counters.sheet) {
+        kernel.setArg(count, buffers.counters.sheet->buffer());
+        kernel.setArg(count + 1, static_cast<cl_int>(buffers.counters.first));
     }
 }
 
@@ -48,7 +49,8 @@ bool probeEventTimes(const cl::Context& context, const cl::CommandQueue& queue) 
 /// Follows one run of a plan from its first launch to its report.
 class RunInFlight {
 public:
-    RunInFlight(cl::CommandQueue queue, BufferPool::Lease counters, LaunchOptions options, bool hasEventTimes)
+    RunInFlight(cl::CommandQueue queue, CounterSheet::Counters counters, LaunchOptions options,
+                bool hasEventTimes)
         : queue_(std::move(queue)),
           counters_(std::move(counters)),
           options_(std::move(options)),
@@ -114,25 +116,12 @@ public:
                                             events_.begin(), events_.end(), hostMs_, std::plus(),
                                             [](const cl::Event& event) { return elapsedMs(event, event); })
                                       : elapsedMs(events_.front(), events_.back());
-        return {.kernelMs = ms / options_.repeats, .counts = readCounts(), .finding = finding_};
+        return {.kernelMs = ms / options_.repeats, .counts = counters_.totals(), .finding = finding_};
     }
 
 private:
-    std::vector<std::int64_t> readCounts() const {
-        std::vector<std::int64_t> totals(options_.counters);
-        if (counters_) {
-            std::vector<cl_uint> copies(totals.size() * kCounterCopies);
-            queue_.enqueueReadBuffer(counters_->buffer, CL_TRUE, 0, copies.size() * sizeof(cl_uint),
-                                     copies.data());
-            for (std::size_t i = 0; i < copies.size(); ++i) {
-                totals[i % totals.size()] += copies[i];
-            }
-        }
-        return totals;
-    }
-
     cl::CommandQueue queue_;
-    BufferPool::Lease counters_;
+    CounterSheet::Counters counters_;
     LaunchOptions options_;
     bool hasEventTimes_;
     std::vector<cl::Event> events_;
@@ -179,9 +168,8 @@ RunBuffers Launcher::buffersFor(const CompiledPlan& plan, const std::vector<cl::
     for (const std::int64_t size : plan.scratchBytes) {
         buffers.scratch.push_back(acquireOutput(size, options.poison));
     }
-    if (const std::size_t size = options.counters * kCounterCopies * sizeof(cl_uint); size > 0) {
-        buffers.counters = buffers_->acquire(size);
-        queue_.enqueueFillBuffer(buffers.counters->buffer, cl_uint{0}, 0, size);
+    if (options.counters > 0) {
+        buffers.counters = CounterSheet::reserve(openSheet_, options.counters, queue_, *buffers_);
     }
     return buffers;
 }

@@ -3,6 +3,7 @@
 #include <stop_token>
 
 #include "core/devices/opencl/compiled_plan.h"
+#include "core/devices/opencl/counter_sheet.h"
 #include "core/devices/opencl/opencl_device.h"
 
 namespace tl::opencl {
@@ -45,8 +46,8 @@ struct RunBuffers {
     std::vector<cl::Buffer> inputs;
     BufferPool::Lease output;
     std::vector<BufferPool::Lease> scratch;
-    /// Null where nothing is counted.
-    BufferPool::Lease counters;
+    /// Without a sheet where nothing is counted.
+    CounterSheet::Counters counters;
 };
 
 /// Owns a device's queue, buffers and programs, and carries out plans. Throws cl::Error and DeviceError.
@@ -87,6 +88,7 @@ private:
     std::shared_ptr<BufferPool> buffers_;
     ProgramCache programs_;
     PlanCompiler compiler_;
+    std::weak_ptr<CounterSheet> openSheet_;
     bool poisonsOutputs_;
     bool hasEventTimes_;
 };

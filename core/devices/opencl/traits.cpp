@@ -62,7 +62,8 @@ DeviceTraits traitsOf(const cl::Device& device, bool asCpu, ProgramCache& progra
             offers("cl_intel_subgroups") && offers("cl_intel_required_subgroup_size") ? subGroupSizeOf(device)
                                                                                       : 0,
             offers("cl_khr_fp16") && (device.getInfo<CL_DEVICE_HALF_FP_CONFIG>() & kExactHalf) == kExactHalf,
-            tensorCoreBytes == kHopperKibibytes << 10 && probeWgmma(programs)};
+            tensorCoreBytes == kHopperKibibytes << 10 && probeWgmma(programs),
+            device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() == 16};
 }
 
 }  // namespace tl::opencl

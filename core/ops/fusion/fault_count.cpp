@@ -7,6 +7,7 @@
 #include "core/base/parallel.h"
 #include "core/ops/fusion/broadcast.h"
 #include "core/ops/fusion/elementwise.h"
+#include "core/ops/fusion/epilogue.h"
 #include "core/ops/tile.h"
 #include "core/ops/users_kernel.h"
 
@@ -60,7 +61,7 @@ bool mayHaveFaults(const Computation& computation, const Interval& input) {
         return std::ranges::any_of(
             perElement->parts(), [](const ElementwiseComputation* step) { return !step->checks().empty(); });
     }
-    if (is<BroadcastComputation>(computation)) {
+    if (is<BroadcastComputation>(computation) || hasEpilogue(computation)) {
         return true;
     }
     if (is<KernelFreeComputation>(computation)) {
@@ -82,7 +83,7 @@ bool mayHaveFaults(const Computation& computation) {
 
 bool countsInKernel(const Computation& computation) {
     return is<ElementwiseComputation>(computation) || is<BroadcastComputation>(computation) ||
-           !isFloat(computation.output().dtype);
+           hasEpilogue(computation) || !isFloat(computation.output().dtype);
 }
 
 std::vector<FaultCounts> countFaults(const Computation& computation, const std::vector<Tensor>& inputs,

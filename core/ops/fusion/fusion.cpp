@@ -4,6 +4,7 @@
 #include "core/ops/device_plan.h"
 #include "core/ops/fusion/broadcast.h"
 #include "core/ops/fusion/elementwise.h"
+#include "core/ops/fusion/epilogue.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/tile.h"
 #include "core/tensor/element.h"
@@ -106,6 +107,9 @@ std::shared_ptr<const Rearrangement> asTableMove(const std::shared_ptr<const Com
 
 std::shared_ptr<const Computation> fuse(const std::shared_ptr<const Computation>& first,
                                         const std::shared_ptr<const Computation>& second) {
+    if (takesEpilogue(*first)) {
+        return fuseEpilogue(first, second);
+    }
     if (is<BroadcastComputation>(*first) || is<BroadcastComputation>(*second)) {
         return fuseBroadcasts(first, second);
     }
@@ -125,6 +129,10 @@ std::shared_ptr<const Computation> fuse(const std::shared_ptr<const Computation>
     return before && move && !move->movesChannels()
                ? std::make_shared<FusedRearrangement>(before, move, nullptr)
                : nullptr;
+}
+
+bool takesEpilogue(const Computation& computation) {
+    return is<EpilogueHost>(computation) || hasEpilogue(computation);
 }
 
 bool isPerElement(const Computation& computation) {

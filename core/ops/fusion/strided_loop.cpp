@@ -119,40 +119,6 @@ StridedView StridedView::of(const Tile& tile, const Dims& corner, std::size_t in
             corner.c == tile.region.origin.c ? buffer.size.c : 0, input};
 }
 
-std::string LoopBody::read(std::size_t view, std::optional<int> channel) {
-    channel = channel ? channel : channel_;
-    const Operand operand{view, !channel};
-    const auto index = std::ranges::find(operands_, operand) - operands_.begin();
-    if (index == std::ssize(operands_)) {
-        operands_.push_back(operand);
-    }
-    return fmt::format("operand{0}_channel(&pixels{0}, {1}, count)", index, channel.value_or(0));
-}
-
-std::string LoopBody::coordinate(Axis axis) {
-    if (axis == Axis::C && channel_) {
-        return fmt::format("(int8){}", *channel_);
-    }
-    coordinates_.insert(axis);
-    return fmt::format("coordinates_along(LOOP_OF_{0}, nest->origin.{0}, place, count)", letterOf(axis));
-}
-
-std::string LoopBody::scalar(float value) {
-    scalars_.resize(std::max(scalars_.size(), nextScalar_ + 1));
-    scalars_[nextScalar_] = value;
-    return fmt::format("(float8)nest->scalars[{}]", nextScalar_++);
-}
-
-std::string LoopBody::let(DType type, std::string_view expression) {
-    std::string name = fmt::format("v{}", names_++);
-    add(fmt::format("const {}x8 {} = {};", nameOf(type), name, expression));
-    return name;
-}
-
-void LoopBody::add(std::string_view statement) {
-    text_ += fmt::format(" \\\n    {}", statement);
-}
-
 std::vector<Schedule> StridedLoop::schedules(const DeviceTraits& device) {
     constexpr int kGroup = 128;
     if (device.isCpu) {
@@ -178,8 +144,9 @@ bool StridedLoop::runs(const Schedule& schedule) {
 LoopBody StridedLoop::bodyFor(bool isUnrolled) const {
     LoopBody body;
     for (int channel = 0; channel < (isUnrolled ? box.size.c : 1); ++channel) {
-        body.channel_ = isUnrolled ? std::optional(channel) : std::nullopt;
-        body.nextScalar_ = 0;
+        if (isUnrolled) {
+            body.beginChannel(channel);
+        }
         const std::string result = write(body);
         body.add(fmt::format("results[{}] = {};", channel, result));
     }
@@ -195,19 +162,17 @@ bool StridedLoop::gainsFromUnrolling(const LoopBody& rolled) const {
     };
     const bool hasWholePixels = output.channels == box.size.c;
     return box.size.c == 1 ||
-           (box.size.c <= kMostColors && !(hasWholePixels && rolled.coordinates_.empty() &&
-                                           std::ranges::all_of(rolled.operands_, keepsInStep)));
+           (box.size.c <= kMostColors && !(hasWholePixels && rolled.coordinates().empty() &&
+                                           std::ranges::all_of(rolled.operands(), keepsInStep)));
 }
 
 Launch StridedLoop::launch(const Schedule& schedule) const {
     const bool isUnrolled = unrollsChannels || gainsFromUnrolling(bodyFor(false));
-    LoopBody body = bodyFor(isUnrolled);
-    // The kernel's struct has no padding at its end then, and no array of length 0.
-    body.scalars_.resize(roundUp(std::ssize(body.scalars_) + 1, 2));
+    const LoopBody body = bodyFor(isUnrolled);
 
     std::vector<StridedView> views;
-    views.reserve(body.operands_.size() + 1);
-    for (const LoopBody::Operand& operand : body.operands_) {
+    views.reserve(body.operands().size() + 1);
+    for (const LoopBody::Operand& operand : body.operands()) {
         views.push_back(inputs[operand.view]);
     }
     views.push_back(output);
@@ -216,11 +181,11 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
     for (std::size_t i = 0; i < views.size(); ++i) {
         reach = std::max(reach, reachOf(views[i], box.size));
         const bool followsChannel =
-            i < body.operands_.size() ? body.operands_[i].followsChannel : !isUnrolled;
+            i < body.operands().size() ? body.operands()[i].followsChannel : !isUnrolled;
         walked[i].strides.c = followsChannel ? views[i].strides.c : 0;
     }
     Nest nest({box.size.n, isUnrolled ? 1 : box.size.c, box.size.h, box.size.w}, order, walked,
-              body.coordinates_);
+              body.coordinates());
     for (std::size_t i = 0; i < views.size(); ++i) {
         nest.operands[i].channelStep = views[i].strides.c - walked[i].strides.c;
     }
@@ -231,8 +196,8 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
     steps.includeIn(source, schedule.group[0] > 1);
     source.define("PICKS_WITH_PRMT", 1)
         .define("LOOPS", std::ssize(nest.lengths))
-        .define("OPERANDS", std::ssize(body.operands_))
-        .define("SCALARS", std::ssize(body.scalars_))
+        .define("OPERANDS", std::ssize(body.operands()))
+        .define("SCALARS", std::ssize(body.scalars()))
         .define("IN", output.type)
         .define("OUT", output.type)
         .include("common/unaligned.cl")
@@ -240,19 +205,19 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
         .undefine("IN")
         .include("fusion/strided_common.cl");
     std::ranges::for_each(libraries, [&](std::string_view file) { source.include(file); });
-    for (const Axis axis : body.coordinates_) {
+    for (const Axis axis : body.coordinates()) {
         source.define(fmt::format("LOOP_OF_{}", letterOf(axis)), nest.loops[axis]);
     }
 
     std::string opening;
-    for (std::size_t i = 0; i < body.operands_.size(); ++i) {
+    for (std::size_t i = 0; i < body.operands().size(); ++i) {
         describeAccess(source, views[i].type, nest.operands[i],
-                       body.operands_[i].followsChannel ? 0 : views[i].channels);
+                       body.operands()[i].followsChannel ? 0 : views[i].channels);
         includeOperand(source, fmt::format("operand{}", i));
         opening += fmt::format(
             " \\\n    const operand{0}_Pixels pixels{0} = operand{0}_at(in{1}, nest->operands[{0}], place, "
             "count);",
-            i, body.operands_[i].view);
+            i, body.operands()[i].view);
     }
     Launch launch{.kernel = "strided_loop", .group = schedule.group, .dividesExactly = true};
     std::vector<std::string> parameters;
@@ -272,7 +237,7 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
             bytes += sizeOf(view.type);
         }
         constexpr int kShortBody = 24;
-        const bool isLight = body.names_ <= kShortBody && (!isUnrolled || box.size.c == 1);
+        const bool isLight = body.nameCount() <= kShortBody && (!isUnrolled || box.size.c == 1);
         vectors = isLight ? std::max<std::int64_t>(1, vectors / bytes) : 1;
     }
     describeAccess(source, output.type, nest.operands.back(),
@@ -280,7 +245,7 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
     launch.source =
         source.define("INPUT_PARAMETERS(qualifier)", fmt::format("{}", fmt::join(parameters, ", ")))
             .define("INPUT_ARGUMENTS", fmt::format("{}", fmt::join(names, ", ")))
-            .define("BODY", opening + body.text_)
+            .define("BODY", opening + body.text())
             .define("RESULTS", isUnrolled ? box.size.c : 1)
             .define("GROUP", schedule.group[0])
             .define("VECTORS", vectors)
@@ -288,7 +253,7 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
             .text();
     launch.arguments.insert(launch.arguments.end(),
                             {KernelArgument::output(), KernelArgument::constants(steps.words()),
-                             argumentFor(nest, box.origin, body.scalars_)});
+                             argumentFor(nest, box.origin, body.scalars())});
     const std::int64_t length = nest.lengths.front();
     const std::int64_t rows = productOf(nest.lengths) / length;
     launch.items[0] = schedule.group[0] == 1

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/ops/device_plan.h"
+#include "core/ops/fusion/loop_body.h"
 #include "core/ops/fusion/snippet.h"
 
 namespace tl {
@@ -21,43 +22,6 @@ struct StridedView {
 
     /// Of a tile's buffer, from the pixel at `corner` on.
     static StridedView of(const Tile& tile, const Dims& corner, std::size_t input = 0);
-};
-
-/// Collects the OpenCL C that makes eight elements. Its functions return expressions for vectors of eight.
-class LoopBody {
-public:
-    /// The output channel that is being made, where a loop makes all of its channels at once.
-    std::optional<int> channel() const { return channel_; }
-
-    /// One of the loop's inputs, in its own type: the given channel, else the one that is being made.
-    std::string read(std::size_t view, std::optional<int> channel = {});
-    /// As int8.
-    std::string coordinate(Axis axis);
-    /// As float8. Another value needs no other program.
-    std::string scalar(float value);
-    /// Gives the expression a name. `type` is that of one element.
-    std::string let(DType type, std::string_view expression);
-    void add(std::string_view statement);
-
-private:
-    friend struct StridedLoop;
-
-    /// A view that is read either in fixed channels, or in the channel that a loop walks.
-    struct Operand {
-        std::size_t view = 0;
-        bool followsChannel = false;
-
-        bool operator==(const Operand&) const = default;
-    };
-
-    std::optional<int> channel_;
-    std::vector<Operand> operands_;
-    std::set<Axis> coordinates_;
-    std::vector<float> scalars_;
-    /// The scalars of each channel are asked for in the same order, and share their places.
-    std::size_t nextScalar_ = 0;
-    std::string text_;
-    int names_ = 0;
 };
 
 /// One launch, which fills a box of an output.

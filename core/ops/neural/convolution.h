@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ops/arguments.h"
-#include "core/ops/computation.h"
+#include "core/ops/fusion/epilogue.h"
 
 namespace tl {
 
@@ -51,10 +51,10 @@ struct ConvolutionSettings {
     bool isTransposed = false;
 };
 
-class Convolution final : public Computation {
+class Convolution final : public EpilogueHost {
 public:
     Convolution(const TensorDesc& input, const TensorDesc& output, ConvolutionSettings settings)
-        : Computation(input, output), settings_(std::move(settings)) {}
+        : EpilogueHost(input, output), settings_(std::move(settings)) {}
 
     const ConvolutionSettings& settings() const { return settings_; }
 
@@ -66,7 +66,9 @@ public:
     Interval outputRange(const Interval& input) const override;
     std::vector<Schedule> schedules(const DeviceTraits& device) const override;
     std::vector<Schedule> variations(const DeviceTraits& device) const override;
-    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
+    bool runsEpilogue(const Schedule& schedule) const override;
+    DevicePlan planWith(const Schedule& schedule, const Tile& in, const Tile& out,
+                        const Epilogue& epilogue) const override;
     double flops() const override;
 
     double activate(double x) const;

@@ -67,7 +67,12 @@ bool needsPaddedCopy(const Convolution& layer) {
            std::max({pads.top, pads.left, pads.bottom, pads.right}) > 0;
 }
 
-Schedule panelSchedule(std::int64_t outputs) {
+Schedule panelSchedule(std::int64_t outputs, const DeviceTraits& device) {
+    if (device.hasWideVectors && outputs > 16) {
+        // The larger panel loads less for each product, so it may waste a few more channels.
+        const bool fillsLarger = 7 * roundUp(outputs, 64) <= 8 * roundUp(outputs, 32);
+        return {kPanels, {1, 1}, fillsLarger ? std::array{64, 6} : std::array{32, 8}};
+    }
     // Twelve sums, two vectors of weights and a value fill AVX2's sixteen registers.
     return {kPanels, {1, 1}, outputs > kLanes ? std::array{2 * kLanes, 6} : std::array{kLanes, 8}};
 }
@@ -166,7 +171,7 @@ std::vector<Schedule> Convolution::schedules(const DeviceTraits& device) const {
     }
     // The two below add the padding's zeros, which would turn a half sum of -0 into 0.
     if (device.isCpu && !settings_.sumsInHalf && hasSmallPadding(*this)) {
-        all.push_back(panelSchedule(outputs));
+        all.push_back(panelSchedule(outputs, device));
     }
     if (!device.isCpu && !settings_.sumsInHalf && device.maxGroupSize >= 128 &&
         output().elementCount() <= kLargestNarrowIndex) {
@@ -197,7 +202,15 @@ std::vector<Schedule> Convolution::variations(const DeviceTraits& device) const 
     return all;
 }
 
-DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
+bool Convolution::runsEpilogue(const Schedule& schedule) const {
+    // A formula asks for exact division, which could change the bits of the other activations.
+    constexpr std::array kPlain{Activation::None, Activation::Relu, Activation::LeakyRelu, Activation::Clamp};
+    return std::ranges::count(std::array{kPanels, kDepthwise, kGemm}, schedule.variant) > 0 &&
+           std::ranges::count(kPlain, settings_.activation) > 0;
+}
+
+DevicePlan Convolution::planWith(const Schedule& schedule, const Tile& in, const Tile& out,
+                                 const Epilogue& epilogue) const {
     if (usesWgmma(schedule)) {
         return wgmmaPlan(*this, schedule, in, out);
     }
@@ -212,12 +225,14 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
     const std::int64_t groups = groupsFor(*this, schedule);
     std::int64_t block = variant == kPanels ? schedule.item[0] : kLanes;
     block = variant == kGemm ? 64 : block;
+    block = variant == kDepthwise && schedule.group[0] == 1 ? 4 * kLanes : block;
     const std::int64_t blocks = groups * divideUp(weights.outputs / groups, block);
     const Dims& size = out.region.size;
     const std::int64_t pixels = size.n * size.h * size.w;
 
     const std::string kernel = "conv2d_" + std::string(variant);
     ProgramSource source = convolutionSource(*this, schedule, block);
+    epilogue.includeIn(source, weights.outputs / groups % kLanes == 0);
     const auto launch = [&](const Tile& from, const std::vector<KernelArgument>& more = {}) {
         std::vector arguments{packedWeights(weights, groups, block),
                               inBlocks(settings_.bias, 1, groups, block), geometryOf(*this, groups == 1)};
@@ -225,6 +240,7 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
         Launch made = rowLaunch(source.include("neural/" + kernel + ".cl"), kernel, schedule, from, out,
                                 std::move(arguments));
         made.items[2] = blocks;
+        epilogue.addTo(made);
         return made;
     };
 
@@ -235,15 +251,22 @@ DevicePlan Convolution::plan(const Schedule& schedule, const Tile& in, const Til
         const Tile padded = isCopied ? paddedFor(*this, out.region) : in;
         // A layer with few pixels is also shared out by its blocks of outputs, or some cores would idle.
         constexpr std::int64_t kEnoughItems = 64;
-        const std::int64_t chunks = divideUp(pixels, kChunk);
+        const std::int64_t chunk = roundUp(divideUp(pixels, divideUp(pixels, kChunk)), schedule.item[1]);
+        const std::int64_t chunks = divideUp(pixels, chunk);
         const std::int64_t blocksEach = divideUp(blocks, divideUp(kEnoughItems, chunks));
-        source.define("PIXELS", schedule.item[1]).define("CHUNK", kChunk);
-        plan.launches = {launch(padded, {KernelArgument::count(blocks), KernelArgument::count(blocksEach)})};
+        source.define("PIXELS", schedule.item[1])
+            .define("CHUNK", kChunk)
+            .define("WIDE", block > 16 ? 16 : kLanes);
+        plan.launches = {launch(padded, {KernelArgument::count(chunk), KernelArgument::count(blocks),
+                                         KernelArgument::count(blocksEach)})};
         plan.launches[0].items = {chunks, divideUp(blocks, blocksEach), 1};
         plan.launches[0].stridesAcross = false;
         if (isCopied) {
-            plan = twoPasses(rowLaunch(source, "conv2d_pad", schedule, in, padded, {geometryOf(*this)}),
-                             plan.launches[0], padded.desc().byteCount());
+            const Launch padding = rowLaunch(
+                ProgramSource(input(), padded.whole).include("neural/conv2d_pad.cl"), "conv2d_pad", schedule,
+                in, padded,
+                {KernelArgument::count(settings_.pads.top), KernelArgument::count(settings_.pads.left)});
+            plan = twoPasses(padding, plan.launches[0], padded.desc().byteCount());
         }
     } else if (variant == kGemm) {
         source.define("GROUP", schedule.group[0])

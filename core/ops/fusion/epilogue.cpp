@@ -1,0 +1,229 @@
+#include "core/ops/fusion/epilogue.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/ops/computation_kinds.h"
+#include "core/ops/fusion/broadcast.h"
+#include "core/ops/range_fault.h"
+
+namespace tl {
+namespace {
+
+using Formulas = std::vector<std::shared_ptr<const BroadcastStep>>;
+
+/// The inputs of a first step that reads `first`, and then the further ones of each formula.
+std::vector<TensorDesc> inputsWith(const TensorDesc& first, const Formulas& formulas) {
+    std::vector<TensorDesc> all{first};
+    for (const auto& formula : formulas) {
+        all.insert(all.end(), formula->inputs().begin() + 1, formula->inputs().end());
+    }
+    return all;
+}
+
+LoopBody bodyOf(const Epilogue& epilogue) {
+    LoopBody body;
+    BroadcastStep::Site site{.body = &body, .firstInput = "given"};
+    for (std::size_t i = 0; i < epilogue.steps.size(); ++i) {
+        site.tally = epilogue.countsFaults ? std::optional((i + 1) * kAllRangeFaults.size()) : std::nullopt;
+        site.firstInput = epilogue.steps[i]->write(site);
+        site.firstView += epilogue.steps[i]->inputs().size() - 1;
+    }
+    body.add(fmt::format("return {};", site.firstInput.value()));
+    return body;
+}
+
+bool isPerChannel(const TensorDesc& operand) {
+    return operand.elementCount() == operand.size.c;
+}
+
+/// Whether the formula reads only the element in its place, of tensors like its result or of one pixel.
+bool suitsEpilogue(const std::shared_ptr<const BroadcastStep>& formula) {
+    const TensorDesc& given = formula->input();
+    const TensorDesc& made = formula->output();
+    if (made.dtype != given.dtype || made.size != given.size || !made.hasChannelsInnermost() ||
+        formula->unrollsChannels() || formula->mixesChannelsOfFirstInput()) {
+        return false;
+    }
+    const auto linesUp = [&](const TensorDesc& input) {
+        return input.size.c == made.size.c &&
+               (isPerChannel(input) || (input.size == made.size && input.strides() == made.strides()));
+    };
+    const LoopBody body = bodyOf({{formula}});
+    return body.coordinates().empty() && std::ranges::all_of(formula->inputs(), linesUp) &&
+           std::ranges::all_of(body.operands(), &LoopBody::Operand::followsChannel);
+}
+
+class WithEpilogue final : public Computation {
+public:
+    WithEpilogue(std::shared_ptr<const EpilogueHost> host, Formulas formulas)
+        : Computation(inputsWith(host->input(), formulas), formulas.back()->output()),
+          host_(std::move(host)),
+          formulas_(std::move(formulas)) {}
+
+    std::shared_ptr<const Computation> followedBy(std::shared_ptr<const BroadcastStep> next) const {
+        Formulas all = formulas_;
+        all.push_back(std::move(next));
+        return std::make_shared<WithEpilogue>(host_, std::move(all));
+    }
+
+    double reference(const TileReader& in, const Dims& at) const override { return estimate(in, at).value; }
+    std::optional<double> relativeError() const override { return 0.0; }
+    double absoluteError(const TileReader& in, const Dims& at) const override {
+        return estimate(in, at).error;
+    }
+    Interval outputRange(const Interval& /*input*/) const override { return limitsOf(output().dtype); }
+    double flops() const override { return host_->flops(); }
+
+    std::int64_t scratchBytes(const Region& in, const Region& out) const override {
+        return host_->scratchBytes(in, out) + out.size.product() * sizeOf(output().dtype);
+    }
+    std::vector<Schedule> schedules(const DeviceTraits& device) const override {
+        return host_->schedules(device);
+    }
+    std::vector<Schedule> variations(const DeviceTraits& device) const override {
+        return host_->variations(device);
+    }
+
+    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
+        const Epilogue epilogue{formulas_, schedule.countsFaults};
+        if (host_->runsEpilogue(schedule)) {
+            return host_->planWith(schedule, in, out, epilogue);
+        }
+        DevicePlan whole = host_->plan(schedule, in, out);
+        Launch after = launchAlone(epilogue, out.desc(), schedule.group[0] * schedule.group[1]);
+        const KernelArgument between = KernelArgument::scratch(whole.scratchBytes.size());
+        whole.scratchBytes.push_back(out.desc().byteCount());
+        for (Launch& launch : whole.launches) {
+            std::ranges::replace_if(
+                launch.arguments,
+                [](const KernelArgument& each) { return each.kind == KernelArgument::Kind::Output; },
+                between);
+        }
+        after.arguments.front() = between;
+        whole.launches.push_back(std::move(after));
+        return whole;
+    }
+
+private:
+    struct Estimate {
+        double value = 0;
+        /// How far from it a right device may be.
+        double error = 0;
+    };
+
+    /// Takes the host's result, and the two ends of its error, through each formula.
+    Estimate estimate(const TileReader& in, const Dims& at) const {
+        const auto resultOf = [&](const Computation& step, const TileReader& read) {
+            const double value = step.reference(read, at);
+            return Estimate{
+                value, step.relativeError().value_or(0) * std::abs(value) + step.absoluteError(read, at)};
+        };
+        Estimate last = resultOf(*host_, in);
+        std::size_t firstOperand = 0;
+        for (const auto& formula : formulas_) {
+            const auto resultFor = [&](double given) {
+                const std::function stored = [&](const Dims& /*place*/) {
+                    return roundTo(output().dtype, given);
+                };
+                return resultOf(*formula, in.skipping(firstOperand).derived(stored));
+            };
+            Estimate next = resultFor(last.value);
+            for (const double end : {last.value - last.error, last.value + last.error}) {
+                next.error += std::abs(resultFor(end).value - next.value);
+            }
+            last = next;
+            firstOperand += formula->inputs().size() - 1;
+        }
+        return last;
+    }
+
+    static Launch launchAlone(const Epilogue& epilogue, const TensorDesc& desc, int largestGroup) {
+        constexpr int kGroup = 128;
+        const std::int64_t vectors = desc.elementCount() / desc.size.c * divideUp(desc.size.c, kVectorLanes);
+        ProgramSource source(desc, desc);
+        epilogue.includeIn(source, desc.size.c % kVectorLanes == 0);
+        Launch launch{.source = source.include("fusion/epilogue_alone.cl").text(),
+                      .kernel = "epilogue_alone",
+                      .arguments = {KernelArgument::input(), KernelArgument::output(),
+                                    KernelArgument::value(vectors), KernelArgument::count(desc.size.c)},
+                      .items = {vectors, 1, 1},
+                      .group = {std::min(kGroup, largestGroup), 1}};
+        epilogue.addTo(launch);
+        return launch;
+    }
+
+    std::vector<Tile> partialInputTiles(const Region& outputRegion) const override {
+        std::vector<Tile> tiles = host_->inputTiles(outputRegion);
+        for (const auto& formula : formulas_) {
+            const std::vector<Tile> own = formula->inputTiles(outputRegion);
+            tiles.insert(tiles.end(), own.begin() + 1, own.end());
+        }
+        return tiles;
+    }
+
+    std::shared_ptr<const EpilogueHost> host_;
+    Formulas formulas_;
+};
+
+}  // namespace
+
+void Epilogue::includeIn(ProgramSource& source, bool isAligned) const {
+    source.includeTally(countsFaults ? std::ssize(steps) + 1 : 0);
+    if (!steps.empty()) {
+        const LoopBody body = bodyOf(*this);
+        const std::vector<TensorDesc> inputs = inputsWith(steps.front()->input(), steps);
+        std::string parameters;
+        std::string arguments;
+        std::string loads;
+        for (std::size_t i = 0; i < body.operands().size(); ++i) {
+            const TensorDesc& input = inputs[body.operands()[i].view];
+            parameters += fmt::format(", const __global {}* restrict in{}", nameOf(input.dtype), i);
+            arguments += fmt::format(", in{}", i);
+            loads += fmt::format(" \\\n    const {0}x8 operand{1} = LOAD_OPERAND({0}, in{1} + {2});",
+                                 nameOf(input.dtype), i, isPerChannel(input) ? "channel" : "place");
+        }
+        source.define("OPERAND_PARAMETERS", parameters)
+            .define("OPERAND_ARGUMENTS", arguments)
+            .define("OPERANDS_ALIGNED", isAligned ? 1 : 0)
+            .define("SCALARS", std::ssize(body.scalars()))
+            .define("EPILOGUE_BODY", loads + body.text())
+            .include("common/unaligned.cl")
+            .include(steps.front()->library());
+    }
+    source.include("fusion/epilogue.cl");
+}
+
+void Epilogue::addTo(Launch& launch) const {
+    if (steps.empty()) {
+        return;
+    }
+    const LoopBody body = bodyOf(*this);
+    for (const LoopBody::Operand& operand : body.operands()) {
+        launch.arguments.push_back(KernelArgument::input(operand.view));
+    }
+    launch.arguments.push_back(
+        {KernelArgument::Kind::Immediate, KernelArgument::constants(body.scalars()).bytes});
+    launch.dividesExactly = true;
+}
+
+bool hasEpilogue(const Computation& computation) {
+    return is<WithEpilogue>(computation);
+}
+
+std::shared_ptr<const Computation> fuseEpilogue(const std::shared_ptr<const Computation>& first,
+                                                const std::shared_ptr<const Computation>& second) {
+    const auto formula = std::dynamic_pointer_cast<const BroadcastStep>(second);
+    if (!formula || !suitsEpilogue(formula)) {
+        return nullptr;
+    }
+    if (const auto* fused = as<WithEpilogue>(*first)) {
+        return fused->followedBy(formula);
+    }
+    return std::make_shared<WithEpilogue>(std::dynamic_pointer_cast<const EpilogueHost>(first),
+                                          Formulas{formula});
+}
+
+}  // namespace tl
