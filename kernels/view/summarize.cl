@@ -23,14 +23,12 @@ typedef struct {
     int8 one;
 } Terms;
 
-INLINE Totals no_totals(float8 first, Terms terms) {
-    Totals totals;
-    totals.least = terms.highest;
-    totals.most = terms.lowest;
-    totals.pivot = fabs(first) < INFINITY ? first * terms.shrink : 0.0f;
-    totals.sum = totals.squares = 0.0f;
-    totals.count = totals.at_limits = totals.nans = totals.infinities = 0;
-    return totals;
+INLINE void begin(Totals* totals, float8 first, Terms terms) {
+    totals->least = terms.highest;
+    totals->most = terms.lowest;
+    totals->pivot = fabs(first) < INFINITY ? first * terms.shrink : 0.0f;
+    totals->sum = totals->squares = 0.0f;
+    totals->count = totals->at_limits = totals->nans = totals->infinities = 0;
 }
 
 // A true comparison is -1 in each lane. With `trusts`, a value that is not finite spoils the sum.
@@ -57,12 +55,12 @@ INLINE void add(Totals* totals, VECTOR(IN) element, int8 is_inside, bool trusts,
             combine(combine(v.s4, v.s5), combine(v.s6, v.s7)))
 #define ADD(a, b) ((a) + (b))
 
-INLINE Partial partial_of(Totals totals) {
+INLINE void store_partial(const Totals* totals, __global Partial* to) {
     const Partial partial = {
-        REDUCE(min, totals.least),     REDUCE(max, totals.most),    totals.pivot.s0,
-        REDUCE(ADD, totals.sum),       REDUCE(ADD, totals.squares), REDUCE(ADD, totals.count),
-        REDUCE(ADD, totals.at_limits), REDUCE(ADD, totals.nans),    REDUCE(ADD, totals.infinities)};
-    return partial;
+        REDUCE(min, totals->least),     REDUCE(max, totals->most),    totals->pivot.s0,
+        REDUCE(ADD, totals->sum),       REDUCE(ADD, totals->squares), REDUCE(ADD, totals->count),
+        REDUCE(ADD, totals->at_limits), REDUCE(ADD, totals->nans),    REDUCE(ADD, totals->infinities)};
+    *to = partial;
 }
 
 #if STEP == 0
@@ -71,7 +69,8 @@ __kernel void summarize(const __global IN* restrict in, __global Partial* restri
                         Region region, EXACT lowest, EXACT highest, float shrink) {
     const Terms terms = {lowest, highest, shrink, (int8)min(region.size.w, 1)};
     const int channel = get_global_id(2);
-    Totals totals = no_totals(TO_FLOAT(IN)(in[line_start(source, region, channel, get_global_id(1))]), terms);
+    Totals totals;
+    begin(&totals, TO_FLOAT(IN)(in[line_start(source, region, channel, get_global_id(1))]), terms);
     FOR_EACH_LINE(line, region) {
         const __global IN* start = in + line_start(source, region, channel, line);
         FOR_EACH_VECTOR(x, region) {
@@ -79,8 +78,8 @@ __kernel void summarize(const __global IN* restrict in, __global Partial* restri
                 false, terms);
         }
     }
-    out[(channel * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0)] =
-        partial_of(totals);
+    store_partial(&totals, out + (channel * get_global_size(1) + get_global_id(1)) * get_global_size(0) +
+                               get_global_id(0));
 }
 
 #else
@@ -116,15 +115,13 @@ INLINE bool add_trusting(Totals* totals, const __global IN* start, int groups, T
 }
 
 // Gathers the lanes of one channel.
-INLINE Totals totals_of_channel(const Totals* totals, int channel) {
-    Totals own;
+INLINE void gather_channel(Totals* own, const Totals* totals, int channel) {
     for (int member = 0; member < sizeof(Totals) / sizeof(uint8); ++member) {
         for (int lane = 0; lane < 8; ++lane) {
             const int i = lane * STEP + channel;
-            ((uint*)&own)[8 * member + lane] = ((const uint*)(totals + i / 8))[8 * member + i % 8];
+            ((uint*)own)[8 * member + lane] = ((const uint*)(totals + i / 8))[8 * member + i % 8];
         }
     }
-    return own;
 }
 
 __kernel void summarize(const __global IN* restrict in, __global Partial* restrict out, Tile source,
@@ -135,7 +132,7 @@ __kernel void summarize(const __global IN* restrict in, __global Partial* restri
     Totals totals[STEP];
     for (int i = 0; i < STEP; ++i) {
         const int8 channels = (8 * i + LANES) % STEP;
-        totals[i] = no_totals(TO_FLOAT8(IN)(GATHER8(IN, first, channels)), terms);
+        begin(totals + i, TO_FLOAT8(IN)(GATHER8(IN, first, channels)), terms);
     }
     const int length = region.size.w * STEP;
     FOR_EACH_LINE(line, region) {
@@ -147,8 +144,9 @@ __kernel void summarize(const __global IN* restrict in, __global Partial* restri
         }
     }
     for (int c = 0; c < STEP; ++c) {
-        out[(first_channel + c) * get_global_size(1) + get_global_id(1)] =
-            partial_of(totals_of_channel(totals, c));
+        Totals own;
+        gather_channel(&own, totals, c);
+        store_partial(&own, out + (first_channel + c) * get_global_size(1) + get_global_id(1));
     }
 }
 

@@ -147,26 +147,19 @@ class OpenCV:
     def conv2d(self, images, weights, stride, pad):
         if self.is_gpu:
             return None
-        outputs, _, taps, _ = weights.shape
-        description = (
-            f'input: "in" layer {{ name: "conv" type: "Convolution" bottom: "in" top: "conv" '
-            f"convolution_param {{ num_output: {outputs} kernel_size: {taps} stride: {stride} "
-            f"pad: {pad} bias_term: false }} }}"
+        # The dnn module takes weights only in a model file.
+        from onnx import TensorProto, helper, numpy_helper
+
+        planes = np.ascontiguousarray(images.transpose(0, 3, 1, 2))
+        settings = {"kernel_shape": weights.shape[2:], "strides": [stride] * 2, "pads": [pad] * 4}
+        graph = helper.make_graph(
+            [helper.make_node("Conv", ["in", "weights"], ["out"], **settings)],
+            "layer",
+            [helper.make_tensor_value_info("in", TensorProto.FLOAT, planes.shape)],
+            [helper.make_tensor_value_info("out", TensorProto.FLOAT, [None] * 4)],
+            [numpy_helper.from_array(weights, "weights")],
         )
-        blob = field(1, b"conv") + field(
-            7, field(7, field(1, b"".join(map(varint, weights.shape)))) + field(5, weights.tobytes())
-        )
-        network = cv2.dnn.readNetFromCaffe(
-            np.frombuffer(description.encode(), np.uint8), np.frombuffer(field(100, blob), np.uint8)
-        )
-        network.setInput(np.ascontiguousarray(images.transpose(0, 3, 1, 2)))
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)])
+        network = cv2.dnn.readNetFromONNX(np.frombuffer(model.SerializeToString(), np.uint8))
+        network.setInput(planes)
         return network.forward, lambda: network.forward().transpose(0, 2, 3, 1)
-
-
-# The dnn module takes weights only in a model file; a Caffe one is a few protocol buffer fields.
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def field(number, contents):
-    return varint(number << 3 | 2) + varint(len(contents)) + contents

@@ -180,7 +180,7 @@ void Epilogue::includeIn(ProgramSource& source, bool isAligned) const {
         std::string loads;
         for (std::size_t i = 0; i < body.operands().size(); ++i) {
             const TensorDesc& input = inputs[body.operands()[i].view];
-            parameters += fmt::format(", const __global {}* restrict in{}", nameOf(input.dtype), i);
+            parameters += fmt::format(", const __global {}* in{}", nameOf(input.dtype), i);
             arguments += fmt::format(", in{}", i);
             loads += fmt::format(" \\\n    const {0}x8 operand{1} = LOAD_OPERAND({0}, in{1} + {2});",
                                  nameOf(input.dtype), i, isPerChannel(input) ? "channel" : "place");
