@@ -19,6 +19,7 @@ ExitCode statsCommand(const Options& options);
 ExitCode exportCommand(const Options& options);
 ExitCode explainCommand(const Options& options);
 ExitCode benchCommand(const Options& options);
+ExitCode buildAheadCommand(const Options& options);
 ExitCode selftestCommand(const Options& options);
 ExitCode tuneCommand(const Options& options);
 

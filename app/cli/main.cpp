@@ -185,6 +185,11 @@ void addCommands(CLI::App& app, Options& options, Command& chosen) {
     add("selftest", "Check every operation and schedule of a device against the reference", selftestCommand)
         .add_option("--device", options.devices, "An index, gpu, cpu or part of a name")
         ->expected(1);
+
+    // An empty group hides it from the help.
+    CLI::App& ahead = *add("build-ahead", "", buildAheadCommand).group("");
+    addChainFlags(ahead, options)->expected(1);
+    ahead.add_flag("--alpha", options.hasAlpha);
 }
 
 ExitCode execute(std::span<char*> words) {

@@ -32,6 +32,7 @@ struct Options {
     std::string raw;
     bool storedOrientation = false;
     bool paletteIndices = false;
+    bool hasAlpha = false;
 
     std::string output;
     std::string exportKind;

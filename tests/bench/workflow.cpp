@@ -14,6 +14,7 @@
 #include "core/base/parallel.h"
 #include "core/devices/device_list.h"
 #include "core/engine/batch.h"
+#include "core/engine/build_ahead.h"
 #include "core/engine/inspector.h"
 #include "core/io/files.h"
 #include "core/io/input/sample.h"
@@ -21,6 +22,7 @@
 #include "core/pipeline/step_text.h"
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
+#include "ui/evaluation/ahead_builder.h"
 
 namespace tl::test {
 namespace {
@@ -140,6 +142,40 @@ void timeInteraction(const std::string& device) {
     fmt::print("Longest stall while dragging: {} ms\n", stalls.takeLongestMs());
 
     timeView(ui.side());
+}
+
+/// With no program built, and then with those that were built ahead.
+void timeStarting(const std::string& device) {
+    const ScratchDir caches;
+    qputenv("XDG_CACHE_HOME", caches.path().c_str());
+    const Pipeline chain{
+        .steps = {parseStep("lut curve=gamma"), parseStep("normalize"), parseStep("space_to_batch")}};
+    QElapsedTimer clock;
+    clock.start();
+    ui::MainWindow window({.pipeline = chain, .device = device});
+    window.show();
+    runEventsUntil([&] { return window.side().frame() != nullptr; });
+    fmt::print("The first picture, of node {}: {} ms\n", window.side().frame()->id.node, clock.elapsed());
+    const auto showsLast = [&] {
+        const auto frame = window.side().frame();
+        return frame && frame->id.node == window.document().lastNode() && window.side().isCurrent(frame->id);
+    };
+    runEventsUntil(showsLast);
+    fmt::print("The whole chain: {} ms\n", clock.elapsed());
+
+    const ui::AheadBuilder ahead(window.document(), window.side(),
+                                 QApplication::applicationDirPath() + "/tensorloupe");
+    window.document().replace({}, "Remove");
+    const auto rest = [&] { runEventsUntil([&] { return window.isSettled() && !ahead.isBuilding(); }); };
+    fmt::print("Building ahead: {:.0f} ms\n", millisecondsOf(rest));
+    for (const std::string_view name : commonOperations()) {
+        const Step step = Step::suiting(findOperation(name), window.document().descAt(0));
+        const double ms = millisecondsOf([&] {
+            window.document().replace({.steps = {step}}, "Add");
+            runEventsUntil(showsLast);
+        });
+        fmt::print("Adding {}: {:.0f} ms\n", name, ms);
+    }
 }
 
 /// From another program's save of a small kernel to its picture.
@@ -328,9 +364,12 @@ int main(int argc, char** argv) {
     const std::map<QString, void (*)(const std::string&)> benchmarks{
         {"interaction", tl::test::timeInteraction}, {"extremes", tl::test::timeExtremes},
         {"saving", tl::test::timeSaving},           {"batch", tl::test::timeBatch},
-        {"counting", tl::test::timeCounting},       {"edits", tl::test::followMemory}};
+        {"counting", tl::test::timeCounting},       {"edits", tl::test::followMemory},
+        {"starting", tl::test::timeStarting}};
     if (words.size() != 3 || !benchmarks.contains(words[1])) {
-        fmt::print(stderr, "usage: bench_workflow interaction|extremes|saving|batch|counting|edits DEVICE\n");
+        fmt::print(
+            stderr,
+            "usage: bench_workflow starting|interaction|extremes|saving|batch|counting|edits DEVICE\n");
         return 2;
     }
     benchmarks.at(words[1])(words[2].toStdString());

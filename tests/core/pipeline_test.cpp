@@ -138,5 +138,12 @@ TEST(Plan, FusesRunsOfPerElementSteps) {
     EXPECT_EQ(stagesOf(chain, Fusion::Off).size(), 4);
 }
 
+TEST(StepText, NamesAndTextsThatNoFileCouldHoldAreRefused) {
+    for (const char* text : {"lut name=caf\xE9", "lut from=caf\xE9", "formula expression=\xE9"}) {
+        EXPECT_THROW(parseStep(text), UserError) << text;
+    }
+    EXPECT_EQ(parseStep("lut name=café").name(), "café");
+}
+
 }  // namespace
 }  // namespace tl::test

@@ -2,9 +2,12 @@
 #include <gtest/gtest.h>
 
 #include "core/base/errors.h"
+#include "core/devices/device_list.h"
 #include "core/devices/opencl/opencl_device.h"
 #include "core/devices/reference/reference_device.h"
+#include "core/engine/build_ahead.h"
 #include "core/engine/job_sequence.h"
+#include "core/io/input/input.h"
 #include "core/ops/neural/convolution.h"
 #include "core/pipeline/asset_store.h"
 #include "tests/core/devices_under_test.h"
@@ -139,6 +142,21 @@ TEST(Replay, AChainSharesTheStepsThatDidNotChange) {
     };
     EXPECT_EQ(larger.output().size.h, 5);
     EXPECT_EQ(weightsOf(larger), weightsOf(first));
+}
+
+TEST(BuildingAhead, LeavesNothingToBuildForTheWholePicture) {
+    std::mt19937 random = seeded();
+    const KeyedTensor picture(randomValues(descOf(DType::U8, "hwc", {300, 333, 3}), random));
+    const TensorDesc& desc = picture.tensor.desc();
+    Engine engine(openDevice(openClInfo()));
+    buildAhead(engine, desc, commonOperations().first(2));
+    const auto buildsFor = [&](std::string_view name) {
+        const Pipeline pipeline{.steps = {Step::suiting(findOperation(name), desc)}};
+        return engine.evaluate(picture, chainOf(pipeline, desc)).back().compileMs > 0;
+    };
+    EXPECT_FALSE(buildsFor(commonOperations()[0]));
+    EXPECT_FALSE(buildsFor(commonOperations()[1]));
+    EXPECT_TRUE(buildsFor(commonOperations()[2]));
 }
 
 }  // namespace

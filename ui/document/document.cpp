@@ -252,6 +252,14 @@ bool Document::isDescribedBy(const Snapshot* snapshot, int node) const {
     return node < shared->second;
 }
 
+int Document::stepsUnchangedSince(const Snapshot& snapshot) const {
+    const auto [count, isNew] = unchangedSteps_.try_emplace(snapshot.generation);
+    if (isNew) {
+        count->second = static_cast<int>(std::ranges::mismatch(steps_, snapshot.steps).in1 - steps_.begin());
+    }
+    return count->second;
+}
+
 const ChainStep* Document::preparedStep(int node) const {
     return node > 0 && isDescribedBy(snapshot_.get(), node) ? &snapshot_->chain.steps[node - 1] : nullptr;
 }
@@ -551,6 +559,7 @@ void Document::setSteps(std::vector<Step> steps, int selected) {
 void Document::invalidate() {
     ++generation_;
     sharedNodes_.clear();
+    unchangedSteps_.clear();
     prepare();
     emit stepsChanged();
 }

@@ -69,6 +69,8 @@ public:
     bool isCurrent(const Snapshot& snapshot) const { return snapshot.generation == generation_; }
     /// Whether `node` of the snapshot is that of the document, or was before its parameters last moved.
     bool isDescribedBy(const Snapshot* snapshot, int node) const;
+    /// How many of the snapshot's first steps are the document's, values and all.
+    int stepsUnchangedSince(const Snapshot& snapshot) const;
     /// These give nothing until a snapshot describes the node.
     const ChainStep* preparedStep(int node) const;
     std::optional<TensorDesc> descAt(int node) const;
@@ -170,6 +172,7 @@ private:
     std::shared_ptr<const Snapshot> snapshot_;
     /// How many nodes an older snapshot still describes, by its generation and the present input.
     mutable std::map<std::pair<std::uint64_t, const Input*>, int> sharedNodes_;
+    mutable std::map<std::uint64_t, int> unchangedSteps_;
     bool isPreparing_ = false;
     /// Touched only by the one preparation in flight.
     std::shared_ptr<AssetStore> assets_;

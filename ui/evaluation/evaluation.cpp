@@ -46,14 +46,17 @@ void Evaluation::assign(const std::optional<DeviceInfo>& device, ResultSource so
     device_ = device;
     inspected_ = {};
     // A long chain publishes after each step, faster than the window can show, so only the newest is taken.
-    const auto newest = std::make_shared<std::atomic<std::uint64_t>>();
+    // The worker frees the others.
+    const auto newest = std::make_shared<std::atomic<std::shared_ptr<const InspectionResults>>>();
     const auto publish = [this, newest, mailbox = Mailbox(this),
                           generation = ++workerGeneration_](const InspectionResults& inspected) {
-        mailbox.post([this, newest, generation, inspected, number = ++*newest] {
-            if (generation == workerGeneration_ && number == *newest) {
-                receive(inspected);
-            }
-        });
+        if (newest->exchange(std::make_shared<const InspectionResults>(inspected)) == nullptr) {
+            mailbox.post([this, newest, generation] {
+                if (generation == workerGeneration_) {
+                    receive(*newest->exchange(nullptr));
+                }
+            });
+        }
     };
     if (device) {
         worker_ = std::make_unique<Worker>(*device, std::move(source), publish);
@@ -183,9 +186,8 @@ bool Evaluation::isCurrent(int nodeNumber) const {
     if (found == nullptr || !found->isFresh) {
         return false;
     }
-    const std::vector<Step>& steps = report()->snapshot->steps;
-    return document_->isCurrent(*report()->snapshot) ||
-           std::equal(steps.begin(), steps.begin() + nodeNumber, document_->steps().begin());
+    const Snapshot& snapshot = *report()->snapshot;
+    return document_->isCurrent(snapshot) || nodeNumber <= document_->stepsUnchangedSince(snapshot);
 }
 
 bool Evaluation::isCurrent(const ResultId& id) const {

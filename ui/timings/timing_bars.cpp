@@ -2,6 +2,7 @@
 
 #include <QHelpEvent>
 #include <QPainter>
+#include <QSet>
 #include <QToolTip>
 #include <cmath>
 
@@ -84,15 +85,20 @@ int TimingBars::rowHeight() const {
 TimingBars::Columns TimingBars::columns() const {
     const QFontMetricsF metrics(font());
     double names = 0;
-    for (const QString& name : rowNames_) {
+    // Measuring text is slow, and a long chain repeats its names and schedules.
+    for (const QString& name : QSet(rowNames_.begin(), rowNames_.end())) {
         names = std::max(names, metrics.horizontalAdvance(name));
     }
     double rates = figuresWidth(metrics, "00.00 GB/s · 100% of copy");
     double schedules = 0;
+    QSet<QString> measured;
     for (const Series& device : series_) {
         for (const Bar& bar : device.bars) {
             rates = std::max(rates, figuresWidth(metrics, bar.rate));
-            schedules = std::max(schedules, metrics.horizontalAdvance(bar.schedule));
+            if (!measured.contains(bar.schedule)) {
+                measured.insert(bar.schedule);
+                schedules = std::max(schedules, metrics.horizontalAdvance(bar.schedule));
+            }
         }
     }
     Columns at{.plot = kMargin + names + kGutter};

@@ -4,6 +4,7 @@
 #include <clocale>
 #include <cstdlib>
 
+#include "ui/evaluation/ahead_builder.h"
 #include "ui/window/main_window.h"
 
 namespace tl {
@@ -29,7 +30,10 @@ int launchWindow(const LaunchRequest& request, char* programName) {
                                             std::_Exit(kInterrupted);
                                         });
                                     });
+    auto ahead = std::make_unique<ui::AheadBuilder>(window->document(), window->side(),
+                                                    QApplication::applicationFilePath());
     const int exitCode = QApplication::exec();
+    ahead.reset();
     window.reset();
     if (!ui::finishBackgroundWork()) {
         // What still runs is a kernel, a build or a load, which cannot be cancelled and which nobody wants.
