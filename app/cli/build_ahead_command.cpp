@@ -1,4 +1,5 @@
 // What the window runs beside itself, and not a command for users.
+#include <algorithm>
 #include <csignal>
 
 #include <sched.h>
@@ -8,6 +9,7 @@
 #include "core/devices/device_list.h"
 #include "core/engine/build_ahead.h"
 #include "core/io/common/input_options.h"
+#include "core/pipeline/step_text.h"
 
 namespace tl {
 
@@ -21,7 +23,9 @@ ExitCode buildAheadCommand(const Options& options) {
     TensorDesc picture = TensorDesc::fromShape(raw.dtype, Layout::parse(options.layout), raw.shape);
     picture.alpha = options.hasAlpha ? Alpha::Straight : picture.alpha;
     Engine engine(openDevice(DeviceList::discover().choose(options.device())));
-    buildAhead(engine, picture, commonOperations());
+    std::vector<Step> steps;
+    std::ranges::transform(options.steps, std::back_inserter(steps), parseStep);
+    buildAhead(engine, picture, steps, commonOperations());
     return ExitCode::Done;
 }
 

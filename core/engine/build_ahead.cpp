@@ -1,12 +1,56 @@
 #include "core/engine/build_ahead.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/engine/inspector.h"
 #include "core/io/input/input.h"
+#include "core/ops/computation.h"
 #include "core/pipeline/asset_store.h"
 
 namespace tl {
+namespace {
+
+/// Programs depend on how rows are aligned, but not on how many there are.
+TensorDesc withFewRows(const TensorDesc& desc) {
+    constexpr std::int64_t kRows = 64;
+    constexpr std::int64_t kLongestRow = 1 << 14;
+    TensorDesc small =
+        desc.withLayout(desc.layout.withBatchRank(std::min<std::size_t>(desc.layout.batchRank(), 1)));
+    small.size = {std::min<std::int64_t>(desc.size.n, 2), desc.size.c,
+                  std::min(desc.size.h, kRows + desc.size.h % kRows), std::min(desc.size.w, kLongestRow)};
+    return small;
+}
+
+Result zerosOn(Engine& engine, const TensorDesc& desc) {
+    return engine.placeCached(
+        KeyedTensor(Tensor(desc, Bytes::copyOf(std::vector<std::byte>(desc.byteCount())))));
+}
+
+bool isCheap(const ChainStep& step) {
+    constexpr std::int64_t kMostBytes = 64 << 20;
+    constexpr double kMostFlops = 1e10;
+    return step.state == StepState::Ready && step.computation->bytesMoved() <= kMostBytes &&
+           step.computation->flops() <= kMostFlops;
+}
+
+void buildStep(Engine& engine, const ChainStep& step) {
+    std::vector<Result> inputs;
+    std::ranges::transform(step.computation->inputs(), std::back_inserter(inputs),
+                           [&](const TensorDesc& desc) { return zerosOn(engine, desc); });
+    engine.evaluateStep(step, inputs, {});
+}
+
+void buildViewer(Engine& engine, const TensorDesc& desc) {
+    const Result result = zerosOn(engine, desc);
+    Device& device = engine.device();
+    // A window starts with the statistics, which this range does not need.
+    device.render(*result.tensor, Inspector(device).view(result, {.range = RangeMode::Type}, {}));
+    device.summarize(*result.tensor, desc.whole());
+    device.histogram(*result.tensor, desc.whole(), {0, 1});
+}
+
+}  // namespace
 
 std::span<const std::string_view> commonOperations() {
     static constexpr auto kNames = std::to_array<std::string_view>(
@@ -17,25 +61,21 @@ std::span<const std::string_view> commonOperations() {
     return kNames;
 }
 
-void buildAhead(Engine& engine, const TensorDesc& picture, std::span<const std::string_view> operations) {
-    // Programs depend on how rows are aligned, but not on how many there are.
-    constexpr std::int64_t kRows = 64;
-    constexpr std::int64_t kLongestRow = 1 << 14;
-    TensorDesc small = picture.withLayout(
-        picture.layout.withBatchRank(std::min<std::size_t>(picture.layout.batchRank(), 1)));
-    small.size = {std::min<std::int64_t>(picture.size.n, 2), picture.size.c,
-                  std::min(picture.size.h, kRows + picture.size.h % kRows),
-                  std::min(picture.size.w, kLongestRow)};
-    const KeyedTensor source(Tensor(small, Bytes::copyOf(std::vector<std::byte>(small.byteCount()))));
-    Inspector inspector(engine.device());
+void buildAhead(Engine& engine, const TensorDesc& input, const std::vector<Step>& steps,
+                std::span<const std::string_view> operations) {
     AssetStore assets;
+    const Chain chain = Chain::prepare({.steps = steps}, withFewRows(input), assets);
+    const TensorDesc result = withFewRows(chain.outputAfter(std::ssize(steps)).value_or(input));
+    for (const ChainStep& step : chain.steps | std::views::reverse | std::views::filter(isCheap)) {
+        buildStep(engine, step);
+    }
+    buildViewer(engine, result);
     for (const std::string_view name : operations) {
-        const Pipeline pipeline{.steps = {Step::suiting(findOperation(name), small)}};
-        const Result result = engine.evaluate(source, Chain::prepare(pipeline, small, assets)).back();
-        if (result.tensor) {
-            engine.device().render(*result.tensor, inspector.view(result, {}, {kRows, kRows}));
-            inspector.summary(result);
-            engine.device().histogram(*result.tensor, result.tensor->desc().whole(), {0, 1});
+        const Chain next =
+            Chain::prepare({.steps = {Step::suiting(findOperation(name), result)}}, result, assets);
+        if (isCheap(next.steps.front())) {
+            buildStep(engine, next.steps.front());
+            buildViewer(engine, next.output());
         }
     }
 }

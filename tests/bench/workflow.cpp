@@ -23,6 +23,7 @@
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
 #include "ui/evaluation/ahead_builder.h"
+#include "ui/viewer/picture.h"
 
 namespace tl::test {
 namespace {
@@ -148,23 +149,23 @@ void timeInteraction(const std::string& device) {
 void timeStarting(const std::string& device) {
     const ScratchDir caches;
     qputenv("XDG_CACHE_HOME", caches.path().c_str());
-    const Pipeline chain{
-        .steps = {parseStep("lut curve=gamma"), parseStep("normalize"), parseStep("space_to_batch")}};
     QElapsedTimer clock;
     clock.start();
-    ui::MainWindow window({.pipeline = chain, .device = device});
+    ui::MainWindow window({.device = device});
     window.show();
-    runEventsUntil([&] { return window.side().frame() != nullptr; });
-    fmt::print("The first picture, of node {}: {} ms\n", window.side().frame()->id.node, clock.elapsed());
-    const auto showsLast = [&] {
-        const auto frame = window.side().frame();
-        return frame && frame->id.node == window.document().lastNode() && window.side().isCurrent(frame->id);
-    };
-    runEventsUntil(showsLast);
-    fmt::print("The whole chain: {} ms\n", clock.elapsed());
-
     const ui::AheadBuilder ahead(window.document(), window.side(),
                                  QApplication::applicationDirPath() + "/tensorloupe");
+    const auto* picture = window.findChild<ui::Picture*>();
+    runEventsUntil([&] { return picture->hasPreview() || picture->shown(); });
+    fmt::print("The input on show: {} ms\n", clock.elapsed());
+    const auto hasRun = [&] {
+        const auto frame = window.side().frame();
+        return frame && window.side().isCurrent(frame->id) &&
+               window.side().isCurrent(window.document().lastNode());
+    };
+    runEventsUntil(hasRun);
+    fmt::print("The whole chain: {} ms\n", clock.elapsed());
+
     window.document().replace({}, "Remove");
     const auto rest = [&] { runEventsUntil([&] { return window.isSettled() && !ahead.isBuilding(); }); };
     fmt::print("Building ahead: {:.0f} ms\n", millisecondsOf(rest));
@@ -172,9 +173,10 @@ void timeStarting(const std::string& device) {
         const Step step = Step::suiting(findOperation(name), window.document().descAt(0));
         const double ms = millisecondsOf([&] {
             window.document().replace({.steps = {step}}, "Add");
-            runEventsUntil(showsLast);
+            runEventsUntil(hasRun);
         });
         fmt::print("Adding {}: {:.0f} ms\n", name, ms);
+        runEventsUntil([&] { return window.isSettled(); });
     }
 }
 

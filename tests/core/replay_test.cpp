@@ -149,7 +149,8 @@ TEST(BuildingAhead, LeavesNothingToBuildForTheWholePicture) {
     const KeyedTensor picture(randomValues(descOf(DType::U8, "hwc", {300, 333, 3}), random));
     const TensorDesc& desc = picture.tensor.desc();
     Engine engine(openDevice(openClInfo()));
-    buildAhead(engine, desc, commonOperations().first(2));
+    buildAhead(engine, desc, {Step::suiting(findOperation(commonOperations()[1]), desc)},
+               commonOperations().first(1));
     const auto buildsFor = [&](std::string_view name) {
         const Pipeline pipeline{.steps = {Step::suiting(findOperation(name), desc)}};
         return engine.evaluate(picture, chainOf(pipeline, desc)).back().compileMs > 0;

@@ -5,6 +5,7 @@
 
 #include "ui/document/document.h"
 #include "ui/evaluation/comparison_runner.h"
+#include "ui/viewer/input_preview.h"
 #include "ui/viewer/overlays.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
@@ -28,6 +29,14 @@ QString waitingTextOf(const Document& document, const Evaluation& side) {
     return obstacle.isEmpty() ? "Running on " + textOf(side.device()->name) + "…" : capitalized(obstacle);
 }
 
+/// Dims a picture that is not the one which was asked for, and says why.
+void veil(QPainter& painter, const QWidget& canvas, const QString& reason) {
+    painter.fillRect(canvas.rect(), withOpacity(colors().well, 0.45F));
+    painter.setFont(canvas.font());
+    const QString text = painter.fontMetrics().elidedText(reason, Qt::ElideRight, canvas.width() - 40);
+    drawPill(painter, {(canvas.width() - pillSize(canvas.font(), text, false).width()) / 2, 12}, text);
+}
+
 }  // namespace
 
 Picture* Picture::ofSide(const Document& document, const Evaluation& side, QObject* parent) {
@@ -36,6 +45,9 @@ Picture* Picture::ofSide(const Document& document, const Evaluation& side, QObje
                                  [&](const Frame& frame) { return side.isCurrent(frame.id); },
                                  [&] { return waitingTextOf(document, side); }},
                                 parent);
+    picture->feed_.isRunning = [&] {
+        return side.device() && side.fault().empty() && side.shownObstacle().isEmpty();
+    };
     // Whoever is editing a kernel wants to go on seeing its last good picture.
     picture->feed_.outlastsFault = [&](const Frame& frame) {
         const int node = document.shown();
@@ -64,8 +76,10 @@ Picture* Picture::ofDifference(const Document& document, const ComparisonRunner&
     };
     auto* picture =
         new Picture(document,
-                    {[&] { return comparisons.map(); },
-                     [&](const Frame& /*frame*/) { return comparisons.isMapCurrent(); }, waitingText, worst},
+                    {.frame = [&] { return comparisons.map(); },
+                     .isCurrent = [&](const Frame& /*frame*/) { return comparisons.isMapCurrent(); },
+                     .waitingText = waitingText,
+                     .marked = worst},
                     parent);
     connect(&comparisons, &ComparisonRunner::changed, picture, &Picture::takeFrame);
     connect(&comparisons.comparisonTarget(), &ComparisonTarget::changed, picture,
@@ -101,10 +115,44 @@ void Picture::takeFrame() {
     if ((frame || isOverdue_) && !isStale_) {
         shown_ = frame;
     }
+    if (frame) {
+        pictured_ = frame->id.snapshot->input;
+        preview_ = {};
+    } else if (isOverdue_ && feed_.isRunning()) {
+        askForPreview();
+    }
     const std::optional<Dims> markedBefore = std::exchange(marked_, feed_.marked());
     if (isNew || wasOverdue || !shown_ || marked_ != markedBefore) {
         emit changed();
     }
+}
+
+void Picture::askForPreview() {
+    const std::shared_ptr<const Input> input = document_->input().current();
+    if (!input || pictured_.lock() == input) {
+        return;
+    }
+    pictured_ = input;
+    preview_ = {};
+    inBackground(
+        Mailbox(this), [input] { return previewOf(*input); },
+        [this, asked = pictured_](const QImage& preview) {
+            preview_ = !shown_ && asked.lock() == pictured_.lock() ? preview : preview_;
+            emit changed();
+        },
+        [](const QString& /*message*/) {});
+}
+
+bool Picture::paintPreview(QPainter& painter, const QWidget& canvas) const {
+    if (preview_.isNull() || !feed_.isRunning() || pictured_.lock() != document_->input().current()) {
+        return false;
+    }
+    QRect place({}, preview_.size().scaled(canvas.size(), Qt::KeepAspectRatio));
+    place.moveCenter(canvas.rect().center());
+    painter.setRenderHint(QPainter::SmoothPixmapTransform);
+    painter.drawImage(place, preview_);
+    veil(painter, canvas, "A preview of the input. " + feed_.waitingText());
+    return true;
 }
 
 void Picture::timerEvent(QTimerEvent* /*event*/) {
@@ -115,6 +163,9 @@ void Picture::timerEvent(QTimerEvent* /*event*/) {
 
 void Picture::paint(QPainter& painter, const QWidget& canvas) const {
     painter.setFont(canvas.font());
+    if (!shown_ && paintPreview(painter, canvas)) {
+        return;
+    }
     if (!shown_) {
         const int margin = std::max(16, (canvas.width() - 520) / 2);
         painter.setPen(colors().muted);
@@ -138,10 +189,7 @@ void Picture::paint(QPainter& painter, const QWidget& canvas) const {
         overlays.ring(*marked_);
     }
     if (isOverdue_) {
-        painter.fillRect(canvas.rect(), withOpacity(colors().well, 0.45F));
-        painter.setFont(canvas.font());
-        const QString mark = isStale_ ? "Stale: the last picture that the kernel made" : "Updating…";
-        drawPill(painter, {(canvas.width() - pillSize(canvas.font(), mark, false).width()) / 2, 12}, mark);
+        veil(painter, canvas, isStale_ ? "Stale: the last picture that the kernel made" : "Updating…");
     }
 }
 

@@ -25,6 +25,7 @@ public:
 
     /// Null while words are shown.
     const std::shared_ptr<const Frame>& shown() const { return shown_; }
+    bool hasPreview() const { return !preview_.isNull(); }
     /// Names the picture in a corner, unless it is empty. `side` picks the colour of a dot before it.
     void setLabel(const QString& label, std::optional<int> side);
 
@@ -42,6 +43,8 @@ private:
         std::function<std::shared_ptr<const Frame>()> frame;
         std::function<bool(const Frame&)> isCurrent;
         std::function<QString()> waitingText;
+        /// Whether only the device's work is missing.
+        std::function<bool()> isRunning = [] { return false; };
         /// An element to draw a ring around.
         std::function<std::optional<Dims>()> marked = [] { return std::nullopt; };
         /// Whether a picture stays, marked as stale, while its step cannot run.
@@ -50,6 +53,9 @@ private:
 
     Picture(const Document& document, Feed feed, QObject* parent);
     void takeFrame();
+    void askForPreview();
+    /// Whether it is on show, in place of the first picture from an input.
+    bool paintPreview(QPainter& painter, const QWidget& canvas) const;
 
     const Document* document_;
     Feed feed_;
@@ -57,6 +63,9 @@ private:
     std::optional<int> side_;
     std::shared_ptr<const Frame> shown_;
     std::optional<Dims> marked_;
+    /// The last input that has had a picture or a preview.
+    std::weak_ptr<const Input> pictured_;
+    QImage preview_;
     QBasicTimer patience_;
     bool isOverdue_ = false;
     bool isStale_ = false;
