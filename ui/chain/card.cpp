@@ -114,7 +114,11 @@ Card::Card(Document& document, const Evaluation& side, const ComparisonRunner& c
     }
 }
 
-void Card::refresh() {
+bool Card::awaitsEditor() const {
+    return editor_ == nullptr && document_->selected() == node_;
+}
+
+void Card::refresh(bool opensEditor) {
     if (switch_) {
         switch_->setChecked(isSwitchedOn());
     }
@@ -139,7 +143,7 @@ void Card::refresh() {
     }
     warning_->say(warningText());
     divergence_->say(divergenceText());
-    refreshEditor();
+    refreshEditor(opensEditor);
     const bool hasBody = editor_ != nullptr || !error_->isHidden() || !warning_->isHidden() ||
                          !divergence_->isHidden() || !finding_->isHidden();
     body_->setContentsMargins(kMargin, kHeaderHeight, kMargin, hasBody ? 8 : 0);
@@ -167,14 +171,14 @@ void Card::retire() {
     hide();
 }
 
-void Card::refreshEditor() {
+void Card::refreshEditor(bool opensEditor) {
     const bool isSelected = document_->selected() == node_;
     const Operation* operation = node_ > 0 ? &document_->stepAt(node_).operation() : nullptr;
     if (editor_ != nullptr && (!isSelected || operation != editedOperation_)) {
         discard(*std::exchange(editor_, nullptr));
         update();
     }
-    if (editor_ == nullptr && isSelected) {
+    if (opensEditor && awaitsEditor()) {
         editedOperation_ = operation;
         editor_ = node_ > 0 ? static_cast<QWidget*>(new StepEditor(*document_, *side_, node_))
                             : new SourceEditor(*document_);

@@ -32,7 +32,9 @@ public:
     std::function<void(const QPoint&)> onDrop;
 
     Card(Document& document, const Evaluation& side, const ComparisonRunner& comparisons, int node);
-    void refresh();
+    /// Without `opensEditor`, a newly selected card stays closed for now.
+    void refresh(bool opensEditor);
+    bool awaitsEditor() const;
     /// Hides it for good, since its step is gone.
     void retire();
 
@@ -53,7 +55,7 @@ private:
     QString tip() const;
     /// A dropped file becomes the next input, or the file of a load.
     void takeFile(const std::filesystem::path& path);
-    void refreshEditor();
+    void refreshEditor(bool opensEditor);
     void paintThumbnail(QPainter& painter) const;
 
     Document* document_;

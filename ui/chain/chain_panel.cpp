@@ -75,8 +75,8 @@ ChainPanel::ChainPanel(Document& document, const Evaluation& side, const Compari
         widget()->setMinimumHeight(document_->isDragging() ? widget()->height() : 0);
         refresh();
     });
-    moreCards_.setInterval(5);
-    moreCards_.callOnTimeout(this, &ChainPanel::refresh);
+    moreCards_.setInterval(10);
+    moreCards_.callOnTimeout(this, [this] { refreshCards(true); });
     fewerCards_.setInterval(5);
     fewerCards_.callOnTimeout(this, &ChainPanel::deleteSomeCards);
     refresh();
@@ -90,6 +90,12 @@ void ChainPanel::setStepActions(const QList<QAction*>& stepActions) {
 }
 
 void ChainPanel::refresh() {
+    // In a long chain, an editor is made on a turn of its own too.
+    constexpr int kLongChain = 64;
+    refreshCards(document_->lastNode() < kLongChain);
+}
+
+void ChainPanel::refreshCards(bool opensEditor) {
     while (std::ssize(cards_) > document_->lastNode() + 1) {
         column_->removeWidget(retired_.emplace_back(cards_.back()));
         cards_.pop_back();
@@ -101,14 +107,14 @@ void ChainPanel::refresh() {
         const int node = static_cast<int>(cards_.size());
         column_->insertWidget(node, cards_.emplace_back(makeCard(node)));
     }
-    if (std::ssize(cards_) <= document_->lastNode()) {
+    for (Card* card : cards_) {
+        card->refresh(opensEditor);
+    }
+    if (std::ssize(cards_) <= document_->lastNode() || std::ranges::any_of(cards_, &Card::awaitsEditor)) {
         moreCards_.start();
     } else if (moreCards_.isActive()) {
         moreCards_.stop();
         QTimer::singleShot(30, this, &ChainPanel::revealSelection);
-    }
-    for (Card* card : cards_) {
-        card->refresh();
     }
     hint_->setVisible(cards_.size() == 1);
     lines_->present(document_->steps(), document_->selected());

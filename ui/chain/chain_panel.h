@@ -28,6 +28,7 @@ protected:
 
 private:
     void refresh();
+    void refreshCards(bool opensEditor);
     void deleteSomeCards();
     Card* makeCard(int node);
     void revealSelection();
