@@ -2,12 +2,14 @@
 #include <QLabel>
 #include <QPushButton>
 #include <QSlider>
+#include <numeric>
 #include <set>
 
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
 #include "ui/timings/timing_bars.h"
+#include "ui/viewer/input_preview.h"
 
 namespace tl::test {
 namespace {
@@ -17,6 +19,17 @@ int redInTheMiddleOf(const QImage& image) {
 }
 
 }  // namespace
+
+void WindowTest::thePreviewOfAnInputNeedsNoDevice() {
+    std::vector<double> ramp(1440);
+    std::iota(ramp.begin(), ramp.end(), 0);
+    const QImage preview = ui::previewOf(tensorOf(DType::F32, "hw", {1, 1440}, ramp));
+    QCOMPARE(preview.size(), QSize(720, 1));
+    QCOMPARE(preview.pixelColor(0, 0), QColor(Qt::black));
+    QCOMPARE(redInTheMiddleOf(preview), 127);
+    QCOMPARE(preview.pixelColor(719, 0), QColor(Qt::white));
+    QVERIFY(ui::previewOf(tensorOf(DType::F32, "nhw", {2, 1, 720}, ramp)).isNull());
+}
 
 void WindowTest::aSmallPictureIsDrawnWithoutShear() {
     Driver ui(smallPicture(), "");

@@ -8,9 +8,8 @@
 
 namespace tl::ui {
 
-QImage previewOf(const Input& input) {
+QImage previewOf(const Tensor& whole) {
     constexpr std::int64_t kLongestSide = 720;
-    const Tensor& whole = input.loaded.tensor;
     TensorDesc desc = whole.desc();
     if (desc.size.n > 1 || desc.size.c > 4 || desc.isLayoutAmbiguous) {
         return {};

@@ -135,7 +135,7 @@ void Picture::askForPreview() {
     pictured_ = input;
     preview_ = {};
     inBackground(
-        Mailbox(this), [input] { return previewOf(*input); },
+        Mailbox(this), [input] { return previewOf(input->loaded.tensor); },
         [this, asked = pictured_](const QImage& preview) {
             preview_ = !shown_ && asked.lock() == pictured_.lock() ? preview : preview_;
             emit changed();
