@@ -39,6 +39,7 @@ private slots:
 
     // viewer_test.cpp
     static void aSmallPictureIsDrawnWithoutShear();
+    static void thePreviewOfAnInputNeedsNoDevice();
     static void probeAndRegionGiveStoredValues();
     static void theViewHoldsStill();
     static void nonFiniteValuesAreCountedAndReached();
