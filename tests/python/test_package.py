@@ -233,7 +233,7 @@ class Comparing(PackageTest):
             x = tl.Pipeline().transpose("chw").run("@sample")
             tl.show(x, tl.Pipeline().crop(size=8), against=x[:, :8, :8])
             time.sleep(2)
-            (window,) = [p for p in psutil.Process().children(True) if p.name() == "tensorloupe"]
+            window = next(p for p in psutil.Process().children(True) if p.name() == "tensorloupe")
             print(*window.cmdline()[1:], sep="\\n")
             window.terminate()"""
         words = self.run_python(script).splitlines()
