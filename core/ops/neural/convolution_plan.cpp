@@ -225,7 +225,7 @@ DevicePlan Convolution::planWith(const Schedule& schedule, const Tile& in, const
     const std::int64_t groups = groupsFor(*this, schedule);
     std::int64_t block = variant == kPanels ? schedule.item[0] : kLanes;
     block = variant == kGemm ? 64 : block;
-    block = variant == kDepthwise && schedule.group[0] == 1 ? 4 * kLanes : block;
+    block = variant == kDepthwise && schedule.group[0] == 1 ? 4 * block : block;
     const std::int64_t blocks = groups * divideUp(weights.outputs / groups, block);
     const Dims& size = out.region.size;
     const std::int64_t pixels = size.n * size.h * size.w;
