@@ -184,7 +184,7 @@ struct DevicePlan {
 };
 
 /// Runs the plans one after the other. Each but the last writes to a scratch buffer of the size in
-/// `bytesBetween`, which is the input of the next. None may clear a buffer or have a host step.
+/// `bytesBetween`, which is the first input of the next. None may clear a buffer or have a host step.
 DevicePlan inSequence(std::vector<DevicePlan> plans, const std::vector<std::int64_t>& bytesBetween);
 /// The same for two launches.
 DevicePlan twoPasses(Launch first, Launch second, std::int64_t scratchBytes);

@@ -57,7 +57,7 @@ INLINE void store_singly(VECTOR(OUT) value, __global OUT* out, index_t first, in
 }
 
 #define STRIDE (GROUP * 8)
-// A GPU needs several loads in flight before the first is used; a CPU looks ahead by itself.
+// A GPU needs several loads in flight before the first is used. A CPU prefetches instead.
 #define BURST (GROUP == 1 ? 1 : VECTORS)
 
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void elementwise(
