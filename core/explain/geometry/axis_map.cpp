@@ -158,20 +158,18 @@ LineTaps tapsOf(const AxisMap& map, const Resampling& how, std::span<const int> 
     for (const int line : lines) {
         std::vector<Tap>& taps = all.emplace_back();
         const auto append = [&](std::int64_t index, double share) {
+            if (index < 0 || index >= map.resized) {
+                taps.push_back({kPadding.index, share});
+                return;
+            }
             for (const Tap& tap : std::span(resizing.taps).subspan(index * resizing.count, resizing.count)) {
                 appendSourceTaps(map, {tap.index, tap.weight * share}, taps);
             }
         };
         taps.reserve(resizing.count);
-        const int index = line + map.offset;
-        if (index < 0 || index >= map.resized) {
-            taps.push_back(kPadding);
-        } else if (map.shiftAfter == 0) {
-            append(index, 1);
-        } else {
-            append(index, 0.5);
-            const int neighbour = std::clamp(line + map.shiftAfter, 0, map.dump - 1) + map.offset;
-            append(std::clamp(neighbour, 0, map.resized - 1), 0.5);
+        append(line + map.offset, map.shiftAfter == 0 ? 1 : 0.5);
+        if (map.shiftAfter != 0) {
+            append(std::clamp(line + map.shiftAfter, 0, map.dump - 1) + map.offset, 0.5);
         }
     }
     return all;
@@ -229,9 +227,11 @@ std::vector<AxisMap> mapsNear(const AxisEstimate& estimate, const Resampling& ho
         finder.keepNearest(most);
         finder.addCropsFirst(map);
         finder.keepNearest(most);
-        if (estimate.shown.width() < estimate.dump) {
-            map.resized = nearestInt(estimate.shown.width());
-            map.offset = -nearestInt(estimate.shown.low);
+        // A shift after the padding blends one line of that with the picture.
+        for (int blended = 0; blended <= std::abs(after) && estimate.shown.width() < estimate.dump;
+             ++blended) {
+            map.resized = nearestInt(estimate.shown.width()) - blended;
+            map.offset = -nearestInt(estimate.shown.low) - (after > 0 ? blended : 0);
             finder.addCropsFirst(map);
             finder.keepNearest(most);
         }

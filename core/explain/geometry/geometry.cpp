@@ -177,14 +177,13 @@ Findings mapFindings(const Geometry& geometry, double fill) {
     Findings shift = shiftFindings(rows.shiftAfter, columns.shiftAfter, geometry.warpBorder);
     if (geometry.floats == Geometry::Floats::AfterResize) {
         shift.insert(shift.begin(), inFloats());
-        fill = roundToDigits(geometry.fill, 8);
+        fill = geometry.shiftsLast ? fill : roundToDigits(geometry.fill, 8);
     }
-    const Findings crop = cropFindings(lastCutOf(rows), lastCutOf(columns));
-    all = all + (geometry.shiftsLast ? crop + shift : shift + crop);
+    Findings framing = cropFindings(lastCutOf(rows), lastCutOf(columns));
     if (geometry.padsLast()) {
-        all.push_back(geometry.lastPad(fill));
+        framing.push_back(geometry.lastPad(fill));
     }
-    return all;
+    return all + (geometry.shiftsLast ? framing + shift : shift + framing);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ struct Geometry {
     Floats floats = Floats::Never;
     std::string_view padBorder = "constant";
     std::string_view warpBorder = "replicate";
-    /// Whether a shift after the resize also comes after the crop.
+    /// Whether a shift after the resize also comes after the crop and the padding.
     bool shiftsLast = true;
     /// As a share of white.
     double fill = 0;

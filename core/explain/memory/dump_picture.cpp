@@ -16,14 +16,15 @@ double jumpsIn(const Plane& plane) {
     return sum;
 }
 
-/// Bytes with the wrong sign have their two halves in each other's place. Nothing for other values.
-std::optional<Plane> unwrapped(const Plane& plane) {
+/// Bytes with the wrong sign have their two halves in each other's place. Nothing unless putting them back
+/// leaves less than that share of the jumps.
+std::optional<Plane> unwrapped(const Plane& plane, double share) {
     const Interval range = rangeOfKnown(plane.values);
     Plane moved = plane;
     for (float& value : moved.values) {
         value += value < range.low + range.width() / 2 ? static_cast<float>(range.width() * 256 / 255) : 0;
     }
-    return jumpsIn(moved) < 0.5 * jumpsIn(plane) ? std::optional(moved) : std::nullopt;
+    return jumpsIn(moved) < share * jumpsIn(plane) ? std::optional(moved) : std::nullopt;
 }
 
 std::vector<float> paddingOf(const Picture& values, const Picture& shown) {
@@ -59,10 +60,11 @@ DumpPicture DumpPicture::of(const Tensor& file, const std::optional<DumpReading>
     }
     dump.shown = withoutBlankLines(dump.values);
     dump.padding = paddingOf(dump.values, dump.shown);
+    dump.isWrapped =
+        std::ranges::any_of(dump.shown, [](const Plane& plane) { return unwrapped(plane, 0.5).has_value(); });
     for (const Plane& plane : dump.shown) {
-        const std::optional<Plane> moved = unwrapped(plane);
-        dump.smooth.push_back(moved.value_or(plane));
-        dump.isWrapped = dump.isWrapped || moved;
+        // Where one channel shows it clearly, another may have only a few bytes past 127.
+        dump.smooth.push_back(dump.isWrapped ? unwrapped(plane, 1).value_or(plane) : plane);
     }
     return dump;
 }

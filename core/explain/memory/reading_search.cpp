@@ -196,7 +196,9 @@ private:
                 padded.rowStride = length;
                 miscopied.copied = dense.rowStride;
                 miscopied.copyStride = 2 * dense.rowStride - length;
-                if (length > dense.rowStride) {
+                // Every second row of a smooth picture is a picture too, and explains only half of the file.
+                const bool skipsRows = length % dense.rowStride == 0 && dense.isDense();
+                if (length > dense.rowStride && !skipsRows) {
                     add(padded, penalty);
                 }
                 if (2 * miscopied.copyStride > miscopied.copied) {

@@ -9,6 +9,7 @@
 #include "core/devices/common/stop.h"
 #include "core/explain/values/endings.h"
 #include "core/explain/values/level_table.h"
+#include "core/explain/values/stepped_mix.h"
 #include "core/explain/values/tone_stages.h"
 
 namespace tl {
@@ -149,6 +150,32 @@ std::optional<ValueFit> bestTable(const std::vector<StagedFit>& staged, const Va
     return best;
 }
 
+/// Where the bytes then got the wrong sign, a table takes the steps to the dump's values.
+std::optional<ValueFit> steppedFit(const ValueFit& named, const ValueQuery& query) {
+    const ValueSamples all(query.ours, *query.dump, ValueSamples::Use::Tabulating);
+    const std::optional<Normalization>& given = query.hints->normalization;
+    const bool isWrapped = query.dump->isWrapped;
+    const Findings steps =
+        isWrapped
+            ? steppedMix({query.ours, *query.dump, ValueSamples::Use::TabulatingUnwrapped}, std::nullopt)
+            : steppedMix(all, given && given->suits(all.dumped().size()) ? *given : Normalization());
+    const ValueSamples few(query.ours, *query.dump, ValueSamples::Use::Fitting);
+    const std::optional<Tensor> values =
+        steps.empty() ? std::nullopt : runOnHost(steps, (isWrapped ? all : few).ours());
+    if (!values) {
+        return std::nullopt;
+    }
+    if (!isWrapped) {
+        ValueFit fit = finish({steps, {}, *values, few.fitLines(*values)}, few, query);
+        fit.level = named.level;
+        return fit;
+    }
+    const Findings table = levelTable(all, *values, query.dump->type, given, "");
+    const std::optional<Tensor> result = table.empty() ? std::nullopt : runOnHost(table, *values);
+    return result ? std::optional(ValueFit{steps, table, named.level, all.errorOf(pictureOf(*result))})
+                  : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<ValueFit> fitValues(const ValueQuery& query, const std::stop_token& stop) {
@@ -178,9 +205,14 @@ std::vector<ValueFit> fitValues(const ValueQuery& query, const std::stop_token& 
         }
     }
     throwIfStopped(stop);
-    const std::optional<ValueFit> table =
-        named.error > 10 * kExact ? bestTable(staged, named, query) : std::nullopt;
-    std::vector<ValueFit> fits = table ? std::vector{named, *table} : std::vector{named};
+    std::vector fits{named};
+    if (const auto table = named.error > 10 * kExact ? bestTable(staged, named, query) : std::nullopt) {
+        fits.push_back(*table);
+    }
+    const auto stepped = fits.back().error > 10 * kExact ? steppedFit(named, query) : std::nullopt;
+    if (stepped && stepped->error < fits.back().error / 2) {
+        fits.push_back(*stepped);
+    }
     std::erase_if(fits, [&](const ValueFit& fit) { return !(fit.error < 0.4 * samples.spread()); });
     return fits;
 }

@@ -27,8 +27,8 @@ struct ValueQuery {
     const ValueHints* hints = nullptr;
 };
 
-/// The best fit by known causes. Where a table of each level does clearly better, that is a second one. None
-/// where the dump does not follow our values.
+/// The best fit by known causes. Where a table of each level or a stepped mix does clearly better, those
+/// follow. None where the dump does not follow our values.
 std::vector<ValueFit> fitValues(const ValueQuery& query, const std::stop_token& stop);
 
 }  // namespace tl

@@ -135,9 +135,11 @@ Picture unitPictureOf(const Tensor& tensor) {
 }
 
 ValueSamples::ValueSamples(const Tensor& ours, const DumpPicture& dump, Use use) : ours_(ours) {
-    const std::vector<int> pixels = samplePixelsOf(ours, dump.smooth, use == Use::Tabulating);
+    const std::vector<int> pixels =
+        samplePixelsOf(ours, dump.smooth, use == Use::Tabulating || use == Use::TabulatingUnwrapped);
     ours_ = samplesOf(ours, pixels);
-    dumped_ = rowOf(use == Use::FittingUnwrapped ? dump.smooth : dump.shown, pixels);
+    dumped_ = rowOf(
+        use == Use::FittingUnwrapped || use == Use::TabulatingUnwrapped ? dump.smooth : dump.shown, pixels);
     const Picture own = unitPictureOf(ours_);
     const double deviation = deviationOfKnown(own[std::min<std::size_t>(1, own.size() - 1)].values);
     spread_ = 255 * deviation;

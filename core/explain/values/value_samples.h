@@ -30,6 +30,8 @@ public:
         FittingUnwrapped,
         /// Enough pixels to have every level.
         Tabulating,
+        /// The same pixels, without that jump.
+        TabulatingUnwrapped,
     };
 
     /// `ours` has the dump's height and width.
