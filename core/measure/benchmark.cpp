@@ -25,13 +25,16 @@ Timing timeByTheClock(Device& device, const std::vector<Stage>& stages, const De
         return {};
     }
     std::vector<Job> jobs;
-    std::ranges::transform(stages, std::back_inserter(jobs), Job::whole);
+    for (const Stage& stage : stages) {
+        jobs.emplace_back(Job::whole(stage)).isTimed = false;
+    }
     const FetchTile fetch = [&](int node, const Tile& /*tile*/) { return nodes.at(node); };
     runInSequence(device, jobs, fetch, {}, false, stop);
     std::vector<double> samples(repeats);
     std::ranges::generate(samples, [&] {
+        std::vector<Job> turn = jobs;
         const Stopwatch stopwatch;
-        runInSequence(device, jobs, fetch, {}, false, stop);
+        runInSequence(device, std::move(turn), fetch, {}, false, stop);
         return stopwatch.ms();
     });
     return Timing::of(std::move(samples));

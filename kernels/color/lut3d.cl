@@ -19,10 +19,22 @@ typedef struct {
     float8 fraction;
 } Place;
 
+// A GPU has one instruction for each of these, and a CPU for the comparisons. Both give `b` where `a` is NaN.
+#ifdef HAS_PTX
+#define larger fmax
+#define smaller fmin
+#else
+INLINE float8 larger(float8 a, float8 b) {
+    return a > b ? a : b;
+}
+
+INLINE float8 smaller(float8 a, float8 b) {
+    return a < b ? a : b;
+}
+#endif
+
 INLINE Place place_in(int size, float low, float scale, float8 value) {
-    float8 position = (value - low) * scale;
-    position = position > 0.0f ? position : 0.0f;
-    position = position < (float)(size - 1) ? position : (float)(size - 1);
+    const float8 position = smaller(larger((value - low) * scale, (float8)0.0f), (float8)(size - 1));
     Place place;
     place.cell = min(convert_int8(position), (int8)(size - 2));
     place.fraction = position - convert_float8(place.cell);
@@ -56,42 +68,47 @@ INLINE void add_corner(float8 pairs[4], const __global float4* entries, int8 cor
     pairs[3] = MAD((float8)(entries[at.s3], entries[at.s7]), weight.s33337777, pairs[3]);
 }
 
-INLINE float8 larger(float8 a, float8 b) {
-    return a > b ? a : b;
-}
+// The entries around eight colours, and their weights.
+#define CORNERS (TETRAHEDRAL ? 4 : 8)
 
-INLINE float8 smaller(float8 a, float8 b) {
-    return a < b ? a : b;
-}
-
-INLINE void interpolate(const __global Table* table, float8* colors) {
-    const __global float4* entries = entries_of(table);
-    const int8 red = 1, green = table->size, blue = green * green;
-    Place places[3];
-    find_places(places, table, colors);
+INLINE void find_corners(int8 corners[CORNERS], float8 weights[CORNERS], const Place places[3], int size) {
+    const int8 red = 1, green = size, blue = green * green;
     const int8 cell = places[0].cell + places[1].cell * green + places[2].cell * blue;
     const float8 r = places[0].fraction, g = places[1].fraction, b = places[2].fraction;
-    float8 pairs[4] = {(float8)0.0f};
 #if TETRAHEDRAL
     // The path from corner to corner goes along the largest fraction first, and the smallest last.
     const float8 most = larger(r, larger(g, b));
     const float8 least = smaller(r, smaller(g, b));
     const float8 middle = larger(smaller(r, g), smaller(larger(r, g), b));
-    const int8 first = r == most ? red : g == most ? green : blue;
-    const int8 last = b == least ? blue : g == least ? green : red;
     const int8 far = cell + red + green + blue;
-    add_corner(pairs, entries, cell, 1.0f - most);
-    add_corner(pairs, entries, cell + first, most - middle);
-    add_corner(pairs, entries, far - last, middle - least);
-    add_corner(pairs, entries, far, least);
+    corners[0] = cell;
+    corners[1] = cell + (r == most ? red : g == most ? green : blue);
+    corners[2] = far - (b == least ? blue : g == least ? green : red);
+    corners[3] = far;
+    weights[0] = 1.0f - most;
+    weights[1] = most - middle;
+    weights[2] = middle - least;
+    weights[3] = least;
 #else
 #pragma unroll
-    for (int corner = 0; corner < 8; ++corner) {
-        add_corner(pairs, entries,
-                   cell + red * (corner & 1) + green * (corner >> 1 & 1) + blue * (corner >> 2),
-                   (corner & 1 ? r : 1.0f - r) * (corner & 2 ? g : 1.0f - g) * (corner & 4 ? b : 1.0f - b));
+    for (int i = 0; i < 8; ++i) {
+        corners[i] = cell + red * (i & 1) + green * (i >> 1 & 1) + blue * (i >> 2);
+        weights[i] = (i & 1 ? r : 1.0f - r) * (i & 2 ? g : 1.0f - g) * (i & 4 ? b : 1.0f - b);
     }
 #endif
+}
+
+INLINE void interpolate(const __global Table* table, float8* colors) {
+    Place places[3];
+    find_places(places, table, colors);
+    int8 corners[CORNERS];
+    float8 weights[CORNERS];
+    find_corners(corners, weights, places, table->size);
+    float8 pairs[4] = {(float8)0.0f};
+#pragma unroll
+    for (int i = 0; i < CORNERS; ++i) {
+        add_corner(pairs, entries_of(table), corners[i], weights[i]);
+    }
     colors[0] = (float8)(pairs[0].s0, pairs[1].s0, pairs[2].s0, pairs[3].s0, pairs[0].s4, pairs[1].s4,
                          pairs[2].s4, pairs[3].s4);
     colors[1] = (float8)(pairs[0].s1, pairs[1].s1, pairs[2].s1, pairs[3].s1, pairs[0].s5, pairs[1].s5,

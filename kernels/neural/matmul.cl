@@ -14,8 +14,8 @@
 
 // `starts` has where each product's two matrices start.
 __kernel void matmul(const __global A* a, const __global B* b, __global OUT* restrict out,
-                     const __global index_t* restrict starts, int blocks_down, int rows, int columns,
-                     int depth, int a_row_step, int a_column_step, int b_row_step, int b_column_step) {
+                     const __global index_t* restrict starts, int rows, int columns, int depth,
+                     int blocks_down, int a_row_step, int a_column_step, int b_row_step, int b_column_step) {
     const int blocks_in_matrix = (rows + ROWS - 1) / ROWS;
     const int matrix = (int)get_global_id(1) / blocks_in_matrix;
     const int top = (int)get_global_id(1) % blocks_in_matrix * ROWS;

@@ -4,6 +4,11 @@
 // PRODUCT_WIDTH  the columns of one product: a multiple of 8, up to 256
 // SUM_PLACES     "%3, %4, ...": the places of a work-item's sums among the instruction's operands
 // SUM_OPERANDS   "+f"(sums[0]), "+f"(sums[1]), ...
+// TRANSPOSES     for each of a product's two matrices, 1 where it is described by transposed_matrix_at
+
+#ifndef TRANSPOSES
+#define TRANSPOSES "0, 0"
+#endif
 
 #ifdef PROBES_WGMMA
 #define PRODUCT_WIDTH 8
@@ -29,6 +34,11 @@ INLINE ulong matrix_at(uint address) {
     return swizzle_128_bytes | eight_rows_apart | address / 16;
 }
 
+// The same for a matrix whose columns are lines. Each 64 of its rows are a panel of their own.
+INLINE ulong transposed_matrix_at(uint address, uint panel_bytes) {
+    return matrix_at(address) | panel_bytes / 16 << 16;
+}
+
 // Describes a matrix without a swizzle, in which each eight rows have a piece of 8 halves side by side.
 // Distances are in bytes, and pieces may overlap.
 INLINE ulong plain_matrix_at(uint address, uint to_second_piece, uint to_next_eight_rows) {
@@ -40,7 +50,7 @@ INLINE ulong plain_matrix_at(uint address, uint to_second_piece, uint to_next_ei
 INLINE void start_product(float* sums, ulong a, ulong b, uint adds) {
     asm volatile(SM_90A "{ .reg .pred adds; setp.ne.u32 adds, %2, 0; "
                         "wgmma.mma_async.sync.aligned.m64n" TEXT(PRODUCT_WIDTH) "k16.f32.f16.f16 "
-                        "{" SUM_PLACES "}, %0, %1, adds, 1, 1, 0, 0; }\n"
+                        "{" SUM_PLACES "}, %0, %1, adds, 1, 1, " TRANSPOSES "; }\n"
                  : "+l"(a), "+l"(b), "+r"(adds), SUM_OPERANDS);
 }
 
@@ -69,6 +79,13 @@ INLINE void show_copies_to_products(void) {
 // A barrier for one warpgroup. Barrier 0 is the work-group's.
 INLINE void warpgroup_barrier(uint warpgroup) {
     asm volatile("bar.sync %0, 128;" ::"r"(warpgroup + 1) : "memory");
+}
+
+// Stores four 8×8 blocks of halves. Each eight work-items give the addresses of a block's rows.
+INLINE void store_matrix(uint address, uint4 blocks) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(address),
+                 "r"(blocks.s0), "r"(blocks.s1), "r"(blocks.s2), "r"(blocks.s3)
+                 : "memory");
 }
 
 // Stores four 8×8 blocks of halves transposed. Each eight work-items give the addresses of a block's columns.
@@ -176,6 +193,13 @@ INLINE void await_full(Ring ring) {
 
 INLINE void await_free(Ring ring) {
     await_phase(free_mbarrier(ring), ring.parity ^ 1);
+}
+
+// Each consuming warp arrives once.
+INLINE void release(uint mbarrier) {
+    if (get_local_id(0) % 32 == 0) {
+        arrive(mbarrier);
+    }
 }
 
 INLINE void advance(Ring* ring) {

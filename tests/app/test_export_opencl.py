@@ -1,16 +1,19 @@
 """A chain as an OpenCL program, which is built and run."""
 
 import json
+import os
 import unittest
 
 from PIL import Image
 
 from program import EXAMPLES, ProgramTest, blocks, example_input, picture, steps
 
+DEVICE = os.environ.get("TL_TEST_DEVICE", "cpu")
+
 
 class Export(ProgramTest):
     def check(self, values, *chain):
-        chain = [self.save("in.npy", values), *chain, "--device", "cpu", "--allow-kernels", "--force"]
+        chain = [self.save("in.npy", values), *chain, "--device", DEVICE, "--allow-kernels", "--force"]
         self.call("export", *chain, "--as", "opencl", "-o", "the folder")
         self.call("run", *chain, "-o", "right.npy")
         self.assertEqual(self.call("-BC", "the folder", program="make").stderr, "")

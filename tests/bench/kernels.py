@@ -21,6 +21,7 @@ PEERS = [
     ("peer_torch", "Torch"),
     ("peer_torch", "CompiledTorch"),
     ("peer_torch", "TorchConvolution"),
+    ("peer_torch", "TorchProduct"),
 ]
 DISAGREEMENTS = []
 
@@ -49,7 +50,7 @@ class Ours:
         )
         steps = [{key: self.stored(key, value) for key, value in step.items()} for step in workload.steps]
         (folder / "pipeline.json").write_text(
-            json.dumps({"version": 1, "input": {"layout": workload.layout}, "steps": steps})
+            json.dumps({"version": 2, "input": {"layout": workload.layout}, "steps": steps})
         )
         self.call("run", "-o", folder / "out.npy")
 
@@ -139,8 +140,9 @@ def measure(ours, peers, rows):
     if workload.baseline in rows:
         row["of_baseline"] = row["throughput"] / rows[workload.baseline]["throughput"]
         notes.append(f"**{row['of_baseline']:.2f}×** the throughput of {workload.baseline}")
-    flops = timed["steps"][0]["gflop_s"]
-    rate = f"{flops / 1000:.3g} TFLOP/s" if workload.task == "conv2d" else f"{row['of_copy']:.0%} of copy"
+    flops = timed["steps"][-1]["gflop_s"]
+    is_arithmetic = workload.name.startswith(("conv2d", "matmul"))
+    rate = f"{flops / 1000:.3g} TFLOP/s" if is_arithmetic else f"{row['of_copy']:.0%} of copy"
     print(f"| {row['name']} | {row['ms']:.3g} | {rate} | {', '.join(notes)} |", flush=True)
     return row
 

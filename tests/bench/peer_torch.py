@@ -95,24 +95,9 @@ class CompiledTorch(Torch):
         return super().prepared(torch.compile(function), images) if self.device == "cuda" else None
 
 
-class TorchConvolution(Torch):
+class ReplayedTorch(Torch):
     normalize = space_to_batch = fused = None
     LAUNCHES = 20
-
-    def __init__(self, is_gpu):
-        super().__init__(is_gpu)
-        if is_gpu:
-            self.name, self.version = "cuDNN", str(torch.backends.cudnn.version())
-            torch.backends.cudnn.benchmark = True
-            # Ours is computed in full f32 too.
-            torch.backends.cudnn.allow_tf32 = False
-
-    def conv2d(self, images, weights, stride, pad):
-        filters = self.put(weights).contiguous(memory_format=torch.channels_last)
-        return self.prepared(
-            lambda x: torch.conv2d(x.permute(0, 3, 1, 2), filters, None, stride, pad).permute(0, 2, 3, 1),
-            images,
-        )
 
     def time(self, run, repeats):
         if self.device != "cuda":
@@ -124,3 +109,31 @@ class TorchConvolution(Torch):
             for _ in range(self.LAUNCHES):
                 run()
         return time_on_gpu(graph.replay, repeats) / self.LAUNCHES
+
+
+class TorchConvolution(ReplayedTorch):
+    def __init__(self, is_gpu):
+        super().__init__(is_gpu)
+        if is_gpu:
+            self.name, self.version = "cuDNN", str(torch.backends.cudnn.version())
+            torch.backends.cudnn.benchmark = True
+            # Ours is computed in full f32 too.
+            torch.backends.cudnn.allow_tf32 = False
+
+    def conv2d(self, images, weights, stride, pad):
+        filters = self.put(weights).contiguous(memory_format=torch.channels_last)
+        settings = {"stride": stride, "padding": pad, "groups": images.shape[3] // weights.shape[1]}
+        return self.prepared(
+            lambda x: torch.conv2d(x.permute(0, 3, 1, 2), filters, **settings).permute(0, 2, 3, 1), images
+        )
+
+
+class TorchProduct(ReplayedTorch):
+    def __init__(self, is_gpu):
+        super().__init__(is_gpu)
+        if is_gpu:
+            self.name, self.version = "cuBLAS", torch.version.cuda
+
+    def matmul(self, a, b):
+        right = self.put(b).squeeze((0, 1))
+        return self.prepared(lambda left: left.squeeze((0, 1)) @ right, a)

@@ -102,17 +102,31 @@ def gaussian_blur(size, radius):
     )
 
 
-def conv2d(dtype, batch, inputs, outputs, side, taps, stride):
-    weights = np.random.default_rng(4).standard_normal((outputs, inputs, taps, taps)) / (taps * inputs**0.5)
-    weights = weights.astype(TYPES[dtype])
-    step = {"op": "conv2d", "weights": weights, "strides": stride, "pads": taps // 2}
+def conv2d(dtype, batch, inputs, outputs, side, taps, stride, groups=1):
+    shape = (outputs, inputs // groups, taps, taps)
+    weights = (np.random.default_rng(4).standard_normal(shape) / (taps * shape[1] ** 0.5)).astype(TYPES[dtype])
+    step = {"op": "conv2d", "weights": weights, "strides": stride, "pads": taps // 2, "groups": groups}
+    kind = "conv2d" if groups == 1 else "depthwise"
     return Workload(
-        f"conv2d {dtype} {batch}×{side}² {inputs}→{outputs} {taps}×{taps}/{stride}",
+        f"{kind} {dtype} {batch}×{side}² {inputs}→{outputs} {taps}×{taps}/{stride}",
         "conv2d",
         (batch, side, side, inputs),
         (step,),
         dtype,
         settings={"weights": weights, "stride": stride, "pad": taps // 2},
+        tolerance=0.02 if dtype == "f16" else 0.001,
+    )
+
+
+def matmul(dtype, count, rows, depth, columns):
+    b = (np.random.default_rng(6).standard_normal((1, count, depth, columns)) / depth**0.5).astype(TYPES[dtype])
+    return Workload(
+        f"matmul {dtype} {count}× {rows}×{depth}×{columns}",
+        "matmul",
+        (1, count, rows, depth),
+        ({"op": "load", "name": "b", "file": b, "layout": "nhwc"}, {"op": "matmul", "from": ["input", "b"]}),
+        dtype,
+        settings={"b": b},
         tolerance=0.02 if dtype == "f16" else 0.001,
     )
 
@@ -169,6 +183,22 @@ def network_layer_workloads(is_gpu):
         layers += [(narrow, narrow, 2 * side, 3, 2)] if narrow > 64 else []
     batches = [(batch, *layer) for batch in (1, 32) for layer in layers] + [(1, 64, 64, 720, 3, 1)]
     return [conv2d("f16" if is_gpu else "f32", *layer) for layer in batches]
+
+
+def depthwise_workloads(is_gpu):
+    """Layers of MobileNet and EfficientNet."""
+    layers = [(32, 32, 112, 3, 1), (32, 144, 56, 3, 1), (32, 96, 112, 3, 2), (32, 480, 14, 3, 1), (1, 144, 56, 3, 1)]
+    layers += [(32, 240, 28, 5, 1), (32, 144, 56, 5, 2), (32, 672, 14, 5, 1), (32, 960, 7, 5, 1), (1, 240, 28, 5, 1)]
+    return [
+        conv2d("f16" if is_gpu else "f32", batch, channels, channels, *window, groups=channels)
+        for batch, channels, *window in layers
+    ]
+
+
+def matmul_workloads(is_gpu):
+    """Squares, a transformer's dense layer and its attention."""
+    sizes = [(1, side, side, side) for side in (1024, 2048, 4096)] + [(1, 6304, 768, 3072), (96, 512, 64, 512)]
+    return [matmul(dtype, *size) for dtype in (("f16", "f32") if is_gpu else ("f32",)) for size in sizes]
 
 
 def odd_workloads(is_gpu):
@@ -282,6 +312,8 @@ SETS = {
     "main": main_workloads,
     "layouts": layout_workloads,
     "layers": network_layer_workloads,
+    "depthwise": depthwise_workloads,
+    "matmul": matmul_workloads,
     "odd": odd_workloads,
     "preprocessing": preprocessing_workloads,
 }

@@ -234,9 +234,18 @@ struct Workload {
     /// Batch, channels, height, width.
     Dims size;
     const char* step;
-    /// Of random weights, as oihw.
+    /// Of a layer's random weights as oihw, of a filter's, or of a colour cube.
     Shape weights;
 };
+
+/// Random weights, a few of them negative, that keep a picture's brightness.
+std::vector<double> sharesOfOne(std::int64_t count, std::mt19937& random) {
+    std::vector<double> shares(count);
+    std::ranges::generate(shares, [&] {
+        return std::uniform_real_distribution(-0.5, 2.5)(random) / static_cast<double>(count);
+    });
+    return shares;
+}
 
 /// Shapes that reach the fast paths, which random small ones rarely do, under all that the tuner may choose.
 class VariationConformance : public testing::TestWithParam<Workload> {};
@@ -245,12 +254,21 @@ TEST_P(VariationConformance, EveryCandidateAgreesWithReference) {
     const Workload& work = GetParam();
     std::mt19937 random = seeded();
     TensorDesc desc{work.dtype, Layout::parse(work.layout), work.size};
-    if (isSimulated()) {
+    if (isSimulated() && (work.size.product() > 10000 || !work.weights.empty())) {
         desc.size = {std::min<std::int64_t>(desc.size.n, 2), desc.size.c, 3,
                      std::min<std::int64_t>(desc.size.w, work.weights.empty() ? 50 : 4)};
     }
     Step step = parseStep(work.step);
-    if (!work.weights.empty()) {
+    if (isSimulated() && step.operation().name == "matmul") {
+        desc.size = {1, 1, 33, 33};
+    }
+    if (step.operation().name == "filter" && !work.weights.empty()) {
+        step.set("kernel", Asset::of({work.weights, sharesOfOne(productOf(work.weights), random)}));
+    } else if (step.operation().name == "lut3d") {
+        std::vector<double> entries(productOf(work.weights));
+        std::ranges::generate(entries, [&] { return std::uniform_real_distribution()(random); });
+        step.set("file", Asset::of({work.weights, entries}));
+    } else if (!work.weights.empty()) {
         step.set("weights",
                  Asset::of({work.weights,
                             randomValues(descOf(DType::F16, "nchw", work.weights), random).values()}));
@@ -297,6 +315,20 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::F16, "yxfb", {16, 5, 9, 10}, "conv2d accumulate=f16", {12, 5, 3, 3}},
         Workload{DType::F32, "nhwc", {2, 32, 20, 21}, "conv2d groups=2", {72, 16, 3, 3}},
         Workload{DType::F16, "nhwc", {2, 20, 20, 21}, "conv2d groups=20", {20, 1, 3, 3}},
+        Workload{
+            DType::F16, "nhwc", {2, 24, 11, 21}, "conv2d groups=24 strides=2 activation=relu", {24, 1, 5, 5}},
+        Workload{DType::F32, "hwnc", {3, 8, 9, 13}, "conv2d groups=8 pads=0,3,2,1", {8, 1, 2, 3}},
+        Workload{DType::F16, "nchw", {1, 2, 136, 136}, "matmul"},
+        Workload{DType::F16, "nchw", {1, 1, 264, 264}, "matmul transpose_a=true transpose_b=true"},
+        Workload{DType::F16, "nchw", {2, 1, 77, 200}, "matmul transpose_b=true"},
+        Workload{DType::F32, "nchw", {1, 1, 45, 141}, "matmul transpose_a=true"},
+        Workload{DType::U8, "nhwc", {2, 3, 21, 100}, "filter", {5, 5}},
+        Workload{DType::U8, "nhwc", {1, 4, 30, 75}, "filter border=constant fill=9", {7, 9}},
+        Workload{DType::U8, "nchw", {1, 2, 19, 301}, "filter border=wrap offset=3", {4, 2}},
+        Workload{DType::U8, "nhwc", {1, 3, 53, 67}, "lut3d", {33, 33, 33, 3}},
+        Workload{DType::F16, "nhwc", {2, 16, 9, 14}, "pool window=3 strides=2 pads=1"},
+        Workload{DType::F32, "nhwc", {2, 8, 19, 17}, "pool kind=average window=19,17"},
+        Workload{DType::U8, "hwnc", {2, 8, 9, 14}, "pool kind=average window=3 strides=1 pads=1"},
         Workload{DType::U8, "nhwc", {2, 3, 70, 701}, "gaussian_blur sigma=5 border=constant fill=9"},
         Workload{DType::U16, "nchw", {1, 2, 70, 1203}, "gaussian_blur sigma=1.5"},
         Workload{DType::U8, "nhwc", {1, 3, 150, 333}, "filter preset=emboss"},

@@ -1,5 +1,6 @@
 // Formulas that run in a convolution's kernel.
 #include <cmath>
+#include <map>
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -40,7 +41,8 @@ TEST(FusionConformance, FormulasAfterALayerKeepTheirBits) {
     std::mt19937 random = seeded();
     for (const auto& [type, channels, groups, settings] :
          {Block{DType::F32, 24, 1, ""}, Block{DType::F16, 38, 2, "activation=relu"},
-          Block{DType::F16, 43, 43, ""}, Block{DType::F32, 5, 1, "activation=sigmoid"}}) {
+          Block{DType::F16, 43, 43, ""}, Block{DType::F16, 16, 16, ""},
+          Block{DType::F32, 5, 1, "activation=sigmoid"}}) {
         SCOPED_TRACE(channels);
         const Tensor input =
             randomValues({type, Layout::parse("nhwc"), {2, channels, 3, isSimulated() ? 2 : 7}}, random);
@@ -56,6 +58,31 @@ TEST(FusionConformance, FormulasAfterALayerKeepTheirBits) {
             EXPECT_EQ(disagreement(engine->run(input, chain, {.tileLimit = {1, 2}}).output, apart), "")
                 << "in tiles";
             EXPECT_TRUE(passesCheck(engine->device(), Job::whole(stages[0]), {}));
+        }
+    }
+}
+
+TEST(FusionConformance, EveryTensorCoreScheduleRunsTheFormulas) {
+    if (!openClInfo().name.starts_with("NVIDIA")) {
+        GTEST_SKIP() << "it needs tensor cores";
+    }
+    std::mt19937 random = seeded();
+    Device& device = openClEngine().device();
+    for (const std::int64_t channels : {4, 24, 44, 136}) {
+        const TensorDesc input{DType::F16, Layout::parse("nhwc"), {2, channels, 11, 19}};
+        Pipeline block = residualBlock("", channels, 1, random);
+        block.steps[2].set("to", typeValue(DType::F16));
+        block.steps[3].set("to", typeValue(DType::F16));
+        const Chain chain = chainOf(block, input);
+        Job job = Job::whole(stagesOf(chain, Fusion::On).at(0));
+        std::map<std::string_view, int> tried;
+        for (const Schedule& schedule : device.candidates(*job.stage.computation)) {
+            if (++tried[schedule.variant] > 2) {
+                continue;
+            }
+            job.schedule = schedule;
+            job.countsFaults = tried[schedule.variant] == 2;
+            EXPECT_TRUE(passesCheck(device, job, {})) << channels << " channels under " << schedule.name();
         }
     }
 }

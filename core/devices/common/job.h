@@ -18,6 +18,8 @@ struct Job {
     bool poisonsOutput = false;
     /// For per-element steps, and for others whose output is integers.
     bool countsFaults = false;
+    /// Without it the kernels' time may be given as 0, and short kernels follow each other more closely.
+    bool isTimed = true;
 
     static Job of(const Stage& stage, const Region& region) {
         return {stage, stage.computation->inputTiles(region), {stage.computation->output(), region}};

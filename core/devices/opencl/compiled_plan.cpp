@@ -65,19 +65,43 @@ CompiledPlan PlanCompiler::compile(const DevicePlan& plan) {
         const auto [across, down] = launch.group;
         CompiledLaunch& added = compiled.launches.emplace_back(CompiledLaunch{
             .program = &program,
-            .takesCounters = program.kernel.getInfo<CL_KERNEL_NUM_ARGS>() > launch.arguments.size(),
+            .kernel = cl::Kernel(program.kernel.getInfo<CL_KERNEL_PROGRAM>(), launch.kernel.c_str()),
             .items = cl::NDRange(roundUp(launch.items[0], across), roundUp(launch.items[1], down),
                                  launch.items[2]),
             .group = cl::NDRange(across, down, 1),
             .cleared = launch.cleared,
             .then = launch.then});
-        for (const KernelArgument& argument : launch.arguments) {
-            const bool isConstants = argument.kind == KernelArgument::Kind::Constants;
-            added.arguments.push_back(isConstants ? KernelArgument{argument.kind} : argument);
-            added.constants.push_back(isConstants ? upload(argument) : nullptr);
-        }
+        bind(added, launch.arguments);
     }
     return compiled;
+}
+
+void PlanCompiler::bind(CompiledLaunch& launch, const std::vector<KernelArgument>& arguments) {
+    const auto count = static_cast<cl_uint>(arguments.size());
+    for (cl_uint i = 0; i < count; ++i) {
+        const KernelArgument& argument = arguments[i];
+        if (argument.kind == KernelArgument::Kind::Constants) {
+            launch.constants.push_back(upload(argument));
+        }
+        try {
+            switch (argument.kind) {
+            case KernelArgument::Kind::Constants:
+                launch.kernel.setArg(i, launch.constants.back()->buffer);
+                break;
+            case KernelArgument::Kind::LocalMemory:
+                launch.kernel.setArg(i, cl::Local(argument.number));
+                break;
+            case KernelArgument::Kind::Immediate:
+                launch.kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
+                break;
+            default: launch.buffers.emplace_back(i, argument);
+            }
+        } catch (const cl::Error& error) {
+            throw UnfitKernel(std::string(error.what()) + " failed with " + errorName(error.err()));
+        }
+    }
+    launch.counters =
+        launch.kernel.getInfo<CL_KERNEL_NUM_ARGS>() > count ? std::optional(count) : std::nullopt;
 }
 
 BufferPool::Lease PlanCompiler::upload(const KernelArgument& constants) {

@@ -16,12 +16,13 @@ public:
 /// A launch whose program is built and whose constants are on the device.
 struct CompiledLaunch {
     ProgramCache::Entry* program = nullptr;
-    /// Constants have lost their contents here.
-    std::vector<KernelArgument> arguments;
-    /// For each argument, its buffer if it is constants.
+    /// The launch's own, with all arguments set that are the same in every run.
+    cl::Kernel kernel;
+    /// The others, by their place: inputs, the output and scratch buffers.
+    std::vector<std::pair<cl_uint, KernelArgument>> buffers;
     std::vector<BufferPool::Lease> constants;
-    /// Whether the kernel has a further parameter, for the counters of tally.cl.
-    bool takesCounters = false;
+    /// The place of the counters of tally.cl, where the kernel has them.
+    std::optional<cl_uint> counters;
     cl::NDRange items;
     cl::NDRange group;
     std::optional<std::size_t> cleared;
@@ -55,6 +56,7 @@ private:
         std::size_t size = 0;
     };
 
+    void bind(CompiledLaunch& launch, const std::vector<KernelArgument>& arguments);
     BufferPool::Lease upload(const KernelArgument& constants);
 
     cl::CommandQueue queue_;

@@ -10,26 +10,20 @@
 namespace tl::opencl {
 namespace {
 
-void setArguments(const CompiledLaunch& launch, const RunBuffers& buffers) {
-    cl::Kernel& kernel = launch.program->kernel;
-    const auto count = static_cast<cl_uint>(launch.arguments.size());
-    for (cl_uint i = 0; i < count; ++i) {
-        switch (const KernelArgument& argument = launch.arguments[i]; argument.kind) {
-        case KernelArgument::Kind::Input: kernel.setArg(i, buffers.inputs.at(argument.number)); break;
-        case KernelArgument::Kind::Output: kernel.setArg(i, buffers.output->buffer); break;
+void setBuffers(const CompiledLaunch& launch, const RunBuffers& buffers) {
+    cl::Kernel kernel = launch.kernel;
+    for (const auto& [place, argument] : launch.buffers) {
+        switch (argument.kind) {
+        case KernelArgument::Kind::Input: kernel.setArg(place, buffers.inputs.at(argument.number)); break;
         case KernelArgument::Kind::Scratch:
-            kernel.setArg(i, buffers.scratch.at(argument.number)->buffer);
+            kernel.setArg(place, buffers.scratch.at(argument.number)->buffer);
             break;
-        case KernelArgument::Kind::Constants: kernel.setArg(i, launch.constants[i]->buffer); break;
-        case KernelArgument::Kind::LocalMemory: kernel.setArg(i, cl::Local(argument.number)); break;
-        case KernelArgument::Kind::Immediate:
-            kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
-            break;
+        default: kernel.setArg(place, buffers.output->buffer);
         }
     }
-    if (launch.takesCounters && buffers.counters.sheet) {
-        kernel.setArg(count, buffers.counters.sheet->buffer());
-        kernel.setArg(count + 1, static_cast<cl_int>(buffers.counters.first));
+    if (launch.counters && buffers.counters.sheet) {
+        kernel.setArg(*launch.counters, buffers.counters.sheet->buffer());
+        kernel.setArg(*launch.counters + 1, static_cast<cl_int>(buffers.counters.first));
     }
 }
 
@@ -65,8 +59,8 @@ public:
     }
 
     void enqueue(const CompiledLaunch& launch, bool isTimed) {
-        queue_.enqueueNDRangeKernel(launch.program->kernel, cl::NullRange, launch.items, launch.group,
-                                    nullptr, isTimed ? &events_.emplace_back() : nullptr);
+        queue_.enqueueNDRangeKernel(launch.kernel, cl::NullRange, launch.items, launch.group, nullptr,
+                                    isTimed ? &events_.emplace_back() : nullptr);
     }
 
     /// Waits for each piece, and times them all.
@@ -80,7 +74,7 @@ public:
             const Piece piece = launch.cutter->pieceAfter(done);
             const Stopwatch running;
             cl::Event& event = events_.emplace_back();
-            queue_.enqueueNDRangeKernel(launch.program->kernel, itemsOf(piece.first), itemsOf(piece.count),
+            queue_.enqueueNDRangeKernel(launch.kernel, itemsOf(piece.first), itemsOf(piece.count),
                                         launch.group, nullptr, &event);
             event.wait();
             launch.cutter->learn(piece, hasEventTimes_ ? elapsedMs(event, event) : running.ms());
@@ -117,6 +111,16 @@ public:
                                             [](const cl::Event& event) { return elapsedMs(event, event); })
                                       : elapsedMs(events_.front(), events_.back());
         return {.kernelMs = ms / options_.repeats, .counts = counters_.totals(), .finding = finding_};
+    }
+
+    /// For a run without events, which was plan number `number` in the queue.
+    LaunchReport finishUntimed(QueueProgress& progress, std::int64_t number) {
+        if (progress.finishedPlans < number) {
+            queue_.finish();
+            progress.finishedPlans = progress.queuedPlans;
+        }
+        isFinished_ = true;
+        return {.counts = counters_.totals(), .finding = finding_};
     }
 
 private:
@@ -189,6 +193,7 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buf
         // Such a run is timed by the clock, so earlier work must be out of its way.
         queue_.finish();
     }
+    const bool isTimed = options.isTimed || isFirstRun || !hasEventTimes_;
     const std::size_t count = options.repeats * plan.launches.size();
     if (options.repeats > 1 && hasEventTimes_ && !hasPieces) {
         occupyDevice(count);
@@ -197,19 +202,18 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buf
     for (std::size_t i = 0; i < count; ++i) {
         const CompiledLaunch& launch = plan.launches[i % plan.launches.size()];
         try {
-            // Two launches may share a kernel.
-            if (i == 0 || plan.launches.size() > 1) {
-                setArguments(launch, buffers);
+            if (i < plan.launches.size()) {
+                setBuffers(launch, buffers);
             }
             if (launch.cleared) {
                 run->clear(buffers.scratch[*launch.cleared]->buffer, plan.scratchBytes[*launch.cleared],
-                           i == 0 && !isFirstRun);
+                           isTimed && i == 0 && !isFirstRun);
             }
             if (launch.cutter) {
                 run->runInPieces(launch);
             } else {
                 // An event holds up the launch behind it, so only the two ends get one.
-                run->enqueue(launch, isFirstRun || i == 0 || i + 1 == count);
+                run->enqueue(launch, isFirstRun || (isTimed && (i == 0 || i + 1 == count)));
             }
         } catch (const cl::Error& error) {
             throw UnfitKernel(std::string(error.what()) + " failed with " + errorName(error.err()));
@@ -217,6 +221,11 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buf
         if (launch.then) {
             run->runOnHost(*launch.then, buffers, plan.scratchBytes);
         }
+    }
+    if (!isTimed) {
+        return {buffers.output, [run, progress = progress_, number = ++progress_->queuedPlans] {
+                    return run->finishUntimed(*progress, number);
+                }};
     }
     if (!hasEventTimes_) {
         LaunchReport report = run->finish(false);

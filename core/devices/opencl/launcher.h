@@ -39,6 +39,8 @@ struct LaunchOptions {
     std::size_t counters = 0;
     /// Heard between the pieces of a launch.
     std::stop_token stop;
+    /// As a Job's.
+    bool isTimed = true;
 };
 
 /// The buffers that change from one run of a plan to the next.
@@ -48,6 +50,12 @@ struct RunBuffers {
     std::vector<BufferPool::Lease> scratch;
     /// Without a sheet where nothing is counted.
     CounterSheet::Counters counters;
+};
+
+/// Lets many plans that have no events share one wait for the queue.
+struct QueueProgress {
+    std::int64_t queuedPlans = 0;
+    std::int64_t finishedPlans = 0;
 };
 
 /// Owns a device's queue, buffers and programs, and carries out plans. Throws cl::Error and DeviceError.
@@ -89,6 +97,7 @@ private:
     ProgramCache programs_;
     PlanCompiler compiler_;
     std::weak_ptr<CounterSheet> openSheet_;
+    std::shared_ptr<QueueProgress> progress_ = std::make_shared<QueueProgress>();
     bool poisonsOutputs_;
     bool hasEventTimes_;
 };

@@ -311,10 +311,10 @@ private:
     StartedJob launch(const Job& job, const CompiledJob& compiled, const std::vector<cl::Buffer>& inputs,
                       const std::stop_token& stop) {
         const TensorDesc desc = job.output.desc();
-        const QueuedPlan queued =
-            launcher_.enqueue(compiled.plan, inputs, desc.byteCount(),
-                              {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
-                               job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0, stop});
+        const QueuedPlan queued = launcher_.enqueue(
+            compiled.plan, inputs, desc.byteCount(),
+            {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
+             job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0, stop, job.isTimed});
         std::string fallback;
         if (!compiled.passedOver.empty()) {
             // A build's log follows its first line.

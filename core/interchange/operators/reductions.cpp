@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/interchange/operators/operator.h"
+#include "core/interchange/operators/pictures.h"
 #include "core/ops/operation_list.h"
 
 namespace tl::interchange {
@@ -26,6 +27,21 @@ GraphTensor withoutAxes(const Call& call, const GraphTensor& reduced, const Axis
     return reshape(call.steps(), reduced, inOrder(reduced.shape, kept));
 }
 
+/// The mean of each feature map of a network is one pooling step, where a reduction would take up to three
+/// launches.
+GraphTensor reduceOrPool(StepBuilder& steps, std::string_view kind, const GraphTensor& x,
+                         const AxisOrder& axes) {
+    constexpr std::int64_t kMostPixels = 12544;
+    const bool isFeatureMaps = isFloatType(x.type) && x.type != kWide && !x.constant &&
+                               x.order == AxisOrder{0, 2, 3, 1} && x.count() > 0 && x.shape[1] % 8 == 0 &&
+                               x.shape[2] * x.shape[3] <= kMostPixels;
+    if (kind == "mean" && isFeatureMaps && std::ranges::is_permutation(axes, AxisOrder{2, 3})) {
+        return onPicture(steps, operations::pool(),
+                         {{"kind", "average"}, {"window", pairValue(x.shape[2], x.shape[3])}}, x);
+    }
+    return reduce(steps, kind, x, axes);
+}
+
 /// `before` is a formula for each element, and `after` one for each result. Either may be empty.
 Operator reduction(std::string_view name, std::string_view kind, std::string_view before = {},
                    std::string_view after = {}) {
@@ -33,7 +49,7 @@ Operator reduction(std::string_view name, std::string_view kind, std::string_vie
                 const GraphTensor& x = call.input();
                 AxisOrder axes = axesOf(call.wholes("axes", 1).value_or(Shape()), x.rank());
                 axes = axes.empty() && call.whole("noop_with_empty_axes", 0) == 0 ? axesFrom(0, x) : axes;
-                GraphTensor result = reduce(
+                GraphTensor result = reduceOrPool(
                     call.steps(), kind, before.empty() ? x : compute(call.steps(), before, {x}, kWide), axes);
                 result = after.empty() ? result : compute(call.steps(), after, {result}, kWide);
                 result = isFloatType(x.type) || result.type == x.type
@@ -64,7 +80,8 @@ Outputs argMax(const Call& call) {
 Operator globalPooling(std::string_view name, std::string_view kind) {
     return {name, {}, [=](const Call& call) {
                 const GraphTensor& x = call.input();
-                return Outputs{withType(call.steps(), reduce(call.steps(), kind, x, axesFrom(2, x)), x.type)};
+                return Outputs{
+                    withType(call.steps(), reduceOrPool(call.steps(), kind, x, axesFrom(2, x)), x.type)};
             }};
 }
 

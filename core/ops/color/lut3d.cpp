@@ -70,7 +70,76 @@ public:
     CubeLookup(const TensorDesc& input, Cube cube, Interpolation interpolation)
         : PerPixelComputation(input, 3), cube_(std::move(cube)), interpolation_(interpolation) {}
 
+    std::vector<Schedule> schedules(const DeviceTraits& device) const override {
+        // Each multiprocessor first copies the table, which fewer pixels would not repay.
+        constexpr std::int64_t kFewestPixelsEach = 4096;
+        std::vector<Schedule> all = PerPixelComputation::schedules(device);
+        if (suitsLocalTable() && 6 * coarseEntryCount() <= device.tensorCoreLocalBytes) {
+            const bool isLarge =
+                input().elementCount() / input().size.c >= kFewestPixelsEach * device.computeUnits;
+            all.insert(isLarge ? all.begin() : all.end(), {.variant = kLocalTable,
+                                                           .group = {1024, 1},
+                                                           .item = {8, 1},
+                                                           .persistentGroups = device.computeUnits});
+        }
+        return all;
+    }
+
+    std::vector<Schedule> variations(const DeviceTraits& device) const override {
+        const Schedule usual = schedules(device).front();
+        return usual.variant == kLocalTable ? variationsOf(usual, device, {{512, 1}, {768, 1}}, {1})
+                                            : std::vector<Schedule>();
+    }
+
+    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
+        if (schedule.variant != kLocalTable) {
+            return PerPixelComputation::plan(schedule, in, out);
+        }
+        ProgramSource source(input(), output());
+        source.define("SIZE", cube_.grid.size)
+            .define("CHANNELS", input().size.c)
+            .define("GROUP", schedule.group[0])
+            .define("IS_FLOAT", 0)
+            .define("PICKS_WITH_PRMT", 1)
+            .include("common/unaligned.cl")
+            .include("common/pick.cl");
+        const std::vector<float> data = includeIn(source);
+        const std::int64_t pixels = in.region.size.product() / input().size.c;
+        const std::int64_t items =
+            std::min(divideUp(pixels, 8), std::int64_t{schedule.persistentGroups} * schedule.group[0]);
+        return {{{.source = source.include("color/lut3d_local.cl").text(),
+                  .kernel = "lut3d_local",
+                  .arguments = {KernelArgument::input(), KernelArgument::output(),
+                                KernelArgument::constants(data), KernelArgument::constants(coarseEntries()),
+                                KernelArgument::value(pixels)},
+                  .items = {items, 1, 1},
+                  .group = schedule.group,
+                  .stridesAcross = true}}};
+    }
+
 private:
+    static constexpr std::string_view kLocalTable = "local_table";
+
+    /// What lut3d_local.cl asks for. No result of such a table can saturate, so that kernel counts nothing.
+    bool suitsLocalTable() const {
+        const Interval range = rangeOf({});
+        return input().dtype == DType::U8 && input().hasChannelsInnermost() && cube_.shaper.size == 0 &&
+               range.low >= 0 && range.high <= 1 && cube_.grid.low == Color{0, 0, 0} &&
+               cube_.grid.high == Color{1, 1, 1};
+    }
+
+    std::int64_t coarseEntryCount() const { return roundUp(std::ssize(cube_.grid.entries) / 3, 8); }
+
+    /// The CoarseTable of lut3d_local.cl.
+    std::vector<std::uint16_t> coarseEntries() const {
+        std::vector<std::uint16_t> halves(3 * coarseEntryCount());
+        for (std::int64_t i = 0; i < std::ssize(cube_.grid.entries); ++i) {
+            const std::int64_t place = i % 3 < 2 ? i / 3 * 2 + i % 3 : 2 * coarseEntryCount() + i / 3;
+            halves[place] = static_cast<std::uint16_t>(std::lround(65535 * cube_.grid.entries[i]));
+        }
+        return halves;
+    }
+
     /// What the sums over a cell's entries give.
     enum class Sum { Result, Magnitude };
 

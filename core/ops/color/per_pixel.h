@@ -21,8 +21,8 @@ public:
     std::optional<double> relativeError() const final;
     double absoluteError(const TileReader& in, const Dims& at) const final;
     Interval outputRange(const Interval& input) const final;
-    std::vector<Schedule> schedules(const DeviceTraits& device) const final;
-    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const final;
+    std::vector<Schedule> schedules(const DeviceTraits& device) const override;
+    DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override;
 
     OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const final;
 

@@ -1,8 +1,7 @@
 // How a LinearFilter runs on an OpenCL device.
 #include <numeric>
 
-#include "core/ops/device_plan.h"
-#include "core/ops/filters/linear_filter.h"
+#include "core/ops/filters/filter_pass.h"
 #include "core/ops/regions.h"
 
 namespace tl {
@@ -12,87 +11,6 @@ constexpr std::string_view kPortable = "portable";
 constexpr std::string_view kRing = "ring";
 constexpr std::string_view kRegisters = "registers";
 constexpr std::string_view kSeparable = "separable";
-
-/// As in filter_common.cl.
-struct Filter {
-    std::int32_t height;
-    std::int32_t width;
-    float fill;
-    float scale = 1;
-    float offset = 0;
-    float center = 0;
-};
-
-/// As in filter_common.cl.
-struct Planes {
-    std::int32_t step;
-    std::int32_t rowLength;
-    std::int32_t inRows;
-    std::int32_t outRows;
-    std::int32_t rowsPerItem;
-    std::int32_t planesPerChannel;
-    std::int32_t channelStep;
-};
-
-/// One pass over a tile.
-struct Pass {
-    const Tile& in;
-    const Tile& out;
-    Filter filter;
-    Border border;
-    std::vector<double> weights;
-    bool countsFaults = false;
-    /// The last channel's results are replaced afterwards, so their faults do not count.
-    bool keepsAlpha = false;
-
-    /// `spare` more entries repeat the last.
-    KernelArgument rowTable(int spare = 0) const {
-        std::vector<std::int32_t> rows = borderRowTable(border, filter.height, in, out);
-        rows.resize(rows.size() + spare, rows.back());
-        return KernelArgument::constants(rows);
-    }
-    KernelArgument columnTable() const {
-        return KernelArgument::constants(
-            borderTable(border, {0, in.whole.size.w}, filter.width, in.whole.size.w));
-    }
-    KernelArgument floatWeights() const {
-        return KernelArgument::constants(std::vector<float>(weights.begin(), weights.end()));
-    }
-    ProgramSource start() const {
-        return ProgramSource(in.whole, out.whole)
-            .define("HAS_HEADROOM", in.whole.dtype == DType::F32 && out.whole.dtype == DType::F32 ? 1 : 0)
-            .define("CHANNELS_WITH_ALPHA", countsFaults && keepsAlpha ? in.whole.size.c : 0)
-            .includeTally(countsFaults ? 1 : 0);
-    }
-    ProgramSource source() const { return start().include("filters/filter_common.cl"); }
-
-    /// For the kernels that move whole vectors of a row.
-    ProgramSource vectorSource() const {
-        const Dims strides = in.desc().strides();
-        return start()
-            .define("STEP", strides.w)
-            .define("ALIGNED", strides.h % 8 == 0 ? 1 : 0)
-            .define("FILLS", border == Border::Constant ? 1 : 0)
-            .include("common/unaligned.cl")
-            .include("filters/filter_common.cl");
-    }
-
-    Planes planes(int rowsPerItem) const {
-        const Dims strides = in.desc().strides();
-        return {static_cast<std::int32_t>(strides.w),
-                static_cast<std::int32_t>(strides.h),
-                static_cast<std::int32_t>(in.desc().size.h),
-                static_cast<std::int32_t>(out.region.size.h),
-                rowsPerItem,
-                static_cast<std::int32_t>(strides.c / (strides.h * in.desc().size.h)),
-                static_cast<std::int32_t>(std::min(strides.c, strides.h))};
-    }
-    std::array<std::int64_t, 3> stripItems(const Schedule& schedule) const {
-        const std::int64_t rowLength = in.desc().strides().h;
-        return {divideUp(rowLength, schedule.item[0]), divideUp(out.region.size.h, schedule.item[1]),
-                out.region.size.product() / (out.region.size.h * rowLength)};
-    }
-};
 
 /// The floats of one ring line, and of all the local memory.
 struct RingSize {
@@ -107,7 +25,7 @@ struct RingSize {
     }
 };
 
-Launch portableLaunch(const Pass& pass, const Schedule& schedule, DType centers) {
+Launch portableLaunch(const FilterPass& pass, const Schedule& schedule, DType centers) {
     return rowLaunch(pass.source().define("CENTER", centers).include("filters/filter_portable.cl"),
                      "filter_portable", schedule, pass.in, pass.out,
                      {pass.rowTable(), pass.columnTable(), pass.floatWeights(),
@@ -115,14 +33,14 @@ Launch portableLaunch(const Pass& pass, const Schedule& schedule, DType centers)
 }
 
 /// Rows into an f32 scratch buffer, and then columns.
-DevicePlan twoPassPlan(const Pass& whole, const FilterKernel& kernel, const Schedule& schedule) {
+DevicePlan twoPassPlan(const FilterPass& whole, const FilterKernel& kernel, const Schedule& schedule) {
     const Tile between = whole.in.withType(DType::F32);
     // The first pass takes each row of the buffer by itself, wherever in the picture that row is from.
     const Tile rowsIn = Tile::of(whole.in.desc());
     const Tile rowsOut = Tile::of(between.desc());
-    const Pass across{rowsIn, rowsOut, {1, kernel.width, whole.filter.fill}, whole.border, kernel.row};
-    Pass down{between,       whole.out,          whole.filter,    whole.border,
-              kernel.column, whole.countsFaults, whole.keepsAlpha};
+    const FilterPass across{rowsIn, rowsOut, {1, kernel.width, whole.filter.fill}, whole.border, kernel.row};
+    FilterPass down{between,       whole.out,          whole.filter,    whole.border,
+                    kernel.column, whole.countsFaults, whole.keepsAlpha};
     down.filter.width = 1;
     down.filter.fill *= static_cast<float>(std::reduce(kernel.row.begin(), kernel.row.end()));
 
@@ -134,12 +52,12 @@ DevicePlan twoPassPlan(const Pass& whole, const FilterKernel& kernel, const Sche
     return plan;
 }
 
-Launch ringLaunch(Pass pass, const FilterKernel& kernel, const Schedule& schedule) {
+Launch ringLaunch(FilterPass pass, const FilterKernel& kernel, const Schedule& schedule) {
     if (kernel.isSeparable()) {
         pass.weights = kernel.row;
         pass.weights.insert(pass.weights.end(), kernel.column.begin(), kernel.column.end());
     }
-    const Planes planes = pass.planes(schedule.item[1]);
+    const FilterPlanes planes = pass.planes(schedule.item[1]);
     const RingSize ring(kernel, planes.step, schedule.item[0]);
     return {pass.source()
                 .define("SEPARABLE", kernel.isSeparable() ? 1 : 0)
@@ -156,8 +74,8 @@ Launch ringLaunch(Pass pass, const FilterKernel& kernel, const Schedule& schedul
             schedule.group};
 }
 
-std::vector<Launch> registersLaunches(const Pass& pass, const Schedule& schedule) {
-    const Planes planes = pass.planes(schedule.item[1]);
+std::vector<Launch> registersLaunches(const FilterPass& pass, const Schedule& schedule) {
+    const FilterPlanes planes = pass.planes(schedule.item[1]);
     ProgramSource source = pass.vectorSource();
     source.define("HEIGHT", pass.filter.height)
         .define("WIDTH", pass.filter.width)
@@ -178,12 +96,7 @@ std::vector<Launch> registersLaunches(const Pass& pass, const Schedule& schedule
                        KernelArgument::value(inner)},
                       pass.stripItems(schedule),
                       schedule.group};
-    Launch margins = walk;
-    margins.kernel = "filter_margins";
-    margins.arguments.push_back(pass.columnTable());
-    margins.items = {std::max(1, planes.rowLength - (inner[1] - inner[0])), planes.outRows, walk.items[2]};
-    margins.group = {16, 8};
-    return {walk, margins};
+    return {walk, pass.marginsOf(walk, "filter_margins", inner)};
 }
 
 constexpr int kSeparableRows = 8;
@@ -203,13 +116,13 @@ std::optional<Schedule> separableSchedule(const FilterKernel& kernel, std::int64
     return fits ? std::optional<Schedule>({kSeparable, {group, 1}, {strip, kSeparableRows}}) : std::nullopt;
 }
 
-Launch separableLaunch(const Pass& pass, const FilterKernel& kernel, const Schedule& schedule) {
+Launch separableLaunch(const FilterPass& pass, const FilterKernel& kernel, const Schedule& schedule) {
     const auto inEights = [](const std::vector<double>& taps) {
         std::vector<float> padded(taps.begin(), taps.end());
         padded.resize(roundUp(std::ssize(taps), 8));
         return KernelArgument::constants(padded);
     };
-    const Planes planes = pass.planes(kSeparableRows);
+    const FilterPlanes planes = pass.planes(kSeparableRows);
     const std::int64_t pitch = separablePitch(kernel, planes.step, schedule.item[0]);
     std::array<std::int64_t, 3> items = pass.stripItems(schedule);
     items[0] *= schedule.group[0];
@@ -240,6 +153,9 @@ std::vector<Schedule> LinearFilter::schedules(const DeviceTraits& device) const 
             all.push_back({kRing, {1, 1}, {strip, std::max(64, 16 * kernel.height)}});
         }
     }
+    if (const std::optional<Schedule> onTensorCores = tensorFilterSchedule(*this, device)) {
+        all.push_back(*onTensorCores);
+    }
     // Past these sizes, the sums and the row no longer fit in registers.
     const bool isSmall = kernel.height <= 9 && kernel.width <= 9 && step <= 4 && !settings_.hasSlidingSize;
     if (hasPlanesOfRows(input()) && !device.isCpu && isSmall && device.maxGroupSize >= 128) {
@@ -263,7 +179,14 @@ std::vector<Schedule> LinearFilter::schedules(const DeviceTraits& device) const 
 std::vector<Schedule> LinearFilter::variations(const DeviceTraits& device) const {
     std::vector<Schedule> all;
     for (const Schedule& usual : schedules(device)) {
-        if (usual.variant == kRegisters) {
+        if (isTensorFilter(usual)) {
+            for (Schedule other : variationsOf(usual, device, {{128, 1}, {256, 1}}, {16, 32, 64})) {
+                for (const int ahead : {1, 2, 3}) {
+                    other.inFlight = ahead;
+                    all.push_back(other);
+                }
+            }
+        } else if (usual.variant == kRegisters) {
             for (Schedule other : variationsOf(usual, device, {{32, 2}, {128, 1}}, {16, 32, 64, 128})) {
                 for (const int ahead : {1, 2, 4}) {
                     other.inFlight = ahead;
@@ -293,18 +216,20 @@ std::vector<Schedule> LinearFilter::variations(const DeviceTraits& device) const
 
 DevicePlan LinearFilter::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
     const FilterKernel& kernel = scaled_.kernel;
-    const Pass pass{in,
-                    out,
-                    {kernel.height, kernel.width, static_cast<float>(scaled_.fill),
-                     static_cast<float>(1 / scaled_.divisor), static_cast<float>(scaled_.offset),
-                     static_cast<float>(scaled_.centerWeight)},
-                    scaled_.border,
-                    kernel.weights,
-                    schedule.countsFaults,
-                    scaled_.keepsAlpha};
+    const FilterPass pass{in,
+                          out,
+                          {kernel.height, kernel.width, static_cast<float>(scaled_.fill),
+                           static_cast<float>(1 / scaled_.divisor), static_cast<float>(scaled_.offset),
+                           static_cast<float>(scaled_.centerWeight)},
+                          scaled_.border,
+                          kernel.weights,
+                          schedule.countsFaults,
+                          scaled_.keepsAlpha};
     DevicePlan result;
     if (schedule.variant == kRing) {
         result.launches = {ringLaunch(pass, kernel, schedule)};
+    } else if (isTensorFilter(schedule)) {
+        result.launches = tensorFilterLaunches(pass, kernel, schedule);
     } else if (schedule.variant == kRegisters) {
         result.launches = registersLaunches(pass, schedule);
     } else if (schedule.variant == kSeparable) {

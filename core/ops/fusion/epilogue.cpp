@@ -178,15 +178,18 @@ void Epilogue::includeIn(ProgramSource& source, bool isAligned) const {
         std::string parameters;
         std::string arguments;
         std::string loads;
+        std::string prefetches;
         for (std::size_t i = 0; i < body.operands().size(); ++i) {
             const TensorDesc& input = inputs[body.operands()[i].view];
             parameters += fmt::format(", const __global {}* in{}", nameOf(input.dtype), i);
             arguments += fmt::format(", in{}", i);
             loads += fmt::format(" \\\n    const {0}x8 operand{1} = LOAD_OPERAND({0}, in{1} + {2});",
                                  nameOf(input.dtype), i, isPerChannel(input) ? "channel" : "place");
+            prefetches += isPerChannel(input) ? "" : fmt::format("prefetch_line(in{} + place); ", i);
         }
         source.define("OPERAND_PARAMETERS", parameters)
             .define("OPERAND_ARGUMENTS", arguments)
+            .define("OPERAND_PREFETCHES", prefetches)
             .define("OPERANDS_ALIGNED", isAligned ? 1 : 0)
             .define("SCALARS", std::ssize(body.scalars()))
             .define("EPILOGUE_BODY", loads + body.text())

@@ -26,13 +26,21 @@ int pixelRunOf(const Tile& tile);
 /// Runs `product` on a repacked copy of `in`.
 DevicePlan afterRepacking(const Tile& in, Launch product);
 
+/// Those of conv2d_depthwise_tiles.cl, best first; none where it cannot run the layer.
+std::vector<Schedule> depthwiseTileSchedules(const Convolution& layer, const DeviceTraits& device);
+bool usesDepthwiseTiles(const Schedule& schedule);
+DevicePlan depthwiseTilePlan(const Convolution& layer, const Schedule& schedule, const Tile& in,
+                             const Tile& out, const Epilogue& epilogue);
+
 /// Those that suit the layer, best first; none without tensor cores.
 std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const DeviceTraits& device);
 bool usesTensorCores(const Schedule& schedule);
-DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, const Tile& in,
-                          const Tile& out);
-/// convolutionSource with the layer's taps and tensor_cores.cl.
-ProgramSource tensorCoreSource(const Convolution& layer, const Schedule& schedule, std::int64_t block);
+DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, const Tile& in, const Tile& out,
+                          const Epilogue& epilogue);
+/// convolutionSource with the layer's taps, tensor_cores.cl and the epilogue, for a kernel whose work-items
+/// store `run` neighbouring channels at once.
+ProgramSource tensorCoreSource(const Convolution& layer, const Schedule& schedule, std::int64_t block,
+                               const Epilogue& epilogue, int run);
 /// The bias, with zeros up to a whole number of blocks.
 KernelArgument paddedBias(const Convolution& layer, std::int64_t block);
 

@@ -38,9 +38,9 @@ KernelArgument packedWeights(const ConvolutionWeights& weights, std::int64_t gro
     });
 }
 
-/// To the depthwise kernel, all channels are one group.
+/// To the depthwise kernels, all channels are one group.
 std::int64_t groupsFor(const Convolution& layer, const Schedule& schedule) {
-    return schedule.variant == kDepthwise ? 1 : layer.settings().groups;
+    return schedule.variant == kDepthwise || usesDepthwiseTiles(schedule) ? 1 : layer.settings().groups;
 }
 
 /// The part of the padded input that a tile of the output reads, as conv2d_panels.cl holds it.
@@ -77,6 +77,11 @@ Schedule panelSchedule(std::int64_t outputs, const DeviceTraits& device) {
     return {kPanels, {1, 1}, outputs > kLanes ? std::array{2 * kLanes, 6} : std::array{kLanes, 8}};
 }
 
+std::vector<Schedule> tunedGpuSchedules(const Convolution& layer, const DeviceTraits& device) {
+    return layer.settings().groups > 1 ? depthwiseTileSchedules(layer, device)
+                                       : tensorCoreSchedules(layer, device);
+}
+
 std::vector<Schedule> batchSchedules(const ConvolutionSettings& settings, const DeviceTraits& device) {
     const Schedule portable{
         kBatch, {std::min(device.isCpu ? 16 : 128, device.maxGroupSize), 1}, {kLanes, kLanes}};
@@ -110,7 +115,7 @@ ProgramSource convolutionSource(const Convolution& layer, const Schedule& schedu
         .define("NATIVE_HALF", schedule.usesHalf ? 1 : 0)
         .define("ACTIVATION",
                 "activate_" + std::string(activationNames()[static_cast<std::size_t>(settings.activation)]))
-        .include("neural/conv2d_common.cl");
+        .include("neural/conv2d/conv2d_common.cl");
 }
 
 KernelArgument geometryOf(const Convolution& layer, bool hasOneGroup) {
@@ -162,7 +167,7 @@ std::vector<Schedule> Convolution::schedules(const DeviceTraits& device) const {
     }
     const ConvolutionWeights& weights = settings_.weights;
     const std::int64_t outputs = weights.outputs / settings_.groups;
-    std::vector<Schedule> all = tensorCoreSchedules(*this, device);
+    std::vector<Schedule> all = tunedGpuSchedules(*this, device);
     all.resize(std::min<std::size_t>(all.size(), 1));
     std::vector<Schedule> rest{rowSchedule(kDirect, device, device.isCpu ? 8 : 2)};
 
@@ -191,7 +196,7 @@ std::vector<Schedule> Convolution::variations(const DeviceTraits& device) const 
     if (settings_.isTransposed) {
         return {};
     }
-    std::vector<Schedule> all = tensorCoreSchedules(*this, device);
+    std::vector<Schedule> all = tunedGpuSchedules(*this, device);
     if (!all.empty() || device.isCpu) {
         return all;
     }
@@ -205,20 +210,23 @@ std::vector<Schedule> Convolution::variations(const DeviceTraits& device) const 
 bool Convolution::runsEpilogue(const Schedule& schedule) const {
     // A formula asks for exact division, which could change the bits of the other activations.
     constexpr std::array kPlain{Activation::None, Activation::Relu, Activation::LeakyRelu, Activation::Clamp};
-    return std::ranges::count(std::array{kPanels, kDepthwise, kGemm}, schedule.variant) > 0 &&
+    return std::ranges::count(std::array{kDirect, kBatch, kTransposed}, schedule.variant) == 0 &&
            std::ranges::count(kPlain, settings_.activation) > 0;
 }
 
 DevicePlan Convolution::planWith(const Schedule& schedule, const Tile& in, const Tile& out,
                                  const Epilogue& epilogue) const {
     if (usesWgmma(schedule)) {
-        return wgmmaPlan(*this, schedule, in, out);
+        return wgmmaPlan(*this, schedule, in, out, epilogue);
     }
     if (usesWgmmaPatch(schedule)) {
-        return wgmmaPatchPlan(*this, schedule, in, out);
+        return wgmmaPatchPlan(*this, schedule, in, out, epilogue);
     }
     if (usesTensorCores(schedule)) {
-        return tensorCorePlan(*this, schedule, in, out);
+        return tensorCorePlan(*this, schedule, in, out, epilogue);
+    }
+    if (usesDepthwiseTiles(schedule)) {
+        return depthwiseTilePlan(*this, schedule, in, out, epilogue);
     }
     const ConvolutionWeights& weights = settings_.weights;
     const std::string_view variant = schedule.variant;
@@ -237,8 +245,8 @@ DevicePlan Convolution::planWith(const Schedule& schedule, const Tile& in, const
         std::vector arguments{packedWeights(weights, groups, block),
                               inBlocks(settings_.bias, 1, groups, block), geometryOf(*this, groups == 1)};
         arguments.insert(arguments.end(), more.begin(), more.end());
-        Launch made = rowLaunch(source.include("neural/" + kernel + ".cl"), kernel, schedule, from, out,
-                                std::move(arguments));
+        Launch made = rowLaunch(source.include("neural/conv2d/" + kernel + ".cl"), kernel, schedule, from,
+                                out, std::move(arguments));
         made.items[2] = blocks;
         epilogue.addTo(made);
         return made;
@@ -263,8 +271,8 @@ DevicePlan Convolution::planWith(const Schedule& schedule, const Tile& in, const
         plan.launches[0].stridesAcross = false;
         if (isCopied) {
             const Launch padding = rowLaunch(
-                ProgramSource(input(), padded.whole).include("neural/conv2d_pad.cl"), "conv2d_pad", schedule,
-                in, padded,
+                ProgramSource(input(), padded.whole).include("neural/conv2d/conv2d_pad.cl"), "conv2d_pad",
+                schedule, in, padded,
                 {KernelArgument::count(settings_.pads.top), KernelArgument::count(settings_.pads.left)});
             plan = twoPasses(padding, plan.launches[0], padded.desc().byteCount());
         }
@@ -273,7 +281,7 @@ DevicePlan Convolution::planWith(const Schedule& schedule, const Tile& in, const
             .define("HEIGHT", weights.height)
             .define("WIDTH", weights.width)
             .define("VECTORS", input().hasChannelsInnermost() && weights.inputs % kLanes == 0 ? 1 : 0)
-            .include("neural/conv2d_pixels.cl");
+            .include("neural/conv2d/conv2d_pixels.cl");
         plan.launches = {launch(in, {pixelsOf(out)})};
         plan.launches[0].items = {pixels, 1, blocks};
         plan.launches[0].stridesAcross = false;

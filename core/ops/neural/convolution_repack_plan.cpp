@@ -41,8 +41,8 @@ DevicePlan afterRepacking(const Tile& in, Launch product) {
         .define("TOGETHER", together)
         .define("INPUTS", in.whole.size.c)
         .define("PITCH", packed.whole.size.c)
-        .include("neural/conv2d_pixels.cl")
-        .include("neural/conv2d_repack.cl");
+        .include("neural/conv2d/conv2d_pixels.cl")
+        .include("neural/conv2d/conv2d_repack.cl");
     Launch repack{source.text(),
                   "conv2d_repack",
                   {KernelArgument::input(), KernelArgument::output(), KernelArgument::tile(in), pixelsOf(in)},

@@ -28,6 +28,11 @@ int blockOf(const Schedule& schedule) {
     return schedule.item[0] * (schedule.variant == kTensorGemm ? warpsAcross(schedule) : 1);
 }
 
+/// The RUN of conv2d_tensor_common.cl.
+int runOf(const Schedule& schedule) {
+    return std::gcd(schedule.item[0], 32) / 4;
+}
+
 /// What a group of the patch or the window kernel computes, and what it reads for that.
 struct Patch {
     int images;
@@ -157,7 +162,7 @@ std::vector<Schedule> gemmSchedules(const Convolution& layer, const DeviceTraits
 KernelArgument fragmentsOf(const ConvolutionWeights& weights, const Schedule& schedule, std::int64_t pitch,
                            std::int64_t steps) {
     const int block = blockOf(schedule);
-    const int run = std::gcd(schedule.item[0], 32) / 4;
+    const int run = runOf(schedule);
     const std::int64_t padded = roundUp(block, 16);
     std::vector<std::uint16_t> halves(divideUp(weights.outputs, block) * padded * steps * 16);
     for (std::int64_t i = 0; i < std::ssize(halves); ++i) {
@@ -246,9 +251,11 @@ std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const Device
     return all;
 }
 
-ProgramSource tensorCoreSource(const Convolution& layer, const Schedule& schedule, std::int64_t block) {
-    return convolutionSource(layer, schedule, block)
-        .define("HEIGHT", layer.settings().weights.height)
+ProgramSource tensorCoreSource(const Convolution& layer, const Schedule& schedule, std::int64_t block,
+                               const Epilogue& epilogue, int run) {
+    ProgramSource source = convolutionSource(layer, schedule, block);
+    epilogue.includeIn(source, run == 8 && layer.settings().weights.outputs % 8 == 0);
+    return source.define("HEIGHT", layer.settings().weights.height)
         .define("WIDTH", layer.settings().weights.width)
         .include("neural/tensor_cores.cl");
 }
@@ -263,27 +270,27 @@ bool usesTensorCores(const Schedule& schedule) {
     return schedule.variant == kPatch || schedule.variant == kWindow || schedule.variant == kTensorGemm;
 }
 
-DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, const Tile& in,
-                          const Tile& out) {
+DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, const Tile& in, const Tile& out,
+                          const Epilogue& epilogue) {
     const ConvolutionWeights& weights = layer.settings().weights;
     const int block = blockOf(schedule);
     const Dims& size = out.region.size;
     const KernelArgument bias = paddedBias(layer, block);
 
-    ProgramSource source = tensorCoreSource(layer, schedule, block);
+    ProgramSource source = tensorCoreSource(layer, schedule, block, epilogue, runOf(schedule));
     source.define("WARPS_ACROSS", warpsAcross(schedule))
         .define("WARPS_DOWN", schedule.group[1])
         .define("COLUMN_TILES", schedule.item[0] / 8)
         .define("ROW_TILES", schedule.item[1] / 16)
-        .include("neural/conv2d_tensor_common.cl");
+        .include("neural/conv2d/conv2d_tensor_common.cl");
 
     if (schedule.variant == kPatch) {
         const Patch patch(layer, schedule);
         source.define("IMAGES", patch.images)
             .define("SLOTS", patch.slots)
-            .include("neural/conv2d_four_channels.cl");
+            .include("neural/conv2d/conv2d_four_channels.cl");
         Launch launch = rowLaunch(
-            source.include("neural/conv2d_tensor_patch.cl"), "conv2d_tensor_patch", schedule, in, out,
+            source.include("neural/conv2d/conv2d_tensor_patch.cl"), "conv2d_tensor_patch", schedule, in, out,
             {packedWeights(weights, schedule, 4, divideUp(weights.taps() / weights.inputs, 4)), bias,
              geometryOf(layer),
              KernelArgument::value(std::array{static_cast<int>(patch.width), static_cast<int>(patch.height)}),
@@ -291,17 +298,19 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
         launch.items = {divideUp(size.w, patch.outputs.x) * schedule.group[0],
                         divideUp(size.h, patch.outputs.y) * schedule.group[1],
                         divideUp(size.n, patch.images)};
+        epilogue.addTo(launch);
         return {{std::move(launch)}};
     }
 
     if (schedule.variant == kWindow) {
         const Pair outputs = Patch(layer, schedule).outputs;
-        Launch launch = rowLaunch(source.include("neural/conv2d_tensor_window.cl"), "conv2d_tensor_window",
-                                  schedule, in, out,
+        Launch launch = rowLaunch(source.include("neural/conv2d/conv2d_tensor_window.cl"),
+                                  "conv2d_tensor_window", schedule, in, out,
                                   {packedWeights(weights, schedule, weights.inputs, windowSteps(weights)),
                                    bias, geometryOf(layer)});
         launch.items = {divideUp(size.w, outputs.x) * divideUp(size.c, block) * schedule.group[0],
                         divideUp(size.h, outputs.y) * schedule.group[1], size.n};
+        epilogue.addTo(launch);
         return {{std::move(launch)}};
     }
 
@@ -312,8 +321,8 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
         .define("PLANAR", isPlanar ? 1 : 0)
         .define("PIXEL_RUN", layer.output().dtype == DType::F16 ? pixelRunOf(out) : 0)
         .define("STAGES", schedule.inFlight)
-        .include("neural/conv2d_pixels.cl")
-        .include("neural/conv2d_tensor_gemm.cl");
+        .include("neural/conv2d/conv2d_pixels.cl")
+        .include("neural/conv2d/conv2d_tensor_gemm.cl");
     Launch product = rowLaunch(
         source, "conv2d_tensor_gemm", schedule, packed, out,
         {packedWeights(weights, schedule, pitchOf(layer.input()), depthTiles(layer) * kTileDepth / 16), bias,
@@ -322,6 +331,7 @@ DevicePlan tensorCorePlan(const Convolution& layer, const Schedule& schedule, co
         divideUp(size.n * size.h * size.w, std::int64_t{schedule.item[1]} * schedule.group[1]) *
         divideUp(size.c, block);
     product.items = {groups * schedule.group[0], schedule.group[1], 1};
+    epilogue.addTo(product);
     return repacks ? afterRepacking(in, std::move(product)) : DevicePlan{{std::move(product)}};
 }
 

@@ -59,14 +59,14 @@ bool usesWgmmaPatch(const Schedule& schedule) {
     return schedule.variant == kWgmmaPatch;
 }
 
-DevicePlan wgmmaPatchPlan(const Convolution& layer, const Schedule& schedule, const Tile& in,
-                          const Tile& out) {
-    ProgramSource source = wgmmaSource(layer, schedule);
+DevicePlan wgmmaPatchPlan(const Convolution& layer, const Schedule& schedule, const Tile& in, const Tile& out,
+                          const Epilogue& epilogue) {
+    ProgramSource source = wgmmaSource(layer, schedule, epilogue);
     source.define("STRIDE", layer.settings().strides.x)
         .define("WARPGROUPS", schedule.group[1])
         .define("IMAGES", 1)
-        .include("neural/conv2d_four_channels.cl")
-        .include("neural/conv2d_wgmma_patch.cl");
+        .include("neural/conv2d/conv2d_four_channels.cl")
+        .include("neural/conv2d/conv2d_wgmma_patch.cl");
     const Dims& size = out.region.size;
     const std::int64_t tiles =
         size.n * divideUp(size.h, schedule.item[1] / kTileWidth) * divideUp(size.w, kTileWidth);
@@ -75,6 +75,7 @@ DevicePlan wgmmaPatchPlan(const Convolution& layer, const Schedule& schedule, co
                                geometryOf(layer), KernelArgument::count(tiles)});
     launch.items = {std::min<std::int64_t>(tiles, schedule.persistentGroups) * kWarpgroup, schedule.group[1],
                     1};
+    epilogue.addTo(launch);
     return {{std::move(launch)}};
 }
 

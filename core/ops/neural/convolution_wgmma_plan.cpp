@@ -1,10 +1,10 @@
 // How a Convolution runs on Hopper's wgmma. conv2d_wgmma.cl explains the terms.
-#include <bit>
 #include <cmath>
 #include <map>
 
 #include <fmt/core.h>
 
+#include "core/ops/common/divisor.h"
 #include "core/ops/neural/convolution_wgmma.h"
 #include "core/tensor/half.h"
 
@@ -15,20 +15,6 @@ namespace {
 // channels and one consumer's pixels. The stages are those of the weights.
 constexpr std::string_view kHalo = "wgmma_halo";
 constexpr std::string_view kGather = "wgmma_gather";
-
-struct Divisor {
-    std::uint32_t value;
-    std::uint32_t multiplier;
-    std::uint32_t shift;
-
-    /// Granlund and Montgomery's method, less the multiplier's leading bit.
-    static Divisor of(std::int64_t number) {
-        const auto value = static_cast<std::uint32_t>(number);
-        const auto shift = static_cast<std::uint32_t>(std::bit_width(value - 1));
-        const std::uint64_t excess = (std::uint64_t{1} << shift) - value;
-        return {value, static_cast<std::uint32_t>((excess << 32U) / value + 1), shift};
-    }
-};
 
 /// The spare positions after each row or column of outputs. Where the taps reach only padding there, the next
 /// one's leading padding serves instead.
@@ -120,11 +106,10 @@ struct Tiling {
     /// The size of the kernel's Buffers.
     std::int64_t localBytes() const {
         constexpr std::int64_t kTurningLines = 64;
-        constexpr std::int64_t kMbarrierPairBytes = 16;
         const std::int64_t lines =
             stageSlices * (pixelStages * sliceLines + std::int64_t{weightStages} * block) +
             consumers * kTurningLines;
-        return lines * 2 * kLineHalves + (pixelStages + weightStages) * kMbarrierPairBytes;
+        return lines * 2 * kLineHalves + std::int64_t{pixelStages + weightStages} * kMbarrierPairBytes;
     }
 };
 
@@ -182,23 +167,11 @@ KernelArgument packedWeights(const ConvolutionWeights& weights, const Tiling& ti
 
 }  // namespace
 
-ProgramSource wgmmaSource(const Convolution& layer, const Schedule& schedule) {
-    // Inline PTX lists a product's sums one by one, which the preprocessor cannot do for any width.
-    constexpr int kOtherOperands = 3;
+ProgramSource wgmmaSource(const Convolution& layer, const Schedule& schedule, const Epilogue& epilogue) {
     const auto [block, productWidth] = schedule.item;
-    std::string places;
-    std::string operands;
-    for (int i = 0; i < productWidth * kProductHeight / kWarpgroup; ++i) {
-        const std::string_view comma = i > 0 ? ", " : "";
-        places += fmt::format("{}%{}", comma, kOtherOperands + i);
-        operands += fmt::format("{}\"+f\"(sums[{}])", comma, i);
-    }
-    return tensorCoreSource(layer, schedule, block)
-        .define("PRODUCT_WIDTH", productWidth)
-        .define("SUM_PLACES", '"' + places + '"')
-        .define("SUM_OPERANDS", operands)
-        .include("neural/warpgroups.cl")
-        .include("neural/conv2d_wgmma_store.cl");
+    ProgramSource source = tensorCoreSource(layer, schedule, block, epilogue, 8);
+    includeWarpgroups(source, productWidth);
+    return source.include("neural/conv2d/conv2d_wgmma_store.cl");
 }
 
 std::vector<Schedule> wgmmaSchedules(const Convolution& layer, const DeviceTraits& device) {
@@ -238,10 +211,11 @@ bool usesWgmma(const Schedule& schedule) {
     return schedule.variant == kHalo || schedule.variant == kGather;
 }
 
-DevicePlan wgmmaPlan(const Convolution& layer, const Schedule& schedule, const Tile& in, const Tile& out) {
+DevicePlan wgmmaPlan(const Convolution& layer, const Schedule& schedule, const Tile& in, const Tile& out,
+                     const Epilogue& epilogue) {
     const ConvolutionWeights& weights = layer.settings().weights;
     const Tiling tiling(layer, schedule);
-    ProgramSource source = wgmmaSource(layer, schedule);
+    ProgramSource source = wgmmaSource(layer, schedule, epilogue);
     source.define("TILE_PIXELS", tiling.pixels)
         .define("PITCH", pitchOf(layer.input()))
         .define("SLICE", tiling.slice)
@@ -250,7 +224,8 @@ DevicePlan wgmmaPlan(const Convolution& layer, const Schedule& schedule, const T
         .define("STAGE_SLICES", tiling.stageSlices)
         .define("PIXEL_STAGES", tiling.pixelStages)
         .define("WEIGHT_STAGES", tiling.weightStages)
-        .include("neural/conv2d_wgmma.cl");
+        .include("common/divisor.cl")
+        .include("neural/conv2d/conv2d_wgmma.cl");
 
     struct KernelRaster {
         Divisor columns;
@@ -270,6 +245,7 @@ DevicePlan wgmmaPlan(const Convolution& layer, const Schedule& schedule, const T
                                geometryOf(layer), KernelArgument::value(order)});
     launch.items = {std::min<std::int64_t>(tiles, schedule.persistentGroups) * kWarpgroup, schedule.group[1],
                     1};
+    epilogue.addTo(launch);
     return repacks ? afterRepacking(in, std::move(launch)) : DevicePlan{{std::move(launch)}};
 }
 

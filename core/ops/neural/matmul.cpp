@@ -4,10 +4,9 @@
 
 #include "core/base/errors.h"
 #include "core/ops/arguments.h"
-#include "core/ops/common/broadcasting.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/computation.h"
-#include "core/ops/device_plan.h"
+#include "core/ops/neural/matmul_plan.h"
 #include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
@@ -24,29 +23,6 @@ const Parameter kTransposeB{.key = "transpose_b",
                             .help = "Swap the last two axes of b first. Without a second input, b is a.",
                             .kind = ParameterKind::Flag,
                             .fallback = false};
-
-/// An input as a stack of matrices.
-struct Matrices {
-    Shape stack;
-    std::int64_t rows = 1;
-    std::int64_t columns = 1;
-    bool isTransposed = false;
-
-    /// A vector is a row, or with `asColumn` a column.
-    static Matrices of(const TensorDesc& desc, bool asColumn, bool transposes) {
-        const Shape shape = withRank(desc.shape(), 2);
-        const bool swaps = desc.layout.rank() == 1 ? asColumn : transposes;
-        const std::int64_t last = shape.back();
-        const std::int64_t other = shape[shape.size() - 2];
-        return {{shape.begin(), shape.end() - 2}, swaps ? last : other, swaps ? other : last, swaps};
-    }
-
-    std::int64_t rowStep() const { return isTransposed ? 1 : columns; }
-    std::int64_t columnStep() const { return isTransposed ? rows : 1; }
-    std::int64_t startOf(std::int64_t matrix, const Shape& all) const {
-        return broadcastIndex(matrix, stack, all) * rows * columns;
-    }
-};
 
 class MatrixProduct final : public Computation {
 public:
@@ -80,40 +56,17 @@ public:
     }
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
-        // Twelve sums, two vectors of b and a value of a fill AVX2's sixteen registers.
-        const int across = std::min(8, device.maxGroupSize);
-        return {device.isCpu
-                    ? Schedule{"blocks", {1, 1}, {16, 6}}
-                    : Schedule{"blocks", {across, std::min(8, device.maxGroupSize / across)}, {8, 4}}};
+        std::vector<Schedule> best;
+        std::ranges::transform(matmulSchedules(factors(), device), std::back_inserter(best),
+                               [](const std::vector<Schedule>& ofKernel) { return ofKernel.front(); });
+        return best;
+    }
+    std::vector<Schedule> variations(const DeviceTraits& device) const override {
+        return matmulSchedules(factors(), device).front();
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& /*in*/, const Tile& /*out*/) const override {
-        const TensorDesc& b = inputs().back();
-        ProgramSource source(std::max({input().elementCount(), b.elementCount(), output().elementCount()}));
-        source.define("A", input().dtype)
-            .define("B", b.dtype)
-            .define("OUT", output().dtype)
-            .define("VECTORS", schedule.item[0] / 8)
-            .define("ROWS", schedule.item[1])
-            .define("HAS_DENSE_ROWS", b_.columnStep() == 1 && b_.columns >= schedule.item[0] ? 1 : 0)
-            .include("neural/matmul.cl");
-        Shape starts;
-        for (std::int64_t matrix = 0; matrix < productOf(stack_); ++matrix) {
-            starts.insert(starts.end(), {a_.startOf(matrix, stack_), b_.startOf(matrix, stack_)});
-        }
-        const std::int64_t blocksDown = divideUp(a_.rows, schedule.item[1]) * productOf(stack_);
-        return {
-            {{source.text(),
-              "matmul",
-              {KernelArgument::input(), KernelArgument::input(inputs().size() - 1), KernelArgument::output(),
-               source.indices(starts), KernelArgument::count(blocksDown), KernelArgument::count(a_.rows),
-               KernelArgument::count(b_.columns), KernelArgument::count(a_.columns),
-               KernelArgument::count(a_.rowStep()), KernelArgument::count(a_.columnStep()),
-               KernelArgument::count(b_.rowStep()), KernelArgument::count(b_.columnStep())},
-              {divideUp(b_.columns, schedule.item[0]), blocksDown, 1},
-              schedule.group}},
-            {},
-            2 * schedule.item[0]};
+        return matmulPlan(factors(), schedule);
     }
 
     OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
@@ -131,6 +84,7 @@ public:
     }
 
 private:
+    Factors factors() const { return {a_, b_, stack_, inputs().size() - 1, output().dtype}; }
     double depth() const { return static_cast<double>(a_.columns); }
 
     template <class Visit>

@@ -123,14 +123,18 @@ public:
         const bool staysInside =
             geometry_.topLeft.x == 0 &&
             (output().size.w - 1) * geometry_.strides.x + geometry_.window.x <= input().size.w;
-        const bool isShuffled =
-            device.isCpu && hasPlanesOfRows(input()) && staysInside && area() <= kLargestShuffledArea;
-        return {isShuffled ? rowSchedule(kShuffles, device, ShuffleTable::kUnit)
-                           : rowSchedule("pixels", device, 2)};
+        const bool isShuffled = device.isCpu && hasPlanesOfRows(input()) && staysInside &&
+                                area() <= kLargestShuffledArea && !hasWholeVectors();
+        const Schedule usual = isShuffled ? rowSchedule(kShuffles, device, ShuffleTable::kUnit)
+                                          : rowSchedule("pixels", device, 2);
+        if (device.isCpu || device.maxGroupSize < 256 || !isGlobalAverage()) {
+            return {usual};
+        }
+        return {{kGlobal, {4, area() > 256 ? 64 : 16}, {8, 1}}, usual};
     }
 
     std::vector<Schedule> variations(const DeviceTraits& device) const override {
-        return rowVariations(schedules(device).front(), device);
+        return rowVariations(schedules(device).back(), device);
     }
 
     std::int64_t scratchBytes(const Region& in, const Region& /*out*/) const override {
@@ -139,9 +143,22 @@ public:
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
         const auto pass = [&](const Tile& from, const Tile& to, Pooled axes) {
-            return rowLaunch(sourceFor(from.whole, to.whole, axes).include("neural/pool.cl"), "pool",
-                             schedule, from, to, {KernelArgument::value(geometry_)});
+            ProgramSource source = sourceFor(from.whole, to.whole, axes);
+            source.define("WHOLE_VECTORS", hasWholeVectors() ? 1 : 0).include("neural/pool.cl");
+            Launch launch = rowLaunch(source, "pool", schedule, from, to, {KernelArgument::value(geometry_)});
+            if (hasWholeVectors() && schedule.group[0] > 1) {
+                launch.items[0] = to.region.size.w * input().size.c / 8;
+            }
+            return launch;
         };
+        if (schedule.variant == kGlobal) {
+            ProgramSource source = sourceFor(input(), output(), Pooled::Both);
+            source.define("ACROSS", schedule.group[0]).define("DOWN", schedule.group[1]);
+            Launch launch = rowLaunch(source.include("neural/pool_global.cl"), "pool_global", schedule, in,
+                                      out, {KernelArgument::value(geometry_)});
+            launch.items = {input().size.c / 8, out.region.size.n * schedule.group[1], 1};
+            return {{std::move(launch)}};
+        }
         if (takesTwoPasses()) {
             const Tile between = pooledColumnsOf(in);
             return twoPasses(pass(in, between, Pooled::Columns), pass(between, out, Pooled::Rows),
@@ -185,10 +202,23 @@ public:
 
 private:
     static constexpr std::string_view kShuffles = "shuffles";
+    static constexpr std::string_view kGlobal = "global";
 
     static constexpr int kLargestShuffledArea = 128;
 
     enum class Pooled { Columns, Rows, Both };
+
+    bool hasWholeVectors() const { return input().hasChannelsInnermost() && input().size.c % 8 == 0; }
+
+    /// Whether pool_global.cl suits. With more pixels, its sums would be longer than a row and a column.
+    bool isGlobalAverage() const {
+        constexpr int kMostPixels = 12544;
+        const Geometry& g = geometry_;
+        const Dims& size = input().size;
+        return kind_ == Kind::Average && hasWholeVectors() && input().layout.order().ends_with("hwc") &&
+               g.window.y == size.h && g.window.x == size.w && g.topLeft.y == 0 && g.topLeft.x == 0 &&
+               output().size.h * output().size.w == 1 && area() <= kMostPixels;
+    }
 
     /// Two passes give the same bits as one, at a cost that follows the window's sides and not its area.
     bool takesTwoPasses() const {

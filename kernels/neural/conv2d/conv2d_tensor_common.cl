@@ -47,15 +47,17 @@ INLINE VECTOR(OUT) finish_run(const float4 sums[COLUMN_TILES], bool is_lower, in
 }
 
 // Stores this work-item's runs of one pixel.
-INLINE void store_pixel(const float4 sums[COLUMN_TILES], bool is_lower, __global OUT* pixel,
-                        int first_channel, Tile target, const float8* biases, Convolution conv) {
+INLINE void store_pixel(const float4 sums[COLUMN_TILES], bool is_lower, __global OUT* out, int place,
+                        int first_channel, Tile target, const float8* biases,
+                        Convolution conv CONTEXT_PARAMETERS) {
 #pragma unroll
     for (int run = 0; run < RUNS; ++run) {
         const int channel = first_channel + start_of_run(run);
         if (OUTPUTS % BLOCK == 0 || channel < OUTPUTS) {
-            store_channels(finish_run(sums, is_lower, run, biases, conv),
-                           pixel + channel * (CHANNELS_INNERMOST ? 1 : (index_t)target.stride.c), target,
-                           OUTPUTS % RUN == 0 ? RUN : min(RUN, OUTPUTS - channel));
+            const VECTOR(OUT) result = finish_run(sums, is_lower, run, biases, conv);
+            const int own = place + channel * (CHANNELS_INNERMOST ? 1 : (int)target.stride.c);
+            const int count = OUTPUTS % RUN == 0 ? RUN : min(RUN, OUTPUTS - channel);
+            store_channels(EPILOGUE(result, own, channel, count), out + own, target, count);
         }
     }
 }

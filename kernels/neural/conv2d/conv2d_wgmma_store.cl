@@ -21,19 +21,20 @@ INLINE uint pixel_of_place(uint item, int i) {
     return line_in_pass(item, WARPGROUP, 8 * i + item % 8);
 }
 
-// Pixels leave as whole lines, 16 in a pass. `out` is at the warpgroup's first channel.
+// Pixels leave as whole lines, 16 in a pass.
 INLINE void store_turned(const __local uchar* turned, int turn, const int* places, __global OUT* out,
-                         int channels, Tile target) {
+                         int first_channel, Tile target CONTEXT_PARAMETERS) {
     const uint item = get_local_id(0);
-    const int channel = item % 8 * 8;
+    const int channel = first_channel + item % 8 * 8;
+    const int count = OUTPUTS % 8 == 0 ? 8 : min(8, OUTPUTS - channel);
 #pragma unroll
     for (int pass = 2 * turn; pass < 2 * turn + 2; ++pass) {
-        const uint4 piece = *(const __local uint4*)(turned + place_in_lines(item / 8, 2 * channel) +
+        const uint4 piece = *(const __local uint4*)(turned + place_in_lines(item / 8, item % 8 * 16) +
                                                     pass % 2 * 16 * LINE_BYTES);
         const int place = share_among_eight(places[pass / 8], pass % 8);
-        if (16 * pass < PRODUCT_WIDTH && place >= 0 && channel < channels) {
-            store_channels(as_ushort8(piece), out + channel + place, target,
-                           OUTPUTS % 8 == 0 ? 8 : min(8, channels - channel));
+        if (16 * pass < PRODUCT_WIDTH && place >= 0 && (OUTPUTS % BLOCK == 0 || channel < OUTPUTS)) {
+            store_channels(EPILOGUE(as_ushort8(piece), place + channel, channel, count),
+                           out + channel + place, target, count);
         }
     }
 }
@@ -46,15 +47,16 @@ INLINE uint pixel_of_place(uint item, int i) {
 
 // A warp stores neighbouring pixels of one channel after another.
 INLINE void store_turned(const __local uchar* turned, int turn, const int* places, __global OUT* out,
-                         int channels, Tile target) {
+                         int first_channel, Tile target) {
     const uint item = get_local_id(0);
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
-        const int channel = item / 32 * 16 + 8 * i;
-        const uint4 piece = *(const __local uint4*)(turned + place_in_lines(item % 32, 2 * channel));
+        const int within = item / 32 * 16 + 8 * i;
+        const int channel = first_channel + within;
+        const uint4 piece = *(const __local uint4*)(turned + place_in_lines(item % 32, 2 * within));
         if (pixel_of_place(item, turn) < PRODUCT_WIDTH && places[turn] >= 0) {
             scatter(as_ushort8(piece), out + (places[turn] + channel * (int)target.stride.c), target.stride.c,
-                    OUTPUTS % BLOCK == 0 ? 8 : channels - channel);
+                    OUTPUTS % BLOCK == 0 ? 8 : OUTPUTS - channel);
         }
     }
 }
@@ -62,7 +64,8 @@ INLINE void store_turned(const __local uchar* turned, int turn, const int* place
 
 // Finishes the sums, transposes them in local memory to a line for each pixel, and stores those.
 INLINE void store_results(const float* sums, float2 biases, __local uchar* turning, const int* places,
-                          __global OUT* out, int channels, Tile target, Convolution conv) {
+                          __global OUT* out, int first_channel, Tile target,
+                          Convolution conv CONTEXT_PARAMETERS) {
     const uint item = get_local_id(0);
     const uint own = place_in_lines(item % 32 / 16 * 8 + item % 8, item / 32 * 32 + item / 8 % 2 * 16);
     // Another warp may still be reading the last tile's results.
@@ -80,7 +83,7 @@ INLINE void store_results(const float* sums, float2 biases, __local uchar* turni
             }
         }
         warpgroup_barrier(get_local_id(1));
-        store_turned(turned, turn, places, out, channels, target);
+        store_turned(turned, turn, places, out, first_channel, target CONTEXT);
     }
 }
 

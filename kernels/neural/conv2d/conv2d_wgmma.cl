@@ -34,18 +34,6 @@
 #define PIXEL_STAGE_BYTES (STAGE_SLICES * SLICE_LINES * LINE_BYTES)
 #define WEIGHT_STAGE_BYTES (STAGE_SLICES * BLOCK * LINE_BYTES)
 
-// Division by a multiplication and a shift, for numbers below 2^31.
-typedef struct {
-    uint value, multiplier, shift;
-} Divisor;
-
-// Divides `number` and returns the remainder.
-INLINE uint take_remainder(uint* number, Divisor divisor) {
-    const uint whole = *number;
-    *number = (mul_hi(whole, divisor.multiplier) + whole) >> divisor.shift;
-    return whole - *number * divisor.value;
-}
-
 // The order in which tiles take the pixels: image after image, in upright strips, row after row. With a halo,
 // a strip has spare columns and rows, so that a tap is the same number of positions away from every pixel.
 // The sums at spare positions are thrown away.
@@ -161,13 +149,6 @@ INLINE void load_weights(Ring ring, const __global uchar* weights, Raster raster
     }
 }
 
-// Each consuming warp arrives once.
-INLINE void release(uint mbarrier) {
-    if (get_local_id(0) % 32 == 0) {
-        arrive(mbarrier);
-    }
-}
-
 // Starts the products of one stage of weights, `a`, with the pixels `b`. A matrix's description counts in
 // pieces of 16 bytes, and a product takes two from each line.
 INLINE void start_products(float* sums, ulong a, ulong b, bool adds) {
@@ -219,7 +200,8 @@ INLINE void multiply(float* sums, Ring* pixels, Ring* weights, uint first_pixel,
 }
 
 INLINE void consume(uint consumer, Ring pixels, Ring weights, __local uchar* turning, __global OUT* out,
-                    Tile target, const __global float* bias, Convolution conv, Raster raster) {
+                    Tile target, const __global float* bias, Convolution conv,
+                    Raster raster CONTEXT_PARAMETERS) {
     const uint item = get_local_id(0);
     const uint first_pixel = consumer / CONSUMERS_DOWN * PRODUCT_WIDTH;
     const uint first_channel = consumer % CONSUMERS_DOWN * 64;
@@ -234,11 +216,13 @@ INLINE void consume(uint consumer, Ring pixels, Ring weights, __local uchar* tur
             const Position at =
                 position_at(first_position_of(tile) + first_pixel + pixel_of_place(item, i), raster, target);
             places[i] = at.is_spare ? -1 : index_in(target, at.n, 0, at.y, at.x);
+            if (!at.is_spare && channel < OUTPUTS) {
+                const int place = places[i] + channel;
+                OPERAND_PREFETCHES
+            }
         }
         multiply(sums, &pixels, &weights, first_pixel, first_channel, raster);
-        store_results(sums, biases, turning, places,
-                      out + channel * (CHANNELS_INNERMOST ? 1 : (index_t)target.stride.c),
-                      OUTPUTS % BLOCK == 0 ? 64 : OUTPUTS - channel, target, conv);
+        store_results(sums, biases, turning, places, out, channel, target, conv CONTEXT);
     }
 }
 
@@ -253,7 +237,7 @@ typedef struct {
 __kernel __attribute__((reqd_work_group_size(WARPGROUP, CONSUMERS + 1, 1))) void conv2d_wgmma(
     const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
     const __global uchar* restrict all_weights, const __global float* restrict bias, Convolution conv,
-    Raster raster) {
+    Raster raster EPILOGUE_PARAMETERS) {
     __local Buffers buffers __attribute__((aligned(1024)));
     const Ring pixels = {local_address(buffers.pixels), local_address(buffers.pixel_mbarriers), PIXEL_STAGES,
                          PIXEL_STAGE_BYTES};
@@ -269,7 +253,10 @@ __kernel __attribute__((reqd_work_group_size(WARPGROUP, CONSUMERS + 1, 1))) void
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (warpgroup < CONSUMERS) {
-        consume(warpgroup, pixels, weights, buffers.turning[warpgroup], out, target, bias, conv, raster);
+        DECLARE_TALLIES;
+        consume(warpgroup, pixels, weights, buffers.turning[warpgroup], out, target, bias, conv,
+                raster CONTEXT);
+        SUBMIT_TALLIES;
     } else if (item < PIXEL_LOADERS) {
         load_pixels(pixels, item, in, source, target, conv, raster);
     } else if (item == PIXEL_LOADERS) {

@@ -22,7 +22,8 @@
 __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1))) void conv2d_tensor_patch(
     const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
     const __global uint4* restrict weights, const __global float4* restrict bias, Convolution conv,
-    int2 patch_size, __local uint2* patch) {
+    int2 patch_size, __local uint2* patch EPILOGUE_PARAMETERS) {
+    DECLARE_TALLIES;
     const int group_size = 32 * WARPS_ACROSS * WARPS_DOWN;
     const int n = target.origin.n + get_group_id(2) * IMAGES;
     const int top = target.origin.h + get_group_id(1) * WARPS_DOWN * ROW_TILES;
@@ -91,9 +92,10 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
             const int image = n + pixel % IMAGES;
             if (y < target.origin.h + target.size.h && x < target.size.w &&
                 (IMAGES == 1 || image < target.origin.n + target.size.n)) {
-                store_pixel(sums[i / 2], i % 2 == 1, out + index_in(target, image, 0, y, x), first_channel,
-                            target, biases, conv);
+                store_pixel(sums[i / 2], i % 2 == 1, out, index_in(target, image, 0, y, x), first_channel,
+                            target, biases, conv CONTEXT);
             }
         }
     }
+    SUBMIT_TALLIES;
 }

@@ -62,7 +62,9 @@ INLINE void load_pixels(uint4* pixels, uint pixel, int step) {
 // Consecutive groups take the same window for different channels, so the window comes from the L2 cache.
 __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1))) void conv2d_tensor_window(
     const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
-    const __global uint4* restrict weights, const __global float4* restrict bias, Convolution conv) {
+    const __global uint4* restrict weights, const __global float4* restrict bias,
+    Convolution conv EPILOGUE_PARAMETERS) {
+    DECLARE_TALLIES;
     __local uint4 window[WINDOW_HEIGHT * WINDOW_WIDTH * PIXEL_BYTES / 16];
     const uint item = get_local_id(1) * 32 * WARPS_ACROSS + get_local_id(0);
     const int block = (uint)get_group_id(0) % BLOCKS_PER_GROUP;
@@ -106,8 +108,9 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
         const int y = top + row + i / 2;
         const int x = left + column + lane / 4 + i % 2 * 8;
         if (y < target.origin.h + target.size.h && x < target.size.w) {
-            store_pixel(sums[i / 2], i % 2 == 1, out + index_in(target, n, 0, y, x), block * BLOCK, target,
-                        biases, conv);
+            store_pixel(sums[i / 2], i % 2 == 1, out, index_in(target, n, 0, y, x), block * BLOCK, target,
+                        biases, conv CONTEXT);
         }
     }
+    SUBMIT_TALLIES;
 }

@@ -108,7 +108,8 @@ typedef struct {
 __kernel __attribute__((reqd_work_group_size(WARPGROUP, WARPGROUPS, 1))) void conv2d_wgmma_patch(
     const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
     const __global uchar* restrict weights, const __global float* restrict bias, Convolution conv,
-    int tiles) {
+    int tiles EPILOGUE_PARAMETERS) {
+    DECLARE_TALLIES;
     __local Buffers buffers __attribute__((aligned(1024)));
     const uint warpgroup = uniform_in_warp(get_local_id(1));
     for (uint byte = 16 * (warpgroup * WARPGROUP + get_local_id(0)); byte < WEIGHT_BYTES;
@@ -140,6 +141,7 @@ __kernel __attribute__((reqd_work_group_size(WARPGROUP, WARPGROUPS, 1))) void co
             fetch_slots(slots, next, in, source, conv);
         }
         await_all_products(sums);
-        store_results(sums, biases, buffers.turning[warpgroup], places, out, OUTPUTS, target, conv);
+        store_results(sums, biases, buffers.turning[warpgroup], places, out, 0, target, conv CONTEXT);
     }
+    SUBMIT_TALLIES;
 }

@@ -184,7 +184,7 @@ INLINE void store_planes(const float4 sums[ROW_TILES][COLUMN_TILES], __local OUT
 __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1))) void conv2d_tensor_gemm(
     const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
     const __global uint4* restrict weights, const __global float4* restrict bias, Convolution conv,
-    Pixels pixels) {
+    Pixels pixels EPILOGUE_PARAMETERS) {
     __local uint4 ring[STAGES][STAGE_BYTES / 16] __attribute__((aligned(128)));
     __local int places[PIXELS];
     const uint item = get_local_id(1) * 32 * WARPS_ACROSS + get_local_id(0);
@@ -256,13 +256,14 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_ACROSS, WARPS_DOWN, 1)))
 #if PIXEL_RUN
     store_planes(sums, (__local OUT*)ring, places, out, block, item, target, biases, conv);
 #else
-
+    DECLARE_TALLIES;
 #pragma unroll
     for (int i = 0; i < 2 * ROW_TILES; ++i) {
         const int place = places[pixel_of_row(i)];
         if (place >= 0) {
-            store_pixel(sums[i / 2], i % 2 == 1, out + place, first_channel, target, biases, conv);
+            store_pixel(sums[i / 2], i % 2 == 1, out, place, first_channel, target, biases, conv CONTEXT);
         }
     }
+    SUBMIT_TALLIES;
 #endif
 }
