@@ -157,6 +157,8 @@ class Measuring(ProgramTest):
             [planted.region, planted.orientation, planted.video_range, planted.constants],
             [planted.framing, planted.channel_order, planted.clipping, planted.unwritten_rows],
             [planted.resize_filter, planted.curve, planted.wrong_sign],
+            [planted.channel_mix, planted.quantisation],
+            [planted.half_pixel, planted.video_range, planted.quantisation],
         ]
         for seed, causes in enumerate([[cause] for cause in planted.CAUSES[:-1]] + together):
             with self.subTest([cause.__name__ for cause in causes]):
@@ -165,6 +167,12 @@ class Measuring(ProgramTest):
                 result = self.result_of(self.best(dump, planted.CHAIN if seed % 3 else []))
                 self.assertEqual(result.shape, dump.shape)
                 self.assertLessEqual(np.abs(result - dump).max(), 1.5 * recipe.level())
+
+    def test_a_shift_after_a_letterbox_blends_the_padding(self):
+        recipe = self.recipe(planted.half_pixel)
+        recipe.framing, recipe.fill = "centre", 114
+        dump = recipe.tensor(self.source)
+        np.testing.assert_allclose(self.result_of(self.best(dump, [])), dump, atol=1.5 * recipe.level())
 
     def test_famous_constants_are_named(self):
         dump = (self.source[..., ::-1] - np.float32([103.939, 116.779, 123.68]))[20:244, 50:274]

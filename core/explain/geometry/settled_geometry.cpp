@@ -40,6 +40,18 @@ public:
         }
     }
 
+    /// A shift one way differs only in the outermost lines from a shift the other way of a crop one line
+    /// further on.
+    void offerOtherShiftOf(AxisMap Geometry::* axis) {
+        Geometry geometry = best_->geometry;
+        AxisMap& map = geometry.*axis;
+        map.offset += map.shiftAfter;
+        map.shiftAfter = -map.shiftAfter;
+        if (map.shiftAfter != 0 && !map.padsLast()) {
+            offer(geometry);
+        }
+    }
+
     template <class Value>
     void vary(Value Geometry::* member, std::initializer_list<Value> values) {
         Geometry geometry = best_->geometry;
@@ -78,6 +90,8 @@ std::optional<SettledGeometry> settleGeometry(const std::vector<Geometry>& geome
         trials.vary<std::string_view>(&Geometry::warpBorder, {"constant", "reflect101", "wrap"});
     }
     if (best.shiftsAfter()) {
+        trials.offerOtherShiftOf(&Geometry::rows);
+        trials.offerOtherShiftOf(&Geometry::columns);
         trials.vary(&Geometry::shiftsLast, {false});
     }
     if (best.padsFirst() || best.padsLast()) {

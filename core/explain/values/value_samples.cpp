@@ -110,12 +110,32 @@ int bestSourceOf(const Picture& ours, std::size_t channel, const Plane& dumped, 
     return best;
 }
 
+/// The darkest and the brightest of `pixels` in each channel. Clipping may show nowhere else.
+std::vector<int> extremesAmong(std::vector<int> pixels, const Picture& ours) {
+    constexpr int kEach = 3;
+    std::vector<int> extremes;
+    for (const Plane& plane : ours) {
+        for (const float sign : {1.0F, -1.0F}) {
+            std::ranges::partial_sort(pixels, pixels.begin() + kEach, {}, [&](int i) {
+                return isKnown(plane.values[i]) ? sign * plane.values[i] : HUGE_VALF;
+            });
+            extremes.insert(extremes.end(), pixels.begin(), pixels.begin() + kEach);
+        }
+    }
+    return extremes;
+}
+
 std::vector<int> samplePixelsOf(const Tensor& ours, const Picture& dump, bool wantsMany) {
-    std::vector<int> pixels = knownPixelsOf(dump);
-    pixels.resize(std::min<std::size_t>(pixels.size(), wantsMany ? 100000 : 2000));
-    const bool isPicture =
-        std::max<std::size_t>(ours.desc().size.c, dump.size()) <= kMostMixed && pixels.size() > 500;
-    return isPicture && !wantsMany ? withoutOutliers(pixels, pictureOf(ours), dump) : pixels;
+    const std::vector<int> known = knownPixelsOf(dump);
+    std::vector pixels(known.begin(), known.begin() + std::min<std::ptrdiff_t>(std::ssize(known),
+                                                                               wantsMany ? 100000 : 2000));
+    if (wantsMany || std::max<std::size_t>(ours.desc().size.c, dump.size()) > kMostMixed ||
+        pixels.size() <= 500) {
+        return pixels;
+    }
+    const Picture picture = pictureOf(ours);
+    std::ranges::copy(extremesAmong(known, picture), std::back_inserter(pixels));
+    return withoutOutliers(pixels, picture, dump);
 }
 
 }  // namespace
