@@ -84,6 +84,12 @@ function(compile_by_folder name)
     endforeach()
 endfunction()
 
+# For code that only arranges widgets or work, parses or prints. Optimising it fully takes far longer than it could ever save.
+function(optimise_lightly name)
+    # -Og would be quicker still, but GCC 12 then links a program that crashes.
+    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 # A static library of every source file in and below the current folder.
 function(add_folder_library name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)

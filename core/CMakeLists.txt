@@ -1,12 +1,17 @@
 # Each folder uses only those before it.
 foreach(folder base tensor io ops interchange pipeline devices engine compare explain measure codegen)
     add_subdirectory(${folder})
-    use_common_headers(tl_${folder})
 endforeach()
 
-# These only arrange the work, and would take far longer to optimise fully than that could ever save.
+foreach(folder base tensor io interchange pipeline devices engine compare explain measure codegen)
+    use_common_headers(tl_${folder})
+endforeach()
+# Each operation is compiled apart, so they also share the headers that they all need.
+target_precompile_headers(tl_ops PRIVATE ${COMMON_HEADERS}
+    base/errors.h ops/arguments.h ops/computation.h ops/device_plan.h ops/onnx/onnx_tensor.h ops/operation_list.h)
+
 foreach(folder base interchange pipeline devices engine measure codegen)
-    target_compile_options(tl_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
+    optimise_lightly(tl_${folder})
 endforeach()
 
 add_library(tl_core INTERFACE)

@@ -5,8 +5,7 @@ target_compile_definitions(tl_ui PRIVATE TL_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(tl_ui PRIVATE
     ${COMMON_HEADERS} <QApplication> <QComboBox> <QDialog> <QFormLayout> <QLabel> <QLineEdit> <QMainWindow> <QMenu>
     <QMouseEvent> <QPainter> <QPushButton> <QToolButton>)
-# The window's own code only arranges widgets, and takes far longer to optimise than it could ever save.
-target_compile_options(tl_ui PRIVATE $<$<CONFIG:Release>:-O1>)
+optimise_lightly(tl_ui)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB files CONFIGURE_DEPENDS ${resources}/style.qss ${resources}/icons/*.svg ${resources}/examples/*.json)

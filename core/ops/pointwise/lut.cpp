@@ -183,7 +183,7 @@ bool isOpenEnded(const Arguments& args) {
     return usesCurve(args) && args.choice<Curve>(kCurve) <= Curve::BrightnessContrast;
 }
 
-const Parameter kOutside{
+const Parameter kOutsideRule{
     .key = "outside",
     .label = "Outside",
     .help = "What a value beyond the table or the domain becomes. extend carries the formula on, unclamped.",
@@ -291,7 +291,7 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
                         nameOf(input.dtype)),
             Remedy::inserting("depth_convert to=f32"));
     }
-    const auto outside = args.choice<Outside>(kOutside);
+    const auto outside = args.choice<Outside>(kOutsideRule);
     if (outside == Outside::Extend && !isOpenEnded(args)) {
         throw UserError("outside=extend needs the curve identity, invert, gamma or brightness_contrast");
     }
@@ -322,7 +322,7 @@ const Operation& operations::lut() {
         .help = "Replaces each value through a curve or a table.",
         .keywords = "lut curve tone map remap palette",
         .parameters = {&kCurve, &kBlack, &kWhite, &kGamma, &kBrightness, &kContrast, &kLevel, &kBands,
-                       &kPoints, &kColormap, &kTable, &kOffset, &kDomain, &kOutside, &kFill, &kTo},
+                       &kPoints, &kColormap, &kTable, &kOffset, &kDomain, &kOutsideRule, &kFill, &kTo},
         .recipes =
             {{"Gamma", "Brighten or darken the mid-tones.", {{"curve", "gamma"}, {"gamma", 0.8}}},
              {"Brightness and contrast",
