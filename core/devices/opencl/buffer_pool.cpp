@@ -20,19 +20,19 @@ BufferPool::Lease BufferPool::acquire(std::size_t size) {
         throw DeviceError(fmt::format("a buffer of {} MiB is needed, but the device's largest is {} MiB",
                                       size >> 20U, largestBuffer_ >> 20U));
     }
-    Storage storage;
+    std::shared_ptr<Storage> storage;
     {
         const std::scoped_lock lock(mutex_);
         if (const auto found = std::ranges::find(idle_, size, &Idle::size); found != idle_.end()) {
-            storage = found->storage;
+            storage = std::move(found->storage);
             idle_.erase(found);
             idleBytes_ -= size;
         }
     }
-    const auto owned = std::make_shared<Storage>(storage.buffer() ? storage : allocate(size));
+    const auto owned = storage ? storage : std::make_shared<Storage>(allocate(size));
     return {owned.get(), [owned, size, pool = weak_from_this()](const Storage* /*storage*/) {
                 if (const auto alive = pool.lock()) {
-                    alive->release(*owned, size);
+                    alive->release(owned, size);
                 }
             }};
 }
@@ -51,7 +51,7 @@ Storage BufferPool::allocate(std::size_t size) const {
     return {wrapHostMemory(context_, CL_MEM_READ_WRITE, memory->span(), memory), memory};
 }
 
-void BufferPool::release(const Storage& storage, std::size_t size) {
+void BufferPool::release(const std::shared_ptr<Storage>& storage, std::size_t size) {
     constexpr std::size_t kMostIdle = 64;
     const std::scoped_lock lock(mutex_);
     idle_.push_front({storage, size});

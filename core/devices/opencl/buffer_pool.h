@@ -28,12 +28,12 @@ public:
 
 private:
     struct Idle {
-        Storage storage;
+        std::shared_ptr<Storage> storage;
         std::size_t size;
     };
 
     Storage allocate(std::size_t size) const;
-    void release(const Storage& storage, std::size_t size);
+    void release(const std::shared_ptr<Storage>& storage, std::size_t size);
 
     cl::Context context_;
     bool sharesHostMemory_;

@@ -17,7 +17,7 @@ public:
 struct CompiledLaunch {
     ProgramCache::Entry* program = nullptr;
     /// The launch's own, with all arguments set that are the same in every run.
-    cl::Kernel kernel;
+    mutable cl::Kernel kernel;
     /// The others, by their place: inputs, the output and scratch buffers.
     std::vector<std::pair<cl_uint, KernelArgument>> buffers;
     std::vector<BufferPool::Lease> constants;

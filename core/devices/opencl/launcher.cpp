@@ -11,10 +11,10 @@ namespace tl::opencl {
 namespace {
 
 void setBuffers(const CompiledLaunch& launch, const RunBuffers& buffers) {
-    cl::Kernel kernel = launch.kernel;
+    cl::Kernel& kernel = launch.kernel;
     for (const auto& [place, argument] : launch.buffers) {
         switch (argument.kind) {
-        case KernelArgument::Kind::Input: kernel.setArg(place, buffers.inputs.at(argument.number)); break;
+        case KernelArgument::Kind::Input: kernel.setArg(place, *buffers.inputs.at(argument.number)); break;
         case KernelArgument::Kind::Scratch:
             kernel.setArg(place, buffers.scratch.at(argument.number)->buffer);
             break;
@@ -43,9 +43,9 @@ bool probeEventTimes(const cl::Context& context, const cl::CommandQueue& queue) 
 /// Follows one run of a plan from its first launch to its report.
 class RunInFlight {
 public:
-    RunInFlight(cl::CommandQueue queue, CounterSheet::Counters counters, LaunchOptions options,
-                bool hasEventTimes)
-        : queue_(std::move(queue)),
+    RunInFlight(std::shared_ptr<QueueProgress> progress, CounterSheet::Counters counters,
+                LaunchOptions options, bool hasEventTimes)
+        : progress_(std::move(progress)),
           counters_(std::move(counters)),
           options_(std::move(options)),
           hasEventTimes_(hasEventTimes) {}
@@ -114,17 +114,18 @@ public:
     }
 
     /// For a run without events, which was plan number `number` in the queue.
-    LaunchReport finishUntimed(QueueProgress& progress, std::int64_t number) {
-        if (progress.finishedPlans < number) {
+    LaunchReport finishUntimed(std::int64_t number) {
+        if (progress_->finishedPlans < number) {
             queue_.finish();
-            progress.finishedPlans = progress.queuedPlans;
+            progress_->finishedPlans = progress_->queuedPlans;
         }
         isFinished_ = true;
         return {.counts = counters_.totals(), .finding = finding_};
     }
 
 private:
-    cl::CommandQueue queue_;
+    std::shared_ptr<QueueProgress> progress_;
+    const cl::CommandQueue& queue_ = progress_->queue;
     CounterSheet::Counters counters_;
     LaunchOptions options_;
     bool hasEventTimes_;
@@ -166,8 +167,8 @@ void Launcher::occupyDevice(std::size_t launches) {
     queue_.flush();
 }
 
-RunBuffers Launcher::buffersFor(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
-                                std::size_t outputBytes, const LaunchOptions& options) {
+RunBuffers Launcher::buffersFor(const CompiledPlan& plan, const InputBuffers& inputs, std::size_t outputBytes,
+                                const LaunchOptions& options) {
     RunBuffers buffers{inputs, acquireOutput(outputBytes, options.poison)};
     for (const std::int64_t size : plan.scratchBytes) {
         buffers.scratch.push_back(acquireOutput(size, options.poison));
@@ -178,10 +179,10 @@ RunBuffers Launcher::buffersFor(const CompiledPlan& plan, const std::vector<cl::
     return buffers;
 }
 
-QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
-                             std::size_t outputBytes, const LaunchOptions& options) {
+QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const InputBuffers& inputs, std::size_t outputBytes,
+                             const LaunchOptions& options) {
     const RunBuffers buffers = buffersFor(plan, inputs, outputBytes, options);
-    const auto run = std::make_shared<RunInFlight>(queue_, buffers.counters, options, hasEventTimes_);
+    const auto run = std::make_shared<RunInFlight>(progress_, buffers.counters, options, hasEventTimes_);
 
     bool isFirstRun = false;
     for (const CompiledLaunch& launch : plan.launches) {
@@ -223,9 +224,8 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buf
         }
     }
     if (!isTimed) {
-        return {buffers.output, [run, progress = progress_, number = ++progress_->queuedPlans] {
-                    return run->finishUntimed(*progress, number);
-                }};
+        return {buffers.output,
+                [run, number = ++progress_->queuedPlans] { return run->finishUntimed(number); }};
     }
     if (!hasEventTimes_) {
         LaunchReport report = run->finish(false);
@@ -246,7 +246,7 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const std::vector<cl::Buf
 Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
                            const LaunchOptions& options) {
     const CompiledPlan compiled = compiler_.compile(plan);
-    const QueuedPlan queued = enqueue(compiled, {input}, outputBytes, options);
+    const QueuedPlan queued = enqueue(compiled, {&input}, outputBytes, options);
     return {queued.output, queued.finish()};
 }
 

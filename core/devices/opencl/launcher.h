@@ -43,9 +43,12 @@ struct LaunchOptions {
     bool isTimed = true;
 };
 
+/// Copying a handle is a call to the driver, which a network would pay for many times in each layer.
+using InputBuffers = std::vector<const cl::Buffer*>;
+
 /// The buffers that change from one run of a plan to the next.
 struct RunBuffers {
-    std::vector<cl::Buffer> inputs;
+    InputBuffers inputs;
     BufferPool::Lease output;
     std::vector<BufferPool::Lease> scratch;
     /// Without a sheet where nothing is counted.
@@ -54,6 +57,7 @@ struct RunBuffers {
 
 /// Lets many plans that have no events share one wait for the queue.
 struct QueueProgress {
+    cl::CommandQueue queue;
     std::int64_t queuedPlans = 0;
     std::int64_t finishedPlans = 0;
 };
@@ -77,15 +81,15 @@ public:
 
     /// Returns without waiting, unless a program has its first run or a launch is in pieces. Throws Cancelled
     /// too.
-    QueuedPlan enqueue(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
-                       std::size_t outputBytes, const LaunchOptions& options);
+    QueuedPlan enqueue(const CompiledPlan& plan, const InputBuffers& inputs, std::size_t outputBytes,
+                       const LaunchOptions& options);
     /// Compiles the plan, runs it and waits for it.
     Launched execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
                      const LaunchOptions& options = {});
 
 private:
-    RunBuffers buffersFor(const CompiledPlan& plan, const std::vector<cl::Buffer>& inputs,
-                          std::size_t outputBytes, const LaunchOptions& options);
+    RunBuffers buffersFor(const CompiledPlan& plan, const InputBuffers& inputs, std::size_t outputBytes,
+                          const LaunchOptions& options);
     BufferPool::Lease acquireOutput(std::size_t size, std::optional<std::byte> poison);
     /// Keeps the device busy while the host queues `launches` more, which would otherwise set the pace of
     /// short kernels.
@@ -97,7 +101,7 @@ private:
     ProgramCache programs_;
     PlanCompiler compiler_;
     std::weak_ptr<CounterSheet> openSheet_;
-    std::shared_ptr<QueueProgress> progress_ = std::make_shared<QueueProgress>();
+    std::shared_ptr<QueueProgress> progress_ = std::make_shared<QueueProgress>(QueueProgress{queue_});
     bool poisonsOutputs_;
     bool hasEventTimes_;
 };

@@ -159,8 +159,8 @@ public:
         if (wouldFlush(*job.stage.computation, inputs)) {
             return runOnReference(job, inputs, stop);
         }
-        std::vector<cl::Buffer> buffers(inputs.size());
-        std::ranges::transform(inputs, buffers.begin(), [](const auto& input) { return bufferOf(*input); });
+        InputBuffers buffers(inputs.size());
+        std::ranges::transform(inputs, buffers.begin(), [](const auto& input) { return &bufferOf(*input); });
         std::vector<std::string> passedOver;
         for (;;) {
             const CompiledJob& compiled = guarded([&] {
@@ -308,7 +308,7 @@ private:
         return mergeExtent(tensor.desc().dtype, sought, partials->span());
     }
 
-    StartedJob launch(const Job& job, const CompiledJob& compiled, const std::vector<cl::Buffer>& inputs,
+    StartedJob launch(const Job& job, const CompiledJob& compiled, const InputBuffers& inputs,
                       const std::stop_token& stop) {
         const TensorDesc desc = job.output.desc();
         const QueuedPlan queued = launcher_.enqueue(
