@@ -52,6 +52,42 @@ INLINE void interpolate(const Sites* sites, int8 is_colored, float8* own, float8
     *other = RESTORED(is_colored ? opposite : between);
 }
 
+#if defined(__AVX2__) && PASTE(IS_BYTE_, IN) && !MALVAR && CHANNELS_INNERMOST
+#define TAKES_SIXTEEN
+#define SIXTEEN_AT(down, across) \
+    convert_ushort16(LOAD_ANYWHERE(16, sites->rows[REACH + down] + sites->x + across))
+
+// Ties go to the even value.
+INLINE uchar16 quarter_of(ushort16 sum) {
+    return convert_uchar16((sum + (ushort)1 + (sum >> (ushort)2 & (ushort)1)) >> (ushort)2);
+}
+
+// The same bytes as `interpolate` gives, for sixteen sites at once, from sums in shorts.
+INLINE void store_sixteen(const Sites* sites, short16 is_colored, bool is_red_row, __global uchar* to) {
+    keep_streaming(sites->rows[2 * REACH] + sites->x, 1);
+    keep_streaming(to, 1);
+    const ushort16 middle = SIXTEEN_AT(0, 0) << (ushort)2;
+    const ushort16 beside = SIXTEEN_AT(0, -1) + SIXTEEN_AT(0, 1);
+    const ushort16 upright = SIXTEEN_AT(-1, 0) + SIXTEEN_AT(1, 0);
+    const ushort16 diagonal = SIXTEEN_AT(-1, -1) + SIXTEEN_AT(-1, 1) + SIXTEEN_AT(1, -1) + SIXTEEN_AT(1, 1);
+    const uchar16 own = quarter_of(is_colored ? middle : beside + beside);
+    const uchar16 green = quarter_of(is_colored ? beside + upright : middle);
+    const uchar16 other = quarter_of(is_colored ? diagonal : upright + upright);
+    const uchar16 colors[3] = {is_red_row ? own : other, green, is_red_row ? other : own};
+#pragma unroll
+    for (int piece = 0; piece < 3; ++piece) {
+        const char16 places = convert_char16((int16)(LANES, LANES + 8) + 16 * piece);
+        char16 bytes = 0;
+#pragma unroll
+        for (char c = 0; c < 3; ++c) {
+            bytes |= __builtin_ia32_pshufb128(as_char16(colors[c]),
+                                              places % (char)3 == c ? places / (char)3 : (char16)-1);
+        }
+        STORE_ANYWHERE(16, as_uchar16(bytes), to + 16 * piece);
+    }
+}
+#endif
+
 // `red` is the row and the column of the red site in each 2×2 block.
 __kernel void demosaic(const __global IN* restrict in, __global OUT* restrict out, Tile source, Tile target,
                        const __global int* restrict rows, const __global int* restrict columns,
@@ -72,6 +108,15 @@ __kernel void demosaic(const __global IN* restrict in, __global OUT* restrict ou
     FOR_EACH_RUN(x, target) {
         float8 own, green, other;
         sites.x = x;
+#ifdef TAKES_SIXTEEN
+        const bool has_own_row = get_global_size(0) == 1 && sites.step == 1 && target.stride.w == 3;
+        for (; has_own_row && x >= REACH && x + 16 + REACH <= target.size.w; sites.x = x += 16) {
+            store_sixteen(&sites, convert_short16((int16)(is_colored, is_colored)), is_red_row,
+                          out + index_in(target, row.n, 0, row.y, x));
+        }
+#endif
+        keep_streaming(sites.rows[2 * REACH] + x, 1);
+        keep_streaming(out + index_in(target, row.n, 0, row.y, x), 1);
         // Each branch gets its own copy of the loads.
         if (sites.step == 1 && x >= REACH && x + 8 + REACH <= target.size.w) {
             sites.is_dense = true;

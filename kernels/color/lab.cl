@@ -17,6 +17,34 @@ INLINE float8 power_of(float8 x, float exponent) {
     return power_of_two(MAD(ratio, series, convert_float8(whole)) * exponent, BYTES(IN) == 1 ? 5 : 7);
 }
 
+// Bytes need only five digits of these two, and a CPU waits half as long for them as for power_of.
+
+// x^2.4 for x from 0.09 to 1. The polynomial is the 0.8th power of the square root.
+INLINE float8 rough_decoding_of(float8 x) {
+#ifdef __AVX2__
+    const float8 root = __builtin_ia32_sqrtps256(x);
+#else
+    const float8 root = sqrt(x);
+#endif
+    const float factors[6] = {0.036174008f, 1.3323875f, -0.78814206f, 0.7357117f, -0.41810263f, 0.10197986f};
+    float8 series = factors[5];
+#pragma unroll
+    for (int i = 4; i >= 0; --i) {
+        series = MAD(series, root, (float8)factors[i]);
+    }
+    return x * x * series;
+}
+
+// A third of a float's bits guesses the inverse root within 4%, and a binomial series mends that.
+INLINE float8 rough_cube_root_of(float8 x) {
+    const float8 inverse = as_float8(0x54A23000 - convert_int8(convert_float8(as_int8(x)) * (1.0f / 3)));
+    const float8 guess = x * inverse * inverse;
+    const float8 miss = MAD(-guess, inverse, (float8)1.0f);
+    const float8 series = MAD(MAD(miss, (float8)(110.0f / 243), (float8)(40.0f / 81)), miss * miss,
+                              MAD(miss, (float8)(5.0f / 9), (float8)(2.0f / 3)));
+    return MAD(guess * miss, series, guess);
+}
+
 INLINE int8 is_color(const float8* colors) {
     return IS_FLOAT ? (fabs(colors[0]) < 0x1p32f) & (fabs(colors[1]) < 0x1p32f) & (fabs(colors[2]) < 0x1p32f)
                     : -1;
@@ -27,13 +55,15 @@ INLINE int8 is_color(const float8* colors) {
 INLINE void rgb_to_lab(float8* colors, const __global float* matrices) {
     const int8 is_defined = is_color(colors);
     FOR_EACH_COLOR(c) {
-        colors[c] = colors[c] > 0.04045f ? power_of((colors[c] + 0.055f) * (1.0f / 1.055f), 2.4f)
-                                         : colors[c] * (1.0f / 12.92f);
+        const float8 base = (colors[c] + 0.055f) * (1.0f / 1.055f);
+        const float8 decoded = BYTES(IN) == 1 ? rough_decoding_of(base) : power_of(base, 2.4f);
+        colors[c] = colors[c] > 0.04045f ? decoded : colors[c] * (1.0f / 12.92f);
     }
     apply_matrix(colors, matrices);
     FOR_EACH_COLOR(c) {
-        colors[c] = colors[c] > KNEE * KNEE * KNEE ? power_of(colors[c], 1.0f / 3) - ROOT_OF_BLACK
-                                                   : colors[c] * (1.0f / (3 * KNEE * KNEE));
+        const float8 root = BYTES(IN) == 1 ? rough_cube_root_of(colors[c]) : power_of(colors[c], 1.0f / 3);
+        colors[c] =
+            colors[c] > KNEE * KNEE * KNEE ? root - ROOT_OF_BLACK : colors[c] * (1.0f / (3 * KNEE * KNEE));
     }
     apply_matrix(colors, matrices + 12);
     FOR_EACH_COLOR(c) {

@@ -68,10 +68,11 @@ INLINE void add_corner(float8 pairs[4], const __global float4* entries, int8 cor
     pairs[3] = MAD((float8)(entries[at.s3], entries[at.s7]), weight.s33337777, pairs[3]);
 }
 
-// The entries around eight colours, and their weights.
+// The entries around eight colours, and their weights. A tetrahedron's fractions may be of any `whole`.
 #define CORNERS (TETRAHEDRAL ? 4 : 8)
 
-INLINE void find_corners(int8 corners[CORNERS], float8 weights[CORNERS], const Place places[3], int size) {
+INLINE void find_corners(int8 corners[CORNERS], float8 weights[CORNERS], const Place places[3], int size,
+                         float whole) {
     const int8 red = 1, green = size, blue = green * green;
     const int8 cell = places[0].cell + places[1].cell * green + places[2].cell * blue;
     const float8 r = places[0].fraction, g = places[1].fraction, b = places[2].fraction;
@@ -85,7 +86,7 @@ INLINE void find_corners(int8 corners[CORNERS], float8 weights[CORNERS], const P
     corners[1] = cell + (r == most ? red : g == most ? green : blue);
     corners[2] = far - (b == least ? blue : g == least ? green : red);
     corners[3] = far;
-    weights[0] = 1.0f - most;
+    weights[0] = whole - most;
     weights[1] = most - middle;
     weights[2] = middle - least;
     weights[3] = least;
@@ -103,7 +104,7 @@ INLINE void interpolate(const __global Table* table, float8* colors) {
     find_places(places, table, colors);
     int8 corners[CORNERS];
     float8 weights[CORNERS];
-    find_corners(corners, weights, places, table->size);
+    find_corners(corners, weights, places, table->size, 1.0f);
     float8 pairs[4] = {(float8)0.0f};
 #pragma unroll
     for (int i = 0; i < CORNERS; ++i) {

@@ -1,7 +1,7 @@
-// Takes interleaved bytes through a 3-D table that lies in local memory, where scattered reads are cheap. It
-// fits there only with entries of 16 bits, which leave a result up to 0.002 of a level off. That matters only
-// next to a tie, so about one pixel in eighty is looked up again by lut3d.cl, and the bytes are that
-// kernel's.
+// Takes interleaved bytes through a tetrahedral 3-D table that lies in local memory, where scattered reads
+// are cheap. It fits there only with entries of 16 bits, which leave a result up to 0.002 of a level off.
+// That matters only next to a tie, so about one pixel in eighty is looked up again by lut3d.cl, and the bytes
+// are that kernel's.
 //
 // A persistent work-group copies the table once. Each of its work-items then takes eight pixels after
 // another.
@@ -21,40 +21,40 @@ typedef union {
 } CoarseTable;
 
 // The entries' rounding, and that of both ways' sums.
-#define MOST_ERROR (0.5f * 255 / 65535 + 32 * 255 * 0x1p-24f)
+#define MOST_ERROR (0.5f * 255 / 65535 + 16 * 255 * 0x1p-24f)
 
 // Adding this leaves a rounded number in a float's low bits, which is quicker than a conversion.
 #define ROUNDING_SHIFT 0x1.8p23f
 
+// An entry's bits are read as a subnormal float, which needs no conversion. The weights add up to this
+// instead of 1, so that their products keep their digits.
+#define WHOLE_WEIGHT 0x1p120f
+#define LEVELS_PER_SUM (0x1p29f / 257)
+
 // The same position as place_in gives. One that lies on an entry may count as the end of the cell before it.
 INLINE Place place_of_levels(float8 levels) {
-    const float8 position = levels * (1.0f / 255) * (float)(SIZE - 1);
-    const float8 shifted = smaller(position - 0.5f, (float8)(SIZE - 2)) + ROUNDING_SHIFT;
-    const Place place = {as_int8(shifted) - as_int(ROUNDING_SHIFT), position - (shifted - ROUNDING_SHIFT)};
+    const float8 share = levels * (1.0f / 255);
+    const float8 shifted = smaller(fma(share, (float)(SIZE - 1), -0.5f), (float8)(SIZE - 2)) + ROUNDING_SHIFT;
+    const Place place = {as_int8(shifted) - as_int(ROUNDING_SHIFT),
+                         fma(shifted - ROUNDING_SHIFT, -WHOLE_WEIGHT, share * ((SIZE - 1) * WHOLE_WEIGHT))};
     return place;
 }
 
-// Takes levels to levels. An entry's bits are read as a subnormal float, which needs no conversion, and the
-// weights are scaled to match.
+// Takes levels to sums.
 INLINE void estimate(float8* colors, const __local CoarseTable* table) {
     const Place places[3] = {place_of_levels(colors[0]), place_of_levels(colors[1]),
                              place_of_levels(colors[2])};
-    int8 corners[CORNERS];
-    float8 weights[CORNERS];
-    find_corners(corners, weights, places, SIZE);
+    int8 corners[4];
+    float8 weights[4];
+    find_corners(corners, weights, places, SIZE, WHOLE_WEIGHT);
     colors[0] = colors[1] = colors[2] = 0.0f;
 #pragma unroll
-    for (int i = 0; i < CORNERS; ++i) {
-        const float8 weight = weights[i] * (0x1p126f / 257);
+    for (int i = 0; i < 4; ++i) {
         const uint8 red_green = GATHER8(u32, table->entries.red_green, corners[i]);
         const uint8 blue = convert_uint8(GATHER8(u16, table->entries.blue, corners[i]));
-        colors[0] = fma(as_float8(red_green & 0xFFFF), weight, colors[0]);
-        colors[1] = fma(as_float8(red_green >> 16), weight, colors[1]);
-        colors[2] = fma(as_float8(blue), weight, colors[2]);
-    }
-#pragma unroll
-    for (int c = 0; c < 3; ++c) {
-        colors[c] *= 0x1p23f;
+        colors[0] = fma(as_float8(red_green & 0xFFFF), weights[i], colors[0]);
+        colors[1] = fma(as_float8(red_green >> 16), weights[i], colors[1]);
+        colors[2] = fma(as_float8(blue), weights[i], colors[2]);
     }
 }
 
@@ -82,9 +82,9 @@ INLINE uint convert_coarsely(const __global uchar* in, __global uchar* out,
     float8 farthest = 0.0f;
 #pragma unroll
     for (int c = 0; c < 3; ++c) {
-        const float8 shifted = colors[c] + ROUNDING_SHIFT;
+        const float8 shifted = fma(colors[c], LEVELS_PER_SUM, ROUNDING_SHIFT);
         channels[c] = u8_wrap8(as_uint8(shifted));
-        farthest = larger(farthest, fabs(colors[c] - (shifted - ROUNDING_SHIFT)));
+        farthest = larger(farthest, fabs(fma(colors[c], LEVELS_PER_SUM, ROUNDING_SHIFT - shifted)));
     }
 #pragma unroll
     for (int i = 0; i < CHANNELS; ++i) {
@@ -96,19 +96,6 @@ INLINE uint convert_coarsely(const __global uchar* in, __global uchar* out,
     return four.s0 | four.s1 | four.s2 | four.s3;
 }
 
-INLINE void convert_exactly(const __global uchar* in, __global uchar* out, const __global Table* cube) {
-    float8 colors[3];
-#pragma unroll
-    for (int c = 0; c < 3; ++c) {
-        colors[c] = in[c] * (1.0f / 255);
-    }
-    interpolate(cube, colors);
-#pragma unroll
-    for (int c = 0; c < CHANNELS; ++c) {
-        out[c] = c < 3 ? u8_from_float(colors[min(c, 2)].s0 * 255) : in[c];
-    }
-}
-
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void lut3d_local(
     const __global uchar* restrict in, __global uchar* out, const __global float4* restrict data,
     const __global uint4* restrict coarse_entries, long pixels) {
@@ -118,7 +105,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void lut3d_local(
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const __global Table* cube = (const __global Table*)entries_of((const __global Table*)data);
+    const __global Table* cube = cube_of((const __global float*)data);
     const index_t count = pixels;
     for (index_t first = 8 * get_global_id(0); first < count; first += 8 * get_global_size(0)) {
         uint doubtful = first + 8 <= count

@@ -77,6 +77,10 @@ __kernel void per_pixel(const __global IN* restrict in, __global OUT* restrict o
             convert_singly(in, out, first, count, run, data, white, tallies);
             continue;
         }
+        if (CHANNELS_INNERMOST) {
+            keep_streaming(in + first * INPUTS, 8 * INPUTS * BYTES(IN));
+            keep_streaming(out + first * OUTPUTS, 8 * OUTPUTS * BYTES(OUT));
+        }
         VECTOR(IN) inputs[INPUTS];
         VECTOR(OUT) outputs[OUTPUTS];
 #pragma unroll

@@ -88,6 +88,13 @@ INLINE void fetch_ahead(const __global void* from, int bytes) {
 #endif
 }
 
+// Asks a GPU to bring the 128 bytes around an address into its L2 cache, which takes no register.
+INLINE void prefetch_line(const __global void* address) {
+#ifdef HAS_PTX
+    asm volatile("prefetch.global.L2 [%0];" ::"l"((ulong)address));
+#endif
+}
+
 // For a loop that streams through memory. A processor's own guesses stop at each page, and come late.
 INLINE void keep_streaming(const __global void* at, int bytes) {
     fetch_ahead((const __global char*)at + 1536, bytes);

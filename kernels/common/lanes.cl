@@ -6,7 +6,12 @@
 #define LOAD_LANES(from) LOAD_ANYWHERE(8, from)
 #define GATHER_LANES GATHER8
 #define OWN_LANES(eight) (eight)
+#ifdef __AVX2__
+// PoCL's own `all` tests lane after lane.
+#define ALL_LANES(holds) (__builtin_ia32_movmskps256(as_float8(holds)) == 0xFF)
+#else
 #define ALL_LANES all
+#endif
 #else
 #define IN_LANES(type) type
 #define LANE_NUMBERS 0

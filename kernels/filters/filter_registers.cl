@@ -93,6 +93,9 @@ __kernel void filter_registers(const __global IN* restrict in, __global OUT* res
                     v, line);
             }
             fetch(ahead + i, in, rows[y + i + AHEAD], planes);
+            if (HEIGHT * WIDTH <= 9) {
+                prefetch_below(in + PADDING + SLACK, rows[y + i + AHEAD], planes);
+            }
             add_row(sums, line, &weights);
             if (y + i >= HEIGHT - 1 && y + i < count) {
                 TALLY_RESULTS(finish(vload8(0, sums[HEIGHT - 1]), filter), tallied_lanes(first, 8, planes));

@@ -1,53 +1,55 @@
-// Filters bytes on NVIDIA's integer tensor cores, as a product with a Toeplitz matrix. A warp walks down a
-// strip of 128 bytes, which it sees as 16 segments of 8. For each row of the kernel, the segments' windows
-// are the rows of one matrix, and the other has that row's weights on its diagonals:
+// Filters bytes on Hopper's integer tensor cores, as a product with a Toeplitz matrix. A warp walks down a
+// strip of 256 bytes, which it sees as 16 segments of 16. For each row of the kernel, the segments' windows
+// are the rows of one matrix, in registers. The other, in local memory, has that row's weights on its
+// diagonals:
 //
-//                  ┌─ REACH ─┬─ segment ─┬───────┐        ┌─ 8 results ─┐
-//     16 windows   │      PIECES × 16 bytes      │    ×   │ w           │
-//                  └─────────────────────────────┘        │   w         │   a weight every STEP rows
-//                                                         │ w   w       │
-//                                                         └─────────────┘
+//                  ┌─ REACH ─┬─ segment ─┬───────┐        ┌─ 16 results ─┬─ ... ─┐
+//     16 windows   │      PIECES × 32 bytes      │    ×   │ w            │       │
+//                  └─────────────────────────────┘        │   w          │       │   a weight every STEP rows
+//                                                         │ w   w        │       │
+//                                                         └─── digit 0 ──┴───────┘
 //
-// A weight is a whole number of four signed bytes, and each of these digits has a product of its own. So the
-// pixels need no conversion, and the sums are exact.
+// A weight is a whole number of four signed bytes, and each of these digits has columns of its own. So the
+// pixels need no conversion, and the sums are exact. The host orders the columns so that a work-item ends
+// with four neighbouring results of each of two segments.
 //
 // HEIGHT, WIDTH, STEP  the kernel's size, and the bytes from one pixel to the next
-// REACH, PIECES        the bytes of a window before its segment, in whole words, and its length in 16s
+// REACH, PIECES        the bytes of a window before its segment, in whole words, and its length in 32s
 // ALIGNED              whether rows start on whole words
 // FILLS                whether the tables can hold OUTSIDE. The fill value is then a byte
 // AHEAD                how many rows are being read while one is summed
+//
+// This file follows warpgroups.cl.
 
-#define STRIP 128
-#define DIGITS 4
-// A work-item holds a word of each piece, of two neighbouring windows.
-#define WORDS (2 * PIECES)
+#define STRIP 256
+#define MATRIX_BYTES (64 * 32)
+// Of each piece, a work-item holds two words of each of two windows.
+#define WORDS (4 * PIECES)
 #define LINES (HEIGHT + AHEAD)
 
-// sums (16×8) += the windows · one digit of one row's weights.
-INLINE int4 add_products(int4 sums, const uint* windows, const uint* weights) {
-    int s0 = sums.s0, s1 = sums.s1, s2 = sums.s2, s3 = sums.s3;
-#pragma unroll
-    for (int piece = 0; piece < PIECES; piece += 2) {
-        const uint* a = windows + 2 * piece;
-        if (piece + 1 < PIECES) {
-            asm volatile(
-                "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-                "{%0,%1,%2,%3};"
-                : "+r"(s0), "+r"(s1), "+r"(s2), "+r"(s3)
-                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(weights[piece]), "r"(weights[piece + 1]));
-        } else {
-            asm volatile(
-                "mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-                : "+r"(s0), "+r"(s1), "+r"(s2), "+r"(s3)
-                : "r"(a[0]), "r"(a[1]), "r"(weights[piece]));
-        }
-    }
-    return (int4)(s0, s1, s2, s3);
+#define FOUR_SUMS(i) "+r"(sums[i]), "+r"(sums[i + 1]), "+r"(sums[i + 2]), "+r"(sums[i + 3])
+#define ALL_SUMS                                                                                          \
+    FOUR_SUMS(0), FOUR_SUMS(4), FOUR_SUMS(8), FOUR_SUMS(12), FOUR_SUMS(16), FOUR_SUMS(20), FOUR_SUMS(24), \
+        FOUR_SUMS(28)
+
+// Starts sums += one piece of the windows · its weights. Without `adds`, it overwrites the sums.
+INLINE void start_byte_product(int* sums, const uint* piece, ulong weights, uint adds) {
+    asm volatile(
+        SM_90A
+        "{ .reg .pred adds; setp.ne.u32 adds, %37, 0; wgmma.mma_async.sync.aligned.m64n64k32.s32.u8.s8 "
+        "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23,"
+        "%24,%25,%26,%27,%28,%29,%30,%31}, {%32,%33,%34,%35}, %36, adds; }\n"
+        : ALL_SUMS
+        : "r"(piece[0]), "r"(piece[1]), "r"(piece[2]), "r"(piece[3]), "l"(weights), "r"(adds));
+}
+
+INLINE void await_byte_products(int* sums) {
+    asm volatile(SM_90A "wgmma.wait_group.sync.aligned 0;\n" : ALL_SUMS::"memory");
 }
 
 // The sums of the two high digits and of the two low ones each fit an int.
-INLINE float8 joined(int4 high, int4 low) {
-    return fma(convert_float4(high), 65536.0f, convert_float4(low)).s01230123;
+INLINE float8 joined(int8 high, int8 low) {
+    return fma(convert_float8(high), 65536.0f, convert_float8(low));
 }
 
 INLINE uint word_of_lane(uint word, uint lane) {
@@ -76,8 +78,9 @@ INLINE void fetch(Line* line, const __global uchar* in, int row, Planes planes) 
     const __global uint* words = (const __global uint*)(from - line->skew);
 #pragma unroll
     for (int i = 0; i < WORDS; ++i) {
-        line->words[i] = words[2 * i];
-        line->following[i] = ALIGNED ? 0 : words[2 * i + 1];
+        const int place = i % 2 * STRIP / 8 + i / 2 * 4;
+        line->words[i] = words[place];
+        line->following[i] = ALIGNED ? 0 : words[place + 1];
     }
 }
 
@@ -91,11 +94,8 @@ INLINE void settle(Line* line, Filter filter) {
     }
 }
 
-// A work-item has two results of each of two segments. It trades them for the four at `to`.
-INLINE void store_strip(uint results, __global uchar* to, uint lane, bool is_wanted) {
-    const uint giver = lane / 4 * 4 + lane % 2 * 2;
-    const uint own = bytes_of(word_of_lane(results, giver), word_of_lane(results, giver + 1),
-                              lane % 4 < 2 ? 0x5410 : 0x7632);
+// A warp stores its words side by side.
+INLINE void store_words(uint own, __global uchar* to, uint lane, bool is_wanted) {
     const int skew = ALIGNED ? 0 : bytes_past_word(to);
     const uint shifted = ALIGNED ? own : bytes_of(word_of_lane(own, lane - 1), own, 0x7654 - 0x1111 * skew);
     if (is_wanted && (ALIGNED || lane > 0)) {
@@ -106,23 +106,20 @@ INLINE void store_strip(uint results, __global uchar* to, uint lane, bool is_wan
     }
 }
 
-// Does the bytes inner.x to inner.y of each row, whose reads stay inside it. The host pads `rows`, and stores
-// `matrices` as the warp holds them. `fine_rows` has a bit for each row of the kernel that needs its least
-// digit.
-__kernel void filter_tensor(const __global uchar* restrict in, __global uchar* restrict out,
-                            const __global int* restrict rows, const __global uint* restrict matrices,
-                            Filter filter, Planes planes, int2 inner, uint fine_rows COUNTERS_PARAMETER) {
+// Does the bytes inner.x to inner.y of each row, whose reads stay inside it. The host pads `rows`.
+__kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void filter_tensor(
+    const __global uchar* restrict in, __global uchar* restrict out, const __global int* restrict rows,
+    const __global uint4* restrict all_matrices, Filter filter, Planes planes,
+    int2 inner COUNTERS_PARAMETER) {
+    __local uint4 matrices[HEIGHT * PIECES * MATRIX_BYTES / 16] __attribute__((aligned(128)));
     const uint lane = get_local_id(0) % 32;
     const int fresh = inner.x + (int)(get_global_id(0) / 32) * STRIP;
     const int top = get_global_id(1) * planes.rows_per_item;
-    if (fresh >= inner.y || top >= planes.out_rows) {
-        return;
-    }
-    // The last strip starts early, and makes some bytes a second time.
-    const int left = min(fresh, inner.y - STRIP);
+    // The last strips start early, since every warp must take part. They make some bytes a second time.
+    const int own = min(fresh, inner.y - STRIP) + 4 * (int)lane;
     const int count = min(planes.rows_per_item, planes.out_rows - top);
-    in += (index_t)get_global_id(2) * planes.in_rows * planes.row_length + left + 4 * (int)lane - REACH;
-    out += ((index_t)get_global_id(2) * planes.out_rows + top) * planes.row_length + left + 4 * (int)lane;
+    in += (index_t)get_global_id(2) * planes.in_rows * planes.row_length + own - REACH;
+    out += ((index_t)get_global_id(2) * planes.out_rows + top) * planes.row_length + own;
     rows += top;
 
     Line lines[LINES];
@@ -130,42 +127,47 @@ __kernel void filter_tensor(const __global uchar* restrict in, __global uchar* r
     for (int i = 0; i < LINES - 1; ++i) {
         fetch(lines + i, in, rows[i], planes);
     }
-    uint weights[HEIGHT * DIGITS * PIECES];
-#pragma unroll
-    for (int i = 0; i < HEIGHT * DIGITS * PIECES; ++i) {
-        weights[i] = matrices[32 * i + lane];
+    for (int i = get_local_id(0); i < HEIGHT * PIECES * MATRIX_BYTES / 16; i += GROUP) {
+        matrices[i] = all_matrices[i];
     }
+    show_copies_to_products();
+    barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (int i = 0; i < HEIGHT - 1; ++i) {
         settle(lines + i, filter);
     }
 
     DECLARE_TALLIES;
+    const ulong first_matrix = plain_matrix_at(local_address(matrices), 128, 256);
+    int sums[32] = {0};
     int next_row = rows[LINES - 1];
     for (int y = 0; y < count; y += LINES) {
 #pragma unroll
         for (int i = 0; i < LINES; ++i, out += planes.row_length) {
             fetch(lines + (i + LINES - 1) % LINES, in, next_row, planes);
+            prefetch_below(in + 4 * lane, next_row, planes);
             next_row = rows[y + i + LINES];
             settle(lines + (i + HEIGHT - 1) % LINES, filter);
-            int4 sums[DIGITS] = {(int4)0};
+            open_batch_of_products();
 #pragma unroll
-            for (int ky = 0; ky < HEIGHT; ++ky) {
-#pragma unroll
-                for (int digit = DIGITS - 1; digit >= 0; --digit) {
-                    if (digit > 0 || (fine_rows >> ky & 1)) {
-                        sums[digit] = add_products(sums[digit], lines[(i + ky) % LINES].words,
-                                                   weights + (ky * DIGITS + digit) * PIECES);
-                    }
-                }
+            for (int k = 0; k < HEIGHT * PIECES; ++k) {
+                start_byte_product(sums, lines[(i + k / PIECES) % LINES].words + k % PIECES * 4,
+                                   first_matrix + k * MATRIX_BYTES / 16, k > 0);
             }
-            const float8 results = finish(joined(256 * sums[3] + sums[2], 256 * sums[1] + sums[0]), filter);
-            const int first = left + lane / 4 * 16 + lane % 4 * 2;
-            const bool is_wanted = y + i < count;
-            TALLY_RESULTS(results, tallied_lanes(first, is_wanted && first >= fresh ? 2 : 0, planes));
-            TALLY_RESULTS(results.s23232323,
-                          tallied_lanes(first + 8, is_wanted && first + 8 >= fresh ? 2 : 0, planes));
-            store_strip(as_uint2(u8_from_float8(results)).s0, out, lane, is_wanted);
+            close_batch_of_products();
+            await_byte_products(sums);
+
+            const float8 results = finish(
+                joined(256 * vload8(3, sums) + vload8(2, sums), 256 * vload8(1, sums) + vload8(0, sums))
+                    .s01452367,
+                filter);
+            const bool wants_first = y + i < count && own >= fresh;
+            const bool wants_second = y + i < count && own + STRIP / 2 >= fresh;
+            TALLY_RESULTS(results, tallied_lanes(own, wants_first ? 4 : 0, planes));
+            TALLY_RESULTS(results.s45674567, tallied_lanes(own + STRIP / 2, wants_second ? 4 : 0, planes));
+            const uint2 words = as_uint2(u8_from_float8(results));
+            store_words(words.s0, out, lane, y + i < count && fresh < inner.y);
+            store_words(words.s1, out + STRIP / 2, lane, y + i < count && fresh < inner.y);
         }
     }
     SUBMIT_TALLIES;

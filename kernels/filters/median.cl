@@ -1,6 +1,13 @@
 // For window.cl. STORED is the OpenCL type that holds the elements, and KEY one whose order is theirs.
 // A float's bits become such a key once those of negative ones are flipped; NaN is the largest.
 
+// OpenCL's widest vector of bytes would fill only half of a register of AVX2's.
+#if defined(__AVX2__) && PASTE(IS_BYTE_, IN) && WIDE == 16
+#undef WIDE
+#define WIDE 32
+typedef uchar uchar32 __attribute__((ext_vector_type(32), aligned(1)));
+#endif
+
 typedef PASTE(STORED, WIDE) Values;
 typedef Values Results;
 
@@ -20,8 +27,13 @@ DEFINE_OF_HALVES(lesser, "min.f16x2")
 DEFINE_OF_HALVES(greater, "max.f16x2")
 #else
 typedef PASTE(KEY, WIDE) Keys;
+#if WIDE == 32
+#define lesser(a, b) ((a) < (b) ? (a) : (b))
+#define greater(a, b) ((a) > (b) ? (a) : (b))
+#else
 #define lesser min
 #define greater max
+#endif
 #if IS_FLOAT
 #define MAGNITUDE ((KEY)(BYTES(IN) == 2 ? 0x7FFF : 0x7FFFFFFF))
 #define FLIPPED(bits) ((bits) < (KEY)0 ? (bits) ^ MAGNITUDE : (bits))

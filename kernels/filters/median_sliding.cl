@@ -1,7 +1,7 @@
 // Medians of large squares. The window slides down a column: one row leaves it and one joins, so the cost
 // follows its side and not its area. The third dimension of a launch counts images and channels.
 //
-// VARIANT  which of the three kernels is built
+// VARIANT  which of the three kernels is built, if any
 // GROUP    work-items in a group
 // STEP     the elements from one pixel to the next, or 0 where the tile says
 
@@ -46,7 +46,8 @@ INLINE int slide(int* counts, const __global IN* joining, const __global IN* lea
     return change;
 }
 
-// For bytes. A work-item keeps the histogram of its window, and how many values lie below the median.
+// For bytes on a GPU. A work-item keeps the histogram of its window, and how many values lie below the
+// median.
 __kernel void median_histogram(const __global IN* restrict in, __global OUT* restrict out, Tile source,
                                Tile target, int side, int rows_each) {
     const int x = get_global_id(0);
@@ -184,7 +185,7 @@ __kernel void median_ranks(const __global IN* restrict in, __global OUT* restric
     }
 }
 
-#else
+#elif VARIANT == 2
 
 // For a device with too little local memory. It finds the median's key bit by bit, at a cost that follows the
 // area.

@@ -65,6 +65,11 @@ __kernel void morphology(const __global IN* restrict in, __global OUT* restrict 
     const int end = min(count + 2 * halo, length - start);
 
     const __global IN* middle = in + index_in(source, n, c, y, 0);
+    // A CPU would otherwise wait for the one new row and for the output in turn, with its arithmetic idle.
+    for (int i = 0; GROUP == 1 && CONTIGUOUS && i < count; i += 64 / BYTES(IN)) {
+        fetch_ahead(in + index_in(source, n, c, y + radius, 0) + first + i, 1);
+        fetch_ahead(out + index_in(target, n, c, y, 0) + first + i, 1);
+    }
     FOR_EACH_SHARED(i, 0, begin) {
         columns[i] = LOSER;
     }

@@ -36,6 +36,8 @@ INLINE Pieces skipping(Pieces pieces, long count) {
 INLINE void move_pieces(__global uchar* const* to, const __global uchar* const* from, Pieces pieces,
                         int term_count, int count) {
     for (long i = 0; i < count; ++i) {
+        keep_streaming(to[i % 2] + i * pieces.advance, 1);
+        keep_streaming(from[i % 2] + pieces.terms[i * term_count].window, 1);
         const uchar16 upper =
             gather_piece(from[0], pieces.terms + i * term_count, term_count) | pieces.fills[i];
         const uchar16 lower =

@@ -4,7 +4,7 @@
 // BORDER       as in border.h
 // PERSPECTIVE  whether the position is divided by a third coordinate
 // HEADROOM     the weights are divided by it, so that sums of large floats stay finite
-// READS_WORDS  whether one word holds all channels of a pixel of bytes
+// READS_WORDS  whether one word holds all channels of a pixel of bytes. Such a kernel has eight lanes
 //
 // A float cannot place a pixel of a large picture precisely. So the host splits what a column and a row add
 // to each coordinate into a high part, whose sum is exact, and a small rest.
@@ -143,6 +143,55 @@ INLINE void interpolate(float8* results, const __global IN* in, const Samples* d
     }
 }
 
+#if READS_WORDS && TAPS == 2
+// Two neighbouring pixels, at any address.
+typedef struct __attribute__((packed)) {
+#if CHANNELS == 1
+    ushort bytes;
+#else
+    ulong bytes;
+#endif
+} Pair;
+#define PAIR(lane) ((const __global Pair*)(in + at.lane))->bytes
+
+// Whether all four samples of each pixel lie inside the buffer, with room for a wide read.
+INLINE bool is_interior(Split across, Split down, Tile source) {
+    const int8 x = convert_int8(across.high);
+    const int8 y = convert_int8(down.high) - source.origin.h;
+    return ALL_LANES((x | y | (source.size.w - (CHANNELS == 1 ? 2 : 4) - x) | (source.size.h - 2 - y)) >= 0);
+}
+
+// The same sums as `interpolate` makes, with one read for each pair of neighbours and no thought of borders.
+INLINE void interpolate_interior(float8* results, const __global uchar* in, Split across, Split down,
+                                 Tile source) {
+    const uint8 at = as_uint8((convert_int8(down.high) - source.origin.h) * (int)source.stride.h +
+                              convert_int8(across.high) * CHANNELS);
+#pragma unroll
+    for (int y = 0; y < 2; ++y, in += source.stride.h) {
+        // A slanted row meets a new line of the cache every few pixels, which the processor does not foresee.
+        const int ahead = 8 * (int)(at.s7 - at.s0);
+        fetch_ahead(in + at.s0 + ahead, 1);
+        fetch_ahead(in + at.s4 + ahead, 1);
+#if CHANNELS == 1
+        const uint8 left = convert_uint8(
+            (ushort8)(PAIR(s0), PAIR(s1), PAIR(s2), PAIR(s3), PAIR(s4), PAIR(s5), PAIR(s6), PAIR(s7)));
+        const uint8 right = left >> 8;
+#else
+        const ulong8 pairs =
+            (ulong8)(PAIR(s0), PAIR(s1), PAIR(s2), PAIR(s3), PAIR(s4), PAIR(s5), PAIR(s6), PAIR(s7));
+        const uint8 left = convert_uint8(pairs);
+        const uint8 right = convert_uint8(pairs >> 8 * CHANNELS);
+#endif
+#pragma unroll
+        for (int c = 0; c < CHANNELS; ++c) {
+            const float8 line = MAD(convert_float8(as_int8(right >> 8 * c & 0xFFU)), across.low,
+                                    convert_float8(as_int8(left >> 8 * c & 0xFFU)) * (1.0f - across.low));
+            results[c] = y == 0 ? line * (1.0f - down.low) : MAD(line, down.low, results[c]);
+        }
+    }
+}
+#endif
+
 // Moves the elements as they are, which keeps every bit.
 INLINE void copy_nearest(const __global IN* in, __global OUT* pixel, const Samples* down,
                          const Samples* across, Tile source, Tile target, int count, OUT fill) {
@@ -171,12 +220,22 @@ __kernel void warp(const __global IN* restrict in, __global OUT* restrict out, T
     DECLARE_TALLIES;
     FOR_EACH_RUN(x, target) {
         const Split divisor = coordinate_at(2, columns + x, pitch, rows);
-        const Samples across = samples_at(position_of(coordinate_at(0, columns + x, pitch, rows), divisor),
-                                          source.whole.w, 0, source.whole.w, source.stride.w);
-        const Samples down = samples_at(position_of(coordinate_at(1, columns + x, pitch, rows), divisor),
-                                        source.whole.h, source.origin.h, source.size.h, source.stride.h);
+        const Split column = position_of(coordinate_at(0, columns + x, pitch, rows), divisor);
+        const Split line = position_of(coordinate_at(1, columns + x, pitch, rows), divisor);
         __global OUT* pixel = out + index_in(target, row.n, 0, row.y, x);
         const int count = min(target.size.w - x, LANE_COUNT);
+#if READS_WORDS && TAPS == 2
+        // No result between bytes can saturate, so these count nothing.
+        if (count == 8 && is_interior(column, line, source)) {
+            float8 results[4];
+            interpolate_interior(results, in + image, column, line, source);
+            store_pixels(results, 0, pixel, target, 8);
+            continue;
+        }
+#endif
+        const Samples across = samples_at(column, source.whole.w, 0, source.whole.w, source.stride.w);
+        const Samples down =
+            samples_at(line, source.whole.h, source.origin.h, source.size.h, source.stride.h);
 #if TAPS == 1
         copy_nearest(in + image, pixel, &down, &across, source, target, count, (OUT)fill_bits);
 #else

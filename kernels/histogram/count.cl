@@ -70,6 +70,8 @@ __kernel void count(const __global IN* restrict in, __global uint* restrict coun
     for (int y = top + get_group_id(0); y < top + cells.height; y += cells.parts) {
         const __global IN* row =
             in + (y < source.size.h ? y : mirrored[y - source.size.h]) * (index_t)source.stride.h;
+        fetch_ahead(row + cells.parts * (index_t)source.stride.h + left * APART(source),
+                    min(cells.width, 512));
 #pragma unroll 8
         FOR_EACH_OF(x, left, min(left + cells.width, source.size.w)) {
             count_value(row[x * APART(source)], bins, scale, high_key);
@@ -81,6 +83,12 @@ __kernel void count(const __global IN* restrict in, __global uint* restrict coun
     }
 #if LOCAL_BINS
     barrier(CLK_LOCAL_MEM_FENCE);
+    if (cells.parts == 1) {
+        FOR_EACH_OF(i, 0, BINS) {
+            counts[i] = bins[i];
+        }
+        return;
+    }
     FOR_EACH_OF(i, 0, BINS) {
         if (bins[i] > 0) {
             atomic_add(counts + i, bins[i]);

@@ -48,6 +48,7 @@ INLINE void pool_row(const __global IN* in, __global OUT* out, Tile source, int 
 INLINE void average_fours(const __global uchar* row, long pitch, __global uchar* out, int units,
                           const __global Term* terms, int term_count) {
     for (int unit = 0; unit < units; ++unit, terms += 2 * term_count) {
+        keep_streaming(row + unit % 2 * pitch + terms->window, 1);
         ushort16 sum = 0;
 #pragma unroll
         for (int i = 0; i < 4; ++i) {

@@ -57,11 +57,6 @@ INLINE void start_copy(uint to, const __global void* from, int bytes, bool is_wa
     }
 }
 
-// Starts to bring the 128 bytes around an address into the L2 cache.
-INLINE void prefetch_line(const __global void* address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"((ulong)address));
-}
-
 INLINE void close_batch_of_copies(void) {
     asm volatile("cp.async.commit_group;" ::: "memory");
 }

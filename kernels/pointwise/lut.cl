@@ -1,4 +1,6 @@
 // A per-element step. `column` is where the channel's entries start in the table.
+//
+// HAS_ONE_BYTE_TABLE  whether one table takes every channel's u8 to bytes
 
 #if INTERPOLATES
 
@@ -38,11 +40,23 @@ INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 column, uint8 is_alpha, const CO
 
 // The host tabulates every value of the input type, so no index can fall outside.
 INLINE VECTOR(OUT) STEP(VECTOR(IN) value, uint8 column, const CONSTANTS uint* constants) {
+#if defined(__AVX512BW__) && HAS_ONE_BYTE_TABLE
+    // Two permutations each pick a pair of entries from half of the table.
+    typedef short short32 __attribute__((ext_vector_type(32), aligned(4)));
+    const CONSTANTS short32* quarters = (const CONSTANTS short32*)constants;
+    const short8 bytes = convert_short8(value);
+    short32 pair;
+    pair.lo.lo = bytes >> (short)1;
+    const short32 low = __builtin_ia32_vpermi2varhi512(quarters[0], pair, quarters[1]);
+    const short32 high = __builtin_ia32_vpermi2varhi512(quarters[2], pair, quarters[3]);
+    return WRAP8(OUT)((bytes < (short)128 ? low.lo.lo : high.lo.lo) >> ((bytes & (short)1) << (short)3));
+#else
     // Lane by lane: a CPU is slow to take sums back out of a vector.
 #define ENTRY(lane) ((const CONSTANTS OUT*)constants + column.lane)[value.lane]
     return (VECTOR(OUT))(ENTRY(s0), ENTRY(s1), ENTRY(s2), ENTRY(s3), ENTRY(s4), ENTRY(s5), ENTRY(s6),
                          ENTRY(s7));
 #undef ENTRY
+#endif
 }
 
 #endif

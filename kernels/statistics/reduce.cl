@@ -62,7 +62,7 @@ INLINE void store_partials(Partials partials, __global OUT* out, index_t first, 
 #endif
 }
 
-#if defined(COLUMNS)
+#if COLUMNS
 
 // The lanes are neighbouring columns, and a work-item walks down the rows of one block. A CPU's takes many
 // vectors of each row, so that it reads long runs. FEW_ROWS is the length where that is short, and else 0.

@@ -99,7 +99,21 @@ INLINE Running start_running(VECTOR(SOURCE) values, int8 index, Pass pass) {
     return TO_RUNNING(values);
 }
 INLINE Running run_on(Running sum, VECTOR(SOURCE) values, int8 index, Pass pass) {
+#if defined(HAS_PTX) && PASTE(IS_BYTE_, SOURCE) && COLUMNS
+    // A dot product picks a byte and adds it in one instruction. It slows the other kernels down.
+    const uint2 words = as_uint2(values);
+    int sums[8];
+    vstore8(sum, 0, sums);
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+        asm("dp4a.u32.u32 %0, %1, %2, %0;"
+            : "+r"(sums[i])
+            : "r"(i < 4 ? words.s0 : words.s1), "r"(1U << i % 4 * 8));
+    }
+    return vload8(0, sums);
+#else
     return sum + TO_RUNNING(values);
+#endif
 }
 INLINE Partials settle(Running sum) {
     return partials_of(TO_SUM(sum));

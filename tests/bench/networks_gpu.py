@@ -41,12 +41,22 @@ def exported(network: Any, model: Path) -> Any:
     pictures = torch.randn(4, 3, 224, 224)
     network(pictures)
     axes = {"input": {0: "batch", 2: "height", 3: "width"}}
-    torch.onnx.export(network.eval(), (pictures,), model, input_names=["input"], dynamo=False, dynamic_axes=axes)
+    torch.onnx.export(
+        network.eval(), (pictures,), model, input_names=["input"], dynamo=False, dynamic_axes=axes
+    )
     return network
 
 
 def call(program: Path, command: str, model: Path, source: Path, *more: str) -> Any:
-    words = [str(source), "--layout", "nchw", "--step", f"model file={model} precision=f16", "--device", "gpu"]
+    words = [
+        str(source),
+        "--layout",
+        "nchw",
+        "--step",
+        f"model file={model} precision=f16",
+        "--device",
+        "gpu",
+    ]
     return json.loads(subprocess.check_output([program, command, *words, "--json", *more]))
 
 
@@ -101,12 +111,16 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
     ratios = []
     for label, network, model, source, output in rows:
         eager, graph = time_peer(network, source, output.result(), options.repeat)
-        ours = call(options.program, "bench", model, source, "--repeat", str(options.repeat))["devices"][0]["wall_ms"]
+        ours = call(options.program, "bench", model, source, "--repeat", str(options.repeat))["devices"][0][
+            "wall_ms"
+        ]
         peers = " | ".join(f"{ms:.3g} (**{ms / ours:.2f}×**)" for ms in (eager, graph))
         print(f"| {label} | {ours:.3g} | {peers} |", flush=True)
         ratios.append(graph / ours)
     print(f"\nThe geometric mean is {statistics.geometric_mean(ratios):.2f}× the graph's speed.")
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}")
+    print(
+        f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}"
+    )
 
 
 def main() -> None:

@@ -104,7 +104,9 @@ def gaussian_blur(size, radius):
 
 def conv2d(dtype, batch, inputs, outputs, side, taps, stride, groups=1):
     shape = (outputs, inputs // groups, taps, taps)
-    weights = (np.random.default_rng(4).standard_normal(shape) / (taps * shape[1] ** 0.5)).astype(TYPES[dtype])
+    weights = (np.random.default_rng(4).standard_normal(shape) / (taps * shape[1] ** 0.5)).astype(
+        TYPES[dtype]
+    )
     step = {"op": "conv2d", "weights": weights, "strides": stride, "pads": taps // 2, "groups": groups}
     kind = "conv2d" if groups == 1 else "depthwise"
     return Workload(
@@ -119,7 +121,9 @@ def conv2d(dtype, batch, inputs, outputs, side, taps, stride, groups=1):
 
 
 def matmul(dtype, count, rows, depth, columns):
-    b = (np.random.default_rng(6).standard_normal((1, count, depth, columns)) / depth**0.5).astype(TYPES[dtype])
+    b = (np.random.default_rng(6).standard_normal((1, count, depth, columns)) / depth**0.5).astype(
+        TYPES[dtype]
+    )
     return Workload(
         f"matmul {dtype} {count}× {rows}×{depth}×{columns}",
         "matmul",
@@ -187,8 +191,20 @@ def network_layer_workloads(is_gpu):
 
 def depthwise_workloads(is_gpu):
     """Layers of MobileNet and EfficientNet."""
-    layers = [(32, 32, 112, 3, 1), (32, 144, 56, 3, 1), (32, 96, 112, 3, 2), (32, 480, 14, 3, 1), (1, 144, 56, 3, 1)]
-    layers += [(32, 240, 28, 5, 1), (32, 144, 56, 5, 2), (32, 672, 14, 5, 1), (32, 960, 7, 5, 1), (1, 240, 28, 5, 1)]
+    layers = [
+        (32, 32, 112, 3, 1),
+        (32, 144, 56, 3, 1),
+        (32, 96, 112, 3, 2),
+        (32, 480, 14, 3, 1),
+        (1, 144, 56, 3, 1),
+    ]
+    layers += [
+        (32, 240, 28, 5, 1),
+        (32, 144, 56, 5, 2),
+        (32, 672, 14, 5, 1),
+        (32, 960, 7, 5, 1),
+        (1, 240, 28, 5, 1),
+    ]
     return [
         conv2d("f16" if is_gpu else "f32", batch, channels, channels, *window, groups=channels)
         for batch, channels, *window in layers
@@ -197,7 +213,10 @@ def depthwise_workloads(is_gpu):
 
 def matmul_workloads(is_gpu):
     """Squares, a transformer's dense layer and its attention."""
-    sizes = [(1, side, side, side) for side in (1024, 2048, 4096)] + [(1, 6304, 768, 3072), (96, 512, 64, 512)]
+    sizes = [(1, side, side, side) for side in (1024, 2048, 4096)] + [
+        (1, 6304, 768, 3072),
+        (96, 512, 64, 512),
+    ]
     return [matmul(dtype, *size) for dtype in (("f16", "f32") if is_gpu else ("f32",)) for size in sizes]
 
 

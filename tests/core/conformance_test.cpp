@@ -322,9 +322,9 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::F16, "nchw", {1, 1, 264, 264}, "matmul transpose_a=true transpose_b=true"},
         Workload{DType::F16, "nchw", {2, 1, 77, 200}, "matmul transpose_b=true"},
         Workload{DType::F32, "nchw", {1, 1, 45, 141}, "matmul transpose_a=true"},
-        Workload{DType::U8, "nhwc", {2, 3, 21, 100}, "filter", {5, 5}},
-        Workload{DType::U8, "nhwc", {1, 4, 30, 75}, "filter border=constant fill=9", {7, 9}},
-        Workload{DType::U8, "nchw", {1, 2, 19, 301}, "filter border=wrap offset=3", {4, 2}},
+        Workload{DType::U8, "nhwc", {2, 3, 21, 140}, "filter", {5, 5}},
+        Workload{DType::U8, "nhwc", {1, 4, 30, 95}, "filter border=constant fill=9", {7, 9}},
+        Workload{DType::U8, "nchw", {1, 2, 19, 601}, "filter border=wrap offset=3", {4, 2}},
         Workload{DType::U8, "nhwc", {1, 3, 53, 67}, "lut3d", {33, 33, 33, 3}},
         Workload{DType::F16, "nhwc", {2, 16, 9, 14}, "pool window=3 strides=2 pads=1"},
         Workload{DType::F32, "nhwc", {2, 8, 19, 17}, "pool kind=average window=19,17"},
@@ -343,6 +343,8 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::U8, "nhwc", {2, 3, 61, 83}, "warp corners=[[3,2],[80,-4],[70,66],[9,50]] size=50,77"},
         Workload{DType::U8, "nhwc", {1, 3, 12, 3001}, "morphology kind=black_hat shape=disk radius=5"},
         Workload{DType::F32, "nhwc", {1, 1, 70, 131}, "median size=11"},
+        Workload{DType::S8, "nhwc", {1, 2, 40, 270}, "median size=13"},
+        Workload{DType::U8, "nhwc", {1, 1, 61, 183}, "warp angle=10"},
         Workload{DType::U8, "nhwc", {1, 3, 301, 333}, "normalize preset=imagenet"}));
 
 TEST(FusionConformance, StepsAroundAPaddedRearrangementKeepTheirBits) {

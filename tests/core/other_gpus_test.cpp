@@ -11,6 +11,7 @@
 #include "core/io/files.h"
 #include "core/measure/self_test_cases.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/filters/fixed_point_weights.h"
 #include "core/pipeline/step_text.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/environment.h"
@@ -94,6 +95,17 @@ TEST(OtherGpus, ProgramsCompile) {
                 << launch.kernel << " of " << step << ", " << schedule.name();
         }
     }
+}
+
+TEST(OtherGpus, FixedPointWeightsAreExactOrRefused) {
+    const std::vector<double> weights{0.375, -5, 65793, 0};
+    const FixedPointWeights fixed = FixedPointWeights::of({2, 2, weights}).value();
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+        const FixedPointWeights::Digits& digits = fixed.weights[i];
+        EXPECT_EQ((((digits[3] * 256.0 + digits[2]) * 256 + digits[1]) * 256 + digits[0]) * fixed.unit,
+                  weights[i]);
+    }
+    EXPECT_FALSE(FixedPointWeights::of({1, 2, {1, 1e-7}}));
 }
 
 TEST(Pieces, CoverEachGroupOnceAndSettleNearATenthOfASecond) {

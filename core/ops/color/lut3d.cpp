@@ -74,7 +74,9 @@ public:
         // Each multiprocessor first copies the table, which fewer pixels would not repay.
         constexpr std::int64_t kFewestPixelsEach = 4096;
         std::vector<Schedule> all = PerPixelComputation::schedules(device);
-        if (suitsLocalTable() && 6 * coarseEntryCount() <= device.tensorCoreLocalBytes) {
+        if (suitsByteKernels() && device.isCpu) {
+            all.insert(all.begin(), {kPasses, {1, 1}, {8192, 1}});
+        } else if (suitsByteKernels() && 6 * coarseEntryCount() <= device.tensorCoreLocalBytes) {
             const bool isLarge =
                 input().elementCount() / input().size.c >= kFewestPixelsEach * device.computeUnits;
             all.insert(isLarge ? all.begin() : all.end(), {.variant = kLocalTable,
@@ -92,19 +94,27 @@ public:
     }
 
     DevicePlan plan(const Schedule& schedule, const Tile& in, const Tile& out) const override {
-        if (schedule.variant != kLocalTable) {
+        if (schedule.variant != kLocalTable && schedule.variant != kPasses) {
             return PerPixelComputation::plan(schedule, in, out);
         }
         ProgramSource source(input(), output());
-        source.define("SIZE", cube_.grid.size)
-            .define("CHANNELS", input().size.c)
-            .define("GROUP", schedule.group[0])
+        source.define("CHANNELS", input().size.c)
             .define("IS_FLOAT", 0)
             .define("PICKS_WITH_PRMT", 1)
             .include("common/unaligned.cl")
             .include("common/pick.cl");
         const std::vector<float> data = includeIn(source);
         const std::int64_t pixels = in.region.size.product() / input().size.c;
+        source.include("color/lut3d_bytes.cl");
+        if (schedule.variant == kPasses) {
+            return {
+                {{.source = source.define("PIXELS", schedule.item[0]).include("color/lut3d_passes.cl").text(),
+                  .kernel = "lut3d_passes",
+                  .arguments = {KernelArgument::input(), KernelArgument::output(),
+                                KernelArgument::constants(data), KernelArgument::value(pixels)},
+                  .items = {divideUp(pixels, schedule.item[0]), 1, 1}}}};
+        }
+        source.define("SIZE", cube_.grid.size).define("GROUP", schedule.group[0]);
         const std::int64_t items =
             std::min(divideUp(pixels, 8), std::int64_t{schedule.persistentGroups} * schedule.group[0]);
         return {{{.source = source.include("color/lut3d_local.cl").text(),
@@ -119,13 +129,15 @@ public:
 
 private:
     static constexpr std::string_view kLocalTable = "local_table";
+    static constexpr std::string_view kPasses = "passes";
 
-    /// What lut3d_local.cl asks for. No result of such a table can saturate, so that kernel counts nothing.
-    bool suitsLocalTable() const {
+    /// What lut3d_local.cl and lut3d_passes.cl ask for. No result of such a table can saturate, so they count
+    /// nothing.
+    bool suitsByteKernels() const {
         const Interval range = rangeOf({});
-        return input().dtype == DType::U8 && input().hasChannelsInnermost() && cube_.shaper.size == 0 &&
-               range.low >= 0 && range.high <= 1 && cube_.grid.low == Color{0, 0, 0} &&
-               cube_.grid.high == Color{1, 1, 1};
+        return interpolation_ == Interpolation::Tetrahedral && input().dtype == DType::U8 &&
+               input().hasChannelsInnermost() && cube_.shaper.size == 0 && range.low >= 0 &&
+               range.high <= 1 && cube_.grid.low == Color{0, 0, 0} && cube_.grid.high == Color{1, 1, 1};
     }
 
     std::int64_t coarseEntryCount() const { return roundUp(std::ssize(cube_.grid.entries) / 3, 8); }

@@ -41,6 +41,8 @@ public:
             }
             snippet.perChannel[0].push_back(entries - length - static_cast<std::int64_t>(values.low));
         }
+        const bool hasOneByteTable = input().dtype == DType::U8 && std::ssize(snippet.constants) == length;
+        snippet.defines.emplace_back("HAS_ONE_BYTE_TABLE", hasOneByteTable ? "1" : "0");
         return only(std::move(snippet));
     }
 };

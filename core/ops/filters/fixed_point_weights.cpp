@@ -31,17 +31,12 @@ std::optional<FixedPointWeights> FixedPointWeights::of(const FilterKernel& kerne
     // weights may have the rest of a float sum's error.
     const double allowed = sumRoundoff(static_cast<double>(kernel.weights.size())) - 6 * kRoundoff;
     FixedPointWeights fixed{.unit = std::exp2(std::ceil(std::log2(largest / kLargestWhole)))};
-    for (std::size_t i = 0; i < kernel.weights.size(); ++i) {
-        const double exact = kernel.weights[i] / fixed.unit;
-        const auto isNear = [&](double whole) {
-            return std::abs(whole - exact) <= allowed * std::abs(exact);
-        };
-        const double coarse = 256 * std::round(exact / 256);
-        if (!isNear(coarse) && !isNear(std::round(exact))) {
+    for (const double weight : kernel.weights) {
+        const double exact = weight / fixed.unit;
+        if (std::abs(std::round(exact) - exact) > allowed * std::abs(exact)) {
             return std::nullopt;
         }
-        fixed.weights.push_back(digitsOf(isNear(coarse) ? coarse : std::round(exact)));
-        fixed.fineRows |= isNear(coarse) ? 0 : 1U << (i / kernel.width);
+        fixed.weights.push_back(digitsOf(std::round(exact)));
     }
     return fixed;
 }

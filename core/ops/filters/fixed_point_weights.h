@@ -17,8 +17,6 @@ struct FixedPointWeights {
     std::vector<Digits> weights;
     /// What 1 stands for: a power of two, so that whole weights and their halves stay exact.
     double unit = 1;
-    /// A bit for each row in which a least digit is not 0.
-    std::uint32_t fineRows = 0;
 
     /// None where a weight is so small beside the largest that the sums would be less accurate than floats'.
     static std::optional<FixedPointWeights> of(const FilterKernel& kernel);

@@ -153,9 +153,6 @@ std::vector<Schedule> LinearFilter::schedules(const DeviceTraits& device) const 
             all.push_back({kRing, {1, 1}, {strip, std::max(64, 16 * kernel.height)}});
         }
     }
-    if (const std::optional<Schedule> onTensorCores = tensorFilterSchedule(*this, device)) {
-        all.push_back(*onTensorCores);
-    }
     // Past these sizes, the sums and the row no longer fit in registers.
     const bool isSmall = kernel.height <= 9 && kernel.width <= 9 && step <= 4 && !settings_.hasSlidingSize;
     if (hasPlanesOfRows(input()) && !device.isCpu && isSmall && device.maxGroupSize >= 128) {
@@ -165,6 +162,11 @@ std::vector<Schedule> LinearFilter::schedules(const DeviceTraits& device) const 
                        {64, 2},
                        {8, static_cast<int>(std::clamp<std::int64_t>(rows, 4, 64))},
                        kernel.height * kernel.width <= 9 ? 2 : 1});
+    }
+    if (const std::optional<Schedule> onTensorCores = tensorFilterSchedule(*this, device)) {
+        // The tensor cores take as long for a narrow row of the kernel as for a wide one.
+        const bool isBest = kernel.width >= 5 && kernel.height >= 3;
+        all.insert(isBest ? all.begin() : all.end(), *onTensorCores);
     }
     if (hasPlanesOfRows(input()) && !device.isCpu && kernel.isSeparable() && step <= 4) {
         if (const std::optional<Schedule> separable =
@@ -180,7 +182,7 @@ std::vector<Schedule> LinearFilter::variations(const DeviceTraits& device) const
     std::vector<Schedule> all;
     for (const Schedule& usual : schedules(device)) {
         if (isTensorFilter(usual)) {
-            for (Schedule other : variationsOf(usual, device, {{128, 1}, {256, 1}}, {16, 32, 64})) {
+            for (Schedule other : variationsOf(usual, device, {{128, 1}, {256, 1}}, {32, 64, 128})) {
                 for (const int ahead : {1, 2, 3}) {
                     other.inFlight = ahead;
                     all.push_back(other);

@@ -3,6 +3,7 @@
 
 #include "core/ops/filters/filter_pass.h"
 #include "core/ops/filters/fixed_point_weights.h"
+#include "core/ops/neural/warpgroups.h"
 #include "core/ops/regions.h"
 
 namespace tl {
@@ -10,9 +11,9 @@ namespace {
 
 // An item is a work-item's bytes of a row, and its rows. The stages are the rows that it reads ahead.
 constexpr std::string_view kTensorFilter = "tensor";
-constexpr int kStripBytes = 128;
-constexpr int kSegmentBytes = 8;
-constexpr int kPieceBytes = 16;
+constexpr int kStripBytes = 256;
+constexpr int kSegmentBytes = 16;
+constexpr int kPieceBytes = 32;
 /// Memory is slow to take a part of one of these.
 constexpr int kSectorBytes = 32;
 
@@ -34,20 +35,22 @@ struct SegmentWindow {
     }
 };
 
-/// For each row, digit and piece, the four bytes of a column that each work-item of a warp holds.
+/// For each row and piece, a matrix in blocks of eight columns by 16 bytes, as plain_matrix_at describes it.
 std::vector<std::int8_t> toeplitzMatrices(const FixedPointWeights& fixed, int width,
                                           const SegmentWindow& window) {
     constexpr std::int64_t kDigits = std::tuple_size_v<FixedPointWeights::Digits>;
-    constexpr std::int64_t kMatrixBytes = std::int64_t{kSegmentBytes} * kPieceBytes;
-    std::vector<std::int8_t> bytes(std::ssize(fixed.weights) / width * kDigits * window.pieces *
-                                   kMatrixBytes);
+    constexpr std::int64_t kMatrixBytes = kDigits * kSegmentBytes * kPieceBytes;
+    std::vector<std::int8_t> bytes(std::ssize(fixed.weights) / width * window.pieces * kMatrixBytes);
     for (std::int64_t tap = 0; tap < std::ssize(fixed.weights); ++tap) {
         for (std::int64_t result = 0; result < kSegmentBytes; ++result) {
             const std::int64_t place = window.reach + result - window.halo + tap % width * window.step;
+            const std::int64_t matrix = tap / width * window.pieces + place / kPieceBytes;
             for (std::int64_t digit = 0; digit < kDigits; ++digit) {
-                const std::int64_t matrix =
-                    (tap / width * kDigits + digit) * window.pieces + place / kPieceBytes;
-                bytes[matrix * kMatrixBytes + result * kPieceBytes + place % kPieceBytes] =
+                // A work-item has two neighbouring columns of every eight.
+                const std::int64_t column =
+                    digit * kSegmentBytes + result / 2 % 2 * 8 + result / 4 * 2 + result % 2;
+                const std::int64_t block = column / 8 * 2 + place / 16 % 2;
+                bytes[matrix * kMatrixBytes + (block * 8 + column % 8) * 16 + place % 16] =
                     fixed.weights[tap][digit];
             }
         }
@@ -61,7 +64,6 @@ std::optional<Schedule> tensorFilterSchedule(const LinearFilter& filter, const D
     constexpr int kLargestSide = 9;
     const FilterSettings& settings = filter.settings();
     const TensorDesc& input = filter.input();
-    // Before Hopper, the tensor cores are not that much faster than the float units.
     if (!device.hasWgmma || input.dtype != DType::U8 || filter.output().dtype != DType::U8 ||
         !hasPlanesOfRows(input) || input.strides().w > 4 ||
         std::max(settings.kernel.height, settings.kernel.width) > kLargestSide || settings.hasSlidingSize ||
@@ -76,9 +78,12 @@ std::optional<Schedule> tensorFilterSchedule(const LinearFilter& filter, const D
         end - first < kStripBytes || !fillsWithByte) {
         return std::nullopt;
     }
+    // The rows in flight take what registers the window leaves.
+    const int ahead = settings.kernel.height > 5 ? 1 : 2;
     // Longer strips reread fewer rows and weights, but a small image needs short ones to fill the device.
-    const std::int64_t rows = input.elementCount() / 4 / (std::int64_t{2048} * device.computeUnits);
-    return Schedule{kTensorFilter, {128, 1}, {4, static_cast<int>(std::clamp<std::int64_t>(rows, 8, 64))}, 3};
+    const std::int64_t rows = input.elementCount() / 8 / (std::int64_t{1024} * device.computeUnits);
+    return Schedule{
+        kTensorFilter, {128, 1}, {8, static_cast<int>(std::clamp<std::int64_t>(rows, 8, 48))}, ahead};
 }
 
 bool isTensorFilter(const Schedule& schedule) {
@@ -94,21 +99,23 @@ std::vector<Launch> tensorFilterLaunches(FilterPass pass, const FilterKernel& ke
     const SegmentWindow window(kernel, planes.step);
     const std::array<std::int32_t, 2> inner = window.innerOf(planes.rowLength);
     ProgramSource source = pass.vectorSource(4);
-    source.define("HEIGHT", kernel.height)
+    includeWarpgroups(source.include("neural/tensor_cores.cl"), 64);
+    source.define("GROUP", schedule.group[0])
+        .define("HEIGHT", kernel.height)
         .define("WIDTH", kernel.width)
         .define("REACH", window.reach)
         .define("PIECES", window.pieces)
         .define("AHEAD", schedule.inFlight)
         .include("filters/filter_tensor.cl");
-    Launch walk{source.text(),
-                "filter_tensor",
-                {KernelArgument::input(), KernelArgument::output(),
-                 pass.rowTable(kernel.height + 2 * schedule.inFlight),
-                 KernelArgument::constants(toeplitzMatrices(fixed, kernel.width, window)),
-                 KernelArgument::value(pass.filter), KernelArgument::value(planes),
-                 KernelArgument::value(inner), KernelArgument::value(fixed.fineRows)},
-                pass.stripItems(schedule),
-                schedule.group};
+    Launch walk{
+        source.text(),
+        "filter_tensor",
+        {KernelArgument::input(), KernelArgument::output(),
+         pass.rowTable(kernel.height + 2 * schedule.inFlight),
+         KernelArgument::constants(toeplitzMatrices(fixed, kernel.width, window)),
+         KernelArgument::value(pass.filter), KernelArgument::value(planes), KernelArgument::value(inner)},
+        pass.stripItems(schedule),
+        schedule.group};
 
     std::vector<std::int32_t> halves;
     for (const FixedPointWeights::Digits& digits : fixed.weights) {

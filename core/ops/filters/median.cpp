@@ -91,7 +91,10 @@ public:
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         const std::array group{device.isCpu ? 1 : std::min(64, device.maxGroupSize), 1};
         if (sizeOf(input().dtype) == 1) {
-            return {{kVariants[0], group, {1, device.isCpu ? 192 : 64}}};
+            constexpr int kStrip = 128;
+            const bool fitsStrip = device.isCpu && device.localBytes >= 48 << 10;
+            return {fitsStrip ? Schedule{kColumns, group, {kStrip, 384}}
+                              : Schedule{kVariants[0], group, {1, 64}}};
         }
         const int outputs = kTile - side_ + 1;
         const bool fits = std::int64_t{kTile} * kTile * (2 * sizeOf(input().dtype) + 2) <= device.localBytes;
@@ -107,13 +110,15 @@ public:
             .define("GROUP", schedule.group[0])
             .define("STEP", in.desc().strides().w <= 4 ? in.desc().strides().w : 0)
             .include("filters/median_sliding.cl");
+        if (schedule.variant == kColumns) {
+            source.define("STRIP", schedule.item[0]).include("filters/median_columns.cl");
+        }
         Launch launch = rowLaunch(source, "median_" + std::string(schedule.variant), schedule, in, out,
                                   {KernelArgument::value(side_), KernelArgument::value(schedule.item[1])});
         const Dims& size = out.region.size;
-        launch.items = {schedule.variant == kVariants[1]
-                            ? divideUp(size.w, schedule.item[0]) * schedule.group[0]
-                            : size.w,
-                        divideUp(size.h, schedule.item[1]), size.n * size.c};
+        launch.items = {
+            divideUp(size.w, schedule.item[0]) * (schedule.variant == kVariants[1] ? schedule.group[0] : 1),
+            divideUp(size.h, schedule.item[1]), size.n * size.c};
         launch.stridesAcross = false;
         return {{std::move(launch)}};
     }
@@ -123,6 +128,7 @@ public:
     }
 
 private:
+    static constexpr std::string_view kColumns = "columns";
     // As in median_sliding.cl.
     static constexpr std::array<std::string_view, 3> kVariants{"histogram", "ranks", "bits"};
     static constexpr int kTile = 64;

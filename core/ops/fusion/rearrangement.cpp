@@ -58,6 +58,15 @@ bool readsVectors(const Rearrangement& step) {
            (skipsChannels && input.hasChannelsInnermost() && pitch == input.size.c && pitch <= 4);
 }
 
+/// In the strided loop, the work-items of a GPU would read such pixels far from their neighbours'.
+bool splitsWidePixels(const Rearrangement& step) {
+    constexpr std::int64_t kFewestRows = 1024;
+    const TensorDesc& input = step.input();
+    return sizeOf(input.dtype) == 4 && input.hasChannelsInnermost() && input.size.c > 1 &&
+           input.size.c <= 4 && step.output().layout.order().ends_with("hw") &&
+           step.output().size.h >= kFewestRows && step.suitsTables() && readsVectors(step);
+}
+
 DevicePlan stridedPlan(const Rearrangement& step, const Schedule& schedule, const Tile& in, const Tile& out) {
     const bool byChannel = movesSmallPixels(step);
     const Dims corner = step.sourceOf(out.region.origin);
@@ -163,6 +172,10 @@ std::vector<Schedule> Rearrangement::schedules(const DeviceTraits& device) const
         const bool hasLongRows = output().strides().h > 1 << 20;
         const bool isBest = hasLongRows || (!device.isCpu && readsVectors(*this));
         all.insert(isBest ? all.begin() : all.end(), StridedLoop::schedules(device).front());
+        if (!device.isCpu && device.maxGroupSize >= 128 && !hasLongRows && splitsWidePixels(*this)) {
+            all.insert(all.begin(), {"tables", {4, 32}, {8, 4}, 1});
+            all.pop_back();
+        }
     }
     return all;
 }

@@ -101,8 +101,9 @@ public:
         }
         const DType type = taps_ == 1 ? unsignedOfSize(input().dtype) : input().dtype;
         const bool readsWords =
-            schedule.item[0] == 8 && type == DType::U8 && input().hasChannelsInnermost() &&
-            input().size.c > 1 && input().size.c <= 4 && in.desc().byteCount() >= 4 &&
+            schedule.item[0] == 8 && type == DType::U8 && in.desc().strides().w == input().size.c &&
+            (input().size.c > 1 ? input().hasChannelsInnermost() : taps_ == 2) && input().size.c <= 4 &&
+            in.desc().byteCount() >= 4 &&
             std::max(input().elementCount(), output().elementCount()) <= kLargestNarrowIndex;
         ProgramSource source = laneSource(input().withType(type), output().withType(type), schedule);
         source.define("TAPS", taps_)

@@ -6,17 +6,13 @@
 namespace tl {
 namespace {
 
-// An item is a work-item's columns and rows. The variant says how many channels it takes.
-constexpr std::string_view kDepthwisePairs = "depthwise_pairs";
-constexpr std::string_view kDepthwiseFours = "depthwise_fours";
-
-int channelsOf(const Schedule& schedule) {
-    return schedule.variant == kDepthwisePairs ? 2 : 4;
-}
+// An item is a work-item's columns and rows.
+constexpr std::string_view kDepthwiseTiles = "depthwise_tiles";
+constexpr int kTileChannels = 2;
 
 std::int64_t itemsFor(const Dims& size, const Schedule& schedule) {
     return size.n * divideUp(size.h, schedule.item[1]) * divideUp(size.w, schedule.item[0]) *
-           (size.c / channelsOf(schedule));
+           (size.c / kTileChannels);
 }
 
 bool suitsTiles(const Convolution& layer) {
@@ -24,9 +20,10 @@ bool suitsTiles(const Convolution& layer) {
     constexpr int kLargestSide = 7;
     const ConvolutionSettings& settings = layer.settings();
     const ConvolutionWeights& weights = settings.weights;
-    return weights.inputs == 1 && weights.outputs == settings.groups && weights.outputs % 2 == 0 &&
-           isFloat(layer.input().dtype) && layer.input().layout.order().ends_with("wc") &&
-           !settings.sumsInHalf && std::max(weights.height, weights.width) <= kLargestSide &&
+    return weights.inputs == 1 && weights.outputs == settings.groups &&
+           weights.outputs % kTileChannels == 0 && isFloat(layer.input().dtype) &&
+           layer.input().layout.order().ends_with("wc") && !settings.sumsInHalf &&
+           std::max(weights.height, weights.width) <= kLargestSide &&
            settings.strides.x == settings.strides.y && settings.strides.x <= 2 &&
            std::max(settings.dilations.x, settings.dilations.y) == 1 &&
            std::max(layer.input().elementCount(), layer.output().elementCount()) <= kLargestNarrowIndex;
@@ -50,21 +47,29 @@ std::vector<Schedule> depthwiseTileSchedules(const Convolution& layer, const Dev
         return {};
     }
     std::vector<Schedule> all;
-    for (const std::string_view variant : {kDepthwisePairs, kDepthwiseFours}) {
-        for (const std::array<int, 2> item :
-             {std::array{4, 4}, {7, 4}, {7, 2}, {4, 2}, {2, 2}, {4, 7}, {7, 7}, {2, 1}}) {
-            const Schedule schedule{variant, {std::min(kGroup, device.maxGroupSize), 1}, item};
-            if (layer.output().size.c % channelsOf(schedule) == 0 &&
-                channelsOf(schedule) * item[0] * item[1] * layer.settings().weights.taps() < 2500) {
-                all.push_back(schedule);
-            }
-        }
+    for (const std::array<int, 2> item : {std::array{4, 4}, {4, 2}, {2, 2}, {7, 2}, {4, 7}}) {
+        all.push_back({kDepthwiseTiles, {std::min(kGroup, device.maxGroupSize), 1}, item});
     }
+    // A large tile shares more of its reads. But its window must fit in registers, and a small layer needs
+    // small tiles to fill the device.
+    const ConvolutionSettings& settings = layer.settings();
+    std::ranges::stable_partition(all, [&](const Schedule& each) {
+        constexpr std::int64_t kMostRegisters = 140;
+        constexpr std::int64_t kEnoughItemsEach = 128;
+        const std::int64_t window =
+            std::int64_t{(each.item[0] - 1) * settings.strides.x + settings.weights.width} *
+            ((each.item[1] - 1) * settings.strides.y + settings.weights.height);
+        const bool fits =
+            window * sizeOf(layer.input().dtype) / 2 + kTileChannels * settings.weights.taps() <=
+            kMostRegisters;
+        return each.item == std::array{2, 2} ||
+               (fits && itemsFor(layer.output().size, each) >= kEnoughItemsEach * device.computeUnits);
+    });
     return all;
 }
 
 bool usesDepthwiseTiles(const Schedule& schedule) {
-    return schedule.variant == kDepthwisePairs || schedule.variant == kDepthwiseFours;
+    return schedule.variant == kDepthwiseTiles;
 }
 
 DevicePlan depthwiseTilePlan(const Convolution& layer, const Schedule& schedule, const Tile& in,
@@ -72,7 +77,7 @@ DevicePlan depthwiseTilePlan(const Convolution& layer, const Schedule& schedule,
     const ConvolutionSettings& settings = layer.settings();
     const auto [columns, rows] = schedule.item;
     const Dims& size = out.region.size;
-    ProgramSource source = convolutionSource(layer, schedule, channelsOf(schedule));
+    ProgramSource source = convolutionSource(layer, schedule, kTileChannels);
     epilogue.includeIn(source, false);
     source.define("HEIGHT", settings.weights.height)
         .define("WIDTH", settings.weights.width)

@@ -118,8 +118,7 @@ public:
         std::int64_t items = 0;
         switch (wayOf(pass_, isFirst_)) {
         case Way::Columns:
-            source.define("COLUMNS", 1)
-                .define("FEW_ROWS", isFirst_ && pass.length <= 16 ? pass.length : 0)
+            source.define("FEW_ROWS", isFirst_ && pass.length <= 16 ? pass.length : 0)
                 .define("ALIGNED", pass.inner % kLanes == 0 ? 1 : 0)
                 .define("ALIGNED_OUTPUT", "ALIGNED");
             items = blocks * divideUp(pass.inner, kLanes * vectors);
@@ -159,8 +158,10 @@ private:
     std::int64_t teamSize() const {
         constexpr std::int64_t kWarp = 32;
         const std::int64_t turns = std::min(pass_.length, pass_.depth) / kLanes;
-        const std::int64_t wanted =
-            std::max(kWarp, kEnoughItems * (pass_.inner == 1 ? 2 : 1) / (output().size.n * output().size.h));
+        // A pixel of several channels gives a work-item more to read at once.
+        const std::int64_t enough =
+            pass_.inner == 1 ? 2 * kEnoughItems : kEnoughItems / (sizeOf(input().dtype) == 1 ? 2 : 1);
+        const std::int64_t wanted = std::max(kWarp, enough / (output().size.n * output().size.h));
         const std::int64_t most = std::max<std::int64_t>(1, turns / (isFirst_ ? 8 : 1));
         return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::min(wanted, most))));
     }
@@ -168,6 +169,7 @@ private:
     ProgramSource commonSource() const {
         const ReductionKind kind = reduction_.kind;
         return ProgramSource(input(), output())
+            .define("COLUMNS", wayOf(pass_, isFirst_) == Way::Columns ? 1 : 0)
             .define("KIND", reduction_.family())
             .define("SOURCE", reduction_.source)
             .define("RESULT", resultTypeOf(kind, reduction_.source))

@@ -1,4 +1,4 @@
-// Depthwise convolution for GPUs, blocked in registers. A work-item holds the weights of BLOCK channels, and
+// Depthwise convolution for GPUs, blocked in registers. A work-item holds the weights of two channels, and
 // makes a tile of ROWS by COLUMNS outputs. It reads and converts each pixel of the tile's window once, for
 // all the taps that use it, and stores a row as soon as that is whole.
 //
@@ -8,51 +8,37 @@
 //     │ └─────────┘                    │       └───────────┘
 //     └────────────────────────────────┘
 //
-// BLOCK  2 or 4. The vectors' other lanes are never stored, so the compiler drops them
-//
 // Work-items take the channels first, so a warp reads whole lines, and then the tiles down a column. The host
 // orders the weights by tap and then by channel.
 
 #define WINDOW_HEIGHT ((ROWS - 1) * STRIDE + HEIGHT)
 #define WINDOW_WIDTH ((COLUMNS - 1) * STRIDE + WIDTH)
-// The words that hold a pixel's BLOCK channels.
-#define WORDS (BLOCK * BYTES(IN) / 4)
 
-INLINE float8 load_block(const __global float* from) {
-    return BLOCK == 2 ? (*(const __global float2*)from).s01010101 : (*(const __global float4*)from).s01230123;
-}
+// Two channels as memory holds them.
+#if BYTES(IN) == 2
+typedef uint Pixel;
+#else
+typedef float2 Pixel;
+#endif
 
-// Zeros, unless it `is_inside`.
-INLINE uint4 load_pixel(const __global IN* from, bool is_inside) {
-    uint4 words = 0;
-    if (is_inside) {
-        words = WORDS == 1   ? (uint4)(*(const __global uint*)from)
-                : WORDS == 2 ? load_uint2(from).s0101
-                             : load_uint4(from);
-    }
-    return words;
-}
-
-INLINE float2 halves_of(uint word) {
-#ifdef HAS_PTX
+INLINE float2 floats_of(Pixel pixel) {
+#if BYTES(IN) == 4
+    return pixel;
+#elif defined(HAS_PTX)
     // The compiler would take each word apart and put it together again.
     float low, high;
     asm("{ .reg .b16 l, h; mov.b32 {l, h}, %2; cvt.f32.f16 %0, l; cvt.f32.f16 %1, h; }"
         : "=f"(low), "=f"(high)
-        : "r"(word));
+        : "r"(pixel));
     return (float2)(low, high);
 #else
-    return f16_to_float8(as_ushort8((uint4)word)).s01;
+    return f16_to_float8(as_ushort8((uint4)pixel)).s01;
 #endif
 }
 
-INLINE float8 floats_of(uint4 words) {
-    return (BYTES(IN) == 2 ? (float4)(halves_of(words.s0), halves_of(words.s1)) : as_float4(words)).s01230123;
-}
-
 __kernel void conv2d_depthwise_tiles(const __global IN* restrict in, __global OUT* restrict out, Tile source,
-                                     Tile target, const __global float* restrict all_weights,
-                                     const __global float* restrict bias, Convolution conv,
+                                     Tile target, const __global float2* restrict all_weights,
+                                     const __global float2* restrict bias, Convolution conv,
                                      Divisor tiles_down, Divisor tiles_across EPILOGUE_PARAMETERS) {
     const int channel = (uint)get_global_id(0) % BLOCKS_PER_GROUP * BLOCK;
     uint image = (uint)get_global_id(0) / BLOCKS_PER_GROUP;
@@ -66,22 +52,23 @@ __kernel void conv2d_depthwise_tiles(const __global IN* restrict in, __global OU
     const int left = first_column * STRIDE - conv.left;
 
     // The rows of the buffer end where the picture does, or where no output that is wanted needs them.
-    uint4 window[WINDOW_HEIGHT][WINDOW_WIDTH];
+    Pixel window[WINDOW_HEIGHT][WINDOW_WIDTH];
 #pragma unroll
     for (int y = 0; y < WINDOW_HEIGHT; ++y) {
         const __global IN* row = in + index_in(source, n, 0, top + y, 0) + left * OUTPUTS + channel;
         const bool has_row = (uint)(top + y - source.origin.h) < source.size.h;
 #pragma unroll
         for (int x = 0; x < WINDOW_WIDTH; ++x) {
-            window[y][x] = load_pixel(row + x * OUTPUTS, has_row & (uint)(left + x) < source.size.w);
+            const bool is_inside = has_row & (uint)(left + x) < source.size.w;
+            window[y][x] = is_inside ? *(const __global Pixel*)(row + x * OUTPUTS) : (Pixel)0;
         }
     }
-    float8 weights[HEIGHT * WIDTH];
+    float2 weights[HEIGHT * WIDTH];
 #pragma unroll
     for (int tap = 0; tap < HEIGHT * WIDTH; ++tap) {
-        weights[tap] = load_block(all_weights + channel + tap * OUTPUTS);
+        weights[tap] = all_weights[channel / 2 + tap * BLOCKS_PER_GROUP];
     }
-    const float8 biases = load_block(bias + channel);
+    const float8 biases = bias[channel / 2].s01010101;
 
     DECLARE_TALLIES;
 #pragma unroll
@@ -90,17 +77,17 @@ __kernel void conv2d_depthwise_tiles(const __global IN* restrict in, __global OU
             index_in(target, n, 0, target.origin.h + first_row + y, 0) + first_column * OUTPUTS + channel;
 #pragma unroll
         for (int x = 0; x < COLUMNS; ++x) {
-            float8 sum = 0.0f;
+            float2 sum = 0.0f;
 #pragma unroll
             for (int tap = 0; tap < HEIGHT * WIDTH; ++tap) {
                 sum = MAD(floats_of(window[y * STRIDE + tap / WIDTH][x * STRIDE + tap % WIDTH]), weights[tap],
                           sum);
             }
             const int count = first_row + y < target.size.h & first_column + x < target.size.w ? BLOCK : 0;
-            const VECTOR(OUT) result = EPILOGUE(finish(sum, biases, conv), row + x * OUTPUTS, channel, count);
+            const VECTOR(OUT) result =
+                EPILOGUE(finish(sum.s01010101, biases, conv), row + x * OUTPUTS, channel, count);
             if (count > 0) {
-                BLOCK == 2 ? store_two(result, out + row + x * OUTPUTS)
-                           : store_four(result, 0, out + row + x * OUTPUTS);
+                store_two(result, out + row + x * OUTPUTS);
             }
         }
     }
