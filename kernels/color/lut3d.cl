@@ -73,7 +73,8 @@ INLINE void add_corner(float8 pairs[4], const __global float4* entries, int8 cor
 
 INLINE void find_corners(int8 corners[CORNERS], float8 weights[CORNERS], const Place places[3], int size,
                          float whole) {
-    const int8 red = 1, green = size, blue = green * green;
+    // A constant 1 would compile to a widening of booleans that Oclgrind gets wrong.
+    const int8 red = min(size, 1), green = size, blue = green * green;
     const int8 cell = places[0].cell + places[1].cell * green + places[2].cell * blue;
     const float8 r = places[0].fraction, g = places[1].fraction, b = places[2].fraction;
 #if TETRAHEDRAL

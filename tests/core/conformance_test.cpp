@@ -254,7 +254,8 @@ TEST_P(VariationConformance, EveryCandidateAgreesWithReference) {
     const Workload& work = GetParam();
     std::mt19937 random = seeded();
     TensorDesc desc{work.dtype, Layout::parse(work.layout), work.size};
-    if (isSimulated() && (work.size.product() > 10000 || !work.weights.empty())) {
+    // A window of the whole picture needs that picture.
+    if (isSimulated() && !std::string_view(work.step).ends_with("window=19,17")) {
         desc.size = {std::min<std::int64_t>(desc.size.n, 2), desc.size.c, 3,
                      std::min<std::int64_t>(desc.size.w, work.weights.empty() ? 50 : 4)};
     }
