@@ -58,6 +58,34 @@ public:
         }
     }
 
+    /// In a program's first run, every launch is timed.
+    void enqueueAll(const CompiledPlan& plan, const RunBuffers& buffers, bool isFirstRun, bool isTimed) {
+        const std::size_t count = options_.repeats * plan.launches.size();
+        for (std::size_t i = 0; i < count; ++i) {
+            const CompiledLaunch& launch = plan.launches[i % plan.launches.size()];
+            try {
+                if (i < plan.launches.size()) {
+                    setBuffers(launch, buffers);
+                }
+                if (launch.cleared) {
+                    clear(buffers.scratch[*launch.cleared]->buffer, plan.scratchBytes[*launch.cleared],
+                          isTimed && i == 0 && !isFirstRun);
+                }
+                if (launch.cutter) {
+                    runInPieces(launch);
+                } else {
+                    // An event holds up the launch behind it, so only the two ends get one.
+                    enqueue(launch, isFirstRun || (isTimed && (i == 0 || i + 1 == count)));
+                }
+            } catch (const cl::Error& error) {
+                throw UnfitKernel(std::string(error.what()) + " failed with " + errorName(error.err()));
+            }
+            if (launch.then) {
+                runOnHost(*launch.then, buffers, plan.scratchBytes);
+            }
+        }
+    }
+
     void enqueue(const CompiledLaunch& launch, bool isTimed) {
         queue_.enqueueNDRangeKernel(launch.kernel, cl::NullRange, launch.items, launch.group, nullptr,
                                     isTimed ? &events_.emplace_back() : nullptr);
@@ -195,34 +223,11 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const InputBuffers& input
         queue_.finish();
     }
     const bool isTimed = options.isTimed || isFirstRun || !hasEventTimes_;
-    const std::size_t count = options.repeats * plan.launches.size();
     if (options.repeats > 1 && hasEventTimes_ && !hasPieces) {
-        occupyDevice(count);
+        occupyDevice(options.repeats * plan.launches.size());
     }
     const Stopwatch running;
-    for (std::size_t i = 0; i < count; ++i) {
-        const CompiledLaunch& launch = plan.launches[i % plan.launches.size()];
-        try {
-            if (i < plan.launches.size()) {
-                setBuffers(launch, buffers);
-            }
-            if (launch.cleared) {
-                run->clear(buffers.scratch[*launch.cleared]->buffer, plan.scratchBytes[*launch.cleared],
-                           isTimed && i == 0 && !isFirstRun);
-            }
-            if (launch.cutter) {
-                run->runInPieces(launch);
-            } else {
-                // An event holds up the launch behind it, so only the two ends get one.
-                run->enqueue(launch, isFirstRun || (isTimed && (i == 0 || i + 1 == count)));
-            }
-        } catch (const cl::Error& error) {
-            throw UnfitKernel(std::string(error.what()) + " failed with " + errorName(error.err()));
-        }
-        if (launch.then) {
-            run->runOnHost(*launch.then, buffers, plan.scratchBytes);
-        }
-    }
+    run->enqueueAll(plan, buffers, isFirstRun, isTimed);
     if (!isTimed) {
         return {buffers.output,
                 [run, number = ++progress_->queuedPlans] { return run->finishUntimed(number); }};

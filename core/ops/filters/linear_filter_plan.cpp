@@ -140,6 +140,15 @@ Launch separableLaunch(const FilterPass& pass, const FilterKernel& kernel, const
             schedule.group};
 }
 
+void addWithRowsAhead(std::vector<Schedule>& all, const std::vector<Schedule>& strips,
+                      const std::vector<int>& counts) {
+    for (const Schedule& strip : strips) {
+        for (const int count : counts) {
+            all.emplace_back(strip).inFlight = count;
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<Schedule> LinearFilter::schedules(const DeviceTraits& device) const {
@@ -182,19 +191,11 @@ std::vector<Schedule> LinearFilter::variations(const DeviceTraits& device) const
     std::vector<Schedule> all;
     for (const Schedule& usual : schedules(device)) {
         if (isTensorFilter(usual)) {
-            for (Schedule other : variationsOf(usual, device, {{128, 1}, {256, 1}}, {32, 64, 128})) {
-                for (const int ahead : {1, 2, 3}) {
-                    other.inFlight = ahead;
-                    all.push_back(other);
-                }
-            }
+            addWithRowsAhead(all, variationsOf(usual, device, {{128, 1}, {256, 1}}, {32, 64, 128}),
+                             {1, 2, 3});
         } else if (usual.variant == kRegisters) {
-            for (Schedule other : variationsOf(usual, device, {{32, 2}, {128, 1}}, {16, 32, 64, 128})) {
-                for (const int ahead : {1, 2, 4}) {
-                    other.inFlight = ahead;
-                    all.push_back(other);
-                }
-            }
+            addWithRowsAhead(all, variationsOf(usual, device, {{32, 2}, {128, 1}}, {16, 32, 64, 128}),
+                             {1, 2, 4});
         } else if (usual.variant == kRing) {
             std::ranges::move(variationsOf(usual, device, {{1, 1}}, {usual.item[1] / 2, usual.item[1] * 4}),
                               std::back_inserter(all));
