@@ -9,7 +9,7 @@
 #include "core/compare/record_file.h"
 #include "core/compare/report.h"
 #include "core/devices/device_list.h"
-#include "core/engine/data_set.h"
+#include "core/engine/files/data_set.h"
 #include "core/io/files.h"
 #include "core/pipeline/value_json.h"
 

@@ -9,7 +9,7 @@
 #include "core/devices/device_list.h"
 #include "core/explain/explain.h"
 #include "core/io/save.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 #include "core/pipeline/value_json.h"
 

@@ -7,7 +7,7 @@
 #include "core/codegen/chain_export.h"
 #include "core/devices/device_list.h"
 #include "core/engine/engine.h"
-#include "core/engine/export.h"
+#include "core/engine/files/export.h"
 #include "core/io/input/input.h"
 #include "core/pipeline/value_json.h"
 

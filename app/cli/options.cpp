@@ -6,9 +6,9 @@
 #include "core/base/errors.h"
 #include "core/compare/expected_file.h"
 #include "core/devices/common/device_info.h"
-#include "core/engine/export.h"
+#include "core/engine/files/export.h"
 #include "core/io/input/input.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 
 namespace tl {

@@ -9,7 +9,7 @@
 #include "core/base/errors.h"
 #include "core/compare/record_file.h"
 #include "core/devices/device_list.h"
-#include "core/engine/batch.h"
+#include "core/engine/files/batch.h"
 #include "core/measure/kernel_check.h"
 #include "core/pipeline/sweep.h"
 

@@ -9,7 +9,7 @@
 #include "core/io/input/input.h"
 #include "core/measure/kernel_search.h"
 #include "core/pipeline/asset_store.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 
 namespace tl {
 namespace {

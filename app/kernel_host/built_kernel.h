@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/devices/opencl/api.h"
+#include "core/devices/opencl/driver/api.h"
 #include "core/ops/users_kernel.h"
 
 namespace tl::opencl {

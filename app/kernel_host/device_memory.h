@@ -3,7 +3,7 @@
 #include <span>
 
 #include "core/devices/kernel_process/messages.h"
-#include "core/devices/opencl/api.h"
+#include "core/devices/opencl/driver/api.h"
 
 namespace tl::opencl {
 

@@ -4,7 +4,7 @@
 
 #include "core/codegen/onnx_chain.h"
 #include "core/codegen/opencl_folder.h"
-#include "core/engine/export.h"
+#include "core/engine/files/export.h"
 #include "core/io/files.h"
 #include "core/io/onnx/model_file.h"
 #include "core/pipeline/asset_store.h"

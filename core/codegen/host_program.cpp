@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "core/codegen/plan_text.h"
 #include "core/devices/common/device.h"
-#include "core/ops/plan_text.h"
 #include "core/tensor/element.h"
 #include "kernels/kernel_files.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/compare/comparison.h"
-#include "core/engine/data_set.h"
+#include "core/engine/files/data_set.h"
 
 namespace tl {
 

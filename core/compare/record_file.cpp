@@ -12,7 +12,7 @@
 #include "core/io/onnx/model_file.h"
 #include "core/io/onnx/sample_model.h"
 #include "core/pipeline/asset_store.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "core/pipeline/value_json.h"
 
 namespace tl {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/data_set.h"
+#include "core/engine/files/data_set.h"
 #include "core/tensor/summary.h"
 
 namespace tl {

@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image, ImageCms
 
 from program import FIXTURES, ProgramTest, picture, steps
-from resize_cases import PASS_ORDER_CASES, noise
+from fixtures.resize_cases import PASS_ORDER_CASES, noise
 
 
 class Notes(ProgramTest):

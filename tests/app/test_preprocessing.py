@@ -10,7 +10,7 @@ from PIL import Image
 from scipy import ndimage
 
 from program import EXAMPLES, FIXTURES, ProgramTest, example_input, picture, steps
-from resize_cases import CASES, noise, sampled
+from fixtures.resize_cases import CASES, noise, sampled
 
 IDENTITY_CUBE = "".join(f"{r} {g} {b}\n" for b in (0, 1) for g in (0, 1) for r in (0, 1))
 

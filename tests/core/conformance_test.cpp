@@ -8,7 +8,7 @@
 #include "core/base/errors.h"
 #include "core/devices/common/job.h"
 #include "core/io/input/input.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/core/random_steps.h"

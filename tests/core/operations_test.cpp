@@ -8,7 +8,7 @@
 
 #include "core/base/errors.h"
 #include "core/io/load.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "core/tensor/element.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/environment.h"

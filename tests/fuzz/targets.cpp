@@ -18,7 +18,7 @@
 #include "core/ops/expansion.h"
 #include "core/ops/user/kernel_header.h"
 #include "core/pipeline/asset_store.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 #include "core/tensor/layout_guess.h"
 #include "tests/support/environment.h"

@@ -7,7 +7,7 @@
 #include <QTableView>
 #include <QUndoStack>
 
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 #include "tests/support/tensors.h"
 #include "tests/ui/driver.h"

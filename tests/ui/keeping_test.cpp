@@ -5,7 +5,7 @@
 #include <QSettings>
 
 #include "core/io/files.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"

@@ -3,7 +3,7 @@
 #include <QTableWidget>
 
 #include "core/devices/device_list.h"
-#include "core/engine/export.h"
+#include "core/engine/files/export.h"
 #include "core/io/files.h"
 #include "core/pipeline/asset_store.h"
 #include "tests/support/tensors.h"

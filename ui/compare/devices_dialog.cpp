@@ -6,7 +6,7 @@
 #include <QVBoxLayout>
 
 #include "core/compare/report.h"
-#include "core/engine/export.h"
+#include "core/engine/files/export.h"
 #include "core/io/files.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/comparison_target.h"

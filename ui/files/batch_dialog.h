@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/batch.h"
+#include "core/engine/files/batch.h"
 #include "ui/files/folder_job_dialog.h"
 
 class QListWidget;

@@ -3,7 +3,7 @@
 #include <QObject>
 #include <functional>
 
-#include "core/engine/export.h"
+#include "core/engine/files/export.h"
 
 class QCheckBox;
 class QFormLayout;

@@ -7,7 +7,7 @@
 #include <QPushButton>
 
 #include "core/pipeline/asset_store.h"
-#include "core/pipeline/command_line.h"
+#include "core/pipeline/files/command_line.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/evaluation.h"

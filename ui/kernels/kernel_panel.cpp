@@ -7,11 +7,11 @@
 #include <QTextBlock>
 #include <QVBoxLayout>
 
+#include "core/codegen/plan_text.h"
 #include "core/devices/common/job.h"
 #include "core/devices/device_list.h"
 #include "core/io/kernel_source.h"
 #include "core/measure/kernel_check.h"
-#include "core/ops/plan_text.h"
 #include "kernels/kernel_files.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/evaluation.h"

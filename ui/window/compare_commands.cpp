@@ -6,7 +6,7 @@
 
 #include "core/compare/record_file.h"
 #include "core/compare/report.h"
-#include "core/engine/export.h"
+#include "core/engine/files/export.h"
 #include "core/io/files.h"
 #include "ui/compare/against_dialog.h"
 #include "ui/compare/devices_dialog.h"

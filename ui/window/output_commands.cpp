@@ -7,7 +7,7 @@
 
 #include "core/base/errors.h"
 #include "core/codegen/python_text.h"
-#include "core/pipeline/command_line.h"
+#include "core/pipeline/files/command_line.h"
 #include "core/tensor/element.h"
 #include "ui/document/document.h"
 #include "ui/evaluation/evaluation.h"

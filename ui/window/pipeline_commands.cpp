@@ -9,7 +9,7 @@
 #include <map>
 
 #include "core/base/errors.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "ui/document/document.h"
 #include "ui/files/file_dialogs.h"
 #include "ui/widgets/text.h"

@@ -5,7 +5,7 @@
 #include <QUuid>
 
 #include "core/base/errors.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "ui/widgets/text.h"
 
 namespace tl::ui {

@@ -5,7 +5,7 @@
 #include "core/codegen/chain_export.h"
 #include "core/codegen/python_text.h"
 #include "core/measure/benchmark.h"
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 #include "core/pipeline/step_text.h"
 #include "core/pipeline/taken_results.h"
 #include "core/pipeline/value_json.h"

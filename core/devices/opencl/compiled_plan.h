@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/devices/opencl/buffer_pool.h"
-#include "core/devices/opencl/program_cache.h"
+#include "core/devices/opencl/driver/buffer_pool.h"
+#include "core/devices/opencl/driver/program_cache.h"
 #include "core/devices/scheduling/pieces.h"
 #include "core/ops/device_plan.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/devices/opencl/api.h"
+#include "core/devices/opencl/driver/api.h"
 
 namespace tl::opencl {
 

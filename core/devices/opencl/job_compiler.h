@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/devices/common/device.h"
+#include "core/devices/opencl/driver/quirks.h"
 #include "core/devices/opencl/job_cache.h"
-#include "core/devices/opencl/quirks.h"
 #include "core/devices/scheduling/tuning.h"
 
 namespace tl::opencl {

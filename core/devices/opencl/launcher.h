@@ -3,7 +3,7 @@
 #include <stop_token>
 
 #include "core/devices/opencl/compiled_plan.h"
-#include "core/devices/opencl/counter_sheet.h"
+#include "core/devices/opencl/driver/counter_sheet.h"
 #include "core/devices/opencl/opencl_device.h"
 
 namespace tl::opencl {

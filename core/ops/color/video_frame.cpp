@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/regions.h"
 #include "core/ops/onnx/onnx_tensor.h"
-#include "core/ops/regions.h"
 #include "core/ops/tile.h"
 
 namespace tl {

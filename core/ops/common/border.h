@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/ops/common/regions.h"
 #include "core/ops/parameter.h"
-#include "core/ops/regions.h"
 
 namespace tl {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ops/arguments.h"
-#include "core/ops/regions.h"
+#include "core/ops/common/regions.h"
 
 namespace tl {
 

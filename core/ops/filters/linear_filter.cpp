@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "core/ops/arguments.h"
+#include "core/ops/common/regions.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/onnx/onnx_tensor.h"
-#include "core/ops/regions.h"
 #include "core/ops/tile.h"
 
 namespace tl {

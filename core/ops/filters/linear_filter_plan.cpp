@@ -1,8 +1,8 @@
 // How a LinearFilter runs on an OpenCL device.
 #include <numeric>
 
+#include "core/ops/common/regions.h"
 #include "core/ops/filters/filter_pass.h"
-#include "core/ops/regions.h"
 
 namespace tl {
 namespace {

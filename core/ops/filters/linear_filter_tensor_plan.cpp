@@ -1,10 +1,10 @@
 // How a LinearFilter of bytes runs on integer tensor cores. filter_tensor.cl explains the terms.
 #include <cmath>
 
+#include "core/ops/common/regions.h"
 #include "core/ops/filters/filter_pass.h"
 #include "core/ops/filters/fixed_point_weights.h"
 #include "core/ops/neural/warpgroups.h"
-#include "core/ops/regions.h"
 
 namespace tl {
 namespace {

@@ -1,10 +1,10 @@
 #include <cmath>
 
 #include "core/ops/common/kernel_sources.h"
+#include "core/ops/common/regions.h"
 #include "core/ops/computation.h"
 #include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
-#include "core/ops/regions.h"
 
 namespace tl {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/ops/filters/window.h"
 
-#include "core/ops/regions.h"
+#include "core/ops/common/regions.h"
 #include "core/ops/tile.h"
 
 namespace tl {

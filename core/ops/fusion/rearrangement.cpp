@@ -4,11 +4,11 @@
 
 #include <fmt/core.h>
 
+#include "core/ops/common/regions.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/fusion/shuffled_rearrangement.h"
 #include "core/ops/fusion/source_tables.h"
 #include "core/ops/fusion/strided_loop.h"
-#include "core/ops/regions.h"
 #include "core/ops/tile.h"
 #include "core/tensor/element.h"
 

@@ -1,6 +1,6 @@
+#include "core/ops/common/regions.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/operation_list.h"
-#include "core/ops/regions.h"
 
 namespace tl {
 namespace {

@@ -3,9 +3,9 @@
 #include "core/base/errors.h"
 #include "core/ops/common/border.h"
 #include "core/ops/common/padding.h"
+#include "core/ops/common/regions.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/operation_list.h"
-#include "core/ops/regions.h"
 
 namespace tl {
 namespace {

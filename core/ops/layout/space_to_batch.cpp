@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/regions.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/operation_list.h"
-#include "core/ops/regions.h"
 #include "core/tensor/element.h"
 
 namespace tl {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "core/ops/common/regions.h"
 #include "core/ops/common/rounding_error.h"
-#include "core/ops/regions.h"
 #include "core/ops/tile.h"
 
 namespace tl {

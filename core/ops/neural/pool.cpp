@@ -5,6 +5,7 @@
 
 #include "core/base/errors.h"
 #include "core/ops/common/padding.h"
+#include "core/ops/common/regions.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/common/row_variations.h"
 #include "core/ops/computation.h"
@@ -12,7 +13,6 @@
 #include "core/ops/fusion/shuffle_table.h"
 #include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
-#include "core/ops/regions.h"
 #include "core/ops/tile.h"
 
 namespace tl {

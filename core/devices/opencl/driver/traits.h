@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/devices/opencl/program_cache.h"
+#include "core/devices/opencl/driver/program_cache.h"
 #include "core/ops/device_plan.h"
 
 namespace tl::opencl {

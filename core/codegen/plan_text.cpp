@@ -1,4 +1,4 @@
-#include "core/ops/plan_text.h"
+#include "core/codegen/plan_text.h"
 
 #include <fmt/format.h>
 

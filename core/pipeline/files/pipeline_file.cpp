@@ -1,4 +1,4 @@
-#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/files/pipeline_file.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include "core/base/errors.h"
 #include "core/base/nearest_name.h"
 #include "core/io/files.h"
-#include "core/pipeline/processor_config.h"
+#include "core/pipeline/files/processor_config.h"
 #include "core/pipeline/value_json.h"
 #include "core/pipeline/view_json.h"
 

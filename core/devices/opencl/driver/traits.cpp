@@ -1,4 +1,4 @@
-#include "core/devices/opencl/traits.h"
+#include "core/devices/opencl/driver/traits.h"
 
 #include <algorithm>
 

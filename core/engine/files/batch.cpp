@@ -1,4 +1,4 @@
-#include "core/engine/batch.h"
+#include "core/engine/files/batch.h"
 
 #include <algorithm>
 #include <set>

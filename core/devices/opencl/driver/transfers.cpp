@@ -1,4 +1,4 @@
-#include "core/devices/opencl/transfers.h"
+#include "core/devices/opencl/driver/transfers.h"
 
 #include <atomic>
 #include <cstring>

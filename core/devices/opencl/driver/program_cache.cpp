@@ -1,4 +1,4 @@
-#include "core/devices/opencl/program_cache.h"
+#include "core/devices/opencl/driver/program_cache.h"
 
 #include <fstream>
 #include <iterator>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/engine/data_set.h"
-#include "core/engine/export.h"
+#include "core/engine/files/data_set.h"
+#include "core/engine/files/export.h"
 
 namespace tl {
 

@@ -1,4 +1,4 @@
-#include "core/devices/opencl/api.h"
+#include "core/devices/opencl/driver/api.h"
 
 namespace tl::opencl {
 

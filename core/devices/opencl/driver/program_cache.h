@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/base/digest.h"
-#include "core/devices/opencl/api.h"
+#include "core/devices/opencl/driver/api.h"
 #include "core/ops/device_plan.h"
 
 namespace tl::opencl {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/devices/common/device_info.h"
-#include "core/devices/opencl/api.h"
+#include "core/devices/opencl/driver/api.h"
 
 namespace tl::opencl {
 

@@ -1,4 +1,4 @@
-#include "core/engine/data_set.h"
+#include "core/engine/files/data_set.h"
 
 #include <algorithm>
 #include <atomic>

@@ -1,8 +1,8 @@
-#include "core/devices/opencl/quirks.h"
+#include "core/devices/opencl/driver/quirks.h"
 
 #include <algorithm>
 
-#include "core/devices/opencl/program_cache.h"
+#include "core/devices/opencl/driver/program_cache.h"
 #include "core/ops/device_plan.h"
 
 namespace tl::opencl {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/devices/opencl/buffer_pool.h"
+#include "core/devices/opencl/driver/buffer_pool.h"
 
 namespace tl::opencl {
 

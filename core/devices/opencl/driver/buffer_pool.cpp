@@ -1,4 +1,4 @@
-#include "core/devices/opencl/buffer_pool.h"
+#include "core/devices/opencl/driver/buffer_pool.h"
 
 #include <algorithm>
 

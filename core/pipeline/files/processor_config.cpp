@@ -1,4 +1,4 @@
-#include "core/pipeline/processor_config.h"
+#include "core/pipeline/files/processor_config.h"
 
 #include <algorithm>
 #include <cmath>

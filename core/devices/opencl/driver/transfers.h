@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/base/bytes.h"
-#include "core/devices/opencl/api.h"
+#include "core/devices/opencl/driver/api.h"
 
 namespace tl::opencl {
 

@@ -1,4 +1,4 @@
-#include "core/pipeline/command_line.h"
+#include "core/pipeline/files/command_line.h"
 
 #include <fmt/core.h>
 

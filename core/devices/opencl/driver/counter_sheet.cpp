@@ -1,4 +1,4 @@
-#include "core/devices/opencl/counter_sheet.h"
+#include "core/devices/opencl/driver/counter_sheet.h"
 
 #include <algorithm>
 

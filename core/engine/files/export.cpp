@@ -1,4 +1,4 @@
-#include "core/engine/export.h"
+#include "core/engine/files/export.h"
 
 #include <algorithm>
 
