@@ -68,19 +68,16 @@ function(use_common_headers name)
 endfunction()
 
 # The rest is mostly templates that file after file instantiates again, so each folder is compiled as one unit.
-# Local names must therefore differ within a folder. Operations keep theirs, such as `prepare`, and stay apart.
+# Local names must therefore differ within a folder.
 option(TENSORLOUPE_UNITY "Compile each folder as one unit" ON)
 function(compile_by_folder name)
     set_target_properties(${name} PROPERTIES UNITY_BUILD ${TENSORLOUPE_UNITY} UNITY_BUILD_MODE GROUP)
     get_target_property(sources ${name} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")
     foreach(source ${sources})
-        file(STRINGS ${source} definitions REGEX "^const Operation& operations::")
         cmake_path(GET source PARENT_PATH folder)
         cmake_path(GET folder FILENAME group)
-        if(NOT definitions)
-            set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-        endif()
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endforeach()
 endfunction()
 

@@ -199,7 +199,7 @@ std::shared_ptr<const Computation> makeTransfer(const TensorDesc& input, bool ma
     return makeLookup(input, input.dtype, std::move(lookup));
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareColor(const Arguments& args) {
     // Every conversion leaves the colour space that the profile describes.
     const TensorDesc input = args.input().withoutProfile();
     const auto conversion = args.choice<Conversion>(kConversion);
@@ -238,7 +238,7 @@ const Operation& operations::color() {
         .recipes = {{"Linear to sRGB",
                      "Encode linear light for a screen.",
                      {{"conversion", "linear_to_srgb"}}}},
-        .prepare = prepare,
+        .prepare = prepareColor,
         .suggest = [](const TensorDesc& input) {
             const char* forOthers = input.size.c == 1 && input.size.h % 3 == 0 && input.dtype == DType::U8
                                         ? "nv12_to_rgb"

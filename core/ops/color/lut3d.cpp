@@ -260,7 +260,7 @@ private:
     Interpolation interpolation_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareLut3D(const Arguments& args) {
     const auto array = args.array(kFile);
     return std::make_shared<CubeLookup>(
         args.input(), Cube::fromArray(array ? *array : NumberArray{{2, 3}, {0, 0, 0, 1, 1, 1}}),
@@ -275,7 +275,7 @@ const Operation& operations::lut3d() {
                                      .help = "Grades colours through a .cube file.",
                                      .keywords = "lut 3d cube grade grading look film resolve",
                                      .parameters = {&kFile, &kInterpolation},
-                                     .prepare = prepare};
+                                     .prepare = prepareLut3D};
     return operation;
 }
 

@@ -8,12 +8,12 @@
 namespace tl {
 namespace {
 
-const Parameter kTo{.key = "to",
-                    .label = "To",
-                    .help = "The output type. Values are converted, not scaled.",
-                    .kind = ParameterKind::Choice,
-                    .choices = typeChoices(),
-                    .fallback = "f32"};
+const Parameter kEdgesTo{.key = "to",
+                         .label = "To",
+                         .help = "The output type. Values are converted, not scaled.",
+                         .kind = ParameterKind::Choice,
+                         .choices = typeChoices(),
+                         .fallback = "f32"};
 
 class Edges final : public WindowComputation {
 public:
@@ -63,9 +63,9 @@ const Operation& operations::edges() {
         .title = "Edge strength",
         .help = "The magnitude of the Sobel gradient in each channel.",
         .keywords = "edges sobel gradient outline contour",
-        .parameters = {&kTo},
+        .parameters = {&kEdgesTo},
         .prepare = [](const Arguments& args) -> std::shared_ptr<const Computation> {
-            return std::make_shared<Edges>(args.input(), args.type(kTo));
+            return std::make_shared<Edges>(args.input(), args.type(kEdgesTo));
         }};
     return operation;
 }

@@ -29,7 +29,7 @@ const Parameter kKernel{
 const Parameter kDivisor{.key = "divisor", .label = "Divisor", .help = "Divides the sum.", .fallback = 1.0};
 const Parameter kOffset{
     .key = "offset", .label = "Offset", .help = "Added after the division.", .fallback = 0.0};
-const Parameter kTo = filterTypeParameter();
+const Parameter kFilterTo = filterTypeParameter();
 const Parameter kFlip{.key = "flip",
                       .label = "Flip",
                       .help = "Turn the kernel half a turn, which makes the correlation a true convolution.",
@@ -37,8 +37,8 @@ const Parameter kFlip{.key = "flip",
                       .fallback = false,
                       .isRare = true,
                       .isTriedByExplain = true};
-const Parameter kBorder = borderParameter();
-const Parameter kFill = borderFillParameter();
+const Parameter kFilterBorder = borderParameter();
+const Parameter kFilterFill = borderFillParameter();
 
 FilterKernel kernelOf(const Arguments& args) {
     auto [shape, weights] = *args.array(kKernel);
@@ -59,16 +59,16 @@ FilterKernel kernelOf(const Arguments& args) {
     return FilterKernel::dense(static_cast<int>(shape[0]), static_cast<int>(shape[1]), std::move(weights));
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareFilter(const Arguments& args) {
     if (!std::isfinite(static_cast<float>(1 / args.number(kDivisor)))) {
         throw UserError(fmt::format("divisor cannot be {}", args.number(kDivisor)));
     }
-    return std::make_shared<LinearFilter>(args.input(), args.type(kTo),
+    return std::make_shared<LinearFilter>(args.input(), args.type(kFilterTo),
                                           FilterSettings{.kernel = kernelOf(args),
                                                          .divisor = args.number(kDivisor),
                                                          .offset = args.number(kOffset),
-                                                         .border = args.choice<Border>(kBorder),
-                                                         .fill = args.number(kFill),
+                                                         .border = args.choice<Border>(kFilterBorder),
+                                                         .fill = args.number(kFilterFill),
                                                          .keepsAlpha = args.input().hasAlpha()});
 }
 
@@ -84,7 +84,7 @@ const Operation& operations::filter() {
         .title = "Filter",
         .help = "Convolves each channel with one 2-D kernel.",
         .keywords = "convolve correlate kernel matrix filter2d",
-        .parameters = {&kKernel, &kDivisor, &kOffset, &kTo, &kFlip, &kBorder, &kFill},
+        .parameters = {&kKernel, &kDivisor, &kOffset, &kFilterTo, &kFlip, &kFilterBorder, &kFilterFill},
         .presets = {{"box",
                      "Blur and denoise with the mean of 3×3 pixels.",
                      {{"kernel", square(std::vector(9, 1.0))}, {"divisor", 9.0}}},
@@ -101,7 +101,7 @@ const Operation& operations::filter() {
                      signedResult(square({-1, -2, -1, 0, 0, 0, 1, 2, 1}))},
                     {"laplacian", "The second derivative: edges in any direction.",
                      signedResult(square({0, 1, 0, 1, -4, 1, 0, 1, 0}))}},
-        .prepare = prepare};
+        .prepare = prepareFilter};
     return operation;
 }
 

@@ -31,9 +31,9 @@ const Parameter kRadius{
     .limits = {0, kMaxRadius},
     .slider = Interval{0, 60},
     .isRare = true};
-const Parameter kTo = filterTypeParameter();
-const Parameter kBorder = borderParameter();
-const Parameter kFill = borderFillParameter();
+const Parameter kBlurTo = filterTypeParameter();
+const Parameter kBlurBorder = borderParameter();
+const Parameter kBlurFill = borderFillParameter();
 const Parameter kWeighAlpha = alphaWeightingParameter([](const Arguments&) -> Value { return true; }, "on");
 
 std::vector<double> gaussianTaps(double sigma, int radius) {
@@ -76,16 +76,16 @@ std::shared_ptr<const Computation> makeBlur(const TensorDesc& input, DType to, c
 
 std::shared_ptr<const Computation> makeFilter(const Arguments& args, const BlurSettings& blur) {
     if (!args.uses(kWeighAlpha) || !args.flag(kWeighAlpha) || blur.taps.size() == 1) {
-        return makeBlur(args.input(), args.type(kTo), blur);
+        return makeBlur(args.input(), args.type(kBlurTo), blur);
     }
     const double fill = blur.border == Border::Constant ? blur.fill : 0;
-    return weighedByAlpha(args.input(), {args.type(kTo), fill}, [&](const TensorDesc& products) {
+    return weighedByAlpha(args.input(), {args.type(kBlurTo), fill}, [&](const TensorDesc& products) {
         return makeBlur(products, products.dtype, blur);
     });
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
-    return makeFilter(args, {tapsOf(args), args.choice<Border>(kBorder), args.number(kFill)});
+std::shared_ptr<const Computation> prepareGaussianBlur(const Arguments& args) {
+    return makeFilter(args, {tapsOf(args), args.choice<Border>(kBlurBorder), args.number(kBlurFill)});
 }
 
 const Parameter kAmount{.key = "amount",
@@ -108,8 +108,8 @@ const Operation& operations::gaussianBlur() {
         .title = "Gaussian blur",
         .help = "Blurs every channel with a Gaussian.",
         .keywords = "smooth soften denoise noise lowpass",
-        .parameters = {&kSigma, &kTo, &kRadius, &kBorder, &kFill, &kWeighAlpha},
-        .prepare = prepare,
+        .parameters = {&kSigma, &kBlurTo, &kRadius, &kBlurBorder, &kBlurFill, &kWeighAlpha},
+        .prepare = prepareGaussianBlur,
         .alternatives = [](const Arguments& args) {
             return std::vector<CandidateChange>{
                 {"cut the kernel off at 4 · sigma, as SciPy does",
@@ -123,7 +123,7 @@ const Operation& operations::unsharpMask() {
                                      .title = "Unsharp mask",
                                      .help = "Sharpens: x + amount · (x − its Gaussian blur).",
                                      .keywords = "sharpen detail crisp clarity",
-                                     .parameters = {&kAmount, &kSigma, &kTo, &kRadius, &kWeighAlpha},
+                                     .parameters = {&kAmount, &kSigma, &kBlurTo, &kRadius, &kWeighAlpha},
                                      .prepare = prepareMask};
     return operation;
 }

@@ -15,19 +15,20 @@ Interval sideOf(const Arguments& args) {
     return {0, static_cast<double>(std::max(args.input().size.h, args.input().size.w))};
 }
 
-const Parameter kSize{.key = "size",
-                      .label = "Size",
-                      .help = "The height and width to keep.",
-                      .kind = ParameterKind::Pair,
-                      .derive =
-                          [](const Arguments& args) {
-                              const std::int64_t side = std::min(args.input().size.h, args.input().size.w);
-                              return pairValue(side, side);
-                          },
-                      .whenAbsent = "the largest square",
-                      .isWhole = true,
-                      .limits = {1, 1 << 30},
-                      .deriveSlider = sideOf};
+const Parameter kCropSize{.key = "size",
+                          .label = "Size",
+                          .help = "The height and width to keep.",
+                          .kind = ParameterKind::Pair,
+                          .derive =
+                              [](const Arguments& args) {
+                                  const std::int64_t side =
+                                      std::min(args.input().size.h, args.input().size.w);
+                                  return pairValue(side, side);
+                              },
+                          .whenAbsent = "the largest square",
+                          .isWhole = true,
+                          .limits = {1, 1 << 30},
+                          .deriveSlider = sideOf};
 const Parameter kAt{.key = "at",
                     .label = "At",
                     .help = "The top left corner.",
@@ -58,9 +59,9 @@ private:
     Dims origin_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareCrop(const Arguments& args) {
     const Dims& whole = args.input().size;
-    const Pair size = args.pair(kSize);
+    const Pair size = args.pair(kCropSize);
     const auto half = [&](std::int64_t spare) {
         const double exact = std::max(0.0, static_cast<double>(spare) / 2);
         return static_cast<int>(args.choice<Center>(kCenter) == Center::Round ? std::rint(exact) : exact);
@@ -85,8 +86,8 @@ const Operation& operations::crop() {
                                      .title = "Crop",
                                      .help = "Keeps a rectangle, by default from the centre.",
                                      .keywords = "cut center centre region roi trim",
-                                     .parameters = {&kSize, &kAt, &kCenter},
-                                     .prepare = prepare};
+                                     .parameters = {&kCropSize, &kAt, &kCenter},
+                                     .prepare = prepareCrop};
     return operation;
 }
 

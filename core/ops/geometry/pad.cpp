@@ -24,19 +24,19 @@ const Parameter kPads{.key = "pads",
                       .isWhole = true,
                       .limits = {0, kMaxReach},
                       .onlyIf = usesPads};
-const Parameter kSize{.key = "size",
-                      .label = "To size",
-                      .help = "The height and width to reach.",
-                      .kind = ParameterKind::Pair,
-                      .whenAbsent = "none",
-                      .isWhole = true,
-                      .limits = {1, kMaxReach},
-                      .deriveSlider =
-                          [](const Arguments& args) {
-                              return Interval{static_cast<double>(args.input().size.h),
-                                              2.0 * static_cast<double>(args.input().size.h)};
-                          },
-                      .onlyIf = usesSize};
+const Parameter kPadSize{.key = "size",
+                         .label = "To size",
+                         .help = "The height and width to reach.",
+                         .kind = ParameterKind::Pair,
+                         .whenAbsent = "none",
+                         .isWhole = true,
+                         .limits = {1, kMaxReach},
+                         .deriveSlider =
+                             [](const Arguments& args) {
+                                 return Interval{static_cast<double>(args.input().size.h),
+                                                 2.0 * static_cast<double>(args.input().size.h)};
+                             },
+                         .onlyIf = usesSize};
 const Parameter kMultiple{.key = "multiple",
                           .label = "To multiple",
                           .help = "Pad until these divide the height and the width.",
@@ -67,7 +67,7 @@ const Parameter kFill = [] {
 }();
 
 bool usesPads(const Arguments& args) {
-    return !args.isSet(kSize) && !args.isSet(kMultiple);
+    return !args.isSet(kPadSize) && !args.isSet(kMultiple);
 }
 
 bool usesSize(const Arguments& args) {
@@ -75,7 +75,7 @@ bool usesSize(const Arguments& args) {
 }
 
 bool usesMultiple(const Arguments& args) {
-    return !args.isSet(kPads) && !args.isSet(kSize);
+    return !args.isSet(kPads) && !args.isSet(kPadSize);
 }
 
 class Pad final : public Rearrangement {
@@ -98,14 +98,14 @@ private:
 };
 
 Sides padsOf(const Arguments& args) {
-    args.allowOneOf({&kPads, &kSize, &kMultiple});
+    args.allowOneOf({&kPads, &kPadSize, &kMultiple});
     if (usesPads(args)) {
         return args.sides(kPads);
     }
     const Dims& size = args.input().size;
-    const Pair given = args.pair(args.isSet(kSize) ? kSize : kMultiple);
+    const Pair given = args.pair(args.isSet(kPadSize) ? kPadSize : kMultiple);
     const auto spare = [&](std::int64_t length, int wanted) {
-        return static_cast<int>((args.isSet(kSize) ? wanted : roundUp(length, wanted)) - length);
+        return static_cast<int>((args.isSet(kPadSize) ? wanted : roundUp(length, wanted)) - length);
     };
     const Pair total{spare(size.h, given.y), spare(size.w, given.x)};
     if (total.y < 0 || total.x < 0) {
@@ -125,7 +125,7 @@ const Operation& operations::pad() {
         .title = "Pad",
         .help = "Adds a border, or grows the picture to a size or a multiple.",
         .keywords = "letterbox border frame extend margin",
-        .parameters = {&kPads, &kSize, &kMultiple, &kAnchor, &kBorder, &kFill},
+        .parameters = {&kPads, &kPadSize, &kMultiple, &kAnchor, &kBorder, &kFill},
         .prepare = [](const Arguments& args) -> std::shared_ptr<const Computation> {
             return std::make_shared<Pad>(args.input(), padsOf(args), args.choice<Border>(kBorder),
                                          args.number(kFill));

@@ -24,7 +24,7 @@ bool isAlone(const Arguments& args, std::string_view key) {
     });
 }
 
-const Parameter kSize{
+const Parameter kResizeSize{
     .key = "size",
     .label = "Size",
     .help = "The new height and width.",
@@ -173,13 +173,13 @@ std::pair<std::int64_t, std::int64_t> sidesOf(const Arguments& args) {
 }
 
 Dims sizeOf(const Arguments& args) {
-    args.allowOneOf({&kSize, &kShortSide, &kFit});
+    args.allowOneOf({&kResizeSize, &kShortSide, &kFit});
     const Dims& in = args.input().size;
     if (args.isSet(kShortSide)) {
         const auto [shorter, longer] = sidesOf(args);
         return in.h <= in.w ? Dims{in.n, in.c, shorter, longer} : Dims{in.n, in.c, longer, shorter};
     }
-    const Pair size = args.pair(args.isSet(kFit) ? kFit : kSize);
+    const Pair size = args.pair(args.isSet(kFit) ? kFit : kResizeSize);
     if (!args.isSet(kFit)) {
         return {in.n, in.c, size.y, size.x};
     }
@@ -191,7 +191,7 @@ Dims sizeOf(const Arguments& args) {
                                           : Dims{in.n, in.c, scaled(in.h, in.w, size.x), size.x};
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareResize(const Arguments& args) {
     const TensorDesc& input = args.input();
     TensorDesc output = input;
     output.size = sizeOf(args);
@@ -244,8 +244,8 @@ const Operation& operations::resize() {
         .title = "Resize",
         .help = "Scales to a size, exactly or as OpenCV, Pillow or PyTorch would.",
         .keywords = "scale shrink enlarge downsample upsample interpolate thumbnail letterbox",
-        .parameters = {&kSize, &kShortSide, &kMaxSide, &kFit, &kMethod, &kAntialias, &kTaps, &kCoordinates,
-                       &kNearest, &kCubicA, &kEdge, &kWeighAlpha},
+        .parameters = {&kResizeSize, &kShortSide, &kMaxSide, &kFit, &kMethod, &kAntialias, &kTaps,
+                       &kCoordinates, &kNearest, &kCubicA, &kEdge, &kWeighAlpha},
         .presets = {{"opencv_nearest", "OpenCV's INTER_NEAREST.", plain("opencv", "nearest")},
                     {"opencv_linear", "OpenCV's INTER_LINEAR.", plain("opencv", "linear")},
                     {"opencv_cubic", "OpenCV's INTER_CUBIC.", plain("opencv", "cubic")},
@@ -275,7 +275,7 @@ const Operation& operations::resize() {
                      widened("torch", "cubic")},
                     {"torch_area", "PyTorch's area, which is its adaptive average pool.",
                      plain("torch", "adaptive")}},
-        .prepare = prepare,
+        .prepare = prepareResize,
         .suggest =
             [](const TensorDesc& input) {
                 return Values{

@@ -59,7 +59,7 @@ std::vector<std::int64_t> orderOf(const Arguments& args) {
     return channels < 3 ? std::vector<std::int64_t>(3) : std::vector<std::int64_t>{0, 1, 2};
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareChannels(const Arguments& args) {
     const TensorDesc& input = args.input();
     const std::vector<std::int64_t> order = orderOf(args);
     if (std::ranges::max(order) >= input.size.c) {
@@ -82,7 +82,7 @@ const Operation& operations::channels() {
         .help = "Reorders, drops or repeats channels.",
         .keywords = "bgr rgb swap swizzle select drop alpha",
         .parameters = {&kOrder, &kAsRgb},
-        .prepare = prepare,
+        .prepare = prepareChannels,
         .insertions = [](const TensorDesc& input) {
             return input.colorChannels() == 3
                        ? std::vector<CandidateChange>{{"swap the channels between RGB and BGR",

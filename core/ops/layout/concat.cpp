@@ -15,11 +15,11 @@ namespace {
 
 constexpr std::size_t kMostInputs = 64;
 
-const Parameter kAxis{.key = "axis",
-                      .label = "Axis",
-                      .help = "The first input's axis to join along. A letter that it lacks is added.",
-                      .kind = ParameterKind::Axis,
-                      .fallback = "c"};
+const Parameter kConcatAxis{.key = "axis",
+                            .label = "Axis",
+                            .help = "The first input's axis to join along. A letter that it lacks is added.",
+                            .kind = ParameterKind::Axis,
+                            .fallback = "c"};
 
 /// An element of one of the inputs.
 struct Source {
@@ -160,20 +160,20 @@ std::optional<Shape> lengthsIn(const Layout& layout, const TensorDesc& input) {
                                                                         : std::nullopt;
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareConcat(const Arguments& args) {
     TensorDesc first = args.input();
-    const std::string named = args.text(kAxis);
-    if (named.size() == 1 && namesLetters(args, kAxis)) {
+    const std::string named = args.text(kConcatAxis);
+    if (named.size() == 1 && namesLetters(args, kConcatAxis)) {
         first = first.withLayout(first.layout.with(axisOf(named.front())));
     }
-    const std::size_t axis = axisOf(args, kAxis, first);
+    const std::size_t axis = axisOf(args, kConcatAxis, first);
     const Axis along = axisOf(first.layout.name()[axis]);
     const std::size_t endOfRun = first.layout.name().rfind(letterOf(along)) + 1;
 
     Shape joined = first.shape();
     joined[axis] = 0;
     Shape shares;
-    bool goesByLetters = namesLetters(args, kAxis);
+    bool goesByLetters = namesLetters(args, kConcatAxis);
     for (const TensorDesc& input : args.inputs()) {
         const std::size_t number = shares.size() + 1;
         if (input.dtype != first.dtype) {
@@ -208,9 +208,9 @@ const Operation& operations::concat() {
                                      .title = "Concatenate",
                                      .help = "Joins its inputs along one axis, in the first one's layout.",
                                      .keywords = "join stack merge append side beside cat combine",
-                                     .parameters = {&kAxis},
+                                     .parameters = {&kConcatAxis},
                                      .mostInputs = kMostInputs,
-                                     .prepare = prepare};
+                                     .prepare = prepareConcat};
     return operation;
 }
 

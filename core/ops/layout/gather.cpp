@@ -10,11 +10,11 @@
 namespace tl {
 namespace {
 
-const Parameter kAxis{.key = "axis",
-                      .label = "Axis",
-                      .help = "The axis to pick along.",
-                      .kind = ParameterKind::Axis,
-                      .fallback = "0"};
+const Parameter kGatherAxis{.key = "axis",
+                            .label = "Axis",
+                            .help = "The axis to pick along.",
+                            .kind = ParameterKind::Axis,
+                            .fallback = "0"};
 const Parameter kIndices{
     .key = "indices",
     .label = "Indices",
@@ -56,9 +56,9 @@ private:
     bool goesByLetter_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareGather(const Arguments& args) {
     const TensorDesc& input = args.input();
-    const std::size_t axis = axisOf(args, kAxis, input);
+    const std::size_t axis = axisOf(args, kGatherAxis, input);
     Shape shape = input.shape();
     const auto length = static_cast<double>(shape[axis]);
     Shape indices;
@@ -75,7 +75,7 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
         output.alpha = Alpha::Unstated;
         output.profile = {};
     }
-    return std::make_shared<Gather>(input, output, axis, std::move(indices), namesLetters(args, kAxis));
+    return std::make_shared<Gather>(input, output, axis, std::move(indices), namesLetters(args, kGatherAxis));
 }
 
 }  // namespace
@@ -85,8 +85,8 @@ const Operation& operations::gather() {
                                      .title = "Gather",
                                      .help = "Picks places along one axis, as NumPy's take does.",
                                      .keywords = "take index select reorder repeat",
-                                     .parameters = {&kAxis, &kIndices},
-                                     .prepare = prepare};
+                                     .parameters = {&kGatherAxis, &kIndices},
+                                     .prepare = prepareGather};
     return operation;
 }
 

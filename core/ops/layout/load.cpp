@@ -13,11 +13,11 @@ const Parameter kFile{
     .help = "An image or tensor, or FILE#name. {name} stands for the stem of the chain's input.",
     .kind = ParameterKind::TensorFile,
     .whenAbsent = "none; it is required"};
-const Parameter kLayout{.key = "layout",
-                        .label = "Layout",
-                        .help = "Its axes, such as chw, or c for one value for each channel.",
-                        .kind = ParameterKind::Text,
-                        .whenAbsent = "as stored, as given for an input of its shape, or guessed"};
+const Parameter kLoadLayout{.key = "layout",
+                            .label = "Layout",
+                            .help = "Its axes, such as chw, or c for one value for each channel.",
+                            .kind = ParameterKind::Text,
+                            .whenAbsent = "as stored, as given for an input of its shape, or guessed"};
 const Parameter kRaw{.key = "raw",
                      .label = "Raw",
                      .help = "How to read a headerless file, such as 'dtype=u16 shape=480,640'.",
@@ -37,7 +37,7 @@ const Parameter kPaletteIndices{.key = "palette_indices",
                                 .whenAbsent = "as for the input",
                                 .isRare = true};
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareLoad(const Arguments& args) {
     const std::optional<Value> file = args.value(kFile);
     if (!file) {
         throw UserError("it needs a file");
@@ -54,9 +54,9 @@ const Operation& operations::load() {
         .title = "Load a file",
         .help = "A second image or tensor, for a later step to read.",
         .keywords = "open second image dark frame flat mask background reference",
-        .parameters = {&kFile, &kLayout, &kRaw, &kStoredOrientation, &kPaletteIndices},
+        .parameters = {&kFile, &kLoadLayout, &kRaw, &kStoredOrientation, &kPaletteIndices},
         .mostInputs = 0,
-        .prepare = prepare};
+        .prepare = prepareLoad};
     return operation;
 }
 

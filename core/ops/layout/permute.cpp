@@ -47,7 +47,7 @@ private:
     bool goesByLetters_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> preparePermute(const Arguments& args) {
     const TensorDesc& input = args.input();
     std::vector<std::size_t> axes(input.layout.rank());
     std::iota(axes.rbegin(), axes.rend(), 0);
@@ -84,7 +84,7 @@ const Operation& operations::permute() {
         .help = "Puts the axes in another order, as NumPy's transpose does. Each keeps its letter.",
         .keywords = "axes swap move order dimensions",
         .parameters = {&kAxes},
-        .prepare = prepare};
+        .prepare = preparePermute};
     return operation;
 }
 

@@ -24,11 +24,11 @@ const Parameter kShape{.key = "shape",
                        .whenAbsent = "the input's",
                        .isWhole = true,
                        .limits = {-1, 0x1p40}};
-const Parameter kLayout{.key = "layout",
-                        .label = "Layout",
-                        .help = "The letters of the new axes, such as nchw.",
-                        .kind = ParameterKind::Text,
-                        .whenAbsent = "guessed from the shape, as for a file"};
+const Parameter kReshapeLayout{.key = "layout",
+                               .label = "Layout",
+                               .help = "The letters of the new axes, such as nchw.",
+                               .kind = ParameterKind::Text,
+                               .whenAbsent = "guessed from the shape, as for a file"};
 
 Shape shapeOf(const Arguments& args) {
     const std::vector<double> given = args.numbers(kShape);
@@ -54,8 +54,8 @@ Shape shapeOf(const Arguments& args) {
 TensorDesc outputOf(const Arguments& args) {
     const TensorDesc& input = args.input();
     const Shape shape = shapeOf(args);
-    if (args.isSet(kLayout)) {
-        return TensorDesc::fromShape(input.dtype, Layout::parse(args.text(kLayout)), shape);
+    if (args.isSet(kReshapeLayout)) {
+        return TensorDesc::fromShape(input.dtype, Layout::parse(args.text(kReshapeLayout)), shape);
     }
     if (shape == input.shape()) {
         return input;
@@ -74,7 +74,7 @@ const Operation& operations::reshape() {
         .title = "Reshape",
         .help = "Gives the same values, in the same order, another shape.",
         .keywords = "view flatten squeeze unsqueeze rank",
-        .parameters = {&kShape, &kLayout},
+        .parameters = {&kShape, &kReshapeLayout},
         .prepare = [](const Arguments& args) -> std::shared_ptr<const Computation> {
             return std::make_shared<Reinterpretation>(args.input(), outputOf(args));
         }};

@@ -11,12 +11,12 @@
 namespace tl {
 namespace {
 
-const Parameter kAxis{
+const Parameter kSliceAxis{
     .key = "axis", .label = "Axis", .help = "The axis to cut.", .kind = ParameterKind::Axis, .fallback = "0"};
 
 Interval placesOf(const Arguments& args) {
     try {
-        return {0, static_cast<double>(args.input().shape()[axisOf(args, kAxis, args.input())])};
+        return {0, static_cast<double>(args.input().shape()[axisOf(args, kSliceAxis, args.input())])};
     } catch (const UserError&) {
         // The step itself reports the axis.
         return {0, 1};
@@ -54,7 +54,7 @@ struct Cut {
 
 /// As Python's `slice.indices`.
 Cut cutOf(const Arguments& args) {
-    const std::size_t axis = axisOf(args, kAxis, args.input());
+    const std::size_t axis = axisOf(args, kSliceAxis, args.input());
     const auto length = static_cast<double>(args.input().shape()[axis]);
     const double step = std::clamp(args.number(kStep), -length, length);
     if (step == 0) {
@@ -108,7 +108,7 @@ private:
     bool goesByLetter_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareSlice(const Arguments& args) {
     const TensorDesc& input = args.input();
     const Cut cut = cutOf(args);
     Shape shape = input.shape();
@@ -120,7 +120,7 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
         output.alpha = endsWithAlpha ? input.alpha : Alpha::Unstated;
         output.profile = {};
     }
-    return std::make_shared<Slice>(input, output, cut, namesLetters(args, kAxis));
+    return std::make_shared<Slice>(input, output, cut, namesLetters(args, kSliceAxis));
 }
 
 }  // namespace
@@ -130,8 +130,8 @@ const Operation& operations::slice() {
                                      .title = "Slice",
                                      .help = "Keeps start:stop:step of one axis, as in Python.",
                                      .keywords = "index select frame page range every reverse subsample",
-                                     .parameters = {&kAxis, &kStart, &kStop, &kStep},
-                                     .prepare = prepare};
+                                     .parameters = {&kSliceAxis, &kStart, &kStop, &kStep},
+                                     .prepare = prepareSlice};
     return operation;
 }
 

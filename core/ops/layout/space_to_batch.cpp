@@ -16,14 +16,14 @@ namespace {
 
 enum class PadRule { Input, Output };
 
-const Parameter kBlock{.key = "block",
-                       .label = "Block",
-                       .help = "The block's height and width; each place in it has an image of its own.",
-                       .kind = ParameterKind::Pair,
-                       .fallback = std::vector{2.0, 2.0},
-                       .isWhole = true,
-                       .limits = {1, 8192},
-                       .slider = Interval{1, 8}};
+const Parameter kBatchBlock{.key = "block",
+                            .label = "Block",
+                            .help = "The block's height and width; each place in it has an image of its own.",
+                            .kind = ParameterKind::Pair,
+                            .fallback = std::vector{2.0, 2.0},
+                            .isWhole = true,
+                            .limits = {1, 8192},
+                            .slider = Interval{1, 8}};
 const Parameter kPads{.key = "pads",
                       .label = "Pads",
                       .help = "Padding at the top, left, bottom and right.",
@@ -187,7 +187,7 @@ public:
 };
 
 std::shared_ptr<const Computation> prepareToBatch(const Arguments& args) {
-    const Pair block = args.pair(kBlock);
+    const Pair block = args.pair(kBatchBlock);
     Sides pads = args.sides(kPads);
     if (args.choice<PadRule>(kPadRule) == PadRule::Output) {
         pads = {pads.top * block.y, pads.left * block.x, pads.bottom * block.y, pads.right * block.x};
@@ -209,8 +209,8 @@ std::shared_ptr<const Computation> prepareToBatch(const Arguments& args) {
         args.input(), output, Blocks{block, pads.top, pads.left, encodeElement(output.dtype, fill)}, fill);
 }
 
-std::shared_ptr<const Computation> prepareToSpace(const Arguments& args) {
-    const Pair block = args.pair(kBlock);
+std::shared_ptr<const Computation> prepareBatchToSpace(const Arguments& args) {
+    const Pair block = args.pair(kBatchBlock);
     const Sides crops = args.sides(kCrops);
     const Dims& size = args.input().size;
     const int places = block.y * block.x;
@@ -234,7 +234,7 @@ std::shared_ptr<const Computation> prepareToSpace(const Arguments& args) {
 /// The squarest block that takes the whole batch.
 Values suggestBlock(const TensorDesc& input) {
     const std::int64_t images =
-        input.size.n <= static_cast<std::int64_t>(kBlock.limits.high) ? input.size.n : 1;
+        input.size.n <= static_cast<std::int64_t>(kBatchBlock.limits.high) ? input.size.n : 1;
     auto height = static_cast<std::int64_t>(std::sqrt(images));
     while (images % height != 0) {
         --height;
@@ -249,7 +249,7 @@ const Operation& operations::spaceToBatch() {
                                      .title = "Space to batch",
                                      .help = "Deals the pixels of each block out to images of their own.",
                                      .keywords = "rearrange split subsample polyphase dilated atrous",
-                                     .parameters = {&kBlock, &kPads, &kPadRule, &kPadToFit, &kFill},
+                                     .parameters = {&kBatchBlock, &kPads, &kPadRule, &kPadToFit, &kFill},
                                      .prepare = prepareToBatch};
     return operation;
 }
@@ -260,8 +260,8 @@ const Operation& operations::batchToSpace() {
         .title = "Batch to space",
         .help = "Weaves a batch back into larger images: space to batch, undone.",
         .keywords = "rearrange merge interleave inverse",
-        .parameters = {&kBlock, &kCrops},
-        .prepare = prepareToSpace,
+        .parameters = {&kBatchBlock, &kCrops},
+        .prepare = prepareBatchToSpace,
         .suggest = suggestBlock};
     return operation;
 }

@@ -10,14 +10,14 @@ namespace {
 
 enum class Mode { Dcr, Crd };
 
-const Parameter kBlock{.key = "block",
-                       .label = "Block",
-                       .help = "The block's height and width.",
-                       .kind = ParameterKind::Pair,
-                       .fallback = std::vector{2.0, 2.0},
-                       .isWhole = true,
-                       .limits = {1, 8192},
-                       .slider = Interval{1, 8}};
+const Parameter kDepthBlock{.key = "block",
+                            .label = "Block",
+                            .help = "The block's height and width.",
+                            .kind = ParameterKind::Pair,
+                            .fallback = std::vector{2.0, 2.0},
+                            .isWhole = true,
+                            .limits = {1, 8192},
+                            .slider = Interval{1, 8}};
 const Parameter kMode{
     .key = "mode",
     .label = "Mode",
@@ -31,7 +31,7 @@ class BlockChannels : public Rearrangement {
 public:
     BlockChannels(const Arguments& args, const Dims& size)
         : Rearrangement(args.input(), {args.input().dtype, args.input().layout.with(Axis::C), size}),
-          block_(args.pair(kBlock)),
+          block_(args.pair(kDepthBlock)),
           mode_(args.choice<Mode>(kMode)) {}
 
     bool movesChannels() const override { return true; }
@@ -69,7 +69,7 @@ public:
 };
 
 std::shared_ptr<const Computation> prepareToDepth(const Arguments& args) {
-    const Pair block = args.pair(kBlock);
+    const Pair block = args.pair(kDepthBlock);
     const Dims& size = args.input().size;
     if (size.h % block.y != 0 || size.w % block.x != 0) {
         throw UserError(
@@ -81,8 +81,8 @@ std::shared_ptr<const Computation> prepareToDepth(const Arguments& args) {
         args, Dims{size.n, size.c * block.y * block.x, size.h / block.y, size.w / block.x});
 }
 
-std::shared_ptr<const Computation> prepareToSpace(const Arguments& args) {
-    const Pair block = args.pair(kBlock);
+std::shared_ptr<const Computation> prepareDepthToSpace(const Arguments& args) {
+    const Pair block = args.pair(kDepthBlock);
     const Dims& size = args.input().size;
     const int places = block.y * block.x;
     if (size.c % places != 0) {
@@ -102,7 +102,7 @@ const Operation& operations::spaceToDepth() {
         .title = "Space to depth",
         .help = "Turns the pixels of each block into channels.",
         .keywords = "pixel unshuffle focus reorg patch rearrange",
-        .parameters = {&kBlock, &kMode},
+        .parameters = {&kDepthBlock, &kMode},
         .prepare = prepareToDepth,
         .suggest = [](const TensorDesc& input) {
             return Values{{"block", pairValue(2 - input.size.h % 2, 2 - input.size.w % 2)}};
@@ -115,8 +115,8 @@ const Operation& operations::depthToSpace() {
                                      .title = "Depth to space",
                                      .help = "Spreads channels out over blocks of pixels.",
                                      .keywords = "pixel shuffle subpixel upscale rearrange",
-                                     .parameters = {&kBlock, &kMode},
-                                     .prepare = prepareToSpace,
+                                     .parameters = {&kDepthBlock, &kMode},
+                                     .prepare = prepareDepthToSpace,
                                      .suggest = [](const TensorDesc& input) {
                                          return Values{{"block", input.size.c % 4 == 0 ? 2.0 : 1.0}};
                                      }};

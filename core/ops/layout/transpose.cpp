@@ -23,12 +23,12 @@ std::vector<std::string_view> layoutNames() {
     return {all.begin(), all.end()};
 }
 
-const Parameter kLayout{.key = "layout",
-                        .label = "Layout",
-                        .help = "The new order of the axes, slowest first.",
-                        .kind = ParameterKind::Choice,
-                        .choices = layoutNames(),
-                        .fallback = "nchw"};
+const Parameter kTransposeLayout{.key = "layout",
+                                 .label = "Layout",
+                                 .help = "The new order of the axes, slowest first.",
+                                 .kind = ParameterKind::Choice,
+                                 .choices = layoutNames(),
+                                 .fallback = "nchw"};
 
 class Transpose final : public Rearrangement {
 public:
@@ -38,9 +38,9 @@ public:
     bool hasConstantSteps() const override { return true; }
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareTranspose(const Arguments& args) {
     const TensorDesc& input = args.input();
-    const Layout chosen = Layout::parse(kLayout.choices[args.choice<std::size_t>(kLayout)]);
+    const Layout chosen = Layout::parse(kTransposeLayout.choices[args.choice<std::size_t>(kTransposeLayout)]);
     const TensorDesc output =
         input.withLayout(chosen.withBatchRank(std::max<std::size_t>(1, input.layout.batchRank())));
     for (const Axis axis : {Axis::N, Axis::C}) {
@@ -62,8 +62,8 @@ const Operation& operations::transpose() {
         .title = "Transpose",
         .help = "Changes the order of the axes in memory; the picture stays the same.",
         .keywords = "layout planar interleaved nchw nhwc chw hwc batch",
-        .parameters = {&kLayout},
-        .prepare = prepare};
+        .parameters = {&kTransposeLayout},
+        .prepare = prepareTranspose};
     return operation;
 }
 

@@ -35,14 +35,14 @@ const Parameter kBias{.key = "bias",
                       .help = "One value for each output channel, or one for all.",
                       .kind = ParameterKind::ArrayFile,
                       .whenAbsent = "none"};
-const Parameter kStrides{.key = "strides",
-                         .label = "Strides",
-                         .help = "Input pixels from one output pixel to the next.",
-                         .kind = ParameterKind::Pair,
-                         .fallback = std::vector{1.0, 1.0},
-                         .isWhole = true,
-                         .limits = {1, 65536},
-                         .slider = Interval{1, 8}};
+const Parameter kLayerStrides{.key = "strides",
+                              .label = "Strides",
+                              .help = "Input pixels from one output pixel to the next.",
+                              .kind = ParameterKind::Pair,
+                              .fallback = std::vector{1.0, 1.0},
+                              .isWhole = true,
+                              .limits = {1, 65536},
+                              .slider = Interval{1, 8}};
 const Parameter kActivation{.key = "activation",
                             .label = "Activation",
                             .help = "Applied after the bias.",
@@ -64,7 +64,7 @@ const Parameter kLimits{.key = "limits",
                         .kind = ParameterKind::Range,
                         .fallback = std::vector{0.0, 6.0},
                         .onlyWith = Condition{"activation", {"clamp"}}};
-const Parameter kPads = windowPadsParameter("same_upper");
+const Parameter kLayerPads = windowPadsParameter("same_upper");
 const Parameter kDilations{.key = "dilations",
                            .label = "Dilations",
                            .help = "Input pixels from one tap to the next.",
@@ -106,7 +106,7 @@ const Parameter kSpreadWeights{
     .kind = ParameterKind::ArrayFile,
     .whenAbsent = "a 3×3 tent for each channel, which interpolates at a stride of 2"};
 const Parameter kSpreadStrides = [] {
-    Parameter strides = kStrides;
+    Parameter strides = kLayerStrides;
     strides.help = "Output pixels from one input pixel to the next.";
     return strides;
 }();
@@ -157,7 +157,7 @@ ConvolutionSettings settingsOf(const Arguments& args, const ConvolutionWeights& 
     return {.weights = weights,
             .bias = biasOf(args.array(kBias).get(), weights.outputs, precision),
             .groups = args.whole(kGroups),
-            .strides = args.pair(kStrides),
+            .strides = args.pair(kLayerStrides),
             .dilations = args.pair(kDilations),
             .activation = args.choice<Activation>(kActivation),
             .alpha = args.number(kAlpha),
@@ -189,7 +189,7 @@ std::shared_ptr<const Computation> layerOf(const Arguments& args, ConvolutionSet
     return std::make_shared<Convolution>(input, output, std::move(settings));
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareConv2D(const Arguments& args) {
     const TensorDesc& input = args.input();
     const int groups = groupsOf(args);
     const std::optional<Value> given = args.value(kWeights);
@@ -205,7 +205,7 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
                         nameOf(input.dtype)),
             Remedy::inserting("depth_convert to=f16"));
     }
-    settings.pads = windowPads(args, kPads, reachOf(settings), settings.strides);
+    settings.pads = windowPads(args, kLayerPads, reachOf(settings), settings.strides);
     const Dims size = windowOutput(input, settings.pads, reachOf(settings), settings.strides).size;
     return layerOf(args, std::move(settings), size.h, size.w);
 }
@@ -250,9 +250,9 @@ const Operation& operations::conv2d() {
         .title = "Convolution layer",
         .help = "A network's convolution: weights across channels, a bias and an activation.",
         .keywords = "conv cnn network layer features edges relu depthwise",
-        .parameters = {&kWeights, &kWeightsLayout, &kBias, &kStrides, &kActivation, &kAlpha, &kLimits, &kPads,
-                       &kDilations, &kGroups, &kFlip, &kAccumulate},
-        .prepare = prepare};
+        .parameters = {&kWeights, &kWeightsLayout, &kBias, &kLayerStrides, &kActivation, &kAlpha, &kLimits,
+                       &kLayerPads, &kDilations, &kGroups, &kFlip, &kAccumulate},
+        .prepare = prepareConv2D};
     return operation;
 }
 

@@ -104,7 +104,7 @@ private:
     Shape stack_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareMatmul(const Arguments& args) {
     const TensorDesc& first = args.input();
     const TensorDesc& second = args.inputs().back();
     const Matrices a = Matrices::of(first, false, args.flag(kTransposeA));
@@ -141,7 +141,7 @@ const Operation& operations::matmul() {
         .parameters = {&kTransposeA, &kTransposeB},
         .mostInputs = 2,
         .inputNames = {"a", "b"},
-        .prepare = prepare,
+        .prepare = prepareMatmul,
         .suggest = [](const TensorDesc& /*input*/) { return Values{{"transpose_a", true}}; }};
     return operation;
 }

@@ -27,23 +27,23 @@ const Parameter kKind{.key = "kind",
                       .kind = ParameterKind::Choice,
                       .choices = {"max", "min", "average"},
                       .fallback = "max"};
-const Parameter kWindow{.key = "window",
-                        .label = "Window",
-                        .help = "Its height and width.",
-                        .kind = ParameterKind::Pair,
-                        .fallback = std::vector{2.0, 2.0},
-                        .isWhole = true,
-                        .limits = {1, 65536},
-                        .slider = Interval{1, 9}};
-const Parameter kStrides{.key = "strides",
-                         .label = "Strides",
-                         .help = "Input pixels from one window to the next.",
-                         .kind = ParameterKind::Pair,
-                         .fallback = std::vector{2.0, 2.0},
-                         .isWhole = true,
-                         .limits = {1, 65536},
-                         .slider = Interval{1, 8}};
-const Parameter kPads = windowPadsParameter(std::vector(4, 0.0));
+const Parameter kPoolWindow{.key = "window",
+                            .label = "Window",
+                            .help = "Its height and width.",
+                            .kind = ParameterKind::Pair,
+                            .fallback = std::vector{2.0, 2.0},
+                            .isWhole = true,
+                            .limits = {1, 65536},
+                            .slider = Interval{1, 9}};
+const Parameter kPoolStrides{.key = "strides",
+                             .label = "Strides",
+                             .help = "Input pixels from one window to the next.",
+                             .kind = ParameterKind::Pair,
+                             .fallback = std::vector{2.0, 2.0},
+                             .isWhole = true,
+                             .limits = {1, 65536},
+                             .slider = Interval{1, 8}};
+const Parameter kPoolPads = windowPadsParameter(std::vector(4, 0.0));
 const Parameter kCountPadding{.key = "count_padding",
                               .label = "Count padding",
                               .help = "Count the padding as zeros in the average.",
@@ -280,10 +280,10 @@ int overhangOf(std::int64_t length, int before, int after, int window, int strid
     return isKept ? static_cast<int>(lastStart - slack) : 0;
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
-    const Pair window = args.pair(kWindow);
-    const Pair strides = args.pair(kStrides);
-    const Sides pads = windowPads(args, kPads, window, strides);
+std::shared_ptr<const Computation> preparePool(const Arguments& args) {
+    const Pair window = args.pair(kPoolWindow);
+    const Pair strides = args.pair(kPoolStrides);
+    const Sides pads = windowPads(args, kPoolPads, window, strides);
     if (std::max(pads.top, pads.bottom) >= window.y || std::max(pads.left, pads.right) >= window.x) {
         throw UserError("a window would hold nothing but padding; make pads smaller than window");
     }
@@ -315,8 +315,8 @@ const Operation& operations::pool() {
         .title = "Pooling",
         .help = "The maximum, minimum or average of each window.",
         .keywords = "maxpool avgpool downsample dilate erode morphology",
-        .parameters = {&kKind, &kWindow, &kStrides, &kPads, &kCountPadding, &kCeil},
-        .prepare = prepare};
+        .parameters = {&kKind, &kPoolWindow, &kPoolStrides, &kPoolPads, &kCountPadding, &kCeil},
+        .prepare = preparePool};
     return operation;
 }
 

@@ -100,7 +100,7 @@ private:
     bool goesByLetter_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareSoftmax(const Arguments& args) {
     const TensorDesc& input = args.input();
     TensorDesc output = input.withType(input.dtype == DType::F16 ? DType::F16 : DType::F32).withoutProfile();
     output.alpha = Alpha::Unstated;
@@ -115,7 +115,7 @@ const Operation& operations::softmax() {
                                      .help = "Turns the scores along one axis into probabilities.",
                                      .keywords = "probability logits scores attention classes",
                                      .parameters = {&kAxis},
-                                     .prepare = prepare};
+                                     .prepare = prepareSoftmax};
     return operation;
 }
 

@@ -18,12 +18,12 @@ namespace {
 enum class Policy { Saturate, Wrap };
 enum class Rounding { NearestEven, NearestAway, TowardZero, Down };
 
-const Parameter kTo{.key = "to",
-                    .label = "To",
-                    .help = "The output type.",
-                    .kind = ParameterKind::Choice,
-                    .choices = typeChoices(),
-                    .fallback = "f32"};
+const Parameter kConvertTo{.key = "to",
+                           .label = "To",
+                           .help = "The output type.",
+                           .kind = ParameterKind::Choice,
+                           .choices = typeChoices(),
+                           .fallback = "f32"};
 const Parameter kRescale{.key = "rescale",
                          .label = "Rescale",
                          .help = "Multiply by the output's maximum over the input's; a float's counts as 1.",
@@ -36,7 +36,7 @@ bool fromFloat(const Arguments& args) {
 }
 
 bool toFloat(const Arguments& args) {
-    return isFloat(args.type(kTo));
+    return isFloat(args.type(kConvertTo));
 }
 
 const Parameter kShift{
@@ -118,7 +118,7 @@ std::uint32_t floatBits(double value) {
 class DepthConvert final : public ElementwiseComputation {
 public:
     explicit DepthConvert(const Arguments& args)
-        : ElementwiseComputation(args.input(), args.input().withType(args.type(kTo))),
+        : ElementwiseComputation(args.input(), args.input().withType(args.type(kConvertTo))),
           shift_(args.whole(kShift)),
           fractionBits_(args.whole(kFractionBits)),
           rescales_(args.flag(kRescale)),
@@ -263,9 +263,10 @@ private:
     Rounding rounding_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareDepthConvert(const Arguments& args) {
     args.allowOneOf({&kShift, &kFractionBits, &kRescale});
-    const std::string types = fmt::format("{} to {}", nameOf(args.input().dtype), nameOf(args.type(kTo)));
+    const std::string types =
+        fmt::format("{} to {}", nameOf(args.input().dtype), nameOf(args.type(kConvertTo)));
     if (args.isSet(kShift) && !args.uses(kShift)) {
         throw UserError(
             fmt::format("shift works between integer types, not from {}; use fraction_bits", types));
@@ -285,8 +286,8 @@ const Operation& operations::depthConvert() {
         .title = "Depth conversion",
         .help = "Converts to another element type, with a shift, fixed point or rescaling.",
         .keywords = "cast type dtype bit depth 8-bit 16-bit float half fixed point saturate",
-        .parameters = {&kTo, &kRescale, &kShift, &kFractionBits, &kPolicy, &kRounding},
-        .prepare = prepare,
+        .parameters = {&kConvertTo, &kRescale, &kShift, &kFractionBits, &kPolicy, &kRounding},
+        .prepare = prepareDepthConvert,
         .suggest =
             [](const TensorDesc& input) {
                 return Values{{"to", typeValue(input.dtype == DType::U8 ? DType::U16 : DType::U8)},

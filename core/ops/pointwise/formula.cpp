@@ -24,12 +24,13 @@ const Parameter kExpression{.key = "expression",
                             .kind = ParameterKind::Text,
                             .fallback = "a",
                             .isLong = true};
-const Parameter kTo{.key = "to",
-                    .label = "Output type",
-                    .help = "The type of the result. An integer is rounded to nearest even, and saturates.",
-                    .kind = ParameterKind::Choice,
-                    .choices = typeChoices(),
-                    .fallback = "f32"};
+const Parameter kFormulaTo{
+    .key = "to",
+    .label = "Output type",
+    .help = "The type of the result. An integer is rounded to nearest even, and saturates.",
+    .kind = ParameterKind::Choice,
+    .choices = typeChoices(),
+    .fallback = "f32"};
 
 template <Variable Name>
 Parameter constantParameter() {
@@ -298,7 +299,7 @@ std::int64_t channelsOf(const std::vector<Expression>& expressions, const std::v
     return channels;
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareFormula(const Arguments& args) {
     std::vector<Expression> expressions = parseFormula(args.text(kExpression));
     bindInputs(expressions, args.inputs());
     const std::vector<Term> leaves = leavesOf(expressions);
@@ -311,7 +312,7 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
             names.push_back(kFormulaInputs.at(i));
         }
     }
-    TensorDesc output = broadcastPixels(used, names).withType(args.type(kTo));
+    TensorDesc output = broadcastPixels(used, names).withType(args.type(kFormulaTo));
     output.size.c = channelsOf(expressions, args.inputs());
     // The last channel goes through the arithmetic too, and so is an opacity no more.
     output.alpha = output.alpha == Alpha::Absent && output.size.c == args.input().size.c ? output.alpha
@@ -343,7 +344,7 @@ const Operation& operations::formula() {
             "math arithmetic expression calculate subtract add multiply divide difference blend mask flat "
             "field dark",
         .parameters = {&kExpression, &kConstants.at(0), &kConstants.at(1), &kConstants.at(2),
-                       &kConstants.at(3), &kTo},
+                       &kConstants.at(3), &kFormulaTo},
         .mostInputs = kFormulaInputs.size(),
         .inputNames = {kFormulaInputs.begin(), kFormulaInputs.end()},
         .presets = {presetOf("difference", "a minus b, such as a frame less its dark frame.", "a - b"),
@@ -364,7 +365,7 @@ const Operation& operations::formula() {
                              {{"k1", 0.0}}),
                     presetOf("vignette", "Darker towards the corners, by k1.",
                              "a * (1 - k1 * 2 * ((x / width - 0.5) ** 2 + (y / height - 0.5) ** 2))")},
-        .prepare = prepare};
+        .prepare = prepareFormula};
     return operation;
 }
 

@@ -53,7 +53,7 @@ constexpr std::array<Shorthand, 19> kShorthands{{
     {"maximum", 2, "max(a, b)"},
 }};
 
-constexpr std::array<std::pair<std::string_view, float>, 4> kConstants{
+constexpr std::array<std::pair<std::string_view, float>, 4> kNamedNumbers{
     {{"pi", std::numbers::pi_v<float>}, {"e", std::numbers::e_v<float>}, {"inf", INFINITY}, {"nan", NAN}}};
 
 bool isWordLetter(unsigned char letter) {
@@ -214,7 +214,7 @@ private:
         }
         std::vector<std::string_view> known(kFormulaInputs.begin(), kFormulaInputs.end());
         known.insert(known.end(), kVariableNames.begin(), kVariableNames.end());
-        for (const auto& [constant, value] : kConstants) {
+        for (const auto& [constant, value] : kNamedNumbers) {
             if (constant == name) {
                 return add({.number = value});
             }

@@ -162,21 +162,22 @@ const Parameter kOffset{
     .limits = {-2 * kMaxEntries, 2 * kMaxEntries},
     .isRare = true,
     .onlyIf = [](const Arguments& args) { return !usesCurve(args) && !isFloat(args.input().dtype); }};
-const Parameter kTo{.key = "to",
-                    .label = "To",
-                    .help = "The output type.",
-                    .kind = ParameterKind::Choice,
-                    .choices = typeChoices(),
-                    .derive =
-                        [](const Arguments& args) {
-                            const auto table = args.array(kTable);
-                            const auto isFraction = [](double entry) { return entry != std::trunc(entry); };
-                            const bool needsFloat = table && !isFloat(args.input().dtype) &&
-                                                    std::ranges::any_of(table->values, isFraction);
-                            return typeValue(needsFloat ? DType::F32 : args.input().dtype);
-                        },
-                    .whenAbsent = "the input's type, or f32 for a table with fractions",
-                    .isRare = true};
+const Parameter kLutTo{
+    .key = "to",
+    .label = "To",
+    .help = "The output type.",
+    .kind = ParameterKind::Choice,
+    .choices = typeChoices(),
+    .derive =
+        [](const Arguments& args) {
+            const auto table = args.array(kTable);
+            const auto isFraction = [](double entry) { return entry != std::trunc(entry); };
+            const bool needsFloat =
+                table && !isFloat(args.input().dtype) && std::ranges::any_of(table->values, isFraction);
+            return typeValue(needsFloat ? DType::F32 : args.input().dtype);
+        },
+    .whenAbsent = "the input's type, or f32 for a table with fractions",
+    .isRare = true};
 
 /// Whether the curve's formula means something past the domain.
 bool isOpenEnded(const Arguments& args) {
@@ -193,7 +194,7 @@ const Parameter kOutsideRule{
         if (!usesCurve(args)) {
             return "keep";
         }
-        return isOpenEnded(args) && isFloat(args.type(kTo)) ? "extend" : "clamp";
+        return isOpenEnded(args) && isFloat(args.type(kLutTo)) ? "extend" : "clamp";
     },
     .whenAbsent =
         "keep for a table; extend for float results of identity, invert, gamma and brightness_contrast; else "
@@ -275,7 +276,7 @@ Lookup tableLookup(const Arguments& args, const NumberArray& table) {
         lookup.domain = {-offset, static_cast<double>(length - 1) - offset};
     }
     const auto [lowest, highest] = std::ranges::minmax(table.values);
-    if (const DType to = args.type(kTo); lowest < limitsOf(to).low || highest > limitsOf(to).high) {
+    if (const DType to = args.type(kLutTo); lowest < limitsOf(to).low || highest > limitsOf(to).high) {
         lookup.warnings.push_back(
             fmt::format("the table runs from {} to {}, which {} cannot hold; set a wider `to`", lowest,
                         highest, nameOf(to)));
@@ -283,7 +284,7 @@ Lookup tableLookup(const Arguments& args, const NumberArray& table) {
     return lookup;
 }
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareLut(const Arguments& args) {
     const TensorDesc& input = args.input();
     if (input.dtype == DType::U32 || input.dtype == DType::S32) {
         throw UserError(
@@ -295,7 +296,7 @@ std::shared_ptr<const Computation> prepare(const Arguments& args) {
     if (outside == Outside::Extend && !isOpenEnded(args)) {
         throw UserError("outside=extend needs the curve identity, invert, gamma or brightness_contrast");
     }
-    const DType to = args.type(kTo);
+    const DType to = args.type(kLutTo);
     if (const auto table = args.array(kTable)) {
         Lookup lookup = tableLookup(args, *table);
         lookup.outside = outside;
@@ -322,7 +323,7 @@ const Operation& operations::lut() {
         .help = "Replaces each value through a curve or a table.",
         .keywords = "lut curve tone map remap palette",
         .parameters = {&kCurve, &kBlack, &kWhite, &kGamma, &kBrightness, &kContrast, &kLevel, &kBands,
-                       &kPoints, &kColormap, &kTable, &kOffset, &kDomain, &kOutsideRule, &kFill, &kTo},
+                       &kPoints, &kColormap, &kTable, &kOffset, &kDomain, &kOutsideRule, &kFill, &kLutTo},
         .recipes =
             {{"Gamma", "Brighten or darken the mid-tones.", {{"curve", "gamma"}, {"gamma", 0.8}}},
              {"Brightness and contrast",
@@ -336,7 +337,7 @@ const Operation& operations::lut() {
              {"Threshold", "Make a binary mask.", {{"curve", "threshold"}}},
              {"Posterize", "Keep a few levels.", {{"curve", "posterize"}}},
              {"Colour map", "Turn one channel into false colour, as a heatmap.", {{"curve", "colormap"}}}},
-        .prepare = prepare,
+        .prepare = prepareLut,
         .suggest = [](const TensorDesc&) { return Values{{"curve", "gamma"}}; }};
     return operation;
 }

@@ -29,14 +29,14 @@ const Parameter kStd{.key = "std",
                      .help = "The divisor, applied last.",
                      .kind = ParameterKind::PerChannel,
                      .fallback = std::vector{1.0}};
-const Parameter kTo{.key = "to",
-                    .label = "To",
-                    .help = "The output type.",
-                    .kind = ParameterKind::Choice,
-                    .choices = {"f16", "f32"},
-                    .fallback = "f16",
-                    .isTriedByExplain = true};
-const Parameter kScale{
+const Parameter kNormalizeTo{.key = "to",
+                             .label = "To",
+                             .help = "The output type.",
+                             .kind = ParameterKind::Choice,
+                             .choices = {"f16", "f32"},
+                             .fallback = "f16",
+                             .isTriedByExplain = true};
+const Parameter kNormalizeScale{
     .key = "scale",
     .label = "Scale",
     .help = "Multiplies the input first.",
@@ -82,7 +82,7 @@ std::vector<Line> linesOf(const Arguments& args) {
         values.resize(input.size.c, count == 1 ? values[0] : forAlpha);
         return values;
     };
-    const std::vector<double> scale = perChannel(kScale, unitScale(input));
+    const std::vector<double> scale = perChannel(kNormalizeScale, unitScale(input));
     const std::vector<double> bias = perChannel(kBias, 0);
     const std::vector<double> mean = perChannel(kMean, 0);
     const std::vector<double> deviation = perChannel(kStd, 1);
@@ -106,10 +106,10 @@ std::vector<Line> linesOf(const Arguments& args) {
 class Normalize final : public ElementwiseComputation {
 public:
     explicit Normalize(const Arguments& args)
-        : ElementwiseComputation(args.input(), args.input().withType(args.type(kTo))),
+        : ElementwiseComputation(args.input(), args.input().withType(args.type(kNormalizeTo))),
           arithmetic_(args.choice<Arithmetic>(kArithmetic)),
           lines_(linesOf(args)),
-          expectsUnitRange_(isFloat(args.input().dtype) && !args.isSet(kScale) &&
+          expectsUnitRange_(isFloat(args.input().dtype) && !args.isSet(kNormalizeScale) &&
                             std::ranges::max(args.numbers(kMean)) <= 1 &&
                             std::ranges::max(args.numbers(kStd)) <= 1) {
         const DType precision = arithmetic_ == Arithmetic::F32 ? DType::F32 : DType::F16;
@@ -189,7 +189,7 @@ private:
 
 std::vector<CandidateChange> alternatives(const Arguments& args) {
     const auto scaledBy = [&](double factor) {
-        std::vector<double> scale = args.numbers(kScale);
+        std::vector<double> scale = args.numbers(kNormalizeScale);
         std::ranges::transform(scale, scale.begin(), [=](double each) { return each * factor; });
         return Values{{"scale", scale}};
     };
@@ -209,7 +209,7 @@ const Operation& operations::normalize() {
         .title = "Normalize",
         .help = "Computes (x · scale + bias − mean) / std for each channel, as f16 or f32.",
         .keywords = "normalise standardize mean std u8 f16 half preprocess totensor",
-        .parameters = {&kMean, &kStd, &kTo, &kScale, &kBias, &kArithmetic},
+        .parameters = {&kMean, &kStd, &kNormalizeTo, &kNormalizeScale, &kBias, &kArithmetic},
         .presets = {{"unit", "To 0..1.", meanAndStd({0}, {1})},
                     {"symmetric", "To -1..1.", meanAndStd({0.5}, {0.5})},
                     {"imagenet", "ImageNet's mean and deviation.",

@@ -10,12 +10,12 @@ namespace tl {
 namespace {
 
 // Within these limits, the kernel's remainders are neither subnormal nor infinite.
-const Parameter kScale{.key = "scale",
-                       .label = "Scale",
-                       .help = "The real value of one integer step.",
-                       .kind = ParameterKind::PerChannel,
-                       .fallback = std::vector{1.0},
-                       .limits = {1e-20, 1e20}};
+const Parameter kQuantizeScale{.key = "scale",
+                               .label = "Scale",
+                               .help = "The real value of one integer step.",
+                               .kind = ParameterKind::PerChannel,
+                               .fallback = std::vector{1.0},
+                               .limits = {1e-20, 1e20}};
 const Parameter kZeroPoint{.key = "zero_point",
                            .label = "Zero point",
                            .help = "The integer that stands for 0.",
@@ -41,7 +41,7 @@ class Quantization final : public ElementwiseComputation {
 public:
     Quantization(const Arguments& args, DType to)
         : ElementwiseComputation(args.input(), args.input().withType(to)),
-          scales_(floatsOf(args.perChannel(kScale))),
+          scales_(floatsOf(args.perChannel(kQuantizeScale))),
           zeroPoints_(floatsOf(args.perChannel(kZeroPoint))) {}
 
     double apply(double value, std::int64_t channel) const override {
@@ -89,7 +89,7 @@ const Operation& operations::quantize() {
         .title = "Quantize",
         .help = "Computes saturate(round(x / scale) + zero_point) for each channel.",
         .keywords = "quantise int8 uint8 affine onnx tflite",
-        .parameters = {&kScale, &kZeroPoint, &kToInteger},
+        .parameters = {&kQuantizeScale, &kZeroPoint, &kToInteger},
         .prepare = [](const Arguments& args) -> std::shared_ptr<const Computation> {
             return std::make_shared<Quantization>(args, args.type(kToInteger));
         },
@@ -104,7 +104,7 @@ const Operation& operations::dequantize() {
         .title = "Dequantize",
         .help = "Computes (q − zero_point) · scale for each channel.",
         .keywords = "dequantise int8 uint8 affine onnx tflite",
-        .parameters = {&kScale, &kZeroPoint, &kToFloat},
+        .parameters = {&kQuantizeScale, &kZeroPoint, &kToFloat},
         .prepare = [](const Arguments& args) -> std::shared_ptr<const Computation> {
             return std::make_shared<Quantization>(args, args.type(kToFloat));
         }};

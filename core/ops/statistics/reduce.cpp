@@ -235,7 +235,7 @@ private:
     std::vector<ReducedAxis> reduced_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareReduce(const Arguments& args) {
     const TensorDesc& input = args.input();
     const auto kind = args.choice<Kind>(kKind);
     std::vector<bool> isReduced(input.layout.rank(), !args.isSet(kAxes));
@@ -270,7 +270,7 @@ const Operation& operations::reduce() {
         .help = "The sum, mean, minimum, maximum, standard deviation or argmax along some axes.",
         .keywords = "sum mean average min max std deviation argmax projection stack statistics profile",
         .parameters = {&kKind, &kAxes},
-        .prepare = prepare,
+        .prepare = prepareReduce,
         .suggest = [](const TensorDesc& input) {
             const char* axis = input.size.n > 1 ? "n" : "c";
             return input.size.n * input.size.c > 1 && !input.isLayoutAmbiguous ? Values{{"axes", axis}}

@@ -295,7 +295,7 @@ private:
     std::vector<std::string> warnings_;
 };
 
-std::shared_ptr<const Computation> prepare(const Arguments& args) {
+std::shared_ptr<const Computation> prepareCustomKernel(const Arguments& args) {
     const std::optional<Value> file = args.value(kFile);
     std::string text = file ? *std::get<Asset>(*file).text : std::string(kernelFile("user/user_template.cl"));
     // A text with no file of its own still needs its lines counted from its start.
@@ -315,7 +315,7 @@ const Operation& operations::customKernel() {
                        &kOptions, &kSearch, &kTimeout},
         .mostInputs = kKernelInputs.size(),
         .inputNames = {kKernelInputs.begin(), kKernelInputs.end()},
-        .prepare = prepare,
+        .prepare = prepareCustomKernel,
         .declaredParameter = &kDeclared,
         .runsUsersCode = true};
     return operation;
