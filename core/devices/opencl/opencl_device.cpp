@@ -7,35 +7,21 @@
 #include "core/devices/common/job.h"
 #include "core/devices/common/stopwatch.h"
 #include "core/devices/kernel_process/kernel_host.h"
+#include "core/devices/opencl/buffer_tensor.h"
+#include "core/devices/opencl/copy_rate.h"
 #include "core/devices/opencl/discovery.h"
 #include "core/devices/opencl/driver/traits.h"
 #include "core/devices/opencl/driver/transfers.h"
 #include "core/devices/opencl/job_compiler.h"
 #include "core/devices/opencl/launcher.h"
+#include "core/devices/opencl/query_runner.h"
 #include "core/devices/reference/reference_device.h"
 #include "core/devices/scheduling/schedule_order.h"
 #include "core/ops/computation_kinds.h"
 #include "core/ops/fusion/rearrangement.h"
-#include "core/ops/view/queries.h"
-#include "core/ops/view/view_tables.h"
 
 namespace tl::opencl {
 namespace {
-
-struct BufferTensor final : DeviceTensor {
-    BufferTensor(const TensorDesc& desc, BufferPool::Lease lease)
-        : DeviceTensor(desc), storage(std::move(lease)) {}
-
-    BufferPool::Lease storage;
-};
-
-const BufferPool::Lease& storageOf(const DeviceTensor& tensor) {
-    return dynamic_cast<const BufferTensor&>(tensor).storage;
-}
-
-const cl::Buffer& bufferOf(const DeviceTensor& tensor) {
-    return storageOf(tensor)->buffer;
-}
 
 bool isOnHost(const DeviceTensor& tensor) {
     return dynamic_cast<const HostTensor*>(&tensor) != nullptr;
@@ -177,90 +163,27 @@ public:
     }
 
     Download read(const DeviceTensor& tensor, const Region& region) override {
-        if (isOnHost(tensor)) {
-            return viewer_.read(tensor, region);
-        }
-        const TensorDesc desc = tensor.desc().cropped(region);
-        const Stopwatch stopwatch;
-        return {{desc, region == tensor.desc().whole() ? readBytes(storageOf(tensor), desc.byteCount())
-                                                       : readResult(
-                                                             [&](const DeviceTraits& traits) {
-                                                                 return cropPlan(tensor.desc(), region,
-                                                                                 traits);
-                                                             },
-                                                             tensor)},
-                stopwatch.ms()};
+        return isOnHost(tensor) ? viewer_.read(tensor, region) : queries_.read(tensor, region);
     }
 
     Tensor render(const DeviceTensor& tensor, const View& view) override {
-        if (isOnHost(tensor)) {
-            return viewer_.render(tensor, view);
-        }
-        return {view.pictureDesc(), readResult(
-                                        [&](const DeviceTraits& traits) {
-                                            return Query{renderPlan(view, traits),
-                                                         view.pictureDesc().byteCount()};
-                                        },
-                                        tensor)};
+        return isOnHost(tensor) ? viewer_.render(tensor, view) : queries_.render(tensor, view);
     }
 
     Extent extentOf(const DeviceTensor& tensor) override {
-        return isOnHost(tensor) ? viewer_.extentOf(tensor) : findExtent(tensor, Sought::Largest);
+        return isOnHost(tensor) ? viewer_.extentOf(tensor) : queries_.extentOf(tensor, Sought::Largest);
     }
 
     Summary summarize(const DeviceTensor& tensor, const Region& region) override {
-        if (isOnHost(tensor)) {
-            return viewer_.summarize(tensor, region);
-        }
-        const auto pass = [&](int exponent) {
-            const auto partials = readResult(
-                [&](const DeviceTraits& traits) {
-                    return summaryPlan(tensor.desc(), region, exponent, traits);
-                },
-                tensor);
-            return mergeSummary(tensor.desc(), region, exponent, partials->span());
-        };
-        const Summary summary = pass(0);
-        return exponentFor(summary) == 0 ? summary : pass(exponentFor(summary));
+        return isOnHost(tensor) ? viewer_.summarize(tensor, region) : queries_.summarize(tensor, region);
     }
 
     Histogram histogram(const DeviceTensor& tensor, const Region& region, const Interval& range) override {
-        if (isOnHost(tensor)) {
-            return viewer_.histogram(tensor, region, range);
-        }
-        const auto partials = readResult(
-            [&](const DeviceTraits& traits) { return histogramPlan(tensor.desc(), region, range, traits); },
-            tensor);
-        return mergeHistogram(region, range, partials->span());
+        return isOnHost(tensor) ? viewer_.histogram(tensor, region, range)
+                                : queries_.histogram(tensor, region, range);
     }
 
-    double measureCopyRate() override {
-        // Well past any cache, unless the device is as small as a simulator.
-        const std::int64_t wanted = info().type == DeviceType::Gpu ? 512 << 20 : 128 << 20;
-        const bool isTiny = info().memoryBytes < 4 * std::int64_t{128 << 20};
-        const std::int64_t size =
-            isTiny ? 1 << 20 : std::min(wanted, roundUp(info().memoryBytes / 8, 1 << 20));
-        const int group =
-            traits_.isCpu ? 1 : std::min(traits_.tensorCoreLocalBytes > 0 ? 256 : 64, traits_.maxGroupSize);
-        const int vectors = traits_.isCpu ? 4096 : 2;
-        ProgramSource source(size);
-        source.define("GROUP", group).define("VECTORS", vectors).include("common/copy.cl");
-        const DevicePlan plan{{{source.text(),
-                                "copy",
-                                {KernelArgument::input(), KernelArgument::output()},
-                                {size / 16 / vectors, 1, 1},
-                                {group, 1}}}};
-        return guarded([&] {
-            const BufferPool::Lease input = launcher_.buffers().acquire(size);
-            launcher_.queue().enqueueFillBuffer(
-                input->buffer, cl_uint4{{0x9E3779B9, 0x7F4A7C15, 0xF39CC060, 0x5CEDC834}}, 0, size);
-            std::array<double, 7> times{};
-            std::ranges::generate(
-                times, [&] { return launcher_.execute(plan, input->buffer, size).report.kernelMs; });
-            std::ranges::sort(times);
-            return 2e-6 * static_cast<double>(size) / times[times.size() / 2];
-        });
-    }
+    double measureCopyRate() override { return copyRateOf(launcher_, info(), traits_); }
 
 private:
     Quirks findQuirks(const Options& options) {
@@ -280,8 +203,9 @@ private:
         // A difference of larger values is not subnormal either.
         constexpr double kTiny = 0x1p-100;
         return std::ranges::any_of(inputs, [&](const SharedDeviceTensor& input) {
-            const double least =
-                input->desc().dtype == DType::F32 ? findExtent(*input, Sought::Least).magnitude : 0x1p-24;
+            const double least = input->desc().dtype == DType::F32
+                                     ? queries_.extentOf(*input, Sought::Least).magnitude
+                                     : 0x1p-24;
             const double result = computation.output().dtype == DType::F32 && !computation.relativeError()
                                       ? computation.outputRange({least, least}).magnitude()
                                       : 0;
@@ -300,12 +224,6 @@ private:
         const SharedDeviceTensor output = std::exchange(execution.output, nullptr);
         return {upload(dynamic_cast<const HostTensor&>(*output).values).tensor,
                 [execution] { return execution; }};
-    }
-
-    Extent findExtent(const DeviceTensor& tensor, Sought sought) {
-        const auto partials = readResult(
-            [&](const DeviceTraits& traits) { return extentPlan(tensor.desc(), sought, traits); }, tensor);
-        return mergeExtent(tensor.desc().dtype, sought, partials->span());
     }
 
     StartedJob launch(const Job& job, const CompiledJob& compiled, const InputBuffers& inputs,
@@ -345,39 +263,6 @@ private:
         return done.execution;
     }
 
-    /// Shared memory is not copied: it stays out of the pool for as long as the bytes are held.
-    std::shared_ptr<const Bytes> readBytes(const BufferPool::Lease& storage, std::size_t size) {
-        return guarded([&]() -> std::shared_ptr<const Bytes> {
-            if (storage->host) {
-                // Mapping is what brings the host's memory up to date.
-                const cl::CommandQueue& queue = launcher_.queue();
-                queue.enqueueUnmapMemObject(
-                    storage->buffer, queue.enqueueMapBuffer(storage->buffer, CL_TRUE, CL_MAP_READ, 0, size));
-                queue.finish();
-                return {storage, storage->host.get()};
-            }
-            return transfers_.read(storage->buffer, size);
-        });
-    }
-
-    /// Asks less of the device where a query's kernel does not suit it.
-    std::shared_ptr<const Bytes> readResult(const std::function<Query(const DeviceTraits&)>& queryFor,
-                                            const DeviceTensor& input) {
-        std::string firstFault;
-        for (const DeviceTraits& traits : everHumblerTraits(traits_)) {
-            const Query query = queryFor(traits);
-            try {
-                return readBytes(guarded([&] {
-                                     return launcher_.execute(query.plan, bufferOf(input), query.resultBytes);
-                                 }).output,
-                                 query.resultBytes);
-            } catch (const UnfitKernel& error) {
-                firstFault = firstFault.empty() ? error.what() : firstFault;
-            }
-        }
-        throw DeviceError(firstFault);
-    }
-
     bool sharesHostMemory_;
     Launcher launcher_;
     JobCache jobs_;
@@ -386,6 +271,7 @@ private:
     DeviceTraits traits_;
     Tuning tuning_;
     JobCompiler compiler_{*this, launcher_, traits_, quirks_, tuning_};
+    QueryRunner queries_{launcher_, transfers_, traits_};
     KernelHost host_;
     /// Looks at results that live on the host.
     ReferenceDevice viewer_{info()};
