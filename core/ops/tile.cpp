@@ -99,7 +99,7 @@ TileReader::TileReader(const std::vector<Tensor>& values, const std::vector<Tile
         sources.push_back({values[i], tiles.at(i), values[i].desc().strides()});
     }
     owned_ = std::make_shared<const std::vector<Source>>(std::move(sources));
-    sources_ = owned_->data();
+    sources_ = *owned_;
 }
 
 TileReader::TileReader(const std::vector<Tensor>& values) : TileReader(values, wholeTilesOf(values)) {}

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/tensor/element.h"
@@ -52,26 +53,29 @@ using MemoKey = std::array<std::int64_t, 4>;
 /// Reads the tiles of a step's inputs in the coordinates of their whole tensors.
 class TileReader {
 public:
+    using Derive = std::function<double(const Dims&)>;
+
     /// Each of `values` holds its tile.
     TileReader(const std::vector<Tensor>& values, const std::vector<Tile>& tiles);
     /// For whole tensors.
     explicit TileReader(const std::vector<Tensor>& values);
     explicit TileReader(const Tensor& values) : TileReader(std::vector{values}) {}
 
-    // The readers that these two return borrow from this one, which must outlive them.
+    // The readers that these three return borrow from this one, which must outlive them.
 
     /// A reader of values that `derive` works out from this one's. `derive` must outlive it too.
-    TileReader derived(const std::function<double(const Dims&)>& derive) const {
-        return {sources_, &derive, memory_};
-    }
+    TileReader derived(const Derive& derive) const { return derived({&derive, 1}); }
+    /// The same for as many of the first inputs as there are functions.
+    TileReader derived(std::span<const Derive> derives) const { return {sources_, derives, memory_}; }
     /// A reader whose first input is this one's input number `count`.
     TileReader skipping(std::size_t count) const {
-        return {sources_ + count, count == 0 ? derive_ : nullptr, memory_};
+        return {sources_.subspan(std::min(count, sources_.size())),
+                derives_.subspan(std::min(count, derives_.size())), memory_};
     }
 
     /// An element of the first input.
     double operator()(const Dims& at) const {
-        return derive_ != nullptr ? (*derive_)(at) : sources_->read(at);
+        return derives_.empty() ? sources_.front().read(at) : derives_.front()(at);
     }
     double operator()(std::size_t input, const Dims& at) const { return skipping(input)(at); }
 
@@ -99,15 +103,15 @@ private:
 
     struct Memory;
 
-    TileReader(const Source* sources, const std::function<double(const Dims&)>* derive, Memory* memory)
-        : sources_(sources), derive_(derive), memory_(memory) {}
+    TileReader(std::span<const Source> sources, std::span<const Derive> derives, Memory* memory)
+        : sources_(sources), derives_(derives), memory_(memory) {}
 
     std::shared_ptr<const void> recall(const MemoKey& key, std::size_t most,
                                        const std::function<std::shared_ptr<const void>()>& make) const;
 
     std::shared_ptr<const std::vector<Source>> owned_;
-    const Source* sources_ = nullptr;
-    const std::function<double(const Dims&)>* derive_ = nullptr;
+    std::span<const Source> sources_;
+    std::span<const Derive> derives_;
     std::shared_ptr<Memory> ownedMemory_;
     Memory* memory_ = nullptr;
 };

@@ -16,7 +16,71 @@ bool allowsFusing(Fusion fusion, bool countsFaults, const Computation& first, co
     return fusion == Fusion::On && (!countsFaults || (!mayHaveFaults(first) && !mayHaveFaults(second)));
 }
 
+/// The place of the step that makes the node, if it is one of `steps`.
+std::optional<std::size_t> makerOf(int node, const std::vector<const ChainStep*>& steps) {
+    const auto found = std::ranges::find(steps, node, &ChainStep::number);
+    return found != steps.end() ? std::optional(found - steps.begin()) : std::nullopt;
+}
+
+/// Nothing where the step cannot share the stage's kernel.
+std::optional<Stage> followedBy(Stage stage, const ChainStep& step) {
+    Rereads rereads;
+    for (std::size_t input = 1; input < step.inputs.size(); ++input) {
+        if (const std::optional<std::size_t> maker = makerOf(step.inputs[input], stage.steps)) {
+            rereads[input] = *maker;
+        } else {
+            stage.inputs.push_back(step.inputs[input]);
+        }
+    }
+    stage.computation = fuse(stage.computation, step.computation, rereads);
+    stage.steps.push_back(&step);
+    return stage.computation ? std::optional(std::move(stage)) : std::nullopt;
+}
+
+/// Only a stage's last result is stored, so nothing outside it may use the others.
+bool hidesNoResult(const Stage& stage, const std::vector<int>& uses) {
+    return std::all_of(stage.steps.begin(), stage.steps.end() - 1, [&](const ChainStep* maker) {
+        std::ptrdiff_t reads = 0;
+        for (const ChainStep* reader : stage.steps) {
+            reads += std::ranges::count(reader->inputs, maker->number);
+        }
+        return reads == uses[maker->number];
+    });
+}
+
+/// As many of the first steps as can share a kernel. `uses` counts the readers of each node.
+Stage longestStageOf(std::span<const ChainStep* const> steps, const std::vector<int>& uses, Fusion fusion,
+                     bool countsFaults) {
+    // Longer runs save little more, and take a compiler ever longer.
+    constexpr std::size_t kMostFused = 8;
+    Stage longest = Stage::of(*steps.front());
+    std::optional<Stage> growing = longest;
+    for (const ChainStep* step : steps.first(std::min(kMostFused, steps.size())).subspan(1)) {
+        const bool mayFuse = growing->output() == step->inputs.front() &&
+                             allowsFusing(fusion, countsFaults, *growing->computation, *step->computation);
+        growing = mayFuse ? followedBy(std::move(*growing), *step) : std::nullopt;
+        if (!growing) {
+            break;
+        }
+        if (hidesNoResult(*growing, uses)) {
+            longest = *growing;
+        }
+    }
+    return longest;
+}
+
 }  // namespace
+
+Digest Stage::digest() const {
+    Digest all;
+    for (const ChainStep* step : steps) {
+        all = all.then(step->digest);
+        for (std::size_t input = 1; input < step->inputs.size(); ++input) {
+            all = all.then(std::to_string(makerOf(step->inputs[input], steps).value_or(steps.size())));
+        }
+    }
+    return all;
+}
 
 std::string Stage::label() const {
     std::string text;
@@ -27,8 +91,6 @@ std::string Stage::label() const {
 }
 
 std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion, bool countsFaults, std::vector<int> wanted) {
-    // Longer runs save little more, and take a compiler ever longer.
-    constexpr std::size_t kMostFused = 8;
     wanted.resize(std::max<std::size_t>(1, wanted.size()), static_cast<int>(chain.steps.size()));
     const std::vector<bool> isNeeded = nodesNeededFor(chain.steps, wanted);
 
@@ -45,19 +107,8 @@ std::vector<Stage> stagesOf(const Chain& chain, Fusion fusion, bool countsFaults
     }
 
     std::vector<Stage> stages;
-    for (const ChainStep* step : running) {
-        Stage* last = stages.empty() ? nullptr : &stages.back();
-        // A fused result is never stored, so nothing else may need it.
-        const bool mayFuse = last != nullptr && last->output() == step->inputs.front() &&
-                             uses[last->output()] == 1 && last->steps.size() < kMostFused &&
-                             allowsFusing(fusion, countsFaults, *last->computation, *step->computation);
-        if (auto fused = mayFuse ? fuse(last->computation, step->computation) : nullptr) {
-            last->computation = std::move(fused);
-            last->steps.push_back(step);
-            last->inputs.insert(last->inputs.end(), step->inputs.begin() + 1, step->inputs.end());
-        } else {
-            stages.push_back(Stage::of(*step));
-        }
+    for (std::span rest = running; !rest.empty(); rest = rest.subspan(stages.back().steps.size())) {
+        stages.push_back(longestStageOf(rest, uses, fusion, countsFaults));
     }
     return stages;
 }

@@ -18,6 +18,8 @@ struct Stage {
 
     /// The node that it makes.
     int output() const { return steps.back()->number; }
+    /// Of its steps' values, and of which of them read each other.
+    Digest digest() const;
     /// "step 2 (normalize)", or several of those.
     std::string label() const;
 };

@@ -62,6 +62,58 @@ TEST(FusionConformance, FormulasAfterALayerKeepTheirBits) {
     }
 }
 
+/// A layer of the input's size, and formulas after it.
+Chain layerWith(const std::vector<std::string>& formulas, const TensorDesc& input) {
+    Pipeline pipeline = pipelineOf({"conv2d name=layer"});
+    const Shape shape{input.size.c, input.size.c, 1, 1};
+    std::mt19937 random = seeded();
+    pipeline.steps[0].set(
+        "weights", Asset::of({shape, randomValues(descOf(DType::F16, "nchw", shape), random).values()}));
+    for (const std::string& formula : formulas) {
+        pipeline.steps.push_back(parseStep(fmt::format("formula to={} {}", nameOf(input.dtype), formula)));
+    }
+    return chainOf(pipeline, input);
+}
+
+TEST(FusionConformance, FormulasMayRereadEarlierResultsOfTheirKernel) {
+    std::mt19937 random = seeded();
+    for (const DType type : {DType::F32, DType::F16}) {
+        const Tensor input = randomValues({type, Layout::parse("nhwc"), {1, 12, 3, 2}}, random);
+        // These differ in nothing but their wiring, so the second must not get the first one's plan.
+        for (const char* from : {"gate,layer,input", "gate,shifted,input", "gate,input,shifted"}) {
+            SCOPED_TRACE(from);
+            const Chain chain = layerWith(
+                {"name=shifted from=layer,input expression=a+b", "name=gate expression=1/(1+exp(-a))",
+                 fmt::format("from={} expression=a*b-c", from)},
+                input.desc());
+            const std::vector<Stage> stages = stagesOf(chain, Fusion::On);
+            ASSERT_EQ(stages.size(), 1);
+            EXPECT_THAT(stages[0].inputs, testing::ElementsAre(0, 0, 0));
+            Engine& engine = openClEngine();
+            const Tensor apart = engine.run(input, chain, {.fusion = Fusion::Off}).output;
+            EXPECT_EQ(disagreement(engine.run(input, chain).output, apart), "");
+            EXPECT_EQ(disagreement(engine.run(input, chain, {.tileLimit = {1, 2}}).output, apart), "");
+            EXPECT_TRUE(passesCheck(engine.device(), Job::whole(stages[0]), {}));
+        }
+    }
+}
+
+TEST(Epilogue, EndsBeforeAResultThatIsNeededElsewhere) {
+    const Chain chain = layerWith(
+        {"name=shifted expression=a+1", "name=gate expression=tanh(a)", "from=gate,shifted expression=a*b"},
+        descOf(DType::F32, "hwc", {6, 6, 3}));
+    const auto lengthsFor = [&](const std::vector<int>& wanted) {
+        std::vector<std::size_t> lengths;
+        for (const Stage& stage : stagesOf(chain, Fusion::On, false, wanted)) {
+            lengths.push_back(stage.steps.size());
+        }
+        return lengths;
+    };
+    EXPECT_THAT(lengthsFor({4}), testing::ElementsAre(4));
+    EXPECT_THAT(lengthsFor({2, 4}), testing::ElementsAre(2, 2));
+    EXPECT_THAT(lengthsFor({3, 4}), testing::ElementsAre(2, 1, 1));
+}
+
 TEST(FusionConformance, EveryTensorCoreScheduleRunsTheFormulas) {
     if (!openClInfo().name.starts_with("NVIDIA")) {
         GTEST_SKIP() << "it needs tensor cores";

@@ -62,9 +62,11 @@ GraphTensor timesWeights(StepBuilder& steps, const GraphTensor& x, const Constan
     AxisOrder order = x.order;
     std::erase(order, x.rank() - 1);
     order.push_back(x.rank() - 1);
-    const Shape memory = withRank(inOrder(x.shape, order), 2);
-    const int pixels = steps.view(steps.storedNodeOf(x, order), {productOf(memory, 0, memory.size() - 2),
-                                                                 memory[memory.size() - 2], memory.back()});
+    // The formulas after it see the same four axes, and so can run in its kernel.
+    const Shape memory = withRank(inOrder(x.shape, order), kAllAxes.size());
+    Shape picture(memory.end() - kAllAxes.size(), memory.end());
+    picture.front() = productOf(memory, 0, memory.size() + 1 - kAllAxes.size());
+    const int pixels = steps.view(steps.storedNodeOf(x, order), picture);
     const Shape& matrix = weights.shape();
     values["weights"] =
         steps.weightsOf(weights, isTransposed ? Shape{matrix[0], matrix[1], 1, 1} : withRank(matrix, 4));

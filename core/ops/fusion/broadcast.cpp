@@ -79,16 +79,17 @@ public:
         for (std::size_t i = 0; i < parts_.size(); ++i) {
             site.tally = countsFaults_ ? std::optional(i * kAllRangeFaults.size()) : std::nullopt;
             if (const auto* step = as<BroadcastStep>(*parts_[i])) {
-                site.firstInput = step->write(site);
+                site.made = {{0, step->write(site)}};
                 site.firstView += step->inputs().size() - 1;
                 continue;
             }
             const std::string channels = calls.channels() > 1 ? body.coordinate(Axis::C) : "(int8)0";
-            site.firstInput = body.let(
+            const std::string result = body.let(
                 parts_[i]->output().dtype,
                 calls.expression(firstSnippets_[i], firstSnippets_[i + 1], site.read(0, {}), channels));
+            site.made = {{0, result}};
         }
-        return site.firstInput.value();
+        return site.made.at(0);
     }
 
 private:
@@ -216,6 +217,14 @@ DevicePlan BroadcastComputation::plan(const Schedule& schedule, const Tile& /*in
         result.launches.push_back(loop.launch(schedule));
     }
     return result;
+}
+
+std::string BroadcastStep::Site::read(std::size_t input, std::optional<int> channel) const {
+    if (made.contains(input)) {
+        return made.at(input);
+    }
+    const auto withoutView = std::distance(made.upper_bound(0), made.upper_bound(input));
+    return body->read(firstView + input - withoutView, channel);
 }
 
 std::shared_ptr<const Computation> fuseBroadcasts(const std::shared_ptr<const Computation>& first,

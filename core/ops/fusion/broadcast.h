@@ -1,6 +1,8 @@
 // Steps whose output element depends on the elements in its place in several inputs.
 #pragma once
 
+#include <map>
+
 #include "core/ops/computation.h"
 #include "core/ops/fusion/strided_loop.h"
 
@@ -42,16 +44,15 @@ public:
     /// A step's place in a kernel.
     struct Site {
         LoopBody* body = nullptr;
-        /// The loop's view of the step's input k is `firstView` + k.
+        /// The loop's views of the step's inputs follow each other from this one on, without those of the
+        /// further inputs that are `made`.
         std::size_t firstView = 0;
-        /// The first input, where an earlier step of the kernel has made it.
-        std::optional<std::string> firstInput;
+        /// By their places, the inputs that earlier steps of the kernel have made.
+        std::map<std::size_t, std::string> made;
         /// The step's first tally, where it counts its faults.
         std::optional<std::size_t> tally;
 
-        std::string read(std::size_t input, std::optional<int> channel) const {
-            return input == 0 && firstInput ? *firstInput : body->read(firstView + input, channel);
-        }
+        std::string read(std::size_t input, std::optional<int> channel) const;
     };
 
     using BroadcastComputation::BroadcastComputation;

@@ -12,26 +12,42 @@
 namespace tl {
 namespace {
 
-using Formulas = std::vector<std::shared_ptr<const BroadcastStep>>;
+using Formulas = std::vector<Epilogue::Step>;
+
+/// Of `all`, which has an entry for each of the step's inputs, adds those of the inputs that lie in buffers.
+template <class Entry>
+void appendStored(std::vector<Entry>& stored, const Epilogue::Step& step, const std::vector<Entry>& all) {
+    for (std::size_t input = 1; input < all.size(); ++input) {
+        if (!step.rereads.contains(input)) {
+            stored.push_back(all[input]);
+        }
+    }
+}
 
 /// The inputs of a first step that reads `first`, and then the further ones of each formula.
 std::vector<TensorDesc> inputsWith(const TensorDesc& first, const Formulas& formulas) {
     std::vector<TensorDesc> all{first};
-    for (const auto& formula : formulas) {
-        all.insert(all.end(), formula->inputs().begin() + 1, formula->inputs().end());
+    for (const Epilogue::Step& step : formulas) {
+        appendStored(all, step, step.formula->inputs());
     }
     return all;
 }
 
 LoopBody bodyOf(const Epilogue& epilogue) {
     LoopBody body;
-    BroadcastStep::Site site{.body = &body, .firstInput = "given"};
-    for (std::size_t i = 0; i < epilogue.steps.size(); ++i) {
-        site.tally = epilogue.countsFaults ? std::optional((i + 1) * kAllRangeFaults.size()) : std::nullopt;
-        site.firstInput = epilogue.steps[i]->write(site);
-        site.firstView += epilogue.steps[i]->inputs().size() - 1;
+    BroadcastStep::Site site{.body = &body};
+    std::vector<std::string> results{"given"};
+    for (const auto& [formula, rereads] : epilogue.steps) {
+        site.tally =
+            epilogue.countsFaults ? std::optional(results.size() * kAllRangeFaults.size()) : std::nullopt;
+        site.made = {{0, results.back()}};
+        for (const auto& [input, maker] : rereads) {
+            site.made[input] = results.at(maker);
+        }
+        results.push_back(formula->write(site));
+        site.firstView += formula->inputs().size() - site.made.size();
     }
-    body.add(fmt::format("return {};", site.firstInput.value()));
+    body.add(fmt::format("return {};", results.back()));
     return body;
 }
 
@@ -51,7 +67,7 @@ bool suitsEpilogue(const std::shared_ptr<const BroadcastStep>& formula) {
         return input.size.c == made.size.c &&
                (isPerChannel(input) || (input.size == made.size && input.strides() == made.strides()));
     };
-    const LoopBody body = bodyOf({{formula}});
+    const LoopBody body = bodyOf({.steps = {{formula}}});
     return body.coordinates().empty() && std::ranges::all_of(formula->inputs(), linesUp) &&
            std::ranges::all_of(body.operands(), &LoopBody::Operand::followsChannel);
 }
@@ -59,11 +75,11 @@ bool suitsEpilogue(const std::shared_ptr<const BroadcastStep>& formula) {
 class WithEpilogue final : public Computation {
 public:
     WithEpilogue(std::shared_ptr<const EpilogueHost> host, Formulas formulas)
-        : Computation(inputsWith(host->input(), formulas), formulas.back()->output()),
+        : Computation(inputsWith(host->input(), formulas), formulas.back().formula->output()),
           host_(std::move(host)),
           formulas_(std::move(formulas)) {}
 
-    std::shared_ptr<const Computation> followedBy(std::shared_ptr<const BroadcastStep> next) const {
+    std::shared_ptr<const Computation> followedBy(Epilogue::Step next) const {
         Formulas all = formulas_;
         all.push_back(std::move(next));
         return std::make_shared<WithEpilogue>(host_, std::move(all));
@@ -114,30 +130,52 @@ private:
         double error = 0;
     };
 
-    /// Takes the host's result, and the two ends of its error, through each formula.
-    Estimate estimate(const TileReader& in, const Dims& at) const {
-        const auto resultOf = [&](const Computation& step, const TileReader& read) {
-            const double value = step.reference(read, at);
-            return Estimate{
-                value, step.relativeError().value_or(0) * std::abs(value) + step.absoluteError(read, at)};
-        };
-        Estimate last = resultOf(*host_, in);
-        std::size_t firstOperand = 0;
-        for (const auto& formula : formulas_) {
-            const auto resultFor = [&](double given) {
-                const std::function stored = [&](const Dims& /*place*/) {
-                    return roundTo(output().dtype, given);
-                };
-                return resultOf(*formula, in.skipping(firstOperand).derived(stored));
+    static Estimate resultOf(const Computation& step, const TileReader& in, const Dims& at) {
+        const double value = step.reference(in, at);
+        return {value, step.relativeError().value_or(0) * std::abs(value) + step.absoluteError(in, at)};
+    }
+
+    /// Takes each operand, and the two ends of its error, through the formula.
+    static Estimate resultOf(const BroadcastStep& formula, const std::vector<Estimate>& operands,
+                             const TileReader& in, const Dims& at) {
+        std::vector<TileReader::Derive> values;
+        const auto valueFor = [&](std::size_t input, double value) {
+            return [stored = roundTo(formula.inputs()[input].dtype, value)](const Dims& /*place*/) {
+                return stored;
             };
-            Estimate next = resultFor(last.value);
-            for (const double end : {last.value - last.error, last.value + last.error}) {
-                next.error += std::abs(resultFor(end).value - next.value);
-            }
-            last = next;
-            firstOperand += formula->inputs().size() - 1;
+        };
+        values.reserve(operands.size());
+        for (const Estimate& operand : operands) {
+            values.emplace_back(valueFor(values.size(), operand.value));
         }
-        return last;
+        Estimate result = resultOf(formula, in.derived(values), at);
+        for (std::size_t input = 0; input < operands.size(); ++input) {
+            const auto [value, error] = operands[input];
+            if (error == 0) {
+                continue;
+            }
+            for (const double end : {value - error, value + error}) {
+                values[input] = valueFor(input, end);
+                result.error += std::abs(formula.reference(in.derived(values), at) - result.value);
+            }
+            values[input] = valueFor(input, value);
+        }
+        return result;
+    }
+
+    Estimate estimate(const TileReader& in, const Dims& at) const {
+        std::vector results{resultOf(*host_, in, at)};
+        std::size_t nextStored = 1;
+        for (const auto& [formula, rereads] : formulas_) {
+            std::vector operands{results.back()};
+            for (std::size_t input = 1; input < formula->inputs().size(); ++input) {
+                operands.push_back(rereads.contains(input)
+                                       ? results[rereads.at(input)]
+                                       : Estimate{in(nextStored++, formula->sourceOf(input, at))});
+            }
+            results.push_back(resultOf(*formula, operands, in, at));
+        }
+        return results.back();
     }
 
     static Launch launchAlone(const Epilogue& epilogue, const TensorDesc& desc, int largestGroup) {
@@ -157,9 +195,8 @@ private:
 
     std::vector<Tile> partialInputTiles(const Region& outputRegion) const override {
         std::vector<Tile> tiles = host_->inputTiles(outputRegion);
-        for (const auto& formula : formulas_) {
-            const std::vector<Tile> own = formula->inputTiles(outputRegion);
-            tiles.insert(tiles.end(), own.begin() + 1, own.end());
+        for (const Epilogue::Step& step : formulas_) {
+            appendStored(tiles, step, step.formula->inputTiles(outputRegion));
         }
         return tiles;
     }
@@ -174,7 +211,7 @@ void Epilogue::includeIn(ProgramSource& source, bool isAligned) const {
     source.includeTally(countsFaults ? std::ssize(steps) + 1 : 0);
     if (!steps.empty()) {
         const LoopBody body = bodyOf(*this);
-        const std::vector<TensorDesc> inputs = inputsWith(steps.front()->input(), steps);
+        const std::vector<TensorDesc> inputs = inputsWith(steps.front().formula->input(), steps);
         std::string parameters;
         std::string arguments;
         std::string loads;
@@ -194,7 +231,7 @@ void Epilogue::includeIn(ProgramSource& source, bool isAligned) const {
             .define("SCALARS", std::ssize(body.scalars()))
             .define("EPILOGUE_BODY", loads + body.text())
             .include("common/unaligned.cl")
-            .include(steps.front()->library());
+            .include(steps.front().formula->library());
     }
     source.include("fusion/epilogue.cl");
 }
@@ -217,16 +254,17 @@ bool hasEpilogue(const Computation& computation) {
 }
 
 std::shared_ptr<const Computation> fuseEpilogue(const std::shared_ptr<const Computation>& first,
-                                                const std::shared_ptr<const Computation>& second) {
+                                                const std::shared_ptr<const Computation>& second,
+                                                const Rereads& rereads) {
     const auto formula = std::dynamic_pointer_cast<const BroadcastStep>(second);
     if (!formula || !suitsEpilogue(formula)) {
         return nullptr;
     }
     if (const auto* fused = as<WithEpilogue>(*first)) {
-        return fused->followedBy(formula);
+        return fused->followedBy({formula, rereads});
     }
     return std::make_shared<WithEpilogue>(std::dynamic_pointer_cast<const EpilogueHost>(first),
-                                          Formulas{formula});
+                                          Formulas{{formula, rereads}});
 }
 
 }  // namespace tl

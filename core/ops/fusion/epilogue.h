@@ -3,6 +3,7 @@
 
 #include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/fusion/fusion.h"
 
 namespace tl {
 
@@ -10,7 +11,12 @@ class BroadcastStep;
 
 /// The host's half of epilogue.cl. By default it has no steps, and compiles to nothing.
 struct Epilogue {
-    std::vector<std::shared_ptr<const BroadcastStep>> steps;
+    struct Step {
+        std::shared_ptr<const BroadcastStep> formula;
+        Rereads rereads;
+    };
+
+    std::vector<Step> steps;
     bool countsFaults = false;
 
     /// The source must have defined IN and OUT. `isAligned` is the kernel's OPERANDS_ALIGNED.
@@ -37,6 +43,7 @@ bool hasEpilogue(const Computation& computation);
 
 /// As `fuse`, where `first` is an EpilogueHost or already has an epilogue.
 std::shared_ptr<const Computation> fuseEpilogue(const std::shared_ptr<const Computation>& first,
-                                                const std::shared_ptr<const Computation>& second);
+                                                const std::shared_ptr<const Computation>& second,
+                                                const Rereads& rereads);
 
 }  // namespace tl

@@ -106,9 +106,13 @@ std::shared_ptr<const Rearrangement> asTableMove(const std::shared_ptr<const Com
 }  // namespace
 
 std::shared_ptr<const Computation> fuse(const std::shared_ptr<const Computation>& first,
-                                        const std::shared_ptr<const Computation>& second) {
+                                        const std::shared_ptr<const Computation>& second,
+                                        const Rereads& rereads) {
     if (takesEpilogue(*first)) {
-        return fuseEpilogue(first, second);
+        return fuseEpilogue(first, second, rereads);
+    }
+    if (!rereads.empty()) {
+        return nullptr;
     }
     if (is<BroadcastComputation>(*first) || is<BroadcastComputation>(*second)) {
         return fuseBroadcasts(first, second);
