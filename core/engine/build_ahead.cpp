@@ -63,6 +63,8 @@ std::span<const std::string_view> commonOperations() {
 
 void buildAhead(Engine& engine, const TensorDesc& input, const std::vector<Step>& steps,
                 std::span<const std::string_view> operations) {
+    // Whoever waits for these programs needs only the driver's own cache of them.
+    engine.device().postponeSaving();
     AssetStore assets;
     const Chain chain = Chain::prepare({.steps = steps}, withFewRows(input), assets);
     const TensorDesc result = withFewRows(chain.outputAfter(std::ssize(steps)).value_or(input));
@@ -77,6 +79,8 @@ void buildAhead(Engine& engine, const TensorDesc& input, const std::vector<Step>
             buildStep(engine, next.steps.front());
             buildViewer(engine, next.output());
         }
+    }
+    while (engine.device().saveNextProgram()) {
     }
 }
 

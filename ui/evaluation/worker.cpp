@@ -9,6 +9,8 @@ namespace {
 
 /// A short kernel cannot be interrupted, so the later steps start only once a drag has rested this long.
 constexpr std::chrono::milliseconds kDragRest{120};
+/// Saving a program takes the device for a moment, so it waits until the user has paused this long.
+constexpr std::chrono::seconds kPauseBeforeSaving{2};
 
 }  // namespace
 
@@ -63,11 +65,19 @@ void Worker::live(const DeviceInfo& device, const std::stop_token& quit) {
 void Worker::serve(Engine& engine, const std::stop_token& quit) {
     Inspector inspector(engine.device());
     ResultInspector inspection(engine, inspector, source_);
+    engine.device().postponeSaving();
+    const auto hasWork = [&] {
+        return !tasks_.empty() || request_.ticket != inspection.inspected().answeredTicket;
+    };
     for (;;) {
         std::unique_lock lock(mutex_);
-        wake_.wait(lock, quit, [&] {
-            return !tasks_.empty() || request_.ticket != inspection.inspected().answeredTicket;
-        });
+        wake_.wait_for(lock, quit, kPauseBeforeSaving, hasWork);
+        for (bool hasMore = true; hasMore && !hasWork() && !quit.stop_requested();) {
+            lock.unlock();
+            hasMore = engine.device().saveNextProgram();
+            lock.lock();
+        }
+        wake_.wait(lock, quit, hasWork);
         if (!tasks_.empty()) {
             const DeviceTask task = std::move(tasks_.front());
             tasks_.pop_front();

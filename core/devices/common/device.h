@@ -106,6 +106,11 @@ public:
     /// runs no kernel.
     virtual DevicePlan planOf(const Job& job, std::string_view schedule) const;
     virtual DriverProgram programOf(const Launch& launch) const;
+    /// PoCL compiles a program a second time to give its binary. After this call, a CPU keeps new programs
+    /// for later runs only in `saveNextProgram`, so that nobody waits for it.
+    virtual void postponeSaving() {}
+    /// Returns false where none was left.
+    virtual bool saveNextProgram() { return false; }
     /// Builds a user's kernel, and says what it takes. May throw Cancelled.
     virtual KernelSignature describe(const KernelProgram& program, const std::stop_token& stop);
     /// May throw Cancelled once a stop is requested.

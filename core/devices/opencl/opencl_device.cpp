@@ -120,6 +120,14 @@ public:
         return launcher_.programs().programOf(launch);
     }
 
+    void postponeSaving() override {
+        // A GPU's binary is at hand once it is built.
+        if (info().type == DeviceType::Cpu) {
+            launcher_.programs().postponeSaving();
+        }
+    }
+    bool saveNextProgram() override { return launcher_.programs().saveNextProgram(); }
+
     KernelSignature describe(const KernelProgram& program, const std::stop_token& stop) override {
         return host_.build(program, stop);
     }

@@ -126,7 +126,7 @@ std::filesystem::path ProgramCache::fileForAnswer(const Digest& question, bool a
     return folder_ / (deviceKey_.then(question).hex() + (answer ? ".passed" : ".failed"));
 }
 
-cl::Kernel ProgramCache::build(const std::string& source, const Target& target, const Digest& key) const {
+cl::Kernel ProgramCache::build(const std::string& source, const Target& target, const Digest& key) {
     const std::filesystem::path file = folder_ / (key.hex() + ".bin");
     if (cl::Kernel cached = folder_.empty() ? cl::Kernel() : load(file, target); cached()) {
         return cached;
@@ -137,10 +137,26 @@ cl::Kernel ProgramCache::build(const std::string& source, const Target& target, 
         retargeted = retargetedToSm90a(binaryOf(program));
         program = builtFromBinary(retargeted, target);
     }
-    if (!folder_.empty()) {
+    if (!folder_.empty() && postponesSaving_ && retargeted.empty()) {
+        unsaved_.push_back({program, file});
+    } else if (!folder_.empty()) {
         store(retargeted.empty() ? binaryOf(program) : retargeted, file);
     }
     return {program, target.kernelName.c_str()};
+}
+
+bool ProgramCache::saveNextProgram() {
+    if (unsaved_.empty()) {
+        return false;
+    }
+    const Unsaved next = std::move(unsaved_.front());
+    unsaved_.pop_front();
+    try {
+        store(binaryOf(next.program), next.file);
+    } catch (const cl::Error&) {  // NOLINT(bugprone-empty-catch)
+                                  // The program itself works, and the next run builds it again.
+    }
+    return true;
 }
 
 cl::Program ProgramCache::built(cl::Program program, const Target& target) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -34,6 +35,10 @@ public:
     Entry& get(const std::string& source, const std::string& kernelName, bool dividesExactly = false);
     DriverProgram programOf(const Launch& launch) const;
 
+    /// As Device's functions of these names.
+    void postponeSaving() { postponesSaving_ = true; }
+    bool saveNextProgram();
+
 private:
     /// The kernel that a program is built for, and the options.
     struct Target {
@@ -41,8 +46,13 @@ private:
         std::string options;
     };
 
+    struct Unsaved {
+        cl::Program program;
+        std::filesystem::path file;
+    };
+
     std::string optionsFor(bool dividesExactly) const;
-    cl::Kernel build(const std::string& source, const Target& target, const Digest& key) const;
+    cl::Kernel build(const std::string& source, const Target& target, const Digest& key);
     /// These two throw DeviceError.
     cl::Program built(cl::Program program, const Target& target) const;
     cl::Program builtFromBinary(std::string_view binary, const Target& target) const;
@@ -59,6 +69,8 @@ private:
     std::string prelude_;
     std::map<Digest, Entry> entries_;
     std::map<Digest, bool> answers_;
+    bool postponesSaving_ = false;
+    std::deque<Unsaved> unsaved_;
 };
 
 }  // namespace tl::opencl
