@@ -327,6 +327,7 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::U8, "nhwc", {1, 4, 30, 95}, "filter border=constant fill=9", {7, 9}},
         Workload{DType::U8, "nchw", {1, 2, 19, 601}, "filter border=wrap offset=3", {4, 2}},
         Workload{DType::U8, "nhwc", {1, 3, 53, 67}, "lut3d", {33, 33, 33, 3}},
+        Workload{DType::U8, "nhwc", {1, 4, 23, 37}, "lut3d", {6, 6, 6, 3}},
         Workload{DType::F16, "nhwc", {2, 16, 9, 14}, "pool window=3 strides=2 pads=1"},
         Workload{DType::F32, "nhwc", {2, 8, 19, 17}, "pool kind=average window=19,17"},
         Workload{DType::U8, "hwnc", {2, 8, 9, 14}, "pool kind=average window=3 strides=1 pads=1"},

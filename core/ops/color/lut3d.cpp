@@ -73,8 +73,10 @@ public:
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         // Each multiprocessor first copies the table, which fewer pixels would not repay.
         constexpr std::int64_t kFewestPixelsEach = 4096;
+        // The step from one plane of the table to the next must fit 16 bits.
+        constexpr int kLongestFixedPointSide = 255;
         std::vector<Schedule> all = PerPixelComputation::schedules(device);
-        if (suitsByteKernels() && device.isCpu) {
+        if (suitsByteKernels() && device.isCpu && cube_.grid.size <= kLongestFixedPointSide) {
             all.insert(all.begin(), {kPasses, {1, 1}, {8192, 1}});
         } else if (suitsByteKernels() && 6 * coarseEntryCount() <= device.tensorCoreLocalBytes) {
             const bool isLarge =
@@ -111,7 +113,9 @@ public:
                 {{.source = source.define("PIXELS", schedule.item[0]).include("color/lut3d_passes.cl").text(),
                   .kernel = "lut3d_passes",
                   .arguments = {KernelArgument::input(), KernelArgument::output(),
-                                KernelArgument::constants(data), KernelArgument::value(pixels)},
+                                KernelArgument::constants(data),
+                                KernelArgument::constants(fixedPointEntries()),
+                                KernelArgument::value(pixels)},
                   .items = {divideUp(pixels, schedule.item[0]), 1, 1}}}};
         }
         source.define("SIZE", cube_.grid.size).define("GROUP", schedule.group[0]);
@@ -150,6 +154,18 @@ private:
             halves[place] = static_cast<std::uint16_t>(std::lround(65535 * cube_.grid.entries[i]));
         }
         return halves;
+    }
+
+    /// The coarse entries of lut3d_passes.cl: four to a colour, in 65536ths, rounded down and less 32768.
+    std::vector<std::int16_t> fixedPointEntries() const {
+        constexpr double kOffset = 32768;
+        std::vector<std::int16_t> all(cube_.grid.entries.size() / 3 * 4,
+                                      std::numeric_limits<std::int16_t>::min());
+        for (std::size_t i = 0; i < cube_.grid.entries.size(); ++i) {
+            const double steps = std::min(65535.0, std::floor(65536.0 * cube_.grid.entries[i]));
+            all[i / 3 * 4 + i % 3] = static_cast<std::int16_t>(steps - kOffset);
+        }
+        return all;
     }
 
     /// What the sums over a cell's entries give.
