@@ -93,6 +93,21 @@ Summary Inspector::summary(const Result& result) {
                       [&] { return device_->summarize(*result.tensor, result.tensor->desc().whole()); });
 }
 
+void Inspector::forecast(const Chain& chain, int node, const SummaryForecast::ResultAt& resultAt) {
+    const Digest& key = resultAt(node)->key;
+    if (summaries_.contains(key) || forecasts_.contains(key)) {
+        return;
+    }
+    if (const std::optional<Summary> expected = forecast_.of(*device_, chain, node, resultAt)) {
+        forecasts_ = {{key, *expected}};
+    }
+}
+
+Summary Inspector::summaryForRanges(const Result& result) {
+    const bool isForecast = forecasts_.contains(result.key) && !summaries_.contains(result.key);
+    return isForecast ? forecasts_.at(result.key) : summary(result);
+}
+
 Interval Inspector::percentileRange(const Result& result) {
     return remembered(percentiles_, result.key, [&] {
         const TensorDesc& desc = result.tensor->desc();
@@ -126,16 +141,18 @@ std::vector<Interval> Inspector::displayRanges(const Result& result, const ViewS
             break;
         }
         [[fallthrough]];
-    case RangeMode::Automatic: std::ranges::fill(ranges, rangeOf(colorTotal(summary(result), desc))); break;
+    case RangeMode::Automatic:
+        std::ranges::fill(ranges, rangeOf(colorTotal(summaryForRanges(result), desc)));
+        break;
     case RangeMode::PerChannel:
-        std::ranges::transform(summary(result).channels, ranges.begin(), rangeOf);
+        std::ranges::transform(summaryForRanges(result).channels, ranges.begin(), rangeOf);
         break;
     case RangeMode::Percentile: std::ranges::fill(ranges, percentileRange(result)); break;
     case RangeMode::Manual: std::ranges::fill(ranges, settings.manualRange); break;
     }
     if (Mosaic(desc, settings).showsAlpha()) {
         // Floats may hold the opacity of an integer image, unscaled.
-        ranges.back() = {0, isFloat(desc.dtype) ? std::max(1.0, summary(result).channels.back().max)
+        ranges.back() = {0, isFloat(desc.dtype) ? std::max(1.0, summaryForRanges(result).channels.back().max)
                                                 : nominalRange(desc.dtype).high};
     }
     return ranges;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/engine/engine.h"
+#include "core/engine/summary_forecast.h"
 #include "core/ops/view/view.h"
 
 namespace tl {
@@ -17,6 +18,9 @@ public:
     explicit Inspector(Device& device) : device_(&device) {}
 
     Summary summary(const Result& result);
+    /// Where it can, this forecasts the summary of a node's result. That serves for its display ranges until
+    /// the result's own has been measured.
+    void forecast(const Chain& chain, int node, const SummaryForecast::ResultAt& resultAt);
     /// The values that each channel shows as black and as white.
     std::vector<Interval> displayRanges(const Result& result, const ViewSettings& settings);
     /// What to pass to Device::render.
@@ -32,12 +36,16 @@ public:
     std::optional<Dims> nextNonFinite(const Result& result, const std::optional<Dims>& after);
 
 private:
+    Summary summaryForRanges(const Result& result);
     Interval percentileRange(const Result& result);
     FaultCounts faultsOf(Engine& engine, const ChainStep& step, const std::vector<Result>& inputs,
                          const Result& output);
 
     Device* device_;
     std::map<Digest, Summary> summaries_;
+    SummaryForecast forecast_;
+    /// It has the last result that was forecast, if any.
+    std::map<Digest, Summary> forecasts_;
     std::map<Digest, Interval> percentiles_;
     std::map<Digest, FaultCounts> faults_;
 };

@@ -32,6 +32,32 @@ std::vector<Tensor> variedTensors() {
             randomValues(descOf(DType::F16, "hwc", {9, 75, 3}), random)};
 }
 
+TEST(SummaryForecast, GivesWhatTheDeviceWouldMeasure) {
+    std::mt19937 random = seeded();
+    // Many levels are missing, so the curve's turns do not give the extremes.
+    const KeyedTensor input(randomValues(descOf(DType::U8, "hwc", {5, 7, 3}), random));
+    const Chain chain = chainOf(pipelineOf({"lut curve=points points=[[0,0.5],[0.3,1],[0.6,0],[1,0.7]]",
+                                            "normalize preset=imagenet", "gaussian_blur"}),
+                                input.tensor.desc());
+    Engine& engine = openClEngine();
+    const std::vector<Result> results = engine.evaluate(input, chain);
+    SummaryForecast forecast;
+    const auto forecastOf = [&](int node) {
+        return forecast.of(engine.device(), chain, node, [&](int place) { return &results.at(place); });
+    };
+    EXPECT_FALSE(forecastOf(2)) << "one look does not repay a histogram";
+    const Summary expected = forecastOf(2).value();
+    const Summary measured = Inspector(engine.device()).summary(results[2]);
+    for (std::size_t c = 0; c < 3; ++c) {
+        EXPECT_EQ(expected.channels.at(c).count, 35);
+        EXPECT_EQ(expected.channels[c].min, measured.channels[c].min);
+        EXPECT_EQ(expected.channels[c].max, measured.channels[c].max);
+        EXPECT_NEAR(expected.channels[c].mean, measured.channels[c].mean, 1e-5);
+    }
+    EXPECT_FALSE(forecastOf(3));
+    EXPECT_FALSE(forecastOf(0));
+}
+
 TEST(ViewConformance, RenderingAgreesWithTheReference) {
     for (const Tensor& tensor : variedTensors()) {
         const Result onHost = uploaded(referenceEngine(), tensor);

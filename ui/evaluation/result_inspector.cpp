@@ -157,6 +157,10 @@ bool ResultInspector::drawFrame(const EvaluationRequest& request) {
     const ResultId id = shownId(request);
     const Viewport viewport =
         request.viewRequest.camera.viewportOn(Mosaic(result->tensor->desc(), request.settings));
+    if (report_.snapshot->isMidDrag && request.layer.empty() && result->tensor->desc().dtype != DType::U8) {
+        inspector_->forecast(report_.snapshot->chain, request.node,
+                             [this](int node) { return resultAt(node); });
+    }
     View view = inspector_->view(*result, request.settings, viewport);
     if (request.lead && canShareRanges(request.lead->view.mosaic.desc(), view.mosaic.desc())) {
         view.ranges = request.lead->view.ranges;
