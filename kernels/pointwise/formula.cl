@@ -53,6 +53,29 @@ INLINE float8 sign_of(float8 x) {
     return x > 0.0f ? (float8)1.0f : x < 0.0f ? (float8)-1.0f : fabs(x);
 }
 
+#ifdef __SSE2__
+// PoCL's own takes six times as long, which would be a third of a network with GELUs. This is a minimax fit
+// of erf(x) / x as a ratio of two polynomials in x², and is within six units in the last place.
+INLINE float8 erf_of(float8 x) {
+    const float above[6] = {2.0500863e-6f, 2.8488343e-4f, 3.7656392e-3f,
+                            0.052748792f,  0.19040695f,   1.1283791f};
+    const float below[6] = {3.809174e-5f, 1.1625412e-3f, 0.01496926f, 0.114109315f, 0.5020765f, 1.0f};
+    const float8 square = x * x;
+    float8 numerator = above[0];
+    float8 denominator = below[0];
+#pragma unroll
+    for (int i = 1; i < 6; ++i) {
+        numerator = MAD(numerator, square, (float8)above[i]);
+        denominator = MAD(denominator, square, (float8)below[i]);
+    }
+    const float8 result = x * (numerator / denominator);
+    // The fit ends where erf rounds to 1.
+    return (fabs(x) > 3.92f) | (fabs(result) > 1.0f) ? copysign((float8)1.0f, x) : result;
+}
+#else
+#define erf_of erf
+#endif
+
 // PoCL 3.1 gets the small angles of a vector wrong when another lane has a large one, so the two go
 // separately.
 #define DEFINE_WAVE(function)                                                               \

@@ -213,6 +213,21 @@ TEST(FormulaFunctionConformance, EachIsWithinItsBound) {
     }
 }
 
+TEST(FormulaFunctionConformance, ErfIsWithinItsBoundAllAlongItsRise) {
+    const std::int64_t count = isSimulated() ? 40 : 40001;
+    std::vector<double> values{0, -0.0, 1e-40, 1e30, -HUGE_VAL, NAN};
+    for (std::int64_t i = 0; i < count; ++i) {
+        values.push_back(-4.5 + 9.0 * static_cast<double>(i) / static_cast<double>(count));
+    }
+    const Tensor input = tensorOf(DType::F32, "hw", {1, std::ssize(values)}, values);
+    const Chain chain = chainOf(pipelineOf({"formula expression=erf(a)"}), input.desc());
+    const Tensor output = openClEngine().run(input, chain).output;
+    EXPECT_EQ(disagreement(output, referenceEngine().run(input, chain).output,
+                           stepTolerance(chain.steps[0].computation, {input})),
+              "");
+    EXPECT_EQ(extentOf(output).magnitude, 1);
+}
+
 TEST(FusionConformance, FormulasFuseWithTheirNeighboursAndKeepTheirBits) {
     std::mt19937 random = seeded();
     const Tensor input = randomValues(descOf(DType::U8, "hwc", {5, 27, 3}), random);

@@ -171,7 +171,10 @@ public:
     std::vector<Snippet> snippets() const override {
         std::vector<std::uint32_t> isAlpha(input().colorChannels());
         isAlpha.resize(input().size.c, 1);
-        return only({"color/srgb.cl", {{"TO_LINEAR", makesLinear_ ? "1" : "0"}}, {isAlpha}});
+        return only({.file = "color/srgb.cl",
+                     .defines = {{"TO_LINEAR", makesLinear_ ? "1" : "0"}},
+                     .perChannel = {isAlpha},
+                     .library = "common/power.cl"});
     }
 
     OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {

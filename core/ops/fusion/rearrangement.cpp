@@ -6,6 +6,7 @@
 
 #include "core/ops/common/regions.h"
 #include "core/ops/device_plan.h"
+#include "core/ops/fusion/blocked_transposition.h"
 #include "core/ops/fusion/shuffled_rearrangement.h"
 #include "core/ops/fusion/source_tables.h"
 #include "core/ops/fusion/strided_loop.h"
@@ -31,19 +32,12 @@ Schedule shuffleSchedule(const Rearrangement& step) {
     return {kShuffles, {1, 1}, isScattered(step) ? std::array{64, 64} : std::array{32768, 16}};
 }
 
-/// What one step along an axis of the output adds to the source.
-Dims shiftAlong(const Rearrangement& step, Axis axis) {
-    Dims next;
-    next[axis] = step.output().size[axis] > 1 ? 1 : 0;
-    return step.sourceOf(next) - step.sourceOf({});
-}
-
 /// Whether there are few channels, which come from channels of the same pixel.
 bool movesSmallPixels(const Rearrangement& step) {
-    const Dims shift = shiftAlong(step, Axis::C);
+    const Dims shift = step.shiftAlong(Axis::C);
     return step.output().size.c <= 4 && shift == Dims{.c = shift.c} &&
            std::ranges::all_of(std::array{Axis::N, Axis::H, Axis::W},
-                               [&](Axis axis) { return shiftAlong(step, axis).c == 0; });
+                               [&](Axis axis) { return step.shiftAlong(axis).c == 0; });
 }
 
 /// Whether a strided loop reads whole vectors: neighbouring elements, or neighbouring small pixels.
@@ -53,7 +47,7 @@ bool readsVectors(const Rearrangement& step) {
     std::erase_if(
         axes, [&](Axis axis) { return step.output().size[axis] == 1 || (skipsChannels && axis == Axis::C); });
     const TensorDesc& input = step.input();
-    const std::int64_t pitch = axes.empty() ? 1 : shiftAlong(step, axes.back()).dot(input.strides());
+    const std::int64_t pitch = axes.empty() ? 1 : step.shiftAlong(axes.back()).dot(input.strides());
     return pitch == 1 ||
            (skipsChannels && input.hasChannelsInnermost() && pitch == input.size.c && pitch <= 4);
 }
@@ -75,12 +69,12 @@ DevicePlan stridedPlan(const Rearrangement& step, const Schedule& schedule, cons
     StridedView target = StridedView::of(out, out.region.origin);
     for (const Axis axis : kAllAxes) {
         source.strides[axis] =
-            byChannel && axis == Axis::C ? source.strides.c : shiftAlong(step, axis).dot(in.desc().strides());
+            byChannel && axis == Axis::C ? source.strides.c : step.shiftAlong(axis).dot(in.desc().strides());
     }
     source.channels = byChannel ? source.channels : 0;
     source.type = target.type = unsignedOfSize(source.type);
     const bool picksChannels = byChannel && (corner.c != 0 || in.region.size.c != out.region.size.c ||
-                                             shiftAlong(step, Axis::C).c < 0);
+                                             step.shiftAlong(Axis::C).c < 0);
     const auto write = [&](LoopBody& body) {
         return picksChannels ? body.read(0, step.sourceOf({.c = *body.channel()}).c - in.region.origin.c)
                              : body.read(0);
@@ -95,6 +89,12 @@ Rearrangement::Rearrangement(const TensorDesc& input, const TensorDesc& output, 
     : Computation(input, output), fill_(fill) {
     requireNarrowAxes(input);
     requireNarrowAxes(output);
+}
+
+Dims Rearrangement::shiftAlong(Axis axis) const {
+    Dims next;
+    next[axis] = output().size[axis] > 1 ? 1 : 0;
+    return sourceOf(next) - sourceOf({});
 }
 
 Region Rearrangement::inputRegion(const Region& outputRegion) const {
@@ -118,7 +118,7 @@ Region Rearrangement::inputRegion(const Region& outputRegion) const {
         first = first + least;
         last = last + most;
         if (splitting() == Splitting::Boxes && outputRegion.size[axis] < output().size[axis]) {
-            const Dims shift = shiftAlong(*this, axis);
+            const Dims shift = shiftAlong(axis);
             cutsColumns = cutsColumns || shift.w != 0;
             cutsChannels = cutsChannels || shift.c != 0;
         }
@@ -177,6 +177,10 @@ std::vector<Schedule> Rearrangement::schedules(const DeviceTraits& device) const
             all.pop_back();
         }
     }
+    if (const std::optional<Schedule> blocked =
+            device.isCpu ? blockedTranspositionFor(*this) : std::nullopt) {
+        all.insert(all.begin(), *blocked);
+    }
     return all;
 }
 
@@ -206,6 +210,9 @@ std::vector<Schedule> Rearrangement::variations(const DeviceTraits& device) cons
 }
 
 DevicePlan Rearrangement::plan(const Schedule& schedule, const Tile& in, const Tile& out) const {
+    if (isBlockedTransposition(schedule)) {
+        return blockedTransposition(*this, schedule, in, out);
+    }
     if (StridedLoop::runs(schedule)) {
         return stridedPlan(*this, schedule, in, out);
     }

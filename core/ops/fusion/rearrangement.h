@@ -22,6 +22,8 @@ public:
 
     /// Whether nothing is filled in, and each step along an axis shifts the source by the same amount.
     virtual bool hasConstantSteps() const { return false; }
+    /// What one step along an axis of the output adds to the source.
+    Dims shiftAlong(Axis axis) const;
     double fill() const { return fill_; }
 
     Splitting splitting() const override { return Splitting::Boxes; }

@@ -81,7 +81,7 @@ const std::vector<FormulaFunction> kFunctions{
     {"sinh", 1, "sinh({0})", [](double x, double, double) { return std::sinh(x); }, 4},
     {"cosh", 1, "cosh({0})", [](double x, double, double) { return std::cosh(x); }, 4},
     {"tanh", 1, "tanh({0})", [](double x, double, double) { return std::tanh(x); }, 5},
-    {"erf", 1, "erf({0})", [](double x, double, double) { return std::erf(x); }, 16},
+    {"erf", 1, "erf_of({0})", [](double x, double, double) { return std::erf(x); }, 16},
 };
 
 }  // namespace

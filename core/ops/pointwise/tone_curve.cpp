@@ -60,7 +60,7 @@ public:
 
     std::vector<Snippet> snippets() const override {
         Snippet snippet{"pointwise/tone_curve.cl", {{"FORM", std::to_string(static_cast<int>(form_))}}, {{}}};
-        snippet.library = form_ == CurveForm::Power ? "pointwise/power.cl" : "";
+        snippet.library = form_ == CurveForm::Power ? "common/power.cl" : "";
         appendBytes(snippet.constants, std::span(&header_, 1));
         for (std::int64_t channel = 0; channel < output().size.c; ++channel) {
             snippet.perChannel[0].push_back(isAlpha(channel) ? 1 : 0);
