@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/ops/computation.h"
-#include "core/ops/fusion/strided_loop.h"
+#include "core/ops/loops/strided_loop.h"
 
 namespace tl {
 

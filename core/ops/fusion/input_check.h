@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/ops/fusion/snippet.h"
+#include "core/ops/loops/snippet.h"
 #include "core/ops/range_fault.h"
 
 namespace tl {

@@ -9,7 +9,7 @@
 #include "core/ops/fusion/blocked_transposition.h"
 #include "core/ops/fusion/shuffled_rearrangement.h"
 #include "core/ops/fusion/source_tables.h"
-#include "core/ops/fusion/strided_loop.h"
+#include "core/ops/loops/strided_loop.h"
 #include "core/ops/tile.h"
 #include "core/tensor/element.h"
 

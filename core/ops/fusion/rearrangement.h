@@ -2,7 +2,7 @@
 
 #include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
-#include "core/ops/fusion/snippet.h"
+#include "core/ops/loops/snippet.h"
 
 namespace tl {
 

@@ -1,7 +1,7 @@
 #include "core/ops/fusion/shuffled_rearrangement.h"
 
-#include "core/ops/fusion/shuffle_table.h"
 #include "core/ops/fusion/source_tables.h"
+#include "core/ops/loops/shuffle_table.h"
 #include "core/tensor/element.h"
 
 namespace tl {

@@ -6,8 +6,8 @@
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/common/row_variations.h"
 #include "core/ops/fusion/rearrangement.h"
-#include "core/ops/fusion/shuffle_table.h"
 #include "core/ops/geometry/resize_strips.h"
+#include "core/ops/loops/shuffle_table.h"
 #include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/tile.h"
 

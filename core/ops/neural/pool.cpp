@@ -10,7 +10,7 @@
 #include "core/ops/common/row_variations.h"
 #include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
-#include "core/ops/fusion/shuffle_table.h"
+#include "core/ops/loops/shuffle_table.h"
 #include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/tile.h"

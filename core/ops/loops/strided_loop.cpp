@@ -1,4 +1,4 @@
-#include "core/ops/fusion/strided_loop.h"
+#include "core/ops/loops/strided_loop.h"
 
 #include <algorithm>
 #include <bit>

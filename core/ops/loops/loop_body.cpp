@@ -1,4 +1,4 @@
-#include "core/ops/fusion/loop_body.h"
+#include "core/ops/loops/loop_body.h"
 
 #include <fmt/core.h>
 

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "core/ops/device_plan.h"
-#include "core/ops/fusion/loop_body.h"
-#include "core/ops/fusion/snippet.h"
+#include "core/ops/loops/loop_body.h"
+#include "core/ops/loops/snippet.h"
 
 namespace tl {
 

@@ -1,4 +1,4 @@
-#include "core/ops/fusion/snippet.h"
+#include "core/ops/loops/snippet.h"
 
 #include <cstring>
 

@@ -1,4 +1,4 @@
-#include "core/ops/fusion/shuffle_table.h"
+#include "core/ops/loops/shuffle_table.h"
 
 namespace tl {
 namespace {
