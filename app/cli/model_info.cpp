@@ -4,7 +4,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "core/interchange/model_expansion.h"
-#include "core/io/onnx/model_file.h"
+#include "core/io/input/model_input.h"
 
 namespace tl {
 namespace {

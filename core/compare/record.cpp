@@ -6,9 +6,36 @@
 
 #include "core/base/errors.h"
 #include "core/engine/faults.h"
+#include "core/ops/expansion.h"
+#include "core/ops/fusion/elementwise.h"
 #include "core/pipeline/asset_store.h"
 
 namespace tl {
+namespace {
+
+/// Whether two steps give the same when they read the same nodes.
+bool doTheSame(const ChainStep& one, const ChainStep& other) {
+    if (one.state != other.state || one.inputs != other.inputs) {
+        return false;
+    }
+    if (one.digest == other.digest) {
+        return true;
+    }
+    if (one.expansion && other.expansion) {
+        // A model is the same in either precision.
+        const auto fileOf = [](const ChainStep& step) {
+            return std::get<Asset>(step.arguments->values().at("file")).digest;
+        };
+        return fileOf(one) == fileOf(other) && one.expansion->output == other.expansion->output;
+    }
+    // Values that differ may still have no effect on this input, such as `outside` where nothing is outside.
+    const auto* own = dynamic_cast<const ElementwiseComputation*>(one.computation.get());
+    const auto* others = dynamic_cast<const ElementwiseComputation*>(other.computation.get());
+    return one.operation == other.operation && own != nullptr && others != nullptr &&
+           own->snippets() == others->snippets();
+}
+
+}  // namespace
 
 std::vector<Tensor> Record::inputsOf(const ChainStep& step) const {
     std::vector<Tensor> inputs;
@@ -17,7 +44,7 @@ std::vector<Tensor> Record::inputsOf(const ChainStep& step) const {
 }
 
 std::size_t Record::stepsSharedWith(const Chain& other) const {
-    return std::ranges::mismatch(chain.steps, other.steps, &ChainStep::doesSameAs).in1 - chain.steps.begin();
+    return std::ranges::mismatch(chain.steps, other.steps, doTheSame).in1 - chain.steps.begin();
 }
 
 std::vector<Note> Record::notes() const {

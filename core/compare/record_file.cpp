@@ -9,7 +9,7 @@
 #include "core/io/arrays/npz.h"
 #include "core/io/common/format.h"
 #include "core/io/common/streams.h"
-#include "core/io/onnx/model_file.h"
+#include "core/io/input/model_input.h"
 #include "core/io/onnx/sample_model.h"
 #include "core/pipeline/asset_store.h"
 #include "core/pipeline/files/pipeline_file.h"

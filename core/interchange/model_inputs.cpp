@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/interchange/graph_tensor.h"
+#include "core/interchange/algebra/graph_tensor.h"
 
 namespace tl::interchange {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/io/file_stamp.h"
+#include "core/io/common/file_stamp.h"
 
 namespace tl {
 

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include "core/ops/computation_kinds.h"
-#include "core/ops/expansion.h"
-#include "core/ops/fusion/elementwise.h"
 
 namespace tl {
 
@@ -18,27 +16,6 @@ Note ChainStep::note(NoteKind kind, std::string text) const {
     const int counted = owner > 0 ? owner : number;
     return layer.empty() ? Note{kind, std::move(text), counted, operation->name}
                          : Note{kind, fmt::format("at {}, {}", layer, text), counted, "model"};
-}
-
-bool ChainStep::doesSameAs(const ChainStep& other) const {
-    if (state != other.state || inputs != other.inputs) {
-        return false;
-    }
-    if (digest == other.digest) {
-        return true;
-    }
-    if (expansion && other.expansion) {
-        // A model is the same in either precision.
-        const auto fileOf = [](const ChainStep& step) {
-            return std::get<Asset>(step.arguments->values().at("file")).digest;
-        };
-        return fileOf(*this) == fileOf(other) && expansion->output == other.expansion->output;
-    }
-    // Values that differ may still have no effect on this input, such as `outside` where nothing is outside.
-    const auto* own = dynamic_cast<const ElementwiseComputation*>(computation.get());
-    const auto* others = dynamic_cast<const ElementwiseComputation*>(other.computation.get());
-    return operation == other.operation && own != nullptr && others != nullptr &&
-           own->snippets() == others->snippets();
 }
 
 const Tensor* ChainStep::loadedTensor() const {

@@ -47,8 +47,6 @@ struct ChainStep {
 
     /// "step 2 (normalize)", or "step 3 (model), layer conv1".
     std::string label() const;
-    /// Whether it gives what another step gives when it reads the same nodes.
-    bool doesSameAs(const ChainStep& other) const;
     /// Null unless it is a ready step that loads a tensor.
     const Tensor* loadedTensor() const;
     Note note(NoteKind kind, std::string text) const;

@@ -5,8 +5,8 @@
 #include "core/base/memo.h"
 #include "core/io/files.h"
 #include "core/io/input/input.h"
+#include "core/io/input/model_input.h"
 #include "core/io/kernel_source.h"
-#include "core/io/onnx/model_file.h"
 #include "core/tensor/element.h"
 
 namespace tl {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/io/common/file_ref.h"
-#include "core/io/file_stamp.h"
+#include "core/io/common/file_stamp.h"
 #include "core/pipeline/pipeline.h"
 
 namespace tl {

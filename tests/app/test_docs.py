@@ -1,6 +1,9 @@
-"""The manual's commands run, and its generated page is current."""
+"""The manual's commands run, and its generated page is current, and the folders are layered as it says."""
 
+import collections
+import graphlib
 import json
+import re
 import struct
 import sys
 import unittest
@@ -85,6 +88,18 @@ class Docs(ProgramTest):
     def test_the_parameters_page_is_current(self):
         generated = self.call(ROOT / "scripts/parameters_page.py", PROGRAM, program=sys.executable).stdout
         self.assertEqual((DOCS / "parameters.md").read_text(), generated)
+
+
+class Folders(unittest.TestCase):
+    def test_none_include_each_other(self):
+        used = collections.defaultdict(set)
+        for top in ("core", "ui", "app"):
+            for file in [*(ROOT / top).rglob("*.h"), *(ROOT / top).rglob("*.cpp")]:
+                folder = str(file.parent.relative_to(ROOT))
+                used[folder] |= set(re.findall(r'#include "(.+)/', file.read_text("utf-8"))) - {folder}
+        # A cycle raises an error that lists its folders.
+        order = list(graphlib.TopologicalSorter(used).static_order())
+        self.assertLess(order.index("core/ops"), order.index("core/engine"))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
+#include "core/io/common/file_stamp.h"
 #include "core/io/common/stored_array.h"
-#include "core/io/file_stamp.h"
 #include "core/tensor/element.h"
 #include "core/tensor/layout_guess.h"
 #include "tests/io/support.h"

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/io/file_stamp.h"
+#include "core/io/common/file_stamp.h"
 
 namespace tl::ui {
 

@@ -9,10 +9,10 @@
 #include "ui/document/document.h"
 #include "ui/evaluation/comparison_runner.h"
 #include "ui/evaluation/evaluation.h"
-#include "ui/inspector/histogram_plot.h"
 #include "ui/inspector/profile_plot.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/figure_table.h"
+#include "ui/widgets/histogram_plot.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 

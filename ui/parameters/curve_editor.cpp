@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "ui/document/document.h"
-#include "ui/inspector/histogram_plot.h"
 #include "ui/widgets/figures.h"
+#include "ui/widgets/histogram_plot.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 

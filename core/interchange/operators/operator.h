@@ -1,7 +1,7 @@
 // What an ONNX operator is to the importer.
 #pragma once
 
-#include "core/interchange/tensor_algebra.h"
+#include "core/interchange/algebra/tensor_algebra.h"
 #include "core/io/onnx/model.h"
 
 namespace tl::interchange {

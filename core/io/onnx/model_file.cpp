@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "core/io/common/module.h"
-#include "core/io/load.h"
 #include "core/io/onnx/node_order.h"
 #include "core/io/onnx/onnx_codec.h"
 #include "core/io/onnx/sample_model.h"
@@ -20,31 +19,6 @@ const OnnxCodec& onnxCodec() {
     static const OnnxCodec codec = reinterpret_cast<decltype(&tensorloupeOnnxCodec)>(
         moduleEntry("libtensorloupe_onnx.so", "tensorloupeOnnxCodec", "ONNX files need the ONNX module"))();
     return codec;
-}
-
-Bytes readMessage(const fs::path& path) {
-    InputFile file(path);
-    if (file.remaining() > INT_MAX) {
-        throw UserError("it is past the 2 GiB that an ONNX file can hold");
-    }
-    Bytes bytes(file.remaining());
-    file.read(bytes.span());
-    return bytes;
-}
-
-std::shared_ptr<const Bytes> bytesOfModel(const FileRef& file) {
-    return file.entry.empty()
-               ? namingFile(file.path, [&] { return std::make_shared<const Bytes>(readMessage(file.path)); })
-               : loadTensor(file).tensor.storage();
-}
-
-/// The folder that a model is named in, and the one that it really lies in. A download cache links both a
-/// model and its weights from the first into the second.
-std::vector<fs::path> foldersOf(const FileRef& file) {
-    std::error_code ignored;
-    return file.entry.empty() ? std::vector{fs::canonical(fs::absolute(file.path).parent_path(), ignored),
-                                            fs::canonical(file.path, ignored).parent_path()}
-                              : std::vector<fs::path>();
 }
 
 class ExternalWeights {
@@ -97,6 +71,16 @@ private:
 
 }  // namespace
 
+Bytes readOnnxMessage(const fs::path& path) {
+    InputFile file(path);
+    if (file.remaining() > INT_MAX) {
+        throw UserError("it is past the 2 GiB that an ONNX file can hold");
+    }
+    Bytes bytes(file.remaining());
+    file.read(bytes.span());
+    return bytes;
+}
+
 bool isModelFile(const fs::path& path) {
     return extensionOf(path) == "onnx" || path == kSampleModelName;
 }
@@ -108,19 +92,8 @@ LoadedModel parseModel(std::span<const std::byte> bytes, const std::vector<fs::p
     return {std::make_shared<const Model>(std::move(model)), external.digest.then(bytes), external.stamps};
 }
 
-LoadedModel loadModel(const FileRef& file) {
-    if (file.path == kSampleModelName) {
-        return {std::make_shared<const Model>(sampleModel()), Digest().then(kSampleModelName)};
-    }
-    const std::shared_ptr<const Bytes> bytes = bytesOfModel(file);
-    return namingFile(file.text(), [&] { return parseModel(bytes->span(), foldersOf(file)); });
-}
-
-std::string selfContainedModel(const FileRef& file) {
-    const std::shared_ptr<const Bytes> bytes = bytesOfModel(file);
-    return namingFile(file.text(), [&] {
-        return onnxCodec().embedWeights(bytes->span(), ExternalWeights(foldersOf(file)));
-    });
+std::string withWeightsInside(std::span<const std::byte> bytes, const std::vector<fs::path>& folders) {
+    return onnxCodec().embedWeights(bytes, ExternalWeights(folders));
 }
 
 std::string formatModel(const Model& model, const std::string& description) {
@@ -136,7 +109,7 @@ Format tensorProtoFormat() {
     return {.name = "ONNX TensorProto",
             .extensions = {"pb"},
             .read = [](const FileRef& file, const InputOptions& /*options*/) {
-                return onnxCodec().parseTensor(readMessage(file.path).span());
+                return onnxCodec().parseTensor(readOnnxMessage(file.path).span());
             }};
 }
 

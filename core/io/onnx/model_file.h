@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/io/common/file_stamp.h"
 #include "core/io/common/format.h"
-#include "core/io/file_stamp.h"
 #include "core/io/onnx/model.h"
 
 namespace tl {
@@ -17,17 +17,15 @@ struct LoadedModel {
 /// Whether it is named as a model.
 bool isModelFile(const std::filesystem::path& path);
 
-// These two throw UserError with the file's name and the cause.
+// These throw UserError with the cause alone.
 
-/// An ONNX file, the built-in model, or an array of a model's bytes, as a record holds it.
-LoadedModel loadModel(const FileRef& file);
-/// The bytes of that model with all of its weights inside.
-std::string selfContainedModel(const FileRef& file);
-
-/// Reads a model whose external weights lie in or below `folders`. Throws UserError with the cause alone.
+/// The bytes of a model's or a tensor's file.
+Bytes readOnnxMessage(const std::filesystem::path& path);
+/// Reads a model whose external weights lie in or below `folders`.
 LoadedModel parseModel(std::span<const std::byte> bytes, const std::vector<std::filesystem::path>& folders);
-
-// These two throw UserError with the cause alone.
+/// The bytes of such a model with all of its weights inside.
+std::string withWeightsInside(std::span<const std::byte> bytes,
+                              const std::vector<std::filesystem::path>& folders);
 /// The bytes of an ONNX file.
 std::string formatModel(const Model& model, const std::string& description);
 /// The same model in the operators of a later opset.

@@ -5,10 +5,10 @@
 #include "core/base/errors.h"
 #include "core/ops/color/lab.h"
 #include "core/ops/color/video_frame.h"
-#include "core/ops/common/lookup.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/fusion/elementwise.h"
-#include "core/ops/onnx/onnx_tensor.h"
+#include "core/ops/fusion/lookup.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/tile.h"
 
@@ -180,7 +180,7 @@ public:
     OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
         const OnnxValue x = in[0].floats();
         const OnnxValue colors = x.sliced(placeOf(Axis::C), 0, input().colorChannels());
-        return OnnxTensor::resultOf(*this, withAlphaOf(srgbTransfer(colors, makesLinear_), x, input()));
+        return resultOfPlanes(*this, withAlphaOf(srgbTransfer(colors, makesLinear_), x, input()));
     }
 
 private:

@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/fusion/elementwise.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -83,7 +83,7 @@ public:
 
     OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override {
         const OnnxValue x = in[0].floats();
-        return OnnxTensor::resultOf(
+        return resultOfPlanes(
             *this, x * constantAlong(x, Axis::C, std::ssize(gains_), [this](auto c) { return gains_[c]; }));
     }
 

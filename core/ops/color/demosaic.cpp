@@ -4,8 +4,8 @@
 #include "core/ops/color/per_pixel.h"
 #include "core/ops/common/border.h"
 #include "core/ops/common/kernel_sources.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/rounding_error.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -109,8 +109,8 @@ public:
                                      .apply("Conv", {mosaic.constant({12, 1, kSide, kSide}, weights)},
                                             {{"strides", ModelAttribute::wholes({2, 2})}})
                                      .apply("DepthToSpace", {}, {{"blocksize", ModelAttribute::whole(2)}});
-        return OnnxTensor::resultOf(
-            *this, colors.sliced(placeOf(Axis::H), 0, size.h).sliced(placeOf(Axis::W), 0, size.w));
+        return resultOfPlanes(*this,
+                              colors.sliced(placeOf(Axis::H), 0, size.h).sliced(placeOf(Axis::W), 0, size.w));
     }
 
 private:

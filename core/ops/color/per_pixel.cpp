@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/rounding_error.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/tile.h"
 
 namespace tl {
@@ -92,7 +92,7 @@ OnnxTensor PerPixelComputation::toOnnx(const std::vector<OnnxTensor>& in) const 
     const OnnxValue planes = in[0].floats();
     const OnnxValue colors =
         convertInOnnx(picked(planes, Axis::C, input().size.c, {0, 1, 2}) / white_) * white_;
-    return OnnxTensor::resultOf(
+    return resultOfPlanes(
         *this, withAlphaOf(output().colorChannels() == 1 ? channelOf(colors, 0) : colors, planes, input()));
 }
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/regions.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/tile.h"
 
 namespace tl {
@@ -98,7 +98,7 @@ public:
         const OnnxValue planes = OnnxValue::joined(
             {frame.sliced(placeOf(Axis::H), 0, size.h), chroma(chroma_.blue), chroma(chroma_.red)},
             placeOf(Axis::C));
-        return OnnxTensor::resultOf(*this, matrix_(planes) * white());
+        return resultOfPlanes(*this, matrix_(planes) * white());
     }
 
 private:

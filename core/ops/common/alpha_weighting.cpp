@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/device_plan.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/range_fault.h"
 #include "core/ops/tile.h"
 
@@ -114,7 +114,7 @@ public:
         const OnnxValue sums = mixed.sliced(placeOf(Axis::C), 0, -1);
         const OnnxValue restored = roundsAsPillow_ ? sums.unless(weight > 0, (sums * 255 / weight).floor())
                                                    : x.like(0).unless(weight > 0, sums / (weight / unit_));
-        return OnnxTensor::resultOf(*this, withAlphaOf(restored, mixed, input()));
+        return resultOfPlanes(*this, withAlphaOf(restored, mixed, input()));
     }
 
 private:

@@ -6,9 +6,9 @@
 #include "core/base/errors.h"
 #include "core/ops/common/border.h"
 #include "core/ops/common/kernel_sources.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/computation.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -153,7 +153,7 @@ public:
             sum = sum + weight * value;
             total = total + weight;
         }
-        return OnnxTensor::resultOf(*this, withAlphaOf(sum / total, x, input()));
+        return resultOfPlanes(*this, withAlphaOf(sum / total, x, input()));
     }
 
 private:

@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/filters/window.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -42,7 +42,7 @@ public:
         const OnnxValue x = bordered(in[0].floats(), input().size, {3, 3}, Border::Reflect101);
         const OnnxValue across = correlated(x, input().size.c, {3, 3}, {-1, 0, 1, -2, 0, 2, -1, 0, 1});
         const OnnxValue down = correlated(x, input().size.c, {3, 3}, {-1, -2, -1, 0, 0, 0, 1, 2, 1});
-        return OnnxTensor::resultOf(*this, (across * across + down * down).apply("Sqrt"));
+        return resultOfPlanes(*this, (across * across + down * down).apply("Sqrt"));
     }
 
 private:

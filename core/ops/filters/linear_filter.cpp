@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "core/ops/arguments.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/regions.h"
 #include "core/ops/common/rounding_error.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/tile.h"
 
 namespace tl {
@@ -179,7 +179,7 @@ OnnxTensor LinearFilter::toOnnx(const std::vector<OnnxTensor>& in) const {
     sum = settings_.divisor == 1 ? sum : sum / settings_.divisor;
     sum = settings_.offset == 0 ? sum : sum + settings_.offset;
     sum = settings_.centerWeight == 0 ? sum : sum + x * settings_.centerWeight;
-    return OnnxTensor::resultOf(
+    return resultOfPlanes(
         *this, settings_.keepsAlpha ? withAlphaOf(sum.sliced(placeOf(Axis::C), 0, -1), x, input()) : sum);
 }
 

@@ -1,8 +1,8 @@
 #include "core/ops/filters/long_blur.h"
 
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/device_plan.h"
-#include "core/ops/onnx/onnx_tensor.h"
 
 namespace tl {
 namespace {
@@ -102,7 +102,7 @@ public:
         const OnnxValue wide = bordered(x, input().size, {taps_, taps_}, settings_.border, settings_.fill);
         const OnnxValue across = correlated(wide, input().size.c, {1, taps_}, settings_.taps);
         const OnnxValue blur = correlated(across, input().size.c, {taps_, 1}, settings_.taps);
-        return OnnxTensor::resultOf(*this, blur * settings_.gain + x * settings_.center);
+        return resultOfPlanes(*this, blur * settings_.gain + x * settings_.center);
     }
 
 private:

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/ops/common/kernel_sources.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/filters/window.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -32,8 +32,7 @@ OnnxTensor medianInOnnx(const Computation& step, const OnnxTensor& in, int side)
                                   .transposed({0, 1, 2, 4, 3, 5})
                                   .reshaped({size.n, size.c, size.h, size.w, -1});
     const int middle = side * side / 2;
-    return OnnxTensor::resultOf(step,
-                                windows.smallest(middle + 1).gathered(4, wide.graph().wholes({}, {middle})));
+    return resultOfPlanes(step, windows.smallest(middle + 1).gathered(4, wide.graph().wholes({}, {middle})));
 }
 
 class Median final : public WindowComputation {

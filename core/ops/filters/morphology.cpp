@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "core/ops/common/kernel_sources.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/regions.h"
 #include "core/ops/computation.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {
@@ -120,7 +120,7 @@ public:
         case MorphologyKind::BlackHat: result = result - x; break;
         default: break;
         }
-        return OnnxTensor::resultOf(
+        return resultOfPlanes(
             *this, keepsAlpha() ? withAlphaOf(result.sliced(placeOf(Axis::C), 0, -1), x, input()) : result);
     }
 

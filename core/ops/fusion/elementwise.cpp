@@ -1,7 +1,7 @@
 #include "core/ops/fusion/elementwise.h"
 
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/device_plan.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/tile.h"
 
 namespace tl {

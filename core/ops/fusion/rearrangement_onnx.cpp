@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "core/ops/arguments.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/fusion/rearrangement.h"
-#include "core/ops/onnx/onnx_tensor.h"
 
 namespace tl {
 namespace {

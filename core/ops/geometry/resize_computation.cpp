@@ -2,13 +2,13 @@
 
 #include <cmath>
 
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/regions.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/common/row_variations.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/geometry/resize_strips.h"
 #include "core/ops/loops/shuffle_table.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/tile.h"
 
 namespace tl {
@@ -191,15 +191,15 @@ public:
         };
         if (arithmetic_ == Arithmetic::OpenCv) {
             const OnnxValue products = productsInOnnx(sumAlong(x, Axis::W) / 16, Axis::H) / 65536;
-            return OnnxTensor::resultOf(
-                *this, (products.reduced("ReduceSum", {placeOf(Axis::H) + 1}, false) + 2) / 4);
+            return resultOfPlanes(*this,
+                                  (products.reduced("ReduceSum", {placeOf(Axis::H) + 1}, false) + 2) / 4);
         }
         OnnxValue planes = x;
         for (const Axis axis : isHeightFirst_ ? std::array{Axis::H, Axis::W} : std::array{Axis::W, Axis::H}) {
             planes = sumAlong(planes.as(x.type()), axis);
             planes = isWhole ? roundedTo(DType::U8, (planes + 0x1p21) / 0x1p22, false) : planes;
         }
-        return OnnxTensor::resultOf(*this, planes);
+        return resultOfPlanes(*this, planes);
     }
 
 private:

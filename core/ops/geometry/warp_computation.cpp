@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "core/ops/common/kernel_sources.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/rounding_error.h"
 #include "core/ops/geometry/warp.h"
-#include "core/ops/onnx/onnx_tensor.h"
 
 namespace tl {
 namespace {
@@ -135,11 +135,10 @@ public:
                           [&](const OnnxTap& tap) { sum = sum + at(tap.index) * tap.weight; });
             return sum;
         };
-        return OnnxTensor::resultOf(
-            *this, sumOf(tapsInOnnx(planes.graph(), 1, size.h), [&](const OnnxValue& y) {
-                const OnnxValue row = y * static_cast<double>(size.w + (hasFill ? 2 : 0));
-                return sumOf(columns, [&](const OnnxValue& x) { return samples.gathered(2, row + x); });
-            }));
+        return resultOfPlanes(*this, sumOf(tapsInOnnx(planes.graph(), 1, size.h), [&](const OnnxValue& y) {
+            const OnnxValue row = y * static_cast<double>(size.w + (hasFill ? 2 : 0));
+            return sumOf(columns, [&](const OnnxValue& x) { return samples.gathered(2, row + x); });
+        }));
     }
 
 private:

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/histogram/level_plan.h"
 #include "core/ops/histogram/levels_onnx.h"
 #include "core/ops/operation_list.h"

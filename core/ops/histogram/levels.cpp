@@ -6,8 +6,8 @@
 
 #include "core/base/errors.h"
 #include "core/ops/common/border.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/histogram/level_plan.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "kernels/host/histograms.h"
 
 namespace tl {
@@ -125,7 +125,7 @@ std::string findingOf(const TensorDesc& input, std::string_view title,
 OnnxTensor LevelComputation::toOnnx(const std::vector<OnnxTensor>& in) const {
     const OnnxValue x = in[0].floats();
     const OnnxValue colors = x.sliced(placeOf(Axis::C), 0, input().colorChannels());
-    return OnnxTensor::resultOf(*this, withAlphaOf(mappedInOnnx(colors), x, input()));
+    return resultOfPlanes(*this, withAlphaOf(mappedInOnnx(colors), x, input()));
 }
 
 }  // namespace tl

@@ -5,9 +5,9 @@
 
 #include "core/base/errors.h"
 #include "core/ops/common/axes.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/computation.h"
 #include "core/ops/loops/strided_loop.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 
 namespace tl {

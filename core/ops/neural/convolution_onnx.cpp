@@ -1,6 +1,6 @@
 // How a Convolution is written in ONNX.
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/neural/convolution.h"
-#include "core/ops/onnx/onnx_tensor.h"
 
 namespace tl {
 namespace {
@@ -58,7 +58,7 @@ OnnxTensor Convolution::toOnnx(const std::vector<OnnxTensor>& in) const {
     const std::vector<double> biases(settings_.bias.begin(), settings_.bias.end());
     if (!settings_.isTransposed) {
         attributes.emplace("pads", ModelAttribute::wholes({pads.top, pads.left, pads.bottom, pads.right}));
-        return OnnxTensor::resultOf(
+        return resultOfPlanes(
             *this,
             activatedInOnnx(x.apply("Conv", {filters, x.constant({weights.outputs}, biases)}, attributes),
                             settings_));
@@ -69,7 +69,7 @@ OnnxTensor Convolution::toOnnx(const std::vector<OnnxTensor>& in) const {
                                     {0, 0, strides.y + dilations.y, strides.x + dilations.x}, 0)
                                  .sliced(placeOf(Axis::H), pads.top, pads.top + size.h)
                                  .sliced(placeOf(Axis::W), pads.left, pads.left + size.w);
-    return OnnxTensor::resultOf(
+    return resultOfPlanes(
         *this, activatedInOnnx(spread + x.constant(shapeAlong(Axis::C, size.c), biases), settings_));
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/common/padding.h"
 #include "core/ops/common/regions.h"
 #include "core/ops/common/rounding_error.h"
@@ -11,7 +12,6 @@
 #include "core/ops/computation.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/loops/shuffle_table.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/tile.h"
 
@@ -192,12 +192,12 @@ public:
                                              std::max<std::int64_t>(0, end.y - size.h - counted.bottom),
                                              std::max<std::int64_t>(0, end.x - size.w - counted.right)})}};
         if (kind_ == Kind::Average) {
-            return OnnxTensor::resultOf(
-                *this, padded(in[0].floats(), counted, 0).apply("AveragePool", {}, attributes));
+            return resultOfPlanes(*this,
+                                  padded(in[0].floats(), counted, 0).apply("AveragePool", {}, attributes));
         }
         const OnnxValue x = in[0].exactFloats();
-        return OnnxTensor::resultOf(*this, kind_ == Kind::Max ? x.apply("MaxPool", {}, attributes)
-                                                              : -(-x).apply("MaxPool", {}, attributes));
+        return resultOfPlanes(*this, kind_ == Kind::Max ? x.apply("MaxPool", {}, attributes)
+                                                        : -(-x).apply("MaxPool", {}, attributes));
     }
 
 private:

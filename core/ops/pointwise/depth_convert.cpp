@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/device_plan.h"
 #include "core/ops/fusion/elementwise.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/tile.h"
 #include "core/tensor/element.h"
@@ -185,9 +185,9 @@ public:
         if (isFloat(to_)) {
             const OnnxValue x = in[0].exactFloats();
             if (factor() == 1) {
-                return OnnxTensor::resultOf(*this, x);
+                return resultOfPlanes(*this, x);
             }
-            return OnnxTensor::resultOf(*this, rescales_ ? x / fromMax_ : x * factor());
+            return resultOfPlanes(*this, rescales_ ? x / fromMax_ : x * factor());
         }
         if (!isFloat(from_) && sizeOf(from_) < 4) {
             return from_ == to_ && shift_ == 0 ? in[0] : ElementwiseComputation::toOnnx(in);
@@ -199,7 +199,7 @@ public:
                 ? roundedInOnnx(x * factor(), isFloat(from_) ? rounding_ : Rounding::NearestAway)
                 : (x * std::ldexp(1.0, widens() ? shift_ : -shift_)).floor();
         const Interval limits = limitsOf(to_);
-        return OnnxTensor::resultOf(
+        return resultOfPlanes(
             *this,
             policy_ == Policy::Wrap
                 ? (whole.modulo(limits.width() + 1) - limits.low).modulo(limits.width() + 1) + limits.low

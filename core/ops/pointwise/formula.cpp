@@ -6,8 +6,8 @@
 
 #include "core/base/errors.h"
 #include "core/ops/arguments.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/fusion/broadcast.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/pointwise/formula_onnx.h"
 #include "core/ops/pointwise/formula_parser.h"

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/fusion/elementwise.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/tile.h"
 #include "core/tensor/element.h"
@@ -169,10 +169,10 @@ public:
         const OnnxValue b =
             constantAlong(x, Axis::C, std::ssize(lines_), [this](auto c) { return lines_[c].b; });
         if (arithmetic_ == Arithmetic::F32) {
-            return OnnxTensor::resultOf(*this, hasOffsets() ? x * a + b : x * a);
+            return resultOfPlanes(*this, hasOffsets() ? x * a + b : x * a);
         }
         const OnnxValue product = inHalf(x) * a;
-        return OnnxTensor::resultOf(
+        return resultOfPlanes(
             *this, ((arithmetic_ == Arithmetic::F16 ? inHalf(product) : product) + b).as(StoredType::F16));
     }
 

@@ -1,8 +1,8 @@
 // quantize and its inverse.
 #include <cmath>
 
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/fusion/elementwise.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/ops/operation_list.h"
 #include "core/tensor/element.h"
 
@@ -68,7 +68,7 @@ public:
             constantAlong(x, Axis::C, std::ssize(scales_), [this](auto c) { return scales_[c]; });
         const OnnxValue zero =
             constantAlong(x, Axis::C, std::ssize(scales_), [this](auto c) { return zeroPoints_[c]; });
-        return OnnxTensor::resultOf(*this, makesIntegers() ? (x / scale).round() + zero : (x - zero) * scale);
+        return resultOfPlanes(*this, makesIntegers() ? (x / scale).round() + zero : (x - zero) * scale);
     }
 
 private:

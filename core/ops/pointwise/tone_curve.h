@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ops/common/lookup.h"
+#include "core/ops/fusion/lookup.h"
 
 namespace tl {
 

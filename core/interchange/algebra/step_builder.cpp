@@ -1,18 +1,22 @@
-#include "core/interchange/step_builder.h"
+#include "core/interchange/algebra/step_builder.h"
 
 #include <cmath>
+#include <stdexcept>
 
 #include <fmt/format.h>
 
 #include "core/ops/common/broadcasting.h"
 #include "core/ops/operation_list.h"
-#include "core/pipeline/step_text.h"
 
 namespace tl::interchange {
 namespace {
 
 struct ValueDigest {
-    Digest operator()(const auto& other) const { return Digest().then(formatValue(other)); }
+    Digest operator()(const auto& /*other*/) const {
+        throw std::logic_error("only a user's kernel takes such a value");
+    }
+    Digest operator()(bool flag) const { return Digest().then(flag ? "true" : "false"); }
+    Digest operator()(const std::string& text) const { return Digest().then(text); }
     Digest operator()(double number) const { return (*this)(std::vector{number}); }
     Digest operator()(const std::vector<double>& numbers) const {
         return Digest().then(std::as_bytes(std::span(numbers)));

@@ -1,4 +1,4 @@
-#include "core/interchange/constant_folder.h"
+#include "core/interchange/algebra/constant_folder.h"
 
 #include <algorithm>
 #include <utility>

@@ -2,7 +2,7 @@
 // UserError.
 #pragma once
 
-#include "core/interchange/step_builder.h"
+#include "core/interchange/algebra/step_builder.h"
 
 namespace tl::interchange {
 

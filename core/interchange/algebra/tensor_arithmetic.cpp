@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "core/interchange/tensor_algebra.h"
+#include "core/interchange/algebra/tensor_algebra.h"
 #include "core/ops/common/broadcasting.h"
 #include "core/ops/operation_list.h"
 #include "core/ops/pointwise/expression.h"

@@ -1,4 +1,4 @@
-#include "core/io/file_stamp.h"
+#include "core/io/common/file_stamp.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "core/interchange/tensor_algebra.h"
+#include "core/interchange/algebra/tensor_algebra.h"
 #include "core/ops/common/broadcasting.h"
 #include "core/ops/operation_list.h"
 

@@ -1,4 +1,4 @@
-#include "ui/inspector/histogram_plot.h"
+#include "ui/widgets/histogram_plot.h"
 
 #include <QMouseEvent>
 #include <QPainter>

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/interchange/graph_tensor.h"
+#include "core/interchange/algebra/graph_tensor.h"
 
 namespace tl::interchange {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/interchange/constant_folder.h"
+#include "core/interchange/algebra/constant_folder.h"
 #include "core/ops/expansion.h"
 
 namespace tl::interchange {

@@ -1,10 +1,10 @@
-#include "core/ops/common/lookup.h"
+#include "core/ops/fusion/lookup.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/device_plan.h"
-#include "core/ops/onnx/onnx_tensor.h"
 #include "core/tensor/element.h"
 
 namespace tl {
@@ -170,7 +170,7 @@ OnnxTensor LookupComputation::withRulesInOnnx(const OnnxValue& x, OnnxValue mapp
     if (lookup_.alphaScale) {
         mapped = withAlphaOf(mapped.sliced(placeOf(Axis::C), 0, -1), x * *lookup_.alphaScale, input());
     }
-    return OnnxTensor::resultOf(*this, mapped);
+    return resultOfPlanes(*this, mapped);
 }
 
 }  // namespace tl

@@ -1,4 +1,4 @@
-#include "core/interchange/graph_tensor.h"
+#include "core/interchange/algebra/graph_tensor.h"
 
 #include <algorithm>
 #include <numeric>
