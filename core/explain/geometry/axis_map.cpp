@@ -239,4 +239,12 @@ std::vector<AxisMap> mapsNear(const AxisEstimate& estimate, const Resampling& ho
     return finder.maps();
 }
 
+std::vector<AxisMap> doubleCropsLike(const AxisMap& map, const Resampling& how) {
+    const Interval span{centreOf(map, how, -0.5), centreOf(map, how, map.dump - 0.5)};
+    MapFinder finder({map.source, map.dump, span, {0, 1.0 * map.dump}}, how);
+    finder.addCropsOnBothSides({map.source, map.dump});
+    finder.keepNearest(12);
+    return finder.maps();
+}
+
 }  // namespace tl

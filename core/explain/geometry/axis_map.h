@@ -50,5 +50,7 @@ struct AxisEstimate {
 /// The maps that put the dump nearest to the estimate, the nearest first. The unusual ones crop twice or
 /// shift.
 std::vector<AxisMap> mapsNear(const AxisEstimate& estimate, const Resampling& how, bool withUnusual);
+/// Other maps that crop twice, and put the dump's lines nearest to where this one does.
+std::vector<AxisMap> doubleCropsLike(const AxisMap& map, const Resampling& how);
 
 }  // namespace tl

@@ -52,6 +52,17 @@ public:
         }
     }
 
+    /// Many ratios of two lengths are so alike that only the library's own rounding tells them apart.
+    void offerOtherCropsOf(AxisMap Geometry::* axis) {
+        Geometry geometry = best_->geometry;
+        if (const AxisMap found = geometry.*axis; found.cropsFirst() && found.cropsLast()) {
+            for (const AxisMap& map : doubleCropsLike(found, geometry.filter->taps)) {
+                geometry.*axis = map;
+                offer(geometry);
+            }
+        }
+    }
+
     template <class Value>
     void vary(Value Geometry::* member, std::initializer_list<Value> values) {
         Geometry geometry = best_->geometry;
@@ -82,9 +93,15 @@ std::optional<SettledGeometry> settleGeometry(const std::vector<Geometry>& geome
         return std::nullopt;
     }
     Geometry best = trials.best()->geometry;
-    for (std::size_t i = 0; triesEveryFilter && best.resizes() && i < resizeFilters().size(); ++i) {
+    // Near a scale of 1 the linear filters are too alike for the search, which may drop the commonest two.
+    const std::size_t filters = triesEveryFilter ? resizeFilters().size() : 2;
+    for (std::size_t i = 0; best.resizes() && i < filters; ++i) {
         best.filter = &resizeFilters()[i];
         trials.offerLibrariesOf(best);
+    }
+    if (best.resizes()) {
+        trials.offerOtherCropsOf(&Geometry::columns);
+        trials.offerOtherCropsOf(&Geometry::rows);
     }
     if (best.warps()) {
         trials.vary<std::string_view>(&Geometry::warpBorder, {"constant", "reflect101", "wrap"});

@@ -1,7 +1,7 @@
 // A cube's two tables in ONNX. Both take and give three planes.
 #pragma once
 
-#include "core/ops/onnx/onnx_tensor.h"
+#include "core/ops/common/onnx_planes.h"
 #include "core/tensor/cube.h"
 
 namespace tl {

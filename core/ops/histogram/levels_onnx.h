@@ -1,8 +1,8 @@
 // What levels.h works out, in ONNX. Every value is taken to be finite.
 #pragma once
 
+#include "core/ops/common/onnx_planes.h"
 #include "core/ops/histogram/levels.h"
-#include "core/ops/onnx/onnx_tensor.h"
 
 namespace tl {
 
