@@ -192,6 +192,9 @@ private:
             }
             if (auto settled = settleGeometry(searchGeometry(query, trials_->stop()), run, target,
                                               !split_->between.empty())) {
+                // The trials cannot see this border, since its lines are hidden from them.
+                settled->geometry.padBorder =
+                    located_->dump.repeatsEdge ? "replicate" : settled->geometry.padBorder;
                 all.push_back(std::move(*settled));
             }
         }

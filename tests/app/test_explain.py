@@ -174,6 +174,16 @@ class Measuring(ProgramTest):
         dump = recipe.tensor(self.source)
         np.testing.assert_allclose(self.result_of(self.best(dump, [])), dump, atol=1.5 * recipe.level())
 
+    def test_padding_that_repeats_the_edge(self):
+        dump = np.pad(planted.resized(self.source, (150, 224), "BILINEAR"), ((37, 37), (0, 0), (0, 0)), "edge")
+        np.testing.assert_array_equal(self.result_of(self.best(dump, [])), dump)
+
+    def test_a_region_that_is_resized_and_cropped_again_before_a_wrong_sign(self):
+        recipe = self.recipe(planted.wrong_sign)
+        recipe.before.append(lambda values: values[10:224, 25:352])
+        dump = recipe.tensor(self.source)
+        np.testing.assert_allclose(self.result_of(self.best(dump)), dump, atol=1.5 * recipe.level())
+
     def test_famous_constants_are_named(self):
         dump = (self.source[..., ::-1] - np.float32([103.939, 116.779, 123.68]))[20:244, 50:274]
         best = self.best(dump, [])

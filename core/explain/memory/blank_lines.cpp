@@ -23,6 +23,22 @@ void hideBlankRows(Plane& plane) {
     }
 }
 
+/// Padding that repeats the picture's first or last row.
+void hideRepeatedRows(Plane& plane) {
+    constexpr int kFewestRepeats = 4;
+    for (const auto& [edge, inwards] : {std::pair(0, 1), {plane.height - 1, -1}}) {
+        int repeats = 0;
+        while (repeats < plane.height / 2 &&
+               std::ranges::equal(plane.row(edge), plane.row(edge + (repeats + 1) * inwards))) {
+            ++repeats;
+        }
+        const bool isPadding = repeats >= kFewestRepeats && repeats < plane.height / 2;
+        for (int i = 0; isPadding && i < repeats; ++i) {
+            std::ranges::fill(plane.row(edge + i * inwards), NAN);
+        }
+    }
+}
+
 /// Stale memory is far rougher than the picture's own rows, and as wild as its whole range.
 void hideNoisyRows(Plane& plane) {
     std::vector<float> roughness(plane.height);
@@ -131,6 +147,7 @@ Picture withoutBlankLines(Picture picture) {
         // Blank rows of one value hide blank columns of another, and the reverse.
         for (int pass = 0; pass < 4; ++pass) {
             hideBlankRows(plane);
+            hideRepeatedRows(plane);
             hideNoisyRows(plane);
             plane = plane.transposed();
         }

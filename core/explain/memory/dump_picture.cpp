@@ -45,6 +45,16 @@ std::vector<float> paddingOf(const Picture& values, const Picture& shown) {
     return {};
 }
 
+/// Whether an outermost line was hidden although it varies, and is the same as the next.
+bool hasRepeatedEdge(const Plane& values, const Plane& shown) {
+    return std::ranges::any_of(
+        std::array{std::pair(0, 1), std::pair(values.height - 1, values.height - 2)}, [&](auto rows) {
+            const std::span edge = values.row(rows.first);
+            return values.height > 1 && std::ranges::none_of(shown.row(rows.first), isKnown) &&
+                   rangeOfKnown(edge).width() > 0 && std::ranges::equal(edge, values.row(rows.second));
+        });
+}
+
 }  // namespace
 
 DumpPicture DumpPicture::of(const Tensor& file, const std::optional<DumpReading>& reading) {
@@ -59,6 +69,8 @@ DumpPicture DumpPicture::of(const Tensor& file, const std::optional<DumpReading>
         dump.values[at.c].at(static_cast<int>(at.h), static_cast<int>(at.w)) = NAN;
     }
     dump.shown = withoutBlankLines(dump.values);
+    dump.repeatsEdge = hasRepeatedEdge(dump.values[0], dump.shown[0]) ||
+                       hasRepeatedEdge(dump.values[0].transposed(), dump.shown[0].transposed());
     dump.padding = paddingOf(dump.values, dump.shown);
     dump.isWrapped =
         std::ranges::any_of(dump.shown, [](const Plane& plane) { return unwrapped(plane, 0.5).has_value(); });

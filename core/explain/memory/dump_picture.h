@@ -17,6 +17,8 @@ struct DumpPicture {
     bool isWrapped = false;
     /// The values at a blank edge, one for each channel. Empty where there is none.
     std::vector<float> padding;
+    /// Whether the lines at a blank edge repeat the picture's outermost one.
+    bool repeatsEdge = false;
 
     static DumpPicture of(const Tensor& file, const std::optional<DumpReading>& reading);
 };

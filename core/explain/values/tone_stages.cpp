@@ -16,25 +16,35 @@ namespace {
 
 constexpr const char* kToFloats = "depth_convert rescale=true";
 
-/// The exponent under which our values lie best on the dump's lines.
-double bestGamma(const ValueSamples& samples, const Picture& ours, const LineFit& fit) {
-    const auto residualOf = [&](double logarithm) {
-        const auto gamma = static_cast<float>(std::exp(logarithm));
-        double sum = 0;
-        for (std::size_t c = 0; c < fit.lines.size(); ++c) {
-            const Interval& range = samples.rangeOf(c);
-            LineSums sums;
-            for (std::size_t i = 0; i < ours[0].values.size(); ++i) {
-                if (const float value = samples.dumped()[c].values[i];
-                    value > range.low && value < range.high) {
-                    sums.addIfKnown(std::pow(ours[fit.lines[c].from].values[i], gamma), value);
-                }
-            }
-            sum += range.width() > 0 ? sums.residual() / std::pow(range.width(), 2) : 0;
+/// What a straight line from `ours` leaves of a channel of the dump, as a share of its range.
+double residualOf(const ValueSamples& samples, std::size_t channel, const Plane& ours) {
+    const Interval& range = samples.rangeOf(channel);
+    LineSums sums;
+    for (std::size_t i = 0; i < ours.values.size(); ++i) {
+        if (const float value = samples.dumped()[channel].values[i];
+            value > range.low && value < range.high) {
+            sums.addIfKnown(ours.values[i], value);
         }
-        return sum;
+    }
+    return range.width() > 0 ? sums.residual() / std::pow(range.width(), 2) : 0;
+}
+
+/// The exponent under which our values lie best on lines to the dump's. The channels are paired anew for
+/// each, since under a steep curve another channel can lie straighter than the right one.
+double bestGamma(const ValueSamples& samples, const Picture& ours) {
+    const auto residualAt = [&](double logarithm) {
+        const auto gamma = static_cast<float>(std::exp(logarithm));
+        std::vector least(samples.dumped().size(), HUGE_VAL);
+        for (Plane curved : ours) {
+            std::ranges::transform(curved.values, curved.values.begin(),
+                                   [=](float value) { return std::pow(value, gamma); });
+            for (std::size_t c = 0; c < least.size(); ++c) {
+                least[c] = std::min(least[c], residualOf(samples, c, curved));
+            }
+        }
+        return std::reduce(least.begin(), least.end());
     };
-    return std::exp(leastByGoldenSection({-1.8, 1.8}, 2e-6, residualOf));
+    return std::exp(leastByGoldenSection({-1.8, 1.8}, 2e-6, residualAt));
 }
 
 class StageMenu {
@@ -167,7 +177,7 @@ private:
     void addCurves() {
         addBothWays(StageKind::Curve, "convert from sRGB to linear light", "color conversion=srgb_to_linear");
         addBothWays(StageKind::Curve, "convert from linear light to sRGB", "color conversion=linear_to_srgb");
-        const double best = bestGamma(*samples_, ours_, *fit_);
+        const double best = bestGamma(*samples_, ours_);
         if (std::abs(best - 1) < 0.004) {
             return;
         }
