@@ -11,6 +11,7 @@
 #include "core/ops/neural/convolution.h"
 #include "core/pipeline/asset_store.h"
 #include "tests/core/devices_under_test.h"
+#include "tests/support/environment.h"
 #include "tests/support/tensors.h"
 
 namespace tl::test {
@@ -142,6 +143,30 @@ TEST(Replay, AChainSharesTheStepsThatDidNotChange) {
     };
     EXPECT_EQ(larger.output().size.h, 5);
     EXPECT_EQ(weightsOf(larger), weightsOf(first));
+}
+
+TEST(SavedPrograms, WaitUntilTheyAreAskedForOnACpu) {
+    if (openClInfo().type != DeviceType::Cpu) {
+        GTEST_SKIP() << "other devices save their programs at once";
+    }
+    const ScratchDir folder;
+    const auto fileCount = [&] {
+        return std::distance(std::filesystem::directory_iterator(folder.path()), {});
+    };
+    const Tensor input = tensorOf(DType::U8, "hw", {1, 2}, {3, 250});
+    const Chain chain = chainOf(pipelineOf({"lut curve=invert"}), input.desc());
+    Engine engine(
+        opencl::open(openClInfo(), {.programFolder = folder.path(), .checksUnprovenDrivers = false}));
+    const auto before = fileCount();
+    engine.device().postponeSaving();
+    engine.run(input, chain);
+    EXPECT_EQ(fileCount(), before);
+    EXPECT_TRUE(engine.device().saveNextProgram());
+    EXPECT_FALSE(engine.device().saveNextProgram());
+    EXPECT_EQ(fileCount(), before + 1);
+
+    Engine later(opencl::open(openClInfo(), {folder.path()}));
+    EXPECT_EQ(later.run(input, chain).output.values(), (std::vector<double>{252, 5}));
 }
 
 TEST(BuildingAhead, LeavesNothingToBuildForTheWholePicture) {
