@@ -58,7 +58,9 @@ INLINE void store_singly(VECTOR(OUT) value, __global OUT* out, index_t first, in
 
 #define STRIDE (GROUP * 8)
 // A GPU needs several loads in flight before the first is used. A CPU prefetches instead.
-#define BURST (GROUP == 1 ? 1 : VECTORS)
+// It takes three vectors of RGB at a time, which then each start at a fixed channel.
+#define TAKES_TRIPLES (GROUP == 1 && CHANNELS == 3 && CHANNELS_INNERMOST && VECTORS % 3 == 0)
+#define BURST (TAKES_TRIPLES ? 3 : GROUP == 1 ? 1 : VECTORS)
 
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void elementwise(
     const __global IN* restrict in, __global OUT* restrict out, const __global uint* restrict all_constants,
@@ -94,7 +96,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void elementwise(
         for (int i = 0; i < BURST; ++i) {
             const index_t at = first + (burst + i) * STRIDE;
             const VECTOR(IN) value = values[i];
-            const Channels channels = channels_at(is_in_phase ? first : at, run);
+            const Channels channels = channels_at(is_in_phase ? first : TAKES_TRIPLES ? i * STRIDE : at, run);
             STORE_ALIGNED8(OUT)(APPLY_STEPS, out + at);
         }
     }

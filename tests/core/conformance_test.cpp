@@ -352,6 +352,20 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::U8, "nhwc", {1, 1, 61, 183}, "warp angle=10"},
         Workload{DType::U8, "nhwc", {1, 3, 301, 333}, "normalize preset=imagenet"}));
 
+TEST(FusionConformance, StepsOnBytesKeepTheirBitsAsOneTable) {
+    std::mt19937 random = seeded();
+    const Pipeline pipeline = pipelineOf({"lut curve=gamma gamma=0.7", "normalize mean=0.1,0.2,0.3"});
+    // A CPU's work-item takes 18432 elements, and a last one that has fewer takes them singly.
+    const Dims size{1, 3, 2, isSimulated() ? 20 : 3300};
+    for (const auto& [type, layout] : {std::pair(DType::U8, "hwc"), {DType::S8, "hwc"}, {DType::U8, "chw"}}) {
+        const Tensor input = randomBits({type, Layout::parse(layout), size}, random);
+        EXPECT_EQ(disagreement(runOn(openClEngine(), input, pipeline, {Fusion::On}),
+                               runOn(referenceEngine(), input, pipeline, {Fusion::Off})),
+                  "")
+            << input.desc().text();
+    }
+}
+
 TEST(FusionConformance, StepsAroundAPaddedRearrangementKeepTheirBits) {
     std::mt19937 random = seeded();
     const Pipeline pipeline = pipelineOf({"lut curve=gamma gamma=0.7", "normalize preset=imagenet",

@@ -62,10 +62,11 @@ double ElementwiseComputation::reference(const TileReader& in, const Dims& at) c
 }
 
 std::vector<Schedule> ElementwiseComputation::schedules(const DeviceTraits& device) const {
-    // A multiple of 3, so that each work-item of an RGB image stays in step with the channels.
+    // This and a CPU's count of vectors are multiples of 3, so that each work-item of an RGB image stays in
+    // step with the channels.
     constexpr int kGroup = 192;
     if (device.isCpu || device.maxGroupSize < kGroup) {
-        return {{"chunks", {1, 1}, {kVectorLanes, device.isCpu ? 2048 : 8}}};
+        return {{"chunks", {1, 1}, {kVectorLanes, device.isCpu ? 2304 : 8}}};
     }
     // Each work-item has about 64 bytes under way.
     return {
@@ -74,13 +75,16 @@ std::vector<Schedule> ElementwiseComputation::schedules(const DeviceTraits& devi
 
 std::vector<Schedule> ElementwiseComputation::variations(const DeviceTraits& device) const {
     const Schedule usual = schedules(device).front();
-    return device.isCpu ? variationsOf(usual, device, {{1, 1}}, {512, 8192})
+    return device.isCpu ? variationsOf(usual, device, {{1, 1}}, {576, 9216})
                         : variationsOf({"vectors", {}, usual.item}, device, {{96, 1}, {192, 1}, {384, 1}},
                                        {1, 2, 4, 8});
 }
 
 DevicePlan ElementwiseComputation::plan(const Schedule& schedule, const Tile& /*in*/, const Tile& out) const {
-    std::vector<Snippet> all = schedule.countsFaults ? checkedSnippets(0) : snippets();
+    const bool isForCpu = schedule.group[0] == 1;
+    std::vector<Snippet> all = schedule.countsFaults ? checkedSnippets(0)
+                               : isForCpu            ? snippetsForCpu()
+                                                     : snippets();
     const std::size_t stepCount = all.size();
     const SnippetSet steps(std::move(all), output().size.c);
     const std::int64_t count = out.region.size.product();
@@ -88,7 +92,7 @@ DevicePlan ElementwiseComputation::plan(const Schedule& schedule, const Tile& /*
 
     ProgramSource source(count);
     source.includeTally(schedule.countsFaults ? std::ssize(parts()) : 0);
-    steps.includeIn(source, schedule.group[0] > 1);
+    steps.includeIn(source, !isForCpu);
     source.define("IN", input().dtype)
         .define("OUT", output().dtype)
         .define("APPLY_STEPS", steps.expression(0, stepCount))

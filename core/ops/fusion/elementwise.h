@@ -16,6 +16,8 @@ public:
     /// The reference for one element of output channel `channel`.
     virtual double apply(double value, std::int64_t channel) const = 0;
     virtual std::vector<Snippet> snippets() const = 0;
+    /// The same bits in the way that is quickest on a CPU.
+    virtual std::vector<Snippet> snippetsForCpu() const { return snippets(); }
 
     /// By default, for the values that `apply` takes past the output type's limits. It must rise or fall.
     virtual std::vector<InputCheck> checks() const;

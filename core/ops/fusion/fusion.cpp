@@ -5,6 +5,7 @@
 #include "core/ops/fusion/broadcast.h"
 #include "core/ops/fusion/elementwise.h"
 #include "core/ops/fusion/epilogue.h"
+#include "core/ops/fusion/lookup.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/tile.h"
 #include "core/tensor/element.h"
@@ -29,6 +30,25 @@ public:
         std::vector<Snippet> all = first_->snippets();
         std::ranges::move(second_->snippets(), std::back_inserter(all));
         return all;
+    }
+
+    /// One table costs a CPU hardly more than another. So exact steps on
+    /// bytes that have a table among them become one table.
+    std::vector<Snippet> snippetsForCpu() const override {
+        constexpr std::int64_t kMostChannels = 4;
+        std::vector<Snippet> apart = snippets();
+        const auto isExact = [](const ElementwiseComputation* part) { return !part->relativeError(); };
+        if (sizeOf(input().dtype) > 1 || output().size.c > kMostChannels ||
+            !std::ranges::all_of(parts(), isExact) || std::ranges::none_of(apart, &Snippet::gathers)) {
+            return apart;
+        }
+        Lookup table{.domain = limitsOf(input().dtype)};
+        for (std::int64_t channel = 0; channel < output().size.c; ++channel) {
+            std::ranges::generate(table.columns.emplace_back(256), [&, value = table.domain.low]() mutable {
+                return apply(value++, channel);
+            });
+        }
+        return as<ElementwiseComputation>(*makeLookup(input(), output().dtype, std::move(table)))->snippets();
     }
 
     std::vector<const ElementwiseComputation*> parts() const override {
