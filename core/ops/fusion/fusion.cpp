@@ -32,8 +32,8 @@ public:
         return all;
     }
 
-    /// One table costs a CPU hardly more than another. So exact steps on
-    /// bytes that have a table among them become one table.
+    /// One table costs a CPU hardly more than another. So exact steps on bytes that have a table among them
+    /// become one table.
     std::vector<Snippet> snippetsForCpu() const override {
         constexpr std::int64_t kMostChannels = 4;
         std::vector<Snippet> apart = snippets();
