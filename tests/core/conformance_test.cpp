@@ -269,6 +269,7 @@ TEST_P(VariationConformance, EveryCandidateAgreesWithReference) {
         std::vector<double> entries(productOf(work.weights));
         std::ranges::generate(entries, [&] { return std::uniform_real_distribution()(random); });
         step.set("file", Asset::of({work.weights, entries}));
+        desc.alpha = desc.size.c == 4 ? Alpha::Straight : desc.alpha;
     } else if (!work.weights.empty()) {
         step.set("weights",
                  Asset::of({work.weights,
