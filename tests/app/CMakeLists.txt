@@ -8,3 +8,5 @@ foreach(suite ${suites})
     add_test(NAME ${name} COMMAND ${TEST_PYTHON} -B ${suite})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
+# The longest starts early, so that no core idles at the end.
+set_tests_properties(app_other_drivers PROPERTIES COST 40)

@@ -19,8 +19,12 @@ endforeach()
 find_program(OCLGRIND oclgrind)
 foreach(shard 0 1 2)
     add_test(NAME conformance_${shard} COMMAND core_tests --gtest_filter=*Conformance*)
-    # Oclgrind reports a bad access or a race, and carries on.
-    add_test(NAME oclgrind_${shard}
+    # Oclgrind takes five minutes for each, so all but the first wait for `scripts/test -C long`.
+    if(shard GREATER 0)
+        set(only_when CONFIGURATIONS long)
+    endif()
+    # It reports a bad access or a race, and carries on.
+    add_test(NAME oclgrind_${shard} ${only_when}
         COMMAND ${OCLGRIND} --data-races --check-api $<TARGET_FILE:core_tests> --gtest_filter=*Conformance*)
     set_tests_properties(oclgrind_${shard} PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND FATAL")
     set_tests_properties(conformance_${shard} oclgrind_${shard} PROPERTIES

@@ -82,9 +82,8 @@ std::vector<Schedule> ElementwiseComputation::variations(const DeviceTraits& dev
 
 DevicePlan ElementwiseComputation::plan(const Schedule& schedule, const Tile& /*in*/, const Tile& out) const {
     const bool isForCpu = schedule.group[0] == 1;
-    std::vector<Snippet> all = schedule.countsFaults ? checkedSnippets(0)
-                               : isForCpu            ? snippetsForCpu()
-                                                     : snippets();
+    const auto plainSnippets = [&] { return isForCpu ? snippetsForCpu() : snippets(); };
+    std::vector<Snippet> all = schedule.countsFaults ? checkedSnippets(0) : plainSnippets();
     const std::size_t stepCount = all.size();
     const SnippetSet steps(std::move(all), output().size.c);
     const std::int64_t count = out.region.size.product();
