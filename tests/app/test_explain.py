@@ -175,7 +175,8 @@ class Measuring(ProgramTest):
         np.testing.assert_allclose(self.result_of(self.best(dump, [])), dump, atol=1.5 * recipe.level())
 
     def test_padding_that_repeats_the_edge(self):
-        dump = np.pad(planted.resized(self.source, (150, 224), "BILINEAR"), ((37, 37), (0, 0), (0, 0)), "edge")
+        resized = planted.resized(self.source, (150, 224), "BILINEAR")
+        dump = np.pad(resized, ((37, 37), (0, 0), (0, 0)), "edge")
         np.testing.assert_array_equal(self.result_of(self.best(dump, [])), dump)
 
     def test_a_region_that_is_resized_and_cropped_again_before_a_wrong_sign(self):
