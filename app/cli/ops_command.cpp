@@ -88,7 +88,8 @@ Json operationJson(const Operation* operation) {
 void printOperation(const Operation& operation) {
     fmt::print("{}: {}\n", operation.name, operation.help);
     for (const Parameter* parameter : operation.parameters) {
-        fmt::print("\n  {:<16}{}\n  {:<16}Takes {}", parameter->key, parameter->help, "", formOf(*parameter));
+        fmt::print("\n  {:<18} {}\n  {:<18} Takes {}", parameter->key, parameter->help, "",
+                   formOf(*parameter));
         if (hasLimits(*parameter)) {
             fmt::print(", from {} to {}", parameter->limits.low, parameter->limits.high);
         }
@@ -121,7 +122,7 @@ ExitCode opsCommand(const Options& options) {
         printJson(all);
     } else {
         for (const Operation* operation : allOperations()) {
-            fmt::print("{:<16}{}\n", operation->name, operation->help);
+            fmt::print("{:<17} {}\n", operation->name, operation->help);
         }
     }
     return ExitCode::Done;

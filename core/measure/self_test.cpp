@@ -105,7 +105,7 @@ std::string selfTestReport(const DeviceInfo& device, const std::vector<Operation
     std::string report = fmt::format("Device: {} ({})\nPlatform: {}, driver {}\n\n", device.name,
                                      nameOf(device.type), device.platform, device.driver);
     for (const OperationTest& result : results) {
-        report += fmt::format("{:<16}{}, {} runs\n", result.operation->name,
+        report += fmt::format("{:<17} {}, {} runs\n", result.operation->name,
                               result.passed() ? "passed" : "FAILED", result.runs);
         for (const std::string& failure : result.failures) {
             report += fmt::format("    wrong: {}\n", failure);

@@ -63,14 +63,14 @@ CompiledPlan PlanCompiler::compile(const DevicePlan& plan) {
         compiled.buildMs += building.ms();
 
         const auto [across, down] = launch.group;
-        CompiledLaunch& added = compiled.launches.emplace_back(CompiledLaunch{
-            .program = &program,
-            .kernel = cl::Kernel(program.kernel.getInfo<CL_KERNEL_PROGRAM>(), launch.kernel.c_str()),
-            .items = cl::NDRange(roundUp(launch.items[0], across), roundUp(launch.items[1], down),
-                                 launch.items[2]),
-            .group = cl::NDRange(across, down, 1),
-            .cleared = launch.cleared,
-            .then = launch.then});
+        CompiledLaunch& added = compiled.launches.emplace_back(
+            CompiledLaunch{.program = &program,
+                           .kernel = cl::Kernel(program.program, launch.kernel.c_str()),
+                           .items = cl::NDRange(roundUp(launch.items[0], across),
+                                                roundUp(launch.items[1], down), launch.items[2]),
+                           .group = cl::NDRange(across, down, 1),
+                           .cleared = launch.cleared,
+                           .then = launch.then});
         bind(added, launch.arguments);
     }
     return compiled;

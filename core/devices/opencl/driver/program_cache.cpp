@@ -69,7 +69,7 @@ ProgramCache::Entry& ProgramCache::get(const std::string& source, const std::str
     const Digest key = deviceKey_.then(options).then(prelude_).then(source).then(kernelName);
     auto found = entries_.find(key);
     if (found == entries_.end()) {
-        found = entries_.emplace(key, Entry{build(prelude_ + source, {kernelName, options}, key)}).first;
+        found = entries_.emplace(key, build(prelude_ + source, {kernelName, options}, key)).first;
     }
     return found->second;
 }
@@ -126,10 +126,10 @@ std::filesystem::path ProgramCache::fileForAnswer(const Digest& question, bool a
     return folder_ / (deviceKey_.then(question).hex() + (answer ? ".passed" : ".failed"));
 }
 
-cl::Kernel ProgramCache::build(const std::string& source, const Target& target, const Digest& key) {
+ProgramCache::Entry ProgramCache::build(const std::string& source, const Target& target, const Digest& key) {
     const std::filesystem::path file = folder_ / (key.hex() + ".bin");
-    if (cl::Kernel cached = folder_.empty() ? cl::Kernel() : load(file, target); cached()) {
-        return cached;
+    if (const std::optional<Entry> cached = folder_.empty() ? std::nullopt : load(file, target)) {
+        return *cached;
     }
     cl::Program program = built(cl::Program(context_, source), target);
     std::string retargeted;
@@ -142,7 +142,7 @@ cl::Kernel ProgramCache::build(const std::string& source, const Target& target, 
     } else if (!folder_.empty()) {
         store(retargeted.empty() ? binaryOf(program) : retargeted, file);
     }
-    return {program, target.kernelName.c_str()};
+    return {program, cl::Kernel(program, target.kernelName.c_str())};
 }
 
 bool ProgramCache::saveNextProgram() {
@@ -177,7 +177,8 @@ cl::Program ProgramCache::builtFromBinary(std::string_view binary, const Target&
     }
 }
 
-cl::Kernel ProgramCache::load(const std::filesystem::path& file, const Target& target) const {
+std::optional<ProgramCache::Entry> ProgramCache::load(const std::filesystem::path& file,
+                                                      const Target& target) const {
     std::ifstream stream(file, std::ios::binary);
     const std::string contents(std::istreambuf_iterator<char>(stream), {});
     const std::string_view binary =
@@ -186,7 +187,8 @@ cl::Kernel ProgramCache::load(const std::filesystem::path& file, const Target& t
         return {};
     }
     try {
-        return {builtFromBinary(binary, target), target.kernelName.c_str()};
+        const cl::Program program = builtFromBinary(binary, target);
+        return Entry{program, cl::Kernel(program, target.kernelName.c_str())};
     } catch (const DeviceError&) {
         return {};
     } catch (const cl::Error&) {

@@ -15,6 +15,8 @@ namespace tl::opencl {
 class ProgramCache {
 public:
     struct Entry {
+        /// Intel's CPU runtime forgets a program that only its kernels hold.
+        cl::Program program;
         cl::Kernel kernel;
         /// Some drivers finish compiling only at the first launch.
         bool hasRun = false;
@@ -52,12 +54,12 @@ private:
     };
 
     std::string optionsFor(bool dividesExactly) const;
-    cl::Kernel build(const std::string& source, const Target& target, const Digest& key);
+    Entry build(const std::string& source, const Target& target, const Digest& key);
     /// These two throw DeviceError.
     cl::Program built(cl::Program program, const Target& target) const;
     cl::Program builtFromBinary(std::string_view binary, const Target& target) const;
-    /// A null kernel where the file is missing or damaged.
-    cl::Kernel load(const std::filesystem::path& file, const Target& target) const;
+    /// Nothing where the file is missing or damaged.
+    std::optional<Entry> load(const std::filesystem::path& file, const Target& target) const;
 
     std::filesystem::path fileForAnswer(const Digest& question, bool answer) const;
 
