@@ -252,7 +252,12 @@ INLINE Partials nothing(void) {
 INLINE Partials merge(Partials a, Partials b) {
     const int8 is_first = COUNT(a) == 0.0f;
     const float8 count = COUNT(a) + COUNT(b);
+#ifdef HAS_PTX
+    // NVIDIA's is within a unit in the last place, where Intel's has only twelve bits.
     const float8 share = COUNT(b) * native_recip(max(count, 1.0f));
+#else
+    const float8 share = COUNT(b) / max(count, 1.0f);
+#endif
     const float8 apart = (PIVOT(b) - PIVOT(a)) + (MEAN_PAST_PIVOT(b) - MEAN_PAST_PIVOT(a));
     const float8 gap = is_first | (COUNT(b) == 0.0f) ? (float8)0.0f : apart;
     return partials_of(count, is_first ? PIVOT(b) : PIVOT(a),
