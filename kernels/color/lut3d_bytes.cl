@@ -1,4 +1,4 @@
-// What the kernels for interleaved bytes share. This file follows lut3d.cl.
+// Helpers of the kernels for interleaved bytes. This file follows lut3d.cl.
 
 // The 3-D table follows the header of the empty 1-D one.
 INLINE const __global Table* cube_of(const __global float* data) {
