@@ -1,5 +1,6 @@
 #include "core/compare/layer_comparison.h"
 
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -7,6 +8,7 @@
 #include "core/engine/layer_figures.h"
 #include "core/interchange/model_expansion.h"
 #include "core/ops/fusion/rearrangement.h"
+#include "core/ops/neural/convolution.h"
 
 namespace tl {
 namespace {
@@ -33,6 +35,10 @@ public:
             distances_[index] = std::max(distances_[index], distances_[input]);
         }
         distances_[index] += layer.kind == Layer::Kind::Computed ? 1 : 0;
+        // Folded, it would make A's convolution again, and share the blame for B's.
+        if (layer.unfoldedNode && divergent_.contains(layer.inputs.front())) {
+            alone_.replace(layer.innerNode, alone_.resultOf(*layer.unfoldedNode));
+        }
         const std::optional<Tensor> given = layer.hasValues() ? request_->b(index) : std::nullopt;
         if (!given) {
             return std::nullopt;
@@ -51,6 +57,9 @@ public:
         verdict.loss = verdict.own.mismatches > 0 ? verdict.own.rmse() / figures.rms : 0;
         verdict.overflows = LayerFigures::of(a).isFinite() != figures.isFinite();
         verdict.ms = chained.ms;
+        if (verdict.own.verdict() == Verdict::Different) {
+            divergent_.insert(index);
+        }
         if (verdict.own.mismatches > 0) {
             alone_.replace(layer.innerNode,
                            engine_->placeCached(KeyedTensor(convertedTo(b, own.desc().dtype))));
@@ -116,6 +125,16 @@ private:
                 return found.excess <= slack || usual(found);
             };
         }
+        // A convolution's terms are far larger than its values where its bias takes away their mean.
+        if (tolerance.allows && isNarrow && derivation && is<Convolution>(*derivation->step)) {
+            tolerance.allows = [step = derivation->step, inputs = TileReader(derivation->inputs),
+                                share = 2 * *chosen.relative,
+                                usual = tolerance.allows](const Mismatch& found) {
+                return usual(found) ||
+                       (std::isfinite(found.excess) &&
+                        found.excess <= share * as<Convolution>(*step)->normOfTerms(inputs, found.at));
+            };
+        }
         return tolerance;
     }
 
@@ -125,6 +144,7 @@ private:
     LayerRunner chained_;
     LayerRunner alone_;
     std::vector<int> distances_;
+    std::set<std::size_t> divergent_;
 };
 
 const LayerVerdict* firstOf(const std::vector<LayerVerdict>& layers,

@@ -46,13 +46,17 @@ public:
           steps_(expansion_, precision, kLeastFoldingBudget + 16 * model_->weightBytes(), file.derived) {}
 
     Expansion expand(const std::vector<const Tensor*>& loaded) && {
+        for (const ModelNode& node : model_->nodes) {
+            std::ranges::for_each(node.inputs, [this](const std::string& name) { ++readers_[name]; });
+        }
+        std::ranges::for_each(model_->outputs, [this](const ModelPort& port) { ++readers_[port.name]; });
         for (std::size_t i = 0; i < model_->inputs.size(); ++i) {
             addLayer({.name = model_->inputs[i].name, .kind = Layer::Kind::Input},
-                     [&] { return inputAt(i, loaded[i]); });
+                     [&](Layer& /*layer*/) { return inputAt(i, loaded[i]); });
         }
         for (const auto& weights : model_->weights) {
             addLayer({.name = weights.first, .kind = Layer::Kind::Weights},
-                     [&] { return GraphTensor::of(weights.second); });
+                     [&](Layer& /*layer*/) { return GraphTensor::of(weights.second); });
         }
         for (const auto& [name, kind] : model_->unreadWeights) {
             addLayer({.name = name,
@@ -95,13 +99,13 @@ private:
                                  tensor.letters.empty() ? usualLettersFor(tensor.shape) : tensor.letters);
     }
 
-    void addLayer(Layer layer, const std::function<GraphTensor()>& make) {
+    void addLayer(Layer layer, const std::function<GraphTensor(Layer&)>& make) {
         steps_.beginLayer(layer.name);
         layer.steps = {nextStep(), nextStep()};
         std::optional<GraphTensor> tensor;
         try {
             if (layer.hasValues()) {
-                tensor = make();
+                tensor = make(layer);
                 layer.kind = layer.kind == Layer::Kind::Computed && tensor->isConstant() ? Layer::Kind::Folded
                                                                                          : layer.kind;
                 place(layer, *tensor);
@@ -114,6 +118,24 @@ private:
         tensors_.push_back(std::move(tensor));
         layerNumbers_.emplace(layer.name, expansion_.layers.size());
         expansion_.layers.push_back(std::move(layer));
+    }
+
+    /// Returns `unfolded` where the operator cannot be folded here.
+    GraphTensor folded(Layer& layer, const interchange::Operator& known, const interchange::Call& call,
+                       const GraphTensor& unfolded) {
+        if (unfolded.isConstant() || call.input().isConstant()) {
+            return unfolded;
+        }
+        const TensorDesc inner = steps_.descAt(call.input().node.value());
+        const int apart =
+            steps_.view(steps_.nodeOf(unfolded, call.input().order), inner.shape(), inner.layout.name());
+        const int first = nextStep();
+        const std::optional<GraphTensor> tensor = known.fold(call);
+        if (tensor) {
+            layer.unfoldedNode = apart;
+            layer.steps.first = first;
+        }
+        return tensor.value_or(unfolded);
     }
 
     void addNode(const ModelNode& node) {
@@ -138,14 +160,16 @@ private:
             if (layer.name = node.outputs[i]; layer.name.empty()) {
                 continue;
             }
-            addLayer(layer, [&] {
+            addLayer(layer, [&](Layer& added) {
+                const interchange::Call call(steps_, node, model_->opset, inputs);
                 if (!outputs) {
-                    outputs = known->expand({steps_, node, model_->opset, inputs});
+                    outputs = known->expand(call);
                 }
                 if (i >= outputs->size()) {
                     throw UserError(fmt::format("its output {} is not supported", i + 1));
                 }
-                return (*outputs)[i];
+                const bool mayFold = known->fold && readers_.at(node.inputs.front()) == 1;
+                return mayFold ? folded(added, *known, call, (*outputs)[i]) : (*outputs)[i];
             });
             // The other outputs would fail in the same way.
             layer.obstacle = outputs ? "" : expansion_.layers.back().obstacle;
@@ -158,6 +182,8 @@ private:
     /// For each layer, where it could be made.
     std::vector<std::optional<GraphTensor>> tensors_;
     std::map<std::string, std::size_t> layerNumbers_;
+    /// For each tensor, how many nodes read it. Being an output of the model counts as one.
+    std::map<std::string, int> readers_;
 };
 
 std::vector<std::string> linesOf(std::string_view text) {

@@ -32,6 +32,9 @@ struct Layer {
     std::vector<std::size_t> order;
     /// The steps that were added for it alone, `node` aside.
     Span steps;
+    /// Set for a batch norm that is folded into a copy of the convolution before it, and so does not read
+    /// that layer. This node does, and is laid out as `innerNode`.
+    std::optional<int> unfoldedNode;
     /// Other runtimes approximate its function to within this, however small the result is.
     double approximation = 0;
 

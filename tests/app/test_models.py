@@ -163,6 +163,69 @@ class Values(ModelTest):
         self.assertIn("model", self.call("bench", "x.npy", *steps(NET)).stdout)
 
 
+class FoldedBatchNorm(ModelTest):
+    NORM = {"gain": [2, -0.5, 1, 3], "shift": [0, 1, -2, 0.5], "mean": [1, 0, -1, 2], "var": [4, 1, 0.2, 9]}
+    BIAS = np.float32([0.5, -1, 0, 2])
+
+    def write_net(self, w1=WEIGHTS["w1"], **norm):
+        nodes = [
+            node("Conv", "x w1 bias", "conv", pads=[1] * 4),
+            node("BatchNormalization", "conv gain shift mean var", "norm", epsilon=0.0),
+            node("Relu", "norm", "y"),
+        ]
+        vectors = {name: np.float32(values) for name, values in {**self.NORM, **norm}.items()}
+        self.write(model_of(nodes, {"w1": w1, "bias": self.BIAS, **vectors}))
+
+    def layers(self, w1=WEIGHTS["w1"], x=X, **norm):
+        gain, shift, mean, var = (np.reshape(values, (4, 1, 1)) for values in {**self.NORM, **norm}.values())
+        conv = convolved(x, w1) + self.BIAS[:, None, None]
+        result = (conv - mean) / np.sqrt(var) * gain + shift
+        return {"conv": np.float32(conv), "norm": np.float32(result), "y": np.float32(np.maximum(result, 0))}
+
+    def test_each_layer_keeps_its_values_and_looking_changes_nothing(self):
+        self.write_net()
+        for step, error in ((NET, 1e-5), (NET + " precision=f16", 2e-2)):
+            self.call("run", "x.npy", *steps(step), "--take", "net/*", "-o", "all.npz", "--force")
+            for name, expected in self.layers().items():
+                np.testing.assert_allclose(self.load("all.npz")[f"net/{name}"], expected, 0, error)
+            np.testing.assert_array_equal(self.result(step), self.load("all.npz")["net/y"])
+
+    def test_a_sum_that_overflows_only_before_the_norm_does_no_harm_in_f16(self):
+        large = {"w1": WEIGHTS["w1"] * 4e4, "var": [1e10] * 4}
+        self.write_net(**large)
+        self.assertGreater(np.abs(self.layers(**large)["conv"]).max(), 65504)
+        np.testing.assert_allclose(self.result(NET + " precision=f16"), self.layers(**large)["y"], 0, 1e-2)
+
+    def test_weights_that_would_not_fit_f16_stay_apart(self):
+        self.BIAS = np.zeros(4, np.float32)
+        norm = {"gain": [3e5] * 4, "mean": [0] * 4, "var": [1] * 4}
+        self.write_net(**norm)
+        got = self.result(NET + " precision=f16", source=self.save("faint.npy", X / 100))
+        expected = self.layers(x=X / 100, **norm)["y"]
+        np.testing.assert_allclose(got, expected, 0, 2e-3 * expected.max())
+
+    def test_f16_is_not_blamed_where_the_norm_takes_away_a_large_mean(self):
+        middle_taps = WEIGHTS["w1"] * np.pad(np.float32([[1]]), 1)
+        self.write_net(middle_taps, mean=200 * middle_taps.sum((1, 2, 3)))
+        source = self.save("bright.npy", np.float32(np.float16(X + 200)))
+        answer = self.answer("compare", source, *steps(NET + " precision=f16"), "--against", "f32")
+        self.assertIsNone(answer["first_divergent_layer"])
+
+    def test_the_norm_is_not_blamed_for_its_convolution(self):
+        self.write_net()
+        right, wrong = self.layers(), self.layers(w1=WEIGHTS["w1"][..., ::-1])
+        for dump, blamed in (
+            (right, []),
+            (wrong, ["net/conv"]),
+            ({"conv": wrong["conv"], "y": wrong["y"]}, ["net/conv"]),
+            (self.layers(shift=[0] * 4), ["net/norm"]),
+        ):
+            np.savez(self.folder / "dump.npz", **dump)
+            answer = self.answer("compare", "x.npy", *steps(NET), "--against", "dump.npz", code=len(blamed))
+            found = [layer["name"] for layer in answer["layers"] if layer["verdict"] == "different"]
+            self.assertEqual(found, blamed)
+
+
 class Verdicts(ModelTest):
     def compare(self, against, step=NET, code=0):
         return self.answer("compare", "x.npy", *steps(step), "--against", against, code=code)

@@ -139,7 +139,7 @@ TEST(Replay, AChainSharesTheStepsThatDidNotChange) {
 
     const Chain larger = Chain::prepare(pipeline, descOf(DType::F32, "hwc", {5, 4, 1}), assets, &first);
     const auto weightsOf = [](const Chain& chain) {
-        return dynamic_cast<const Convolution&>(*chain.steps[1].computation).settings().weights.rounded;
+        return &dynamic_cast<const Convolution&>(*chain.steps[1].computation).settings().weights.values();
     };
     EXPECT_EQ(larger.output().size.h, 5);
     EXPECT_EQ(weightsOf(larger), weightsOf(first));

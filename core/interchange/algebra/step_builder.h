@@ -15,6 +15,10 @@ public:
     ConstantFolder& folder() { return folder_; }
     DType storageOf(StoredType type) const;
     TensorDesc descAt(int node) const { return expansion_->descAt(node); }
+    /// Null for an input.
+    const ChainStep* makerOf(int node) const {
+        return expansion_->isInput(node) ? nullptr : &expansion_->stepAt(node);
+    }
     /// Steps that are added from now on are said to make this tensor.
     void beginLayer(const std::string& name) { layer_ = name; }
     void warn(const std::string& text);

@@ -62,6 +62,9 @@ struct Operator {
     std::function<Outputs(const Call&)> expand;
     /// As in Layer.
     double approximation = 0;
+    /// May give the same output as a changed copy of the step that makes the first input. It is asked only
+    /// where nothing else reads that input.
+    std::function<std::optional<GraphTensor>(const Call&)> fold;
 };
 
 std::vector<Operator> arithmeticOperators();

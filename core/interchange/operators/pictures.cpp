@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/ops/neural/convolution.h"
+
 namespace tl::interchange {
 namespace {
 
@@ -32,6 +34,31 @@ GraphTensor onPicture(StepBuilder& steps, const Operation& operation, Values val
     return {tensor.type,  tensor.rank() == 4 ? Shape{n, c, h, w} : Shape{n, c, w},
             node,         channelsLast(tensor),
             std::nullopt, tensor.rank() == 4 ? "nchw" : ""};
+}
+
+std::optional<GraphTensor> foldIntoConvolution(StepBuilder& steps, const GraphTensor& tensor,
+                                               std::vector<double> scales, std::vector<double> shifts) {
+    const ChainStep* maker = tensor.node ? steps.makerOf(*tensor.node) : nullptr;
+    if (maker == nullptr || !is<Convolution>(*maker->computation) || tensor.order.back() != 1 ||
+        maker->computation->output().size.c != std::ssize(scales) ||
+        maker->arguments.value().values().contains("scale")) {
+        return std::nullopt;
+    }
+    Values values = maker->arguments.value().values();
+    if (const auto bias = maker->arguments.value().array(maker->operation->parameter("bias"))) {
+        for (std::size_t c = 0; c < shifts.size(); ++c) {
+            shifts[c] += scales[c] * bias->values[c % bias->values.size()];
+        }
+    }
+    values["scale"] = std::move(scales);
+    values["bias"] = std::move(shifts);
+    try {
+        return tensor.movedTo(steps.add(*maker->operation, std::move(values), std::vector(maker->inputs)),
+                              tensor.shape);
+    } catch (const UserError&) {
+        // The new weights are too large for their type, which the separate steps' results need not be.
+        return std::nullopt;
+    }
 }
 
 void WindowAxis::pad(std::int64_t total, bool putsOddAfter) {

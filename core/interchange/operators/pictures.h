@@ -12,6 +12,11 @@ int pictureNodeOf(StepBuilder& steps, const GraphTensor& tensor);
 GraphTensor onPicture(StepBuilder& steps, const Operation& operation, Values values,
                       const GraphTensor& tensor);
 
+/// The tensor times `scales` plus `shifts` along axis 1, as one convolution. Nothing unless a convolution
+/// with those channels makes it.
+std::optional<GraphTensor> foldIntoConvolution(StepBuilder& steps, const GraphTensor& tensor,
+                                               std::vector<double> scales, std::vector<double> shifts);
+
 /// One axis of a convolution's or a pooling's window.
 struct WindowAxis {
     std::int64_t length = 1;

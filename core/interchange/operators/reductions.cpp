@@ -115,15 +115,33 @@ GraphTensor scaleAndShift(const Call& call, const GraphTensor& x, const GraphTen
     return compute(call.steps(), "{0} * {1} + {2}", {x, scale, shift}, call.input().type);
 }
 
-Outputs batchNormalization(const Call& call) {
+struct ChannelMap {
+    GraphTensor scale;
+    GraphTensor shift;
+};
+
+ChannelMap batchNormOf(const Call& call) {
     if (call.whole("training_mode", 0) != 0 || call.whole("spatial", 1) != 1) {
         throw UserError("only its form for inference is supported");
     }
     const GraphTensor scale = compute(call.steps(), "{0} / sqrt({1} + {2})",
                                       {perChannel(call, 1), perChannel(call, 4), epsilonOf(call)}, kWide);
-    return {scaleAndShift(
-        call, call.input(), scale,
-        compute(call.steps(), "{0} - {1} * {2}", {perChannel(call, 2), perChannel(call, 3), scale}, kWide))};
+    return {scale, compute(call.steps(), "{0} - {1} * {2}", {perChannel(call, 2), perChannel(call, 3), scale},
+                           kWide)};
+}
+
+Outputs batchNormalization(const Call& call) {
+    const auto [scale, shift] = batchNormOf(call);
+    return {scaleAndShift(call, call.input(), scale, shift)};
+}
+
+std::optional<GraphTensor> foldedBatchNormalization(const Call& call) {
+    const auto [scale, shift] = batchNormOf(call);
+    if (!scale.constant || !shift.constant) {
+        return std::nullopt;
+    }
+    return foldIntoConvolution(call.steps(), call.input(), scale.constant->values(),
+                               shift.constant->values());
 }
 
 Outputs instanceNormalization(const Call& call) {
@@ -202,7 +220,11 @@ std::vector<Operator> reductionOperators() {
             {"ArgMax", {"axis", "keepdims", "select_last_index"}, argMax},
             globalPooling("GlobalAveragePool", "mean"),
             globalPooling("GlobalMaxPool", "max"),
-            {"BatchNormalization", {"epsilon", "momentum", "spatial", "training_mode"}, batchNormalization},
+            {"BatchNormalization",
+             {"epsilon", "momentum", "spatial", "training_mode"},
+             batchNormalization,
+             0,
+             foldedBatchNormalization},
             {"InstanceNormalization", {"epsilon"}, instanceNormalization, kNormalizingError},
             {"GroupNormalization",
              {"epsilon", "num_groups", "stash_type"},

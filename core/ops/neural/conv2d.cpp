@@ -35,6 +35,13 @@ const Parameter kBias{.key = "bias",
                       .help = "One value for each output channel, or one for all.",
                       .kind = ParameterKind::ArrayFile,
                       .whenAbsent = "none"};
+const Parameter kWeightScale{
+    .key = "scale",
+    .label = "Scale",
+    .help = "Multiplies each output channel's weights before they are rounded, which folds in a batch norm.",
+    .kind = ParameterKind::ArrayFile,
+    .whenAbsent = "1",
+    .isRare = true};
 const Parameter kLayerStrides{.key = "strides",
                               .label = "Strides",
                               .help = "Input pixels from one output pixel to the next.",
@@ -151,6 +158,11 @@ DType precisionOf(const Arguments& args) {
     return args.input().dtype == DType::F16 ? DType::F16 : DType::F32;
 }
 
+std::vector<double> scalesOf(const Arguments& args) {
+    const auto given = args.array(kWeightScale);
+    return given ? given->values : std::vector{1.0};
+}
+
 /// What the two operations have in common.
 ConvolutionSettings settingsOf(const Arguments& args, const ConvolutionWeights& weights) {
     const DType precision = precisionOf(args);
@@ -197,7 +209,8 @@ std::shared_ptr<const Computation> prepareConv2D(const Arguments& args) {
                                : Asset::of(filterBank(groups, input.size.c / groups, input.hasAlpha()));
     const Layout layout = layoutOf(given ? args.choice<WeightsLayout>(kWeightsLayout) : WeightsLayout::Oihw);
     ConvolutionSettings settings = settingsOf(
-        args, weightsOf(source, {layout, precisionOf(args), groups, args.flag(kFlip)}, input.size.c));
+        args, weightsOf(source, {layout, precisionOf(args), groups, args.flag(kFlip), false, scalesOf(args)},
+                        input.size.c));
     settings.sumsInHalf = args.choice<Accumulate>(kAccumulate) == Accumulate::F16;
     if (settings.sumsInHalf && input.dtype != DType::F16) {
         throw UserError(
@@ -227,7 +240,9 @@ std::shared_ptr<const Computation> prepareTransposed(const Arguments& args) {
     const std::optional<Value> given = args.value(kSpreadWeights);
     const Asset source = given ? std::get<Asset>(*given) : Asset::of(tentsFor(size.c, groups));
     ConvolutionSettings settings = settingsOf(
-        args, weightsOf(source, {Layout::parse("cnhw"), precisionOf(args), groups, false, true}, size.c));
+        args,
+        weightsOf(source, {Layout::parse("cnhw"), precisionOf(args), groups, false, true, scalesOf(args)},
+                  size.c));
     settings.isTransposed = true;
     const Sides pads = settings.pads = args.sides(kCutPads);
     const Pair reach = reachOf(settings);
@@ -251,7 +266,7 @@ const Operation& operations::conv2d() {
         .help = "A network's convolution: weights across channels, a bias and an activation.",
         .keywords = "conv cnn network layer features edges relu depthwise",
         .parameters = {&kWeights, &kWeightsLayout, &kBias, &kLayerStrides, &kActivation, &kAlpha, &kLimits,
-                       &kLayerPads, &kDilations, &kGroups, &kFlip, &kAccumulate},
+                       &kLayerPads, &kDilations, &kGroups, &kWeightScale, &kFlip, &kAccumulate},
         .prepare = prepareConv2D};
     return operation;
 }
@@ -263,7 +278,7 @@ const Operation& operations::convTranspose2d() {
         .help = "A network's upsampling layer: each input pixel adds its weights to the output.",
         .keywords = "deconvolution deconv upsample decoder",
         .parameters = {&kSpreadWeights, &kBias, &kSpreadStrides, &kCutPads, &kActivation, &kAlpha, &kLimits,
-                       &kOutputPadding, &kDilations, &kGroups},
+                       &kOutputPadding, &kDilations, &kGroups, &kWeightScale},
         .prepare = prepareTransposed,
         .suggest = [](const TensorDesc& /*input*/) { return Values{{"strides", 2.0}, {"pads", 1.0}}; }};
     return operation;

@@ -28,6 +28,7 @@ Region Convolution::inputRegion(const Region& outputRegion) const {
 template <class Visit>
 void Convolution::forEachProduct(const TileReader& in, const Dims& at, Visit visit) const {
     const ConvolutionWeights& weights = settings_.weights;
+    const std::vector<float>& values = weights.values();
     const std::int64_t firstInput = at.c / (weights.outputs / settings_.groups) * weights.inputs;
     // Along one axis, the input pixel under a tap. A transposed layer's taps can fall between two.
     const auto sourceOf = [this](std::int64_t place, std::int64_t reach, int stride, int pad) {
@@ -47,7 +48,7 @@ void Convolution::forEachProduct(const TileReader& in, const Dims& at, Visit vis
                 continue;
             }
             for (std::int64_t i = 0; i < weights.inputs; ++i) {
-                const double weight = weights.values()[weights.index(at.c, ky, kx, i)];
+                const double weight = values[weights.index(at.c, ky, kx, i)];
                 visit(in({at.n, firstInput + i, y, x}) * weight);
             }
         }
@@ -59,6 +60,12 @@ double Convolution::reference(const TileReader& in, const Dims& at) const {
     double sum = 0;
     forEachProduct(in, at, [&](double product) { sum = rounded(sum + product); });
     return activate(rounded(sum + settings_.bias[at.c]));
+}
+
+double Convolution::normOfTerms(const TileReader& in, const Dims& at) const {
+    double squares = std::pow(settings_.bias[at.c], 2);
+    forEachProduct(in, at, [&](double product) { squares += product * product; });
+    return std::sqrt(squares);
 }
 
 double Convolution::activate(double x) const {
@@ -108,8 +115,8 @@ Interval Convolution::outputRange(const Interval& input) const {
     const ConvolutionWeights& weights = settings_.weights;
     double largest = 0;
     for (std::int64_t o = 0; o < weights.outputs; ++o) {
-        largest =
-            std::max(largest, weights.rounded->gains[o] * input.magnitude() + std::abs(settings_.bias[o]));
+        largest = std::max(largest,
+                           weights.rounded.get().gains[o] * input.magnitude() + std::abs(settings_.bias[o]));
     }
     // The sums count too, since one can overflow before its activation.
     largest = std::max({largest, std::abs(activate(largest)), std::abs(activate(-largest))});

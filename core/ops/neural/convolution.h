@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "core/ops/arguments.h"
 #include "core/ops/fusion/epilogue.h"
 
@@ -26,9 +28,11 @@ struct ConvolutionWeights {
     int width = 0;
     /// Equal digests mean equal sizes and values.
     Digest digest;
-    std::shared_ptr<const RoundedWeights> rounded;
+    /// They are worked out at their first use, since a model has layers that run only when they are looked
+    /// at.
+    std::shared_future<RoundedWeights> rounded;
 
-    const std::vector<float>& values() const { return rounded->values; }
+    const std::vector<float>& values() const { return rounded.get().values; }
     std::int64_t taps() const { return inputs * height * width; }
     std::size_t index(std::int64_t output, int y, int x, std::int64_t input) const {
         return ((output * height + y) * width + x) * inputs + input;
@@ -72,6 +76,8 @@ public:
     double flops() const override;
 
     double activate(double x) const;
+    /// The root of the sum of the squares of an element's terms, its bias among them.
+    double normOfTerms(const TileReader& in, const Dims& at) const;
 
     OnnxTensor toOnnx(const std::vector<OnnxTensor>& in) const override;
     bool isExactInOnnx() const override { return false; }

@@ -242,7 +242,7 @@ std::vector<Schedule> tensorCoreSchedules(const Convolution& layer, const Device
     std::vector<Schedule> all = gemmSchedules(layer, device);
     const std::vector<Schedule> windows = windowSchedules(layer, device);
     // A warp alone with a window waits for each of its weights, which tells in a small layer with many.
-    const bool hasManyWeights = settings.weights.values().size() > 16384;
+    const bool hasManyWeights = settings.weights.outputs * settings.weights.taps() > 16384;
     const bool isSmall = layer.output().elementCount() < std::int64_t{32768} * device.computeUnits;
     all.insert(hasManyWeights && isSmall ? all.end() : all.begin(), windows.begin(), windows.end());
     const std::vector<Schedule> wgmma = wgmmaSchedules(layer, device);

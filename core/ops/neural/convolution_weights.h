@@ -13,6 +13,8 @@ struct WeightsReading {
     bool flips = false;
     /// As for a transposed layer: the array has all inputs and one group's outputs, not the reverse.
     bool groupsInputs = false;
+    /// Multiplies the weights before they are rounded: one factor for each output, or one for all.
+    std::vector<double> scales{1};
 };
 
 ConvolutionWeights weightsOf(const Asset& source, const WeightsReading& reading, std::int64_t inputChannels);

@@ -141,6 +141,7 @@ std::vector<std::string_view> variantsFor(const Convolution& layer) {
 /// The weights as the kernel streams them: for each block and step, a swizzled line for each output channel.
 KernelArgument weightLines(const ConvolutionWeights& weights, const Tiling& tiling) {
     const std::int64_t steps = tiling.slices * tiling.taps;
+    const std::vector<float>& values = weights.values();
     std::vector<std::uint16_t> halves(roundUp(weights.outputs, tiling.block) * steps * kLineHalves);
     for (std::int64_t output = 0; output < weights.outputs; ++output) {
         for (std::int64_t step = 0; step < steps; ++step) {
@@ -151,7 +152,7 @@ KernelArgument weightLines(const ConvolutionWeights& weights, const Tiling& tili
                 (output / tiling.block * steps + step) * tiling.block + output % tiling.block;
             for (std::int64_t i = 0; i < std::min(tiling.slice, weights.inputs - first); ++i) {
                 halves[placeInLines(line, i)] =
-                    toHalf(weights.values()[(output * tiling.taps + tap) * weights.inputs + first + i]);
+                    toHalf(values[(output * tiling.taps + tap) * weights.inputs + first + i]);
             }
         }
     }
