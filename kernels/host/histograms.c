@@ -55,30 +55,37 @@ void equalize_planes(const uint32_t* counts, int planes, int levels, uint16_t* t
     }
 }
 
-/// The count of a bin over the planes that share percentiles. One plane's bins follow the last's by `pitch`.
+/// The count of `bins` bins from `counts` on, over the planes that share percentiles. One plane's bins follow
+/// the last's by `pitch`.
 static uint64_t joined_count(struct PercentileSearch search, const uint32_t* counts, size_t pitch, int plane,
-                             int bin) {
+                             int bins) {
     uint64_t sum = 0;
     for (int i = 0; i < search.joined; ++i) {
-        sum += counts[(size_t)(plane - plane % search.joined + i) * pitch + (size_t)bin];
+        const uint32_t* own = counts + (size_t)(plane - plane % search.joined + i) * pitch;
+        for (int bin = 0; bin < bins; ++bin) {
+            sum += own[bin];
+        }
     }
     return sum;
 }
 
 static uint64_t joined_total(struct PercentileSearch search, const uint32_t* counts, int plane) {
-    uint64_t total = 0;
-    for (int bin = 0; bin < search.levels; ++bin) {
-        total += joined_count(search, counts, (size_t)search.levels, plane, bin);
-    }
-    return total;
+    return joined_count(search, counts, (size_t)search.levels, plane, search.levels);
 }
 
 /// Returns the bin that holds the value of that rank, and leaves its rank in there.
 static uint32_t bin_of(struct PercentileSearch search, const uint32_t* counts, size_t pitch, int plane,
                        uint64_t* rank) {
     int bin = 0;
-    for (; bin < search.levels - 1 && joined_count(search, counts, pitch, plane, bin) <= *rank; ++bin) {
-        *rank -= joined_count(search, counts, pitch, plane, bin);
+    // Runs of bins are passed over first, since a processor adds those up many at a time.
+    for (int run = 256; run > 0; run /= 256) {
+        for (; bin + run < search.levels; bin += run) {
+            const uint64_t count = joined_count(search, counts + bin, pitch, plane, run);
+            if (count > *rank) {
+                break;
+            }
+            *rank -= count;
+        }
     }
     return (uint32_t)bin;
 }
