@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     long length[4];
+    long groups_per_turn;
     // The output comes last.
     Operand operands[OPERANDS + 1];
     // The coordinates of the first element.

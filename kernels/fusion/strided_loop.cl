@@ -10,6 +10,8 @@
 // BODY       statements that fill `results`
 // RESULTS    how many channels the body makes at once
 // LANE_STEP, ALIGNED  as in strided_operand.cl, for the output
+// TAKES_TURNS  whether neighbouring groups work on different rounds of the outermost loop. What all of those
+//            read, such as a batch's one mask, then comes from memory once and from the cache after that
 // GROUP, VECTORS  work-items in a group, and vectors for each of them
 
 // The work-items of a GPU would each store wide interleaved pixels far from their neighbours'. Such results
@@ -118,7 +120,10 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void strided_loop(
         MAKE_VECTOR(place, left % 8);
     }
 #else
-    const index_t first = (index_t)get_group_id(0) * (GROUP * VECTORS) + (index_t)get_local_id(0);
+    const index_t turns = TAKES_TURNS ? nest.length[LOOPS - 1] : 1;
+    const index_t launched = get_group_id(0);
+    const index_t group = launched % turns * (index_t)nest.groups_per_turn + launched / turns;
+    const index_t first = group * (GROUP * VECTORS) + (index_t)get_local_id(0);
     Place places[VECTORS];
     int fewest = 8;
 #pragma unroll

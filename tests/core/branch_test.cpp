@@ -135,6 +135,26 @@ TEST_P(AxesConformance, WholeAndTiledAgreeWithTheReference) {
     }
 }
 
+TEST(MaskConformance, ALargeOneServesEachImageOfABatch) {
+    if (isSimulated()) {
+        GTEST_SKIP() << "the mask is too large for the simulator";
+    }
+    std::mt19937 random = seeded();
+    // A GPU's groups take the images in turns, and these end in the middle of a group.
+    const Tensor input = randomValues(descOf(DType::U8, "nhwc", {3, 1201, 1747, 1}), random);
+    const Tensor mask = randomValues(descOf(DType::U8, "hw", {1201, 1747}), random);
+    Pipeline pipeline = pipelineOf({"formula from=input,mask expression=max(a,b) to=u8"});
+    pipeline.steps.insert(pipeline.steps.begin(), loadOf(mask, "mask"));
+    std::vector<double> expected = input.values();
+    for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
+        expected[i] = std::max(expected[i], mask.at(i % mask.desc().elementCount()));
+    }
+    for (Engine* engine : {&openClEngine(), &otherSchedulesEngine()}) {
+        EXPECT_EQ(disagreement(runOn(*engine, input, pipeline), Tensor::fromValues(input.desc(), expected)),
+                  "");
+    }
+}
+
 using enum DType;
 
 INSTANTIATE_TEST_SUITE_P(

@@ -52,6 +52,19 @@ struct Nest {
         lengths.resize(std::max<std::size_t>(1, lengths.size()), 1);
     }
 
+    /// Whether every round of the outermost loop reads the same elements of an operand, and those are too
+    /// many to stay in a cache.
+    bool rereadsLargeOperand() const {
+        constexpr std::int64_t kMostCached = 1 << 21;
+        return std::ranges::any_of(operands, [this](const KernelOperand& operand) {
+            std::int64_t elements = 1;
+            for (std::size_t loop = 0; loop < lengths.size(); ++loop) {
+                elements *= operand.steps.at(loop) != 0 ? lengths[loop] : 1;
+            }
+            return operand.steps.at(lengths.size() - 1) == 0 && elements > kMostCached;
+        });
+    }
+
     bool continuesLastLoop(const std::vector<StridedView>& views, Axis axis) const {
         return std::ranges::equal(
             views, operands, [&](const StridedView& view, const KernelOperand& operand) {
@@ -77,7 +90,7 @@ void describeAccess(ProgramSource& source, DType type, const KernelOperand& oper
 
 /// The functions of load_vector.cl and pick.cl are written for one type, so each operand gets its own.
 void includeOperand(ProgramSource& source, const std::string& name) {
-    constexpr std::array kFunctions{"load_vector", "gather_vector", "pick", "pick8", "pick_channel"};
+    constexpr std::array kFunctions{"load_vector", "gather_vector", "pick", "pick8"};
     source.define("OPERAND", name);
     for (const char* function : kFunctions) {
         source.define(function, fmt::format("{}_{}", name, function));
@@ -89,10 +102,12 @@ void includeOperand(ProgramSource& source, const std::string& name) {
     source.undefine("OPERAND").undefine("IN").undefine("LANE_STEP").undefine("ALIGNED");
 }
 
-KernelArgument argumentFor(const Nest& nest, const Dims& origin, std::span<const float> scalars) {
+KernelArgument argumentFor(const Nest& nest, std::int64_t groupsPerTurn, const Dims& origin,
+                           std::span<const float> scalars) {
     KernelArgument argument;
     Shape lengths = nest.lengths;
     lengths.resize(kAllAxes.size(), 1);
+    lengths.push_back(groupsPerTurn);
     const std::array corner{static_cast<std::int32_t>(origin.n), static_cast<std::int32_t>(origin.c),
                             static_cast<std::int32_t>(origin.h), static_cast<std::int32_t>(origin.w)};
     appendBytes<std::int64_t>(argument.bytes, lengths);
@@ -242,24 +257,27 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
     }
     describeAccess(source, output.type, nest.operands.back(),
                    isUnrolled && output.channels == box.size.c ? box.size.c : 0);
+    const bool hasGroups = schedule.group[0] > 1;
+    const std::int64_t turns = hasGroups && nest.rereadsLargeOperand() ? nest.lengths.back() : 1;
+    const std::int64_t length = nest.lengths.front();
+    const std::int64_t rows = productOf(nest.lengths) / length;
+    const std::int64_t groupsPerTurn =
+        hasGroups ? divideUp(rows * divideUp(length, kVectorLanes), vectors * schedule.group[0] * turns)
+                  : rows * divideUp(length, kVectorLanes * vectors);
+    launch.items[0] = turns * groupsPerTurn * schedule.group[0];
     launch.source =
         source.define("INPUT_PARAMETERS(qualifier)", fmt::format("{}", fmt::join(parameters, ", ")))
             .define("INPUT_ARGUMENTS", fmt::format("{}", fmt::join(names, ", ")))
             .define("BODY", opening + body.text())
             .define("RESULTS", isUnrolled ? box.size.c : 1)
+            .define("TAKES_TURNS", turns > 1 ? 1 : 0)
             .define("GROUP", schedule.group[0])
             .define("VECTORS", vectors)
             .include("fusion/strided_loop.cl")
             .text();
     launch.arguments.insert(launch.arguments.end(),
                             {KernelArgument::output(), KernelArgument::constants(steps.words()),
-                             argumentFor(nest, box.origin, body.scalars())});
-    const std::int64_t length = nest.lengths.front();
-    const std::int64_t rows = productOf(nest.lengths) / length;
-    launch.items[0] = schedule.group[0] == 1
-                          ? rows * divideUp(length, kVectorLanes * vectors)
-                          : divideUp(rows * divideUp(length, kVectorLanes), vectors * schedule.group[0]) *
-                                schedule.group[0];
+                             argumentFor(nest, groupsPerTurn, box.origin, body.scalars())});
     return launch;
 }
 
