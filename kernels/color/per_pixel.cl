@@ -20,27 +20,28 @@ INLINE index_t place_of(index_t pixel, int channel, int channels, index_t run) {
 INLINE void convert_pixels(VECTOR(OUT) * outputs, const VECTOR(IN) * inputs, const __global float* data,
                            float white, int8* tallies, int8 wanted) {
     const float unit = TAKES_LEVELS ? 1.0f : white;
-    float8 colors[3];
+    float8 channels[4];
 #pragma unroll
     for (int c = 0; c < 3; ++c) {
-        colors[c] =
+        channels[c] =
             (CHANNELS_INNERMOST ? pick_channel(inputs, INPUTS, c) : TO_FLOAT8(IN)(inputs[c])) * (1.0f / unit);
     }
-    CONVERT(colors, data);
-    VECTOR(OUT) channels[OUTPUTS];
+    CONVERT(channels, data);
 #pragma unroll
     for (int c = 0; c < COLORS; ++c) {
-        TALLY_RESULTS(colors[c] * unit, wanted);
-        channels[c] = FROM_FLOAT8(OUT)(colors[c] * unit);
+        channels[c] *= unit;
+        TALLY_RESULTS(channels[c], wanted);
     }
 #if ALPHA
-    channels[COLORS] = CHANNELS_INNERMOST ? pick8(inputs, INPUTS, LANES * INPUTS + 3) : inputs[3];
+    channels[COLORS] = CHANNELS_INNERMOST ? pick_channel(inputs, INPUTS, 3) : TO_FLOAT8(IN)(inputs[3]);
 #endif
+    if (CHANNELS_INNERMOST) {
+        interleave_channels(outputs, channels, OUTPUTS);
+        return;
+    }
 #pragma unroll
-    for (int i = 0; i < OUTPUTS; ++i) {
-        const int8 places = 8 * i + LANES;
-        outputs[i] = CHANNELS_INNERMOST ? pick8(channels, OUTPUTS, places % OUTPUTS * 8 + places / OUTPUTS)
-                                        : channels[i];
+    for (int c = 0; c < OUTPUTS; ++c) {
+        outputs[c] = FROM_FLOAT8(OUT)(channels[c]);
     }
 }
 

@@ -27,7 +27,7 @@ INLINE float8 load_samples(const __global IN* samples, Tile source, int x, int c
     // A vector of chroma reaches up to four samples past those that it gives.
     if (IS_DENSE && IS_CPU && count >= 16) {
         const VECTOR(IN) near = LOAD_ANYWHERE(8, samples);
-        return TO_FLOAT8(IN)(pick8(&near, 1, LANES / sharers * pitch));
+        return pick_floats(&near, 1, LANES / sharers * pitch);
     }
     const int8 lanes = count >= 8 ? LANES : min(LANES, (int8)(count - 1));
     const long8 places = convert_long8(lanes / sharers * pitch) * (long)step;
@@ -44,21 +44,20 @@ INLINE void convert_pixels(__global OUT* out, Tile target, const __global IN* co
     for (int c = 0; c < 3; ++c) {
         TALLY_RESULTS(colors[c], LANES < count);
     }
-    const VECTOR(OUT)
-        channels[3] = {FROM_FLOAT8(OUT)(colors[0]), FROM_FLOAT8(OUT)(colors[1]), FROM_FLOAT8(OUT)(colors[2])};
+    VECTOR(OUT) pixels[3];
+    interleave_channels(pixels, colors, 3);
     if (IS_DENSE && count >= 8) {
+        keep_streaming(out + 3 * x, 24 * BYTES(OUT));
 #pragma unroll
         for (int i = 0; i < 3; ++i) {
-            const int8 places = 8 * i + LANES;
-            store_unaligned(pick8(channels, 3, places % 3 * 8 + places / 3), out + 3 * x + 8 * i);
+            store_unaligned(pixels[i], out + 3 * x + 8 * i);
         }
         return;
     }
 #pragma unroll
     for (int i = 0; i < 3 * 8; ++i) {
-        if (i % 8 < count) {
-            out[(x + i % 8) * (index_t)target.stride.w + i / 8 * (index_t)target.stride.c] =
-                pick(channels, i);
+        if (i / 3 < count) {
+            out[(x + i / 3) * (index_t)target.stride.w + i % 3 * (index_t)target.stride.c] = pick(pixels, i);
         }
     }
 }

@@ -205,8 +205,17 @@ INLINE uchar8 u8_from_float8(float8 x) {
 }
 #elif defined(__AVX2__)
 // NaN becomes the lowest int, which the packs then saturate to 0.
+INLINE int8 rounded_for_packing(float8 x) {
+    return __builtin_ia32_cvtps2dq256(__builtin_ia32_minps256((float8)255.0f, x));
+}
+// Four vectors at once take a third of the time. The words are those of a.lo to d.lo, then a.hi to d.hi.
+INLINE int8 pack_bytes(float8 a, float8 b, float8 c, float8 d) {
+    return as_int8(__builtin_ia32_packuswb256(
+        __builtin_ia32_packssdw256(rounded_for_packing(a), rounded_for_packing(b)),
+        __builtin_ia32_packssdw256(rounded_for_packing(c), rounded_for_packing(d))));
+}
 INLINE uchar8 u8_from_float8(float8 x) {
-    const int8 whole = __builtin_ia32_cvtps2dq256(__builtin_ia32_minps256((float8)255.0f, x));
+    const int8 whole = rounded_for_packing(x);
     const short8 narrow = __builtin_ia32_packssdw128(whole.lo, whole.hi);
     return as_uchar16(__builtin_ia32_packuswb128(narrow, narrow)).lo;
 }

@@ -53,19 +53,3 @@ INLINE VECTOR(IN) pick8(const VECTOR(IN) * vectors, int count, int8 places) {
                         pick(vectors, places.s6), pick(vectors, places.s7));
 #endif
 }
-
-// Channel `c` of eight pixels whose `count` channels are interleaved. `count` is 2 to 4.
-INLINE float8 pick_channel(const VECTOR(IN) * vectors, int count, int c) {
-    const int8 places = LANES * count + c;
-#if defined(__AVX2__) && PASTE(IS_BYTE_, IN)
-    // One shuffle also widens them, if each half of the register holds its four pixels.
-    typedef char char32 __attribute__((ext_vector_type(32)));
-    const ulong4 halves = (ulong4)(as_ulong2((uchar16)(vectors[0], vectors[1])),
-                                   as_ulong2((uchar16)(vectors[count - 2], vectors[count - 1])));
-    const int8 picks = (int8)(places.lo, places.hi - 8 * (count - 2)) | (int)0x80808000;
-    return convert_float8(
-        as_int8(__builtin_ia32_pshufb256(__builtin_astype(halves, char32), __builtin_astype(picks, char32))));
-#else
-    return TO_FLOAT8(IN)(pick8(vectors, count, places));
-#endif
-}

@@ -52,19 +52,12 @@ INLINE void accumulate(float8* sums, const __local float* line, const __global f
 }
 
 #if defined(__AVX2__) && PASTE(IS_BYTE_, OUT)
-// The processor's own instructions saturate and pack four vectors at once, in a third of the time.
-INLINE int8 rounded(float8 sum, Filter filter) {
-    return __builtin_ia32_cvtps2dq256(__builtin_ia32_minps256((float8)255.0f, finish(sum, filter)));
-}
-
 INLINE void store_chunk(const float8* sums, __global OUT* to, Filter filter) {
 #pragma unroll
     for (int i = 0; i < SUMS; i += 4) {
-        const short16 first =
-            __builtin_ia32_packssdw256(rounded(sums[i], filter), rounded(sums[i + 1], filter));
-        const short16 second =
-            __builtin_ia32_packssdw256(rounded(sums[i + 2], filter), rounded(sums[i + 3], filter));
-        const int8 words = as_int8(__builtin_ia32_packuswb256(first, second)).s04152637;
+        const int8 words = pack_bytes(finish(sums[i], filter), finish(sums[i + 1], filter),
+                                      finish(sums[i + 2], filter), finish(sums[i + 3], filter))
+                               .s04152637;
         STORE_ANYWHERE(8, words, to + 8 * i);
     }
 }

@@ -77,7 +77,8 @@ DevicePlan PerPixelComputation::plan(const Schedule& schedule, const Tile& in, c
         .define("VECTORS", schedule.item[1])
         .includeTally(schedule.countsFaults ? 1 : 0)
         .include("common/unaligned.cl")
-        .include("common/pick.cl");
+        .include("common/pick.cl")
+        .include("common/interleaved.cl");
     const std::vector<float> data = includeIn(source);
     return {{{source.include("color/per_pixel.cl").text(),
               "per_pixel",

@@ -77,6 +77,7 @@ public:
             .includeTally(schedule.countsFaults ? 1 : 0)
             .include("common/unaligned.cl")
             .include("common/pick.cl")
+            .include("common/interleaved.cl")
             .include("color/color.cl")
             .include("color/video_frame.cl");
         return {

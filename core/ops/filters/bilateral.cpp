@@ -118,6 +118,7 @@ public:
         ProgramSource source = laneSource(largest, output(), uncounted);
         source.define("COLORS", input().colorChannels())
             .define("STEP", step <= 4 ? step : 0)
+            .include("common/interleaved.cl")
             .include("filters/bilateral.cl");
         const int side = 2 * radius_ + 1;
         const Span columns{0, padded.whole.size.w - side + 1};
