@@ -9,10 +9,31 @@ namespace {
 // An item is a work-item's columns and rows.
 constexpr std::string_view kDepthwiseTiles = "depthwise_tiles";
 constexpr int kTileChannels = 2;
+/// A filter of up to this many taps waits for memory, and a larger one for its arithmetic.
+constexpr std::int64_t kMostLightTaps = 9;
 
-std::int64_t itemsFor(const Dims& size, const Schedule& schedule) {
-    return size.n * divideUp(size.h, schedule.item[1]) * divideUp(size.w, schedule.item[0]) *
-           (size.c / kTileChannels);
+using TileSize = std::array<int, 2>;
+constexpr TileSize kSmallestTile{2, 2};
+
+std::int64_t itemsFor(const Dims& size, const TileSize& tile) {
+    return size.n * divideUp(size.h, tile[1]) * divideUp(size.w, tile[0]) * (size.c / kTileChannels);
+}
+
+/// With the outputs past the edges, which are summed and not stored.
+std::int64_t areaCoveredBy(const TileSize& tile, const Dims& size) {
+    return roundUp(size.w, tile[0]) * roundUp(size.h, tile[1]);
+}
+
+/// Best first, where they fit. A heavy filter gains most from shared reads, and a light one from many
+/// work-items in flight. At a stride of 2, neighbouring windows have little to share.
+std::vector<TileSize> tilesFor(const ConvolutionSettings& settings) {
+    if (settings.weights.taps() > kMostLightTaps) {
+        return {{4, 4}, {2, 7}, {4, 2}, kSmallestTile, {7, 2}, {4, 7}};
+    }
+    if (settings.strides.x > 1) {
+        return {kSmallestTile, {4, 2}, {4, 4}, {2, 7}, {7, 2}, {4, 7}};
+    }
+    return {{2, 7}, {4, 4}, {4, 2}, kSmallestTile, {7, 2}, {4, 7}};
 }
 
 bool suitsTiles(const Convolution& layer) {
@@ -46,13 +67,13 @@ std::vector<Schedule> depthwiseTileSchedules(const Convolution& layer, const Dev
     if (device.isCpu || !suitsTiles(layer)) {
         return {};
     }
+    const ConvolutionSettings& settings = layer.settings();
+    const Dims& size = layer.output().size;
     std::vector<Schedule> all;
-    for (const std::array<int, 2> item : {std::array{4, 4}, {4, 2}, {2, 2}, {7, 2}, {4, 7}}) {
+    for (const TileSize& item : tilesFor(settings)) {
         all.push_back({kDepthwiseTiles, {std::min(kGroup, device.maxGroupSize), 1}, item});
     }
-    // A large tile shares more of its reads. But its window must fit in registers, and a small layer needs
-    // small tiles to fill the device.
-    const ConvolutionSettings& settings = layer.settings();
+    // A tile's window must fit in registers, and a small layer needs small tiles to fill the device.
     std::ranges::stable_partition(all, [&](const Schedule& each) {
         constexpr std::int64_t kMostRegisters = 140;
         constexpr std::int64_t kEnoughItemsEach = 128;
@@ -62,8 +83,10 @@ std::vector<Schedule> depthwiseTileSchedules(const Convolution& layer, const Dev
         const bool fits =
             window * sizeOf(layer.input().dtype) / 2 + kTileChannels * settings.weights.taps() <=
             kMostRegisters;
-        return each.item == std::array{2, 2} ||
-               (fits && itemsFor(layer.output().size, each) >= kEnoughItemsEach * device.computeUnits);
+        const bool wastesLittle =
+            10 * areaCoveredBy(each.item, size) <= 11 * areaCoveredBy(kSmallestTile, size);
+        return each.item == kSmallestTile ||
+               (fits && wastesLittle && itemsFor(size, each.item) >= kEnoughItemsEach * device.computeUnits);
     });
     return all;
 }
@@ -79,7 +102,11 @@ DevicePlan depthwiseTilePlan(const Convolution& layer, const Schedule& schedule,
     const Dims& size = out.region.size;
     ProgramSource source = convolutionSource(layer, schedule, kTileChannels);
     epilogue.includeIn(source, false);
-    source.define("HEIGHT", settings.weights.height)
+    constexpr std::int64_t kMostCachedBytes = 16 << 20;
+    const bool streams =
+        settings.weights.taps() <= kMostLightTaps && in.desc().byteCount() > kMostCachedBytes;
+    source.define("STREAMS", streams ? 1 : 0)
+        .define("HEIGHT", settings.weights.height)
         .define("WIDTH", settings.weights.width)
         .define("STRIDE", settings.strides.x)
         .define("COLUMNS", columns)
@@ -91,7 +118,7 @@ DevicePlan depthwiseTilePlan(const Convolution& layer, const Schedule& schedule,
                   {weightsByTap(settings.weights), KernelArgument::constants(settings.bias),
                    geometryOf(layer, true), KernelArgument::value(Divisor::of(divideUp(size.h, rows))),
                    KernelArgument::value(Divisor::of(divideUp(size.w, columns)))});
-    launch.items = {itemsFor(size, schedule), 1, 1};
+    launch.items = {itemsFor(size, schedule.item), 1, 1};
     launch.stridesAcross = false;
     epilogue.addTo(launch);
     return {{std::move(launch)}};

@@ -10,6 +10,9 @@
 //
 // Work-items take the channels first, so a warp reads whole lines, and then the tiles down a column. The host
 // orders the weights by tap and then by channel.
+//
+// STREAMS  whether the input is too large to stay in the cache. It then gives way there to the output, which
+//          the next layer reads
 
 #define WINDOW_HEIGHT ((ROWS - 1) * STRIDE + HEIGHT)
 #define WINDOW_WIDTH ((COLUMNS - 1) * STRIDE + WIDTH)
@@ -36,6 +39,19 @@ INLINE float2 floats_of(Pixel pixel) {
 #endif
 }
 
+// Gives 0, and reads nothing, for a pixel outside the picture.
+INLINE Pixel load_pixel(const __global IN* from, bool is_inside) {
+#if STREAMS && defined(HAS_PTX) && BYTES(IN) == 2
+    Pixel pixel = 0;
+    asm volatile("{ .reg .pred inside; setp.ne.u32 inside, %2, 0; @inside ld.global.cs.u32 %0, [%1]; }"
+                 : "+r"(pixel)
+                 : "l"(from), "r"((uint)is_inside));
+    return pixel;
+#else
+    return is_inside ? *(const __global Pixel*)from : (Pixel)0;
+#endif
+}
+
 __kernel void conv2d_depthwise_tiles(const __global IN* restrict in, __global OUT* restrict out, Tile source,
                                      Tile target, const __global float2* restrict all_weights,
                                      const __global float2* restrict bias, Convolution conv,
@@ -59,8 +75,7 @@ __kernel void conv2d_depthwise_tiles(const __global IN* restrict in, __global OU
         const bool has_row = (uint)(top + y - source.origin.h) < source.size.h;
 #pragma unroll
         for (int x = 0; x < WINDOW_WIDTH; ++x) {
-            const bool is_inside = has_row & (uint)(left + x) < source.size.w;
-            window[y][x] = is_inside ? *(const __global Pixel*)(row + x * OUTPUTS) : (Pixel)0;
+            window[y][x] = load_pixel(row + x * OUTPUTS, has_row & (uint)(left + x) < source.size.w);
         }
     }
     float2 weights[HEIGHT * WIDTH];
@@ -68,7 +83,7 @@ __kernel void conv2d_depthwise_tiles(const __global IN* restrict in, __global OU
     for (int tap = 0; tap < HEIGHT * WIDTH; ++tap) {
         weights[tap] = all_weights[channel / 2 + tap * BLOCKS_PER_GROUP];
     }
-    const float8 biases = bias[channel / 2].s01010101;
+    const float2 biases = bias[channel / 2];
 
     DECLARE_TALLIES;
 #pragma unroll
@@ -77,15 +92,15 @@ __kernel void conv2d_depthwise_tiles(const __global IN* restrict in, __global OU
             index_in(target, n, 0, target.origin.h + first_row + y, 0) + first_column * OUTPUTS + channel;
 #pragma unroll
         for (int x = 0; x < COLUMNS; ++x) {
-            float2 sum = 0.0f;
+            float2 sum = biases;
 #pragma unroll
             for (int tap = 0; tap < HEIGHT * WIDTH; ++tap) {
                 sum = MAD(floats_of(window[y * STRIDE + tap / WIDTH][x * STRIDE + tap % WIDTH]), weights[tap],
                           sum);
             }
             const int count = first_row + y < target.size.h & first_column + x < target.size.w ? BLOCK : 0;
-            const VECTOR(OUT) result =
-                EPILOGUE(finish(sum.s01010101, biases, conv), row + x * OUTPUTS, channel, count);
+            const VECTOR(OUT) result = EPILOGUE(FROM_FLOAT8(OUT)(ACTIVATION(sum.s01010101, conv)),
+                                                row + x * OUTPUTS, channel, count);
             if (count > 0) {
                 store_two(result, out + row + x * OUTPUTS);
             }
