@@ -13,6 +13,11 @@ INLINE const __global float4* entries_of(const __global Table* table) {
     return (const __global float4*)table + sizeof(Table) / sizeof(float4);
 }
 
+// For kernels that take no 1-D table: the 3-D one follows the header of the empty one.
+INLINE const __global Table* cube_of(const __global float* data) {
+    return (const __global Table*)entries_of((const __global Table*)data);
+}
+
 // Along one side of a table, the cells that eight values fall into, and how far across them.
 typedef struct {
     int8 cell;
@@ -68,11 +73,10 @@ INLINE void add_corner(float8 pairs[4], const __global float4* entries, int8 cor
     pairs[3] = MAD((float8)(entries[at.s3], entries[at.s7]), weight.s33337777, pairs[3]);
 }
 
-// The entries around eight colours, and their weights. A tetrahedron's fractions may be of any `whole`.
+// The entries around eight colours, and their weights.
 #define CORNERS (TETRAHEDRAL ? 4 : 8)
 
-INLINE void find_corners(int8 corners[CORNERS], float8 weights[CORNERS], const Place places[3], int size,
-                         float whole) {
+INLINE void find_corners(int8 corners[CORNERS], float8 weights[CORNERS], const Place places[3], int size) {
     // A constant 1 would compile to a widening of booleans that Oclgrind gets wrong.
     const int8 red = min(size, 1), green = size, blue = green * green;
     const int8 cell = places[0].cell + places[1].cell * green + places[2].cell * blue;
@@ -87,7 +91,7 @@ INLINE void find_corners(int8 corners[CORNERS], float8 weights[CORNERS], const P
     corners[1] = cell + (r == most ? red : g == most ? green : blue);
     corners[2] = far - (b == least ? blue : g == least ? green : red);
     corners[3] = far;
-    weights[0] = whole - most;
+    weights[0] = 1.0f - most;
     weights[1] = most - middle;
     weights[2] = middle - least;
     weights[3] = least;
@@ -105,7 +109,7 @@ INLINE void interpolate(const __global Table* table, float8* colors) {
     find_places(places, table, colors);
     int8 corners[CORNERS];
     float8 weights[CORNERS];
-    find_corners(corners, weights, places, table->size, 1.0f);
+    find_corners(corners, weights, places, table->size);
     float8 pairs[4] = {(float8)0.0f};
 #pragma unroll
     for (int i = 0; i < CORNERS; ++i) {

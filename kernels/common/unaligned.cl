@@ -21,10 +21,18 @@ INLINE uint word_at(const uint* words, int index, int skew) {
     return upsample(words[index + 1], words[index]) >> (8 * skew & 31);
 }
 
+#ifdef HAS_PTX
+// Each hexadecimal digit of `which` picks one of the eight bytes.
+INLINE uint bytes_of(uint low, uint high, uint which) {
+    asm("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(which));
+    return low;
+}
+#endif
+
 // A byte placed in the low bits of 2^23 is that float plus the byte. This is quicker than a GPU's conversion.
 INLINE float byte_to_float(uint word, int index) {
 #ifdef HAS_PTX
-    asm("prmt.b32 %0, %0, 0x4B000000, %1;" : "+r"(word) : "r"(0x7540 + index));
+    word = bytes_of(word, 0x4B000000, 0x7540 + index);
 #else
     word = (word >> 8 * index & 0xFF) | 0x4B000000;
 #endif

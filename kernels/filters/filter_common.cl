@@ -34,10 +34,12 @@ INLINE float8 finish(float8 sums, Filter filter) {
                         : MAD(sums, (float8)filter.scale, (float8)filter.offset);
 }
 
-// For a work-item that walks down from `top`, and has come to `row`. Its registers hold too few rows to cover
-// the wait for memory.
-INLINE void prefetch_below(const __global IN* top, int row, Planes planes) {
-    prefetch_line(top + (index_t)min(row + 6, planes.in_rows - 1) * planes.row_length);
+#define PREFETCHED_ROWS 6
+
+// For a work-item that walks down from `top` to the row `last`, and has come to `row`. Its registers hold too
+// few rows to cover the wait for memory.
+INLINE void prefetch_below(const __global IN* top, int row, int last, Planes planes) {
+    prefetch_line(top + (index_t)min(row + PREFETCHED_ROWS, last) * planes.row_length);
 }
 
 // The lanes to tally, of `count` elements from `first` on in a row of this work-item's plane.

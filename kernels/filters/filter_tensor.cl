@@ -1,31 +1,36 @@
 // Filters bytes on Hopper's integer tensor cores, as a product with a Toeplitz matrix. A warp walks down a
-// strip of 256 bytes, which it sees as 16 segments of 16. For each row of the kernel, the segments' windows
-// are the rows of one matrix, in registers. The other, in local memory, has that row's weights on its
-// diagonals:
+// strip, which it sees as 16 segments. For each row that it reads, the segments' windows are the rows of one
+// matrix, in registers. The other, in local memory, has the weights for that row on its diagonals:
 //
-//                  ┌─ REACH ─┬─ segment ─┬───────┐        ┌─ 16 results ─┬─ ... ─┐
+//                  ┌─ REACH ─┬─ SEGMENT ─┬───────┐        ┌─ 16 results ─┬─ ... ─┐
 //     16 windows   │      PIECES × 32 bytes      │    ×   │ w            │       │
 //                  └─────────────────────────────┘        │   w          │       │   a weight every STEP rows
 //                                                         │ w   w        │       │
 //                                                         └─── digit 0 ──┴───────┘
+//
+// The 16 results are one row of 16 bytes, or two rows of eight where that makes the window fit fewer pieces.
 //
 // A weight is a whole number of four signed bytes, and each of these digits has columns of its own. So the
 // pixels need no conversion, and the sums are exact. The host orders the columns so that a work-item ends
 // with four neighbouring results of each of two segments.
 //
 // HEIGHT, WIDTH, STEP  the kernel's size, and the bytes from one pixel to the next
+// SEGMENT              16 or 8 bytes
 // REACH, PIECES        the bytes of a window before its segment, in whole words, and its length in 32s
 // ALIGNED              whether rows start on whole words
 // FILLS                whether the tables can hold OUTSIDE. The fill value is then a byte
-// AHEAD                how many rows are being read while one is summed
+// LINES                the rows in registers, in whole rounds. Those past the window are still being read
 //
 // This file follows warpgroups.cl.
 
-#define STRIP 256
+#define STRIP (16 * SEGMENT)
+// A round makes ROWS rows from WINDOW_ROWS rows.
+#define ROWS (16 / SEGMENT)
+#define WINDOW_ROWS (HEIGHT + ROWS - 1)
 #define MATRIX_BYTES (64 * 32)
+#define MATRICES (WINDOW_ROWS * PIECES)
 // Of each piece, a work-item holds two words of each of two windows.
 #define WORDS (4 * PIECES)
-#define LINES (HEIGHT + AHEAD)
 
 #define FOUR_SUMS(i) "+r"(sums[i]), "+r"(sums[i + 1]), "+r"(sums[i + 2]), "+r"(sums[i + 3])
 #define ALL_SUMS                                                                                          \
@@ -55,12 +60,6 @@ INLINE float8 joined(int8 high, int8 low) {
 INLINE uint word_of_lane(uint word, uint lane) {
     asm volatile("shfl.sync.idx.b32 %0, %0, %1, 0x1f, 0xffffffff;" : "+r"(word) : "r"(lane));
     return word;
-}
-
-// Each hexadecimal digit of `which` picks one of the eight bytes.
-INLINE uint bytes_of(uint low, uint high, uint which) {
-    asm("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(which));
-    return low;
 }
 
 // A work-item's words of one row. Until `settle`, the reads may be under way.
@@ -94,14 +93,25 @@ INLINE void settle(Line* line, Filter filter) {
     }
 }
 
-// A warp stores its words side by side.
+// Four neighbouring lanes share a segment. These give the row of a lane's results, and their word in it.
+INLINE int row_of_lane(uint lane) {
+    return SEGMENT == 16 ? 0 : lane / 2 % 2;
+}
+
+INLINE int word_in_row(uint lane) {
+    return SEGMENT == 16 ? lane : lane / 4 * 2 + lane % 2;
+}
+
+// A warp stores the words of half a strip side by side.
 INLINE void store_words(uint own, __global uchar* to, uint lane, bool is_wanted) {
     const int skew = ALIGNED ? 0 : bytes_past_word(to);
-    const uint shifted = ALIGNED ? own : bytes_of(word_of_lane(own, lane - 1), own, 0x7654 - 0x1111 * skew);
-    if (is_wanted && (ALIGNED || lane > 0)) {
+    const int word = word_in_row(lane);
+    const uint left_lane = SEGMENT == 8 && word % 2 == 0 ? lane - 3 : lane - 1;
+    const uint shifted = ALIGNED ? own : bytes_of(word_of_lane(own, left_lane), own, 0x7654 - 0x1111 * skew);
+    if (is_wanted && (ALIGNED || word > 0)) {
         *(__global uint*)(to - skew) = shifted;
     }
-    if (is_wanted && !ALIGNED && (lane == 0 || lane == 31)) {
+    if (is_wanted && !ALIGNED && (word == 0 || word == STRIP / 8 - 1)) {
         vstore4(as_uchar4(own), 0, to);
     }
 }
@@ -111,23 +121,26 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void filter_tensor(
     const __global uchar* restrict in, __global uchar* restrict out, const __global int* restrict rows,
     const __global uint4* restrict all_matrices, Filter filter, Planes planes,
     int2 inner COUNTERS_PARAMETER) {
-    __local uint4 matrices[HEIGHT * PIECES * MATRIX_BYTES / 16] __attribute__((aligned(128)));
+    __local uint4 matrices[MATRICES * MATRIX_BYTES / 16] __attribute__((aligned(128)));
     const uint lane = get_local_id(0) % 32;
     const int fresh = inner.x + (int)(get_global_id(0) / 32) * STRIP;
     const int top = get_global_id(1) * planes.rows_per_item;
     // The last strips start early, since every warp must take part. They make some bytes a second time.
-    const int own = min(fresh, inner.y - STRIP) + 4 * (int)lane;
+    const int start = min(fresh, inner.y - STRIP);
+    const int own = start + 4 * word_in_row(lane);
     const int count = min(planes.rows_per_item, planes.out_rows - top);
-    in += (index_t)get_global_id(2) * planes.in_rows * planes.row_length + own - REACH;
-    out += ((index_t)get_global_id(2) * planes.out_rows + top) * planes.row_length + own;
+    // The four lanes of a segment read four neighbouring words, whichever row they make.
+    in +=
+        (index_t)get_global_id(2) * planes.in_rows * planes.row_length + own - REACH + 8 * row_of_lane(lane);
+    out += ((index_t)get_global_id(2) * planes.out_rows + top + row_of_lane(lane)) * planes.row_length + own;
     rows += top;
 
     Line lines[LINES];
 #pragma unroll
-    for (int i = 0; i < LINES - 1; ++i) {
+    for (int i = 0; i < LINES - ROWS; ++i) {
         fetch(lines + i, in, rows[i], planes);
     }
-    for (int i = get_local_id(0); i < HEIGHT * PIECES * MATRIX_BYTES / 16; i += GROUP) {
+    for (int i = get_local_id(0); i < MATRICES * MATRIX_BYTES / 16; i += GROUP) {
         matrices[i] = all_matrices[i];
     }
     show_copies_to_products();
@@ -140,17 +153,24 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void filter_tensor(
     DECLARE_TALLIES;
     const ulong first_matrix = plain_matrix_at(local_address(matrices), 128, 256);
     int sums[32] = {0};
-    int next_row = rows[LINES - 1];
+    int next_rows[ROWS];
+#pragma unroll
+    for (int r = 0; r < ROWS; ++r) {
+        next_rows[r] = rows[LINES - ROWS + r];
+    }
     for (int y = 0; y < count; y += LINES) {
 #pragma unroll
-        for (int i = 0; i < LINES; ++i, out += planes.row_length) {
-            fetch(lines + (i + LINES - 1) % LINES, in, next_row, planes);
-            prefetch_below(in + 4 * lane, next_row, planes);
-            next_row = rows[y + i + LINES];
-            settle(lines + (i + HEIGHT - 1) % LINES, filter);
+        for (int i = 0; i < LINES; i += ROWS, out += ROWS * (index_t)planes.row_length) {
+#pragma unroll
+            for (int r = 0; r < ROWS; ++r) {
+                fetch(lines + (i + r + LINES - ROWS) % LINES, in, next_rows[r], planes);
+                prefetch_below(in + lane * SEGMENT / 4, next_rows[r], planes.in_rows - 1, planes);
+                next_rows[r] = rows[y + i + r + LINES];
+                settle(lines + (i + r + HEIGHT - 1) % LINES, filter);
+            }
             open_batch_of_products();
 #pragma unroll
-            for (int k = 0; k < HEIGHT * PIECES; ++k) {
+            for (int k = 0; k < MATRICES; ++k) {
                 start_byte_product(sums, lines[(i + k / PIECES) % LINES].words + k % PIECES * 4,
                                    first_matrix + k * MATRIX_BYTES / 16, k > 0);
             }
@@ -161,13 +181,14 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void filter_tensor(
                 joined(256 * vload8(3, sums) + vload8(2, sums), 256 * vload8(1, sums) + vload8(0, sums))
                     .s01452367,
                 filter);
-            const bool wants_first = y + i < count && own >= fresh;
-            const bool wants_second = y + i < count && own + STRIP / 2 >= fresh;
+            const bool has_row = y + i + row_of_lane(lane) < count;
+            const bool wants_first = has_row && own >= fresh;
+            const bool wants_second = has_row && own + STRIP / 2 >= fresh;
             TALLY_RESULTS(results, tallied_lanes(own, wants_first ? 4 : 0, planes));
             TALLY_RESULTS(results.s45674567, tallied_lanes(own + STRIP / 2, wants_second ? 4 : 0, planes));
             const uint2 words = as_uint2(u8_from_float8(results));
-            store_words(words.s0, out, lane, y + i < count && fresh < inner.y);
-            store_words(words.s1, out + STRIP / 2, lane, y + i < count && fresh < inner.y);
+            store_words(words.s0, out, lane, has_row && fresh < inner.y);
+            store_words(words.s1, out + STRIP / 2, lane, has_row && fresh < inner.y);
         }
     }
     SUBMIT_TALLIES;

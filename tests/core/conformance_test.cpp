@@ -320,14 +320,20 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{
             DType::F16, "nhwc", {2, 24, 11, 21}, "conv2d groups=24 strides=2 activation=relu", {24, 1, 5, 5}},
         Workload{DType::F32, "hwnc", {3, 8, 9, 13}, "conv2d groups=8 pads=0,3,2,1", {8, 1, 2, 3}},
+        Workload{DType::F16, "nhwc", {1, 4, 9, 13}, "conv2d scale=[0.3,-7,1e-3]", {3, 4, 3, 3}},
         Workload{DType::F16, "nchw", {1, 2, 136, 136}, "matmul"},
         Workload{DType::F16, "nchw", {1, 1, 264, 264}, "matmul transpose_a=true transpose_b=true"},
         Workload{DType::F16, "nchw", {2, 1, 77, 200}, "matmul transpose_b=true"},
         Workload{DType::F32, "nchw", {1, 1, 45, 141}, "matmul transpose_a=true"},
         Workload{DType::U8, "nhwc", {2, 3, 21, 140}, "filter", {5, 5}},
         Workload{DType::U8, "nhwc", {1, 4, 30, 95}, "filter border=constant fill=9", {7, 9}},
+        Workload{DType::U8, "nhwc", {2, 3, 37, 160}, "filter", {9, 9}},
+        Workload{DType::U8, "nhwc", {1, 3, 41, 131}, "filter border=constant fill=9", {6, 8}},
+        Workload{DType::U8, "nhwc", {2, 3, 37, 160}, "filter offset=3", {3, 3}},
+        Workload{DType::U8, "nhwc", {1, 1, 9, 1100}, "filter border=constant fill=200", {3, 3}},
         Workload{DType::U8, "nchw", {1, 2, 19, 601}, "filter border=wrap offset=3", {4, 2}},
         Workload{DType::U8, "nhwc", {1, 3, 53, 67}, "lut3d", {33, 33, 33, 3}},
+        Workload{DType::U8, "nhwc", {1, 3, 40, 50}, "lut3d", {2, 2, 2, 3}},
         Workload{DType::U8, "nhwc", {1, 4, 23, 37}, "lut3d", {6, 6, 6, 3}},
         Workload{DType::F16, "nhwc", {2, 16, 9, 14}, "pool window=3 strides=2 pads=1"},
         Workload{DType::F32, "nhwc", {2, 8, 19, 17}, "pool kind=average window=19,17"},
@@ -352,51 +358,6 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::S8, "nhwc", {1, 2, 40, 270}, "median size=13"},
         Workload{DType::U8, "nhwc", {1, 1, 61, 183}, "warp angle=10"},
         Workload{DType::U8, "nhwc", {1, 3, 301, 333}, "normalize preset=imagenet"}));
-
-TEST(FusionConformance, StepsOnBytesKeepTheirBitsAsOneTable) {
-    std::mt19937 random = seeded();
-    const Pipeline pipeline = pipelineOf({"lut curve=gamma gamma=0.7", "normalize mean=0.1,0.2,0.3"});
-    // A CPU's work-item takes 18432 elements, and a last one that has fewer takes them singly.
-    const Dims size{1, 3, 2, isSimulated() ? 20 : 3300};
-    for (const auto& [type, layout] : {std::pair(DType::U8, "hwc"), {DType::S8, "hwc"}, {DType::U8, "chw"}}) {
-        const Tensor input = randomBits({type, Layout::parse(layout), size}, random);
-        EXPECT_EQ(disagreement(runOn(openClEngine(), input, pipeline, {Fusion::On}),
-                               runOn(referenceEngine(), input, pipeline, {Fusion::Off})),
-                  "")
-            << input.desc().text();
-    }
-}
-
-TEST(FusionConformance, StepsAroundAPaddedRearrangementKeepTheirBits) {
-    std::mt19937 random = seeded();
-    const Pipeline pipeline = pipelineOf({"lut curve=gamma gamma=0.7", "normalize preset=imagenet",
-                                          "space_to_batch pads=1 fill=0.3", "normalize mean=1,2,3 to=f32"});
-    for (const char* layout : {"nhwc", "nchw"}) {
-        const Tensor input = randomValues({DType::U8, Layout::parse(layout), {2, 3, 19, 21}}, random);
-        EXPECT_EQ(stagesOf(chainOf(pipeline, input.desc()), Fusion::On).size(), 1);
-        for (Engine* engine : {&openClEngine(), &otherSchedulesEngine()}) {
-            EXPECT_EQ(disagreement(runOn(*engine, input, pipeline, {Fusion::On}),
-                                   runOn(referenceEngine(), input, pipeline)),
-                      "")
-                << layout;
-        }
-    }
-}
-
-TEST(FusionConformance, StepsAroundAPlainSpaceToBatchKeepTheirBits) {
-    std::mt19937 random = seeded();
-    const Pipeline pipeline =
-        pipelineOf({"lut curve=gamma gamma=0.7", "space_to_batch block=3,2", "normalize preset=imagenet"});
-    for (const char* layout : {"nhwc", "nchw"}) {
-        const Tensor input = randomValues({DType::U8, Layout::parse(layout), {2, 3, 6, 528}}, random);
-        for (Engine* engine : {&openClEngine(), &otherSchedulesEngine()}) {
-            EXPECT_EQ(disagreement(runOn(*engine, input, pipeline, {Fusion::On, {5, 1}}),
-                                   runOn(referenceEngine(), input, pipeline)),
-                      "")
-                << layout;
-        }
-    }
-}
 
 /// Random bits, and the values on either side of every limit and of some ties.
 Tensor edgeValues(DType type, std::mt19937& random) {

@@ -78,12 +78,12 @@ public:
         std::vector<Schedule> all = PerPixelComputation::schedules(device);
         if (suitsByteKernels() && device.isCpu && cube_.grid.size <= kLongestFixedPointSide) {
             all.insert(all.begin(), {kPasses, {1, 1}, {8192, 1}});
-        } else if (suitsByteKernels() && 6 * coarseEntryCount() <= device.tensorCoreLocalBytes) {
+        } else if (suitsByteKernels() && 4 * localTableWords() <= device.tensorCoreLocalBytes) {
             const bool isLarge =
                 input().elementCount() / input().size.c >= kFewestPixelsEach * device.computeUnits;
             all.insert(isLarge ? all.begin() : all.end(), {.variant = kLocalTable,
-                                                           .group = {1024, 1},
-                                                           .item = {8, 1},
+                                                           .group = {768, 1},
+                                                           .item = {16, 1},
                                                            .persistentGroups = device.computeUnits});
         }
         return all;
@@ -91,7 +91,7 @@ public:
 
     std::vector<Schedule> variations(const DeviceTraits& device) const override {
         const Schedule usual = schedules(device).front();
-        return usual.variant == kLocalTable ? variationsOf(usual, device, {{512, 1}, {768, 1}}, {1})
+        return usual.variant == kLocalTable ? variationsOf(usual, device, {{512, 1}, {1024, 1}}, {1})
                                             : std::vector<Schedule>();
     }
 
@@ -102,29 +102,28 @@ public:
         ProgramSource source(input(), output());
         source.define("CHANNELS", input().size.c)
             .define("IS_FLOAT", 0)
-            .define("PICKS_WITH_PRMT", 1)
             .include("common/unaligned.cl")
             .include("common/pick.cl");
         const std::vector<float> data = includeIn(source);
         const std::int64_t pixels = in.region.size.product() / input().size.c;
-        source.include("color/lut3d_bytes.cl");
         if (schedule.variant == kPasses) {
             return {
                 {{.source = source.define("PIXELS", schedule.item[0]).include("color/lut3d_passes.cl").text(),
                   .kernel = "lut3d_passes",
                   .arguments = {KernelArgument::input(), KernelArgument::output(),
-                                KernelArgument::constants(data),
-                                KernelArgument::constants(fixedPointEntries()),
+                                KernelArgument::constants(data), KernelArgument::constants(signedTable()),
                                 KernelArgument::value(pixels)},
                   .items = {divideUp(pixels, schedule.item[0]), 1, 1}}}};
         }
-        source.define("SIZE", cube_.grid.size).define("GROUP", schedule.group[0]);
-        const std::int64_t items =
-            std::min(divideUp(pixels, 8), std::int64_t{schedule.persistentGroups} * schedule.group[0]);
+        source.define("SIZE", cube_.grid.size)
+            .define("HALF", halfOfEntries())
+            .define("GROUP", schedule.group[0]);
+        const std::int64_t items = std::min(divideUp(pixels, schedule.item[0]),
+                                            std::int64_t{schedule.persistentGroups} * schedule.group[0]);
         return {{{.source = source.include("color/lut3d_local.cl").text(),
                   .kernel = "lut3d_local",
                   .arguments = {KernelArgument::input(), KernelArgument::output(),
-                                KernelArgument::constants(data), KernelArgument::constants(coarseEntries()),
+                                KernelArgument::constants(data), KernelArgument::constants(localTable()),
                                 KernelArgument::value(pixels)},
                   .items = {items, 1, 1},
                   .group = schedule.group,
@@ -144,26 +143,42 @@ private:
                range.high <= 1 && cube_.grid.low == Color{0, 0, 0} && cube_.grid.high == Color{1, 1, 1};
     }
 
-    std::int64_t coarseEntryCount() const { return roundUp(std::ssize(cube_.grid.entries) / 3, 8); }
-
-    /// The CoarseTable of lut3d_local.cl.
-    std::vector<std::uint16_t> coarseEntries() const {
-        std::vector<std::uint16_t> halves(3 * coarseEntryCount());
-        for (std::int64_t i = 0; i < std::ssize(cube_.grid.entries); ++i) {
-            const std::int64_t place = i % 3 < 2 ? i / 3 * 2 + i % 3 : 2 * coarseEntryCount() + i / 3;
-            halves[place] = static_cast<std::uint16_t>(std::lround(65535 * cube_.grid.entries[i]));
-        }
-        return halves;
+    /// The entries that the byte kernels sum first: in 65536ths, rounded down.
+    std::uint16_t coarseEntry(std::int64_t index) const {
+        return static_cast<std::uint16_t>(std::min(65535.0, std::floor(65536.0 * cube_.grid.entries[index])));
     }
 
-    /// The coarse entries of lut3d_passes.cl: four to a colour, in 65536ths, rounded down and less 32768.
-    std::vector<std::int16_t> fixedPointEntries() const {
-        constexpr double kOffset = 32768;
-        std::vector<std::int16_t> all(cube_.grid.entries.size() / 3 * 4,
-                                      std::numeric_limits<std::int16_t>::min());
-        for (std::size_t i = 0; i < cube_.grid.entries.size(); ++i) {
-            const double steps = std::min(65535.0, std::floor(65536.0 * cube_.grid.entries[i]));
-            all[i / 3 * 4 + i % 3] = static_cast<std::int16_t>(steps - kOffset);
+    /// The HALF of lut3d_local.cl.
+    std::int64_t halfOfEntries() const { return roundUp(std::ssize(cube_.grid.entries) / 3, 64) / 2; }
+    /// Its blues also hold the corners of the cells at the end of either half.
+    std::int64_t localTableWords() const {
+        const std::int64_t side = cube_.grid.size;
+        return roundUp(3 * halfOfEntries() + side * side + side + 1, 4);
+    }
+
+    /// The CoarseTable of lut3d_local.cl.
+    std::vector<std::uint16_t> localTable() const {
+        const std::int64_t half = halfOfEntries();
+        std::vector<std::uint16_t> table(2 * localTableWords());
+        const std::span blues = std::span(table).subspan(4 * half);
+        for (std::int64_t i = 0; i < std::ssize(cube_.grid.entries) / 3; ++i) {
+            table[2 * i] = coarseEntry(3 * i);
+            table[2 * i + 1] = coarseEntry(3 * i + 1);
+            for (const std::int64_t place : {2 * i, 2 * (i - half) + 1}) {
+                if (place >= 0 && place < std::ssize(blues)) {
+                    blues[place] = coarseEntry(3 * i + 2);
+                }
+            }
+        }
+        return table;
+    }
+
+    /// The coarse entries of lut3d_passes.cl: four to a colour, less 32768.
+    std::vector<std::int16_t> signedTable() const {
+        constexpr int kOffset = 32768;
+        std::vector<std::int16_t> all(cube_.grid.entries.size() / 3 * 4, -kOffset);
+        for (std::int64_t i = 0; i < std::ssize(cube_.grid.entries); ++i) {
+            all[i / 3 * 4 + i % 3] = static_cast<std::int16_t>(coarseEntry(i) - kOffset);
         }
         return all;
     }

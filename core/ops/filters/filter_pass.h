@@ -85,18 +85,6 @@ struct FilterPass {
         return {divideUp(rowLength, schedule.item[0]), divideUp(out.region.size.h, schedule.item[1]),
                 out.region.size.product() / (out.region.size.h * rowLength)};
     }
-
-    /// The launch that does what `walk` leaves of each row: the elements outside `inner`. It takes the same
-    /// first seven arguments, and then the table of columns.
-    Launch marginsOf(Launch walk, std::string kernel, const std::array<std::int32_t, 2>& inner) const {
-        walk.kernel = std::move(kernel);
-        walk.arguments.resize(7);
-        walk.arguments.push_back(columnTable());
-        walk.items[0] = std::max<std::int64_t>(1, in.desc().strides().h - (inner[1] - inner[0]));
-        walk.items[1] = out.region.size.h;
-        walk.group = {16, 8};
-        return walk;
-    }
 };
 
 /// The schedule of filter_tensor.cl; none where that does not suit the filter or the device.

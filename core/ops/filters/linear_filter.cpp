@@ -76,6 +76,10 @@ FilterSettings FilterSettings::withHeadroom() const {
     return std::isfinite(static_cast<float>(1 / scaled.divisor)) ? scaled : *this;
 }
 
+bool FilterSettings::fillsWithByte() const {
+    return border != Border::Constant || fill == std::clamp(std::round(fill), 0.0, 255.0);
+}
+
 LinearFilter::LinearFilter(const TensorDesc& input, DType to, FilterSettings settings)
     : Computation(input, input.withType(to)),
       settings_(std::move(settings)),

@@ -37,6 +37,8 @@ struct FilterSettings {
 
     /// The same filter with weights so small that no sum of floats overflows, and a divisor to match.
     FilterSettings withHeadroom() const;
+    /// Whether every value past the edge of a picture of bytes is a byte too.
+    bool fillsWithByte() const;
 };
 
 /// The correlation that `filter`, `gaussian_blur` and `unsharp_mask` share.

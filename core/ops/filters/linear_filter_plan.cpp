@@ -1,4 +1,6 @@
 // How a LinearFilter runs on an OpenCL device.
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "core/ops/common/regions.h"
@@ -10,6 +12,7 @@ namespace {
 constexpr std::string_view kPortable = "portable";
 constexpr std::string_view kRing = "ring";
 constexpr std::string_view kRegisters = "registers";
+constexpr std::string_view kSubnormalBytes = "byte_registers";
 constexpr std::string_view kSeparable = "separable";
 
 /// The floats of one ring line, and of all the local memory.
@@ -74,29 +77,53 @@ Launch ringLaunch(FilterPass pass, const FilterKernel& kernel, const Schedule& s
             schedule.group};
 }
 
-std::vector<Launch> registersLaunches(const FilterPass& pass, const Schedule& schedule) {
+/// Bytes that are read as subnormal floats are 2^149 times too small. The weights make up for this much of
+/// that, and the scale for the rest.
+constexpr double kSubnormalWeightGain = 0x1p100;
+
+/// Whether no product or factor then leaves the normal floats, so that the results keep their bits.
+bool suitsSubnormalBytes(const FilterSettings& settings) {
+    const auto isModerate = [](double factor) {
+        return factor == 0 || (std::abs(factor) > 0x1p-60 && std::abs(factor) < 0x1p20);
+    };
+    return settings.fillsWithByte() && isModerate(1 / settings.divisor) &&
+           std::ranges::all_of(settings.kernel.weights, isModerate);
+}
+
+Launch registersLaunch(FilterPass pass, const Schedule& schedule) {
+    const bool readsSubnormals = schedule.variant == kSubnormalBytes;
+    if (readsSubnormals) {
+        constexpr float kOne = std::numeric_limits<float>::denorm_min();
+        std::ranges::for_each(pass.weights, [](double& weight) { weight *= kSubnormalWeightGain; });
+        pass.filter.fill *= kOne;
+        pass.filter.scale = static_cast<float>(pass.filter.scale / kSubnormalWeightGain / kOne);
+    }
     const FilterPlanes planes = pass.planes(schedule.item[1]);
     ProgramSource source = pass.vectorSource();
     source.define("HEIGHT", pass.filter.height)
         .define("WIDTH", pass.filter.width)
         .define("AHEAD", schedule.inFlight)
+        .define("SUBNORMAL_BYTES", readsSubnormals ? 1 : 0)
         .include("filters/filter_registers.cl");
 
     const auto reach =
         static_cast<std::int32_t>(roundUp(std::int64_t{pass.filter.width / 2} * planes.step, 8));
     const std::array inner{reach, std::max(reach, (planes.rowLength - reach) / 8 * 8)};
-    const Launch walk{source.text(),
-                      "filter_registers",
-                      {KernelArgument::input(),
-                       KernelArgument::output(),
-                       pass.rowTable(2 * schedule.inFlight),
-                       {KernelArgument::Kind::Immediate, pass.floatWeights().bytes},
-                       KernelArgument::value(pass.filter),
-                       KernelArgument::value(planes),
-                       KernelArgument::value(inner)},
-                      pass.stripItems(schedule),
-                      schedule.group};
-    return {walk, pass.marginsOf(walk, "filter_margins", inner)};
+    std::array<std::int64_t, 3> items = pass.stripItems(schedule);
+    // One more column of groups does the margins.
+    items[0] += schedule.group[0];
+    return {source.text(),
+            "filter_registers",
+            {KernelArgument::input(),
+             KernelArgument::output(),
+             pass.rowTable(),
+             pass.columnTable(),
+             {KernelArgument::Kind::Immediate, pass.floatWeights().bytes},
+             KernelArgument::value(pass.filter),
+             KernelArgument::value(planes),
+             KernelArgument::value(inner)},
+            items,
+            schedule.group};
 }
 
 constexpr int kSeparableRows = 8;
@@ -167,10 +194,15 @@ std::vector<Schedule> LinearFilter::schedules(const DeviceTraits& device) const 
     if (hasPlanesOfRows(input()) && !device.isCpu && isSmall && device.maxGroupSize >= 128) {
         // Longer strips reread fewer rows, but a small image needs short ones to fill the device.
         const std::int64_t rows = input().elementCount() / 8 / (std::int64_t{1024} * device.computeUnits);
+        const bool isLight = kernel.height * kernel.width <= 9;
         all.push_back({kRegisters,
                        {64, 2},
-                       {8, static_cast<int>(std::clamp<std::int64_t>(rows, 4, 64))},
-                       kernel.height * kernel.width <= 9 ? 2 : 1});
+                       {8, static_cast<int>(std::clamp<std::int64_t>(rows, 4, isLight ? 46 : 64))},
+                       isLight ? 2 : 1});
+        // NVIDIA's GPUs multiply subnormal floats at full speed.
+        if (device.tensorCoreLocalBytes > 0 && input().dtype == DType::U8 && suitsSubnormalBytes(settings_)) {
+            all.insert(all.begin(), all.back())->variant = kSubnormalBytes;
+        }
     }
     if (const std::optional<Schedule> onTensorCores = tensorFilterSchedule(*this, device)) {
         // The tensor cores take as long for a narrow row of the kernel as for a wide one.
@@ -193,7 +225,7 @@ std::vector<Schedule> LinearFilter::variations(const DeviceTraits& device) const
         if (isTensorFilter(usual)) {
             addWithRowsAhead(all, variationsOf(usual, device, {{128, 1}, {256, 1}}, {32, 64, 128}),
                              {1, 2, 3});
-        } else if (usual.variant == kRegisters) {
+        } else if (usual.variant == kRegisters || usual.variant == kSubnormalBytes) {
             addWithRowsAhead(all, variationsOf(usual, device, {{32, 2}, {128, 1}}, {16, 32, 64, 128}),
                              {1, 2, 4});
         } else if (usual.variant == kRing) {
@@ -233,8 +265,8 @@ DevicePlan LinearFilter::plan(const Schedule& schedule, const Tile& in, const Ti
         result.launches = {ringLaunch(pass, kernel, schedule)};
     } else if (isTensorFilter(schedule)) {
         result.launches = tensorFilterLaunches(pass, kernel, schedule);
-    } else if (schedule.variant == kRegisters) {
-        result.launches = registersLaunches(pass, schedule);
+    } else if (schedule.variant == kRegisters || schedule.variant == kSubnormalBytes) {
+        result.launches = {registersLaunch(pass, schedule)};
     } else if (schedule.variant == kSeparable) {
         result.launches = {separableLaunch(pass, kernel, schedule)};
     } else {
