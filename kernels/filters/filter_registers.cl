@@ -64,7 +64,7 @@ INLINE float8 floats_of(const Fetched* fetched, int index) {
 }
 
 // sums[ky] has had the kernel's rows 0 to ky, so each sum moves up one place as it takes this row.
-INLINE void add_row(float sums[HEIGHT][8], const float* line, const Weights* weights) {
+INLINE void add_row(float sums[HEIGHT][8], const float* line, const float* weights) {
 #pragma unroll
     for (int ky = HEIGHT - 1; ky >= 0; --ky) {
 #pragma unroll
@@ -72,7 +72,7 @@ INLINE void add_row(float sums[HEIGHT][8], const float* line, const Weights* wei
             float sum = ky == 0 ? 0.0f : sums[max(ky - 1, 0)][lane];
 #pragma unroll
             for (int kx = 0; kx < WIDTH; ++kx) {
-                sum = MAD(line[SLACK + lane + kx * STEP], weights->at[ky * WIDTH + kx], sum);
+                sum = MAD(line[SLACK + lane + kx * STEP], weights[ky * WIDTH + kx], sum);
             }
             sums[ky][lane] = sum;
         }
@@ -81,7 +81,7 @@ INLINE void add_row(float sums[HEIGHT][8], const float* line, const Weights* wei
 
 // Makes `out_rows` rows of the eight elements from `first` on. All of its reads stay inside the row.
 INLINE void walk_strip(const __global IN* in, __global OUT* out, const __global int* rows, int out_rows,
-                       int first, const Weights* weights, Filter filter, Planes planes, int8* tallies) {
+                       int first, const float* weights, Filter filter, Planes planes, int8* tallies) {
     const int count = out_rows + HEIGHT - 1;
     const int last_row = rows[count - 1];
     in += first - PADDING - SLACK;
@@ -121,7 +121,7 @@ INLINE void walk_strip(const __global IN* in, __global OUT* out, const __global 
 
 // The same sum for element `index` of a row, by the tables.
 INLINE float sum_at_margin(const __global IN* in, const __global int* rows, const __global int* columns,
-                           int index, const Weights* weights, Filter filter, Planes planes) {
+                           int index, const float* weights, Filter filter, Planes planes) {
     float sum = 0.0f;
 #pragma unroll
     for (int tap = 0; tap < HEIGHT * WIDTH; ++tap) {
@@ -130,8 +130,7 @@ INLINE float sum_at_margin(const __global IN* in, const __global int* rows, cons
         const IN element =
             in[(index_t)max(row, 0) * planes.row_length + max(column, 0) * STEP + index % STEP];
         const float value = SUBNORMAL_BYTES ? as_float((uint)element) : TO_FLOAT(IN)(element);
-        sum =
-            MAD(FILLS && (row == OUTSIDE || column == OUTSIDE) ? filter.fill : value, weights->at[tap], sum);
+        sum = MAD(FILLS && (row == OUTSIDE || column == OUTSIDE) ? filter.fill : value, weights[tap], sum);
     }
     return sum;
 }
@@ -140,7 +139,7 @@ INLINE float sum_at_margin(const __global IN* in, const __global int* rows, cons
 // so the first column of groups does only those, an element at a time.
 __kernel void filter_registers(const __global IN* restrict in, __global OUT* restrict out,
                                const __global int* restrict rows, const __global int* restrict columns,
-                               Weights weights, Filter filter, Planes planes, int2 inner COUNTERS_PARAMETER) {
+                               Weights given, Filter filter, Planes planes, int2 inner COUNTERS_PARAMETER) {
     const int top = get_global_id(1) * planes.rows_per_item;
     const int out_rows = min(planes.rows_per_item, planes.out_rows - top);
     if (out_rows <= 0) {
@@ -150,17 +149,27 @@ __kernel void filter_registers(const __global IN* restrict in, __global OUT* res
     out += ((index_t)get_global_id(2) * planes.out_rows + top) * planes.row_length;
     rows += top;
 
+    // Mesa 22 unrolls only short loops, and crashes where a longer one indexes an argument.
+    float weights[HEIGHT * WIDTH];
+#pragma unroll
+    for (int ky = 0; ky < HEIGHT; ++ky) {
+#pragma unroll
+        for (int kx = 0; kx < WIDTH; ++kx) {
+            weights[ky * WIDTH + kx] = given.at[ky * WIDTH + kx];
+        }
+    }
+
     DECLARE_TALLIES;
     const int first = ((int)get_global_id(0) - (int)get_local_size(0)) * 8;
     if (first >= inner.x && first < inner.y) {
-        walk_strip(in, out, rows, out_rows, first, &weights, filter, planes, tallies);
+        walk_strip(in, out, rows, out_rows, first, weights, filter, planes, tallies);
     } else if (first < 0) {
         const int margins = planes.row_length - (inner.y - inner.x);
         for (int i = get_local_id(0); i < out_rows * margins; i += get_local_size(0)) {
             const int y = i / margins;
             const int index = i % margins + (i % margins < inner.x ? 0 : inner.y - inner.x);
             const float8 result =
-                finish(sum_at_margin(in, rows + y, columns, index, &weights, filter, planes), filter);
+                finish(sum_at_margin(in, rows + y, columns, index, weights, filter, planes), filter);
             TALLY_RESULTS(result, tallied_lanes(index, 1, planes));
             out[(index_t)y * planes.row_length + index] = FROM_FLOAT(OUT)(result.s0);
         }

@@ -10,7 +10,7 @@ set_tests_properties(public_vectors PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKI
 # Mesa's driver, as a CPU and as a GPU, on the operations whose kernels it has got wrong.
 foreach(type cpu gpu)
     add_test(NAME rusticl_${type} COMMAND core_tests
-        --gtest_filter=Each/Conformance.DeviceAgreesWithReference/lut*:*Reference/filter:FusionConformance.Steps*)
+        --gtest_filter=Each/Conformance.DeviceAgreesWithReference/lut*:*Reference/filter:DenseFilter*:FusionConformance.Steps*)
     set_tests_properties(rusticl_${type} PROPERTIES COST 50
         ENVIRONMENT "RUSTICL_ENABLE=llvmpipe;RUSTICL_DEVICE_TYPE=${type};TL_TEST_DEVICE=llvmpipe")
 endforeach()

@@ -359,6 +359,16 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::U8, "nhwc", {1, 1, 61, 183}, "warp angle=10"},
         Workload{DType::U8, "nhwc", {1, 3, 301, 333}, "normalize preset=imagenet"}));
 
+// Its loops are longer than Mesa unrolls.
+TEST(DenseFilterConformance, NineByNineAgreesWithReference) {
+    std::mt19937 random = seeded();
+    const Tensor input = randomValues(descOf(DType::U16, "hw", {3, 30}), random);
+    Step step = parseStep("filter");
+    step.set("kernel", Asset::of({{9, 9}, sharesOfOne(81, random)}));
+    const Chain chain = chainOf({.steps = {step}}, input.desc());
+    checkSchedules(openClEngine(), input, chain, referenceEngine().run(input, chain).output);
+}
+
 /// Random bits, and the values on either side of every limit and of some ties.
 Tensor edgeValues(DType type, std::mt19937& random) {
     std::vector<double> values = randomBits(descOf(type, "hw", {1, 400}), random).values();
