@@ -185,5 +185,28 @@ TEST(BuildingAhead, LeavesNothingToBuildForTheWholePicture) {
     EXPECT_TRUE(buildsFor(commonOperations()[2]));
 }
 
+TEST(QueueConformance, AnUploadSparesTheInputOfAJobThatHasNotRunYet) {
+    if (isSimulated()) {
+        GTEST_SKIP() << "the pictures are too large for the simulator";
+    }
+    DeviceInfo info = openClInfo();
+    info.sharesHostMemory = false;
+    const std::unique_ptr<Device> device = opencl::open(info, {});
+    std::mt19937 random = seeded();
+    const TensorDesc desc = descOf(DType::U8, "hw", {1000, 1000});
+    const Tensor first = randomValues(desc, random);
+    const Tensor second = randomValues(desc, random);
+    const Chain chain = chainOf(pipelineOf({"gaussian_blur sigma=9"}), desc);
+    Job job = Job::whole(Stage::of(chain.steps[0]));
+    const Tensor expected = device->valuesOf(*device->run(job, {device->upload(first).tensor}, {}).output);
+
+    // The job lasts long, and its input's buffer is back in the pool as soon as it is queued.
+    job.launches = 20;
+    const StartedJob started = device->start(job, {device->upload(first).tensor}, {});
+    device->upload(second);
+    started.finish();
+    EXPECT_EQ(disagreement(device->valuesOf(*started.output), expected), "");
+}
+
 }  // namespace
 }  // namespace tl::test

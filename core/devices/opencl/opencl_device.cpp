@@ -67,6 +67,8 @@ public:
                     std::make_shared<BufferTensor>(tensor.desc(), std::make_shared<Storage>(shared))};
             }
             const BufferPool::Lease storage = launcher_.buffers().acquire(tensor.bytes().size());
+            // Transfers have a queue of their own, and a queued kernel may still use a buffer from the pool.
+            launcher_.queue().finish();
             const Stopwatch stopwatch;
             transfers_.write(storage->buffer, tensor.bytes());
             return Upload{std::make_shared<BufferTensor>(tensor.desc(), storage), stopwatch.ms()};
