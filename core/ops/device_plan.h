@@ -159,6 +159,8 @@ struct Launch {
     bool dividesExactly = false;
     /// The kernel reads how many work-items the first dimension has, so a launch cannot be cut along it.
     bool stridesAcross = false;
+    /// It only converts elements for the plan's other launches, which do the arithmetic.
+    bool onlyConverts = false;
     /// A scratch buffer that is filled with zeros first.
     std::optional<std::size_t> cleared;
     std::optional<HostStep> then;

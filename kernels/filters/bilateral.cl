@@ -4,7 +4,7 @@
 // COLORS  the channels that are filtered together; a further one is alpha, which passes
 // STEP    the elements from one input pixel to the next, or 0 where the tile says
 
-typedef struct {
+typedef struct __attribute__((aligned(8))) {
     // From the pixel, in the padded copy.
     int offset;
     // The logarithm of its weight at no difference in colour.
@@ -43,6 +43,16 @@ __kernel void bilateral_pad(const __global IN* restrict in, __global float* rest
     }
 }
 
+// The errors of NVIDIA's own instruction, and those of a short series, are far below a byte's last bit.
+INLINE Floats weight_of(Floats logarithm) {
+#if defined(HAS_PTX) && BYTES(IN) == 1 && LANE_COUNT == 1
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(logarithm));
+    return logarithm;
+#else
+    return power_of_two(logarithm, BYTES(IN) == 1 ? 4 : 7);
+#endif
+}
+
 // `source` is the padded copy. A difference in colour, times `strictness` and squared, lowers a weight's
 // logarithm.
 __kernel void bilateral(const __global float* restrict in, __global OUT* restrict out, Tile source,
@@ -71,9 +81,7 @@ __kernel void bilateral(const __global float* restrict in, __global OUT* restric
                 distance = c == 0 ? fabs(values[c] - centers[c]) : distance + fabs(values[c] - centers[c]);
             }
             distance *= strictness;
-            // The errors of a short series are far below a byte's last bit.
-            Floats weight = power_of_two(MAD(-distance, distance, (Floats)neighbours[i].closeness),
-                                         BYTES(IN) == 1 ? 4 : 7);
+            Floats weight = weight_of(MAD(-distance, distance, (Floats)neighbours[i].closeness));
             weight = IS_FLOAT && BYTES(IN) == 4 ? weight * (1.0f / headroom) : weight;
             total += weight;
 #pragma unroll

@@ -37,7 +37,8 @@ bool isSpoilable(double value, DType type) {
     return std::isfinite(value) && std::abs(value) > 16 * (isFloat(type) ? step : 1);
 }
 
-void expectSpoilsCaught(const Tensor& right, const Tolerance& tolerance, std::mt19937& random) {
+void expectSpoilsCaught(const Tensor& right, const Tolerance& tolerance, bool isFinerThanHalf,
+                        std::mt19937& random) {
     const TensorDesc& desc = right.desc();
     std::vector<Dims> places;
     bool showsHalf = false;
@@ -60,7 +61,7 @@ void expectSpoilsCaught(const Tensor& right, const Tolerance& tolerance, std::mt
                  [&](double value, const Dims& at) { return at == place ? 0.75 * value : value; });
     expectCaught("one row", [&](double value, const Dims& at) { return at.h == place.h ? 0 : value; });
     expectCaught("a sign", [&](double value, const Dims& at) { return at == place ? -value : value; });
-    if (desc.dtype == DType::F32 && showsHalf) {
+    if (desc.dtype == DType::F32 && showsHalf && isFinerThanHalf) {
         expectCaught("a rounding to half",
                      [](double value, const Dims& /*at*/) { return roundToHalf(value); });
     }
@@ -69,6 +70,14 @@ void expectSpoilsCaught(const Tensor& right, const Tolerance& tolerance, std::mt
 /// The low bits of a large product in f32 are all rounding error, so no answer is wrong there.
 bool keepsOnlyLowBits(const Step& step) {
     return step.values().contains("rescale") && step.values().contains("policy");
+}
+
+/// Between its two flat ends, a sigmoid of large terms is that of their f32 rounding errors, which are far
+/// coarser than half.
+bool squashesLargeTerms(const Step& step, double scale) {
+    const std::string text = formatStep(step);
+    return scale > 100 &&
+           (text.find("=sigmoid") != std::string::npos || text.find("=tanh") != std::string::npos);
 }
 
 Tensor valuesAt(double scale, bool hasOutlier, const TensorDesc& desc, std::mt19937& random) {
@@ -104,7 +113,8 @@ TEST_P(VerdictConformance, EverySpoilIsCaughtAndNoHonestResultBlamed) {
                 EXPECT_EQ(disagreement(honest, right, stepTolerance(chain.steps[0].computation, inputs)), "");
                 // Between two devices the bounds are twice as wide, and must still catch everything.
                 if (!keepsOnlyLowBits(each.step) || (scale <= 1 && !hasOutlier)) {
-                    expectSpoilsCaught(honest, stepTolerance(chain.steps[0].computation, inputs, 2), random);
+                    expectSpoilsCaught(honest, stepTolerance(chain.steps[0].computation, inputs, 2),
+                                       !squashesLargeTerms(each.step, scale), random);
                 }
             }
         }

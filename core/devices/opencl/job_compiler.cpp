@@ -71,7 +71,9 @@ void JobCompiler::requireShortLoops(const Job& job, const DevicePlan& plan) cons
     }
     std::int64_t items = 1;
     for (const Launch& launch : plan.launches) {
-        items = std::max(items, launch.items[0] * launch.items[1] * launch.items[2]);
+        if (!launch.onlyConverts) {
+            items = std::max(items, launch.items[0] * launch.items[1] * launch.items[2]);
+        }
     }
     // A round that does no arithmetic moves at least one element.
     const Computation& computation = *job.stage.computation;

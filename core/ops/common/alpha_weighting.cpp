@@ -150,8 +150,10 @@ private:
             .includeTally(schedule.countsFaults ? 1 : 0)
             .include("common/alpha_weighting.cl");
         const int group = schedule.group[0] * schedule.group[1] == 1 ? 1 : 32;
-        return {{rowLaunch(source, kernel, {"pixels", {group, 1}}, in, out,
-                           {KernelArgument::value(static_cast<float>(unit_))})}};
+        Launch launch = rowLaunch(source, kernel, {"pixels", {group, 1}}, in, out,
+                                  {KernelArgument::value(static_cast<float>(unit_))});
+        launch.onlyConverts = true;
+        return {{std::move(launch)}};
     }
 
     std::shared_ptr<const Computation> mixer_;

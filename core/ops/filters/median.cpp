@@ -89,7 +89,8 @@ public:
 
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         const std::array group{device.isCpu ? 1 : std::min(64, device.maxGroupSize), 1};
-        if (sizeOf(input().dtype) == 1) {
+        // Mesa 22 gets the histogram wrong in groups of one, which only a last resort has.
+        if (sizeOf(input().dtype) == 1 && (device.isCpu || device.maxGroupSize > 1)) {
             constexpr int kStrip = 128;
             const bool fitsStrip = device.isCpu && device.localBytes >= 48 << 10;
             return {fitsStrip ? Schedule{kColumns, group, {kStrip, 384}}
