@@ -76,8 +76,10 @@ void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, con
                 << "under " << schedule.name();
         } catch (const DeviceError& error) {
             // A step passes over long loops on llvmpipe, and the tuner over a variation that does not fit.
-            EXPECT_THAT(error.what(), testing::ContainsRegex(withVariations ? "ends its loops|of local memory"
-                                                                            : "ends its loops"));
+            // Mesa 22 also asks for twice the local memory that a kernel declares.
+            const bool mayNotFit = withVariations || device.info().platform == "rusticl";
+            EXPECT_THAT(error.what(), testing::ContainsRegex(mayNotFit ? "ends its loops|of local memory"
+                                                                       : "ends its loops"));
         }
     }
 }
