@@ -21,6 +21,53 @@ INLINE float8 u8_operand(uchar8 x) {
 #define f16_operand f16_to_float8
 #define f32_operand f32_to_float8
 
+// Names one of OpenCL C's longer functions. Where fma is worked out in software they are very long, and Mesa
+// needs minutes and gigabytes for a formula that inlines them for each lane. So a loop takes the lanes there.
+#ifdef SLOW_FMA
+#define LIBRARY(function) function##_by_lane
+#define FOR_EACH_LANE(expression) \
+    float first[8], second[8];    \
+    vstore8(x, 0, first);         \
+    vstore8(y, 0, second);        \
+    for (int i = 0; i < 8; ++i) { \
+        first[i] = expression;    \
+    }                             \
+    return vload8(0, first)
+#define DEFINE_UNARY(function)                  \
+    INLINE float8 LIBRARY(function)(float8 x) { \
+        const float8 y = x;                     \
+        FOR_EACH_LANE(function(first[i]));      \
+    }
+#define DEFINE_BINARY(function)                           \
+    INLINE float8 LIBRARY(function)(float8 x, float8 y) { \
+        FOR_EACH_LANE(function(first[i], second[i]));     \
+    }
+DEFINE_UNARY(cbrt)
+DEFINE_UNARY(exp)
+DEFINE_UNARY(exp2)
+DEFINE_UNARY(expm1)
+DEFINE_UNARY(log)
+DEFINE_UNARY(log2)
+DEFINE_UNARY(log10)
+DEFINE_UNARY(log1p)
+DEFINE_UNARY(asin)
+DEFINE_UNARY(acos)
+DEFINE_UNARY(atan)
+DEFINE_UNARY(sinh)
+DEFINE_UNARY(cosh)
+DEFINE_UNARY(tanh)
+DEFINE_UNARY(sin)
+DEFINE_UNARY(cos)
+DEFINE_UNARY(tan)
+DEFINE_UNARY(erf)
+DEFINE_BINARY(fmod)
+DEFINE_BINARY(pow)
+DEFINE_BINARY(atan2)
+DEFINE_BINARY(hypot)
+#else
+#define LIBRARY(function) function
+#endif
+
 // From a comparison's -1 and 0.
 INLINE float8 truth(int8 holds) {
     return holds ? (float8)1.0f : (float8)0.0f;
@@ -45,7 +92,7 @@ INLINE float8 larger_of(float8 x, float8 y) {
 
 // The remainder with the sign of the divisor, as in Python.
 INLINE float8 floored_remainder(float8 x, float8 y) {
-    const float8 rest = fmod(x, y);
+    const float8 rest = LIBRARY(fmod)(x, y);
     return rest == 0.0f ? copysign(rest, y) : (rest < 0.0f) != (y < 0.0f) ? rest + y : rest;
 }
 
@@ -73,16 +120,16 @@ INLINE float8 erf_of(float8 x) {
     return (fabs(x) > 3.92f) | (fabs(result) > 1.0f) ? copysign((float8)1.0f, x) : result;
 }
 #else
-#define erf_of erf
+#define erf_of LIBRARY(erf)
 #endif
 
 // PoCL 3.1 gets the small angles of a vector wrong when another lane has a large one, so the two go
 // separately.
-#define DEFINE_WAVE(function)                                                               \
-    INLINE float8 function##_of(float8 x) {                                                 \
-        const int8 is_small = fabs(x) < 0x1p23f;                                            \
-        const float8 small = function(is_small ? x : 0.0f);                                 \
-        return all(is_small) ? small : is_small ? small : function(is_small ? 0x1p23f : x); \
+#define DEFINE_WAVE(function)                                                                        \
+    INLINE float8 function##_of(float8 x) {                                                          \
+        const int8 is_small = fabs(x) < 0x1p23f;                                                     \
+        const float8 small = LIBRARY(function)(is_small ? x : 0.0f);                                 \
+        return all(is_small) ? small : is_small ? small : LIBRARY(function)(is_small ? 0x1p23f : x); \
     }
 
 DEFINE_WAVE(sin)

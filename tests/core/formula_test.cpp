@@ -181,7 +181,12 @@ TEST_P(FormulaConformance, RandomFormulasAgreeWithTheReference) {
             disagreement(actual.output, expected.output, stepTolerance(chain.steps[2].computation, inputs)),
             "");
         if (isExact) {
-            EXPECT_EQ(linesOf(actual.notes), linesOf(expected.notes));
+            std::vector<std::string> notes = linesOf(actual.notes);
+            if (engine.device().info().flushesSubnormals) {
+                std::erase_if(notes,
+                              [](const std::string& note) { return note.ends_with("on the reference"); });
+            }
+            EXPECT_EQ(notes, linesOf(expected.notes));
         }
     }
 }
