@@ -73,6 +73,23 @@ struct Nest {
     }
 };
 
+/// The work-groups of a launch. strided_loop.cl explains the turns.
+struct Grid {
+    std::int64_t turns;
+    std::int64_t groupsPerTurn;
+};
+
+/// For groups of `group` work-items, which each make `vectors` vectors.
+Grid gridOf(const Nest& nest, int group, std::int64_t vectors) {
+    const std::int64_t length = nest.lengths.front();
+    const std::int64_t rows = productOf(nest.lengths) / length;
+    if (group == 1) {
+        return {1, rows * divideUp(length, kVectorLanes * vectors)};
+    }
+    const std::int64_t turns = nest.rereadsLargeOperand() ? nest.lengths.back() : 1;
+    return {turns, divideUp(rows * divideUp(length, kVectorLanes), vectors * group * turns)};
+}
+
 /// Defines IN, LANE_STEP and ALIGNED, as strided_operand.cl describes them. `channels` is how many a pixel
 /// has where the operand goes by fixed channels, and else 0.
 void describeAccess(ProgramSource& source, DType type, const KernelOperand& operand, std::int64_t channels) {
@@ -257,27 +274,21 @@ Launch StridedLoop::launch(const Schedule& schedule) const {
     }
     describeAccess(source, output.type, nest.operands.back(),
                    isUnrolled && output.channels == box.size.c ? box.size.c : 0);
-    const bool hasGroups = schedule.group[0] > 1;
-    const std::int64_t turns = hasGroups && nest.rereadsLargeOperand() ? nest.lengths.back() : 1;
-    const std::int64_t length = nest.lengths.front();
-    const std::int64_t rows = productOf(nest.lengths) / length;
-    const std::int64_t groupsPerTurn =
-        hasGroups ? divideUp(rows * divideUp(length, kVectorLanes), vectors * schedule.group[0] * turns)
-                  : rows * divideUp(length, kVectorLanes * vectors);
-    launch.items[0] = turns * groupsPerTurn * schedule.group[0];
+    const Grid grid = gridOf(nest, schedule.group[0], vectors);
+    launch.items[0] = grid.turns * grid.groupsPerTurn * schedule.group[0];
     launch.source =
         source.define("INPUT_PARAMETERS(qualifier)", fmt::format("{}", fmt::join(parameters, ", ")))
             .define("INPUT_ARGUMENTS", fmt::format("{}", fmt::join(names, ", ")))
             .define("BODY", opening + body.text())
             .define("RESULTS", isUnrolled ? box.size.c : 1)
-            .define("TAKES_TURNS", turns > 1 ? 1 : 0)
+            .define("TAKES_TURNS", grid.turns > 1 ? 1 : 0)
             .define("GROUP", schedule.group[0])
             .define("VECTORS", vectors)
             .include("fusion/strided_loop.cl")
             .text();
     launch.arguments.insert(launch.arguments.end(),
                             {KernelArgument::output(), KernelArgument::constants(steps.words()),
-                             argumentFor(nest, groupsPerTurn, box.origin, body.scalars())});
+                             argumentFor(nest, grid.groupsPerTurn, box.origin, body.scalars())});
     return launch;
 }
 
