@@ -38,6 +38,9 @@ INLINE void store_results(const VECTOR(OUT) * results, __global OUT* out, Operan
                           int count, __local Staging* staging) {
     const index_t step = LANE_STEP < 0 ? target.step[0] : LANE_STEP;
     const index_t start = start_of_row(target, place) + place.index[0] * step;
+    if (LANE_STEP > 1) {
+        keep_streaming(out + start, 1);
+    }
 #pragma unroll
     for (int i = 0; i < RESULTS; ++i) {
         __global OUT* channel = out + start + i * (index_t)target.channel_step;

@@ -20,6 +20,7 @@ INLINE PASTE(OPERAND, _Pixels)
     pixels.channel_step = operand.channel_step;
     pixels.first = in + start_of_row(operand, place) + place.index[0] * pixels.step;
     if (LANE_STEP > 1 && count == 8) {
+        keep_streaming(pixels.first, 1);
 #pragma unroll
         for (int i = 0; i < LANE_STEP; ++i) {
             pixels.interleaved[i] = load_vector(pixels.first + 8 * i, ALIGNED);

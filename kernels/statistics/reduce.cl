@@ -81,6 +81,8 @@ INLINE void reduce_strip(const __global IN* in, __global OUT* out, index_t first
 #pragma unroll(VECTORS == 1 ? 8 : 1)
         for (int row = first + 1; row < end; ++row) {
             for (int i = 0; i < vectors; ++i) {
+                // A strip's rows lie too far apart for a processor to see them coming.
+                fetch_ahead(in + (row + 2) * pitch + 8 * i * ELEMENT_WORDS, 1);
                 chunks[i] = EXTEND_CHUNK(chunks[i], in + row * pitch + 8 * i * ELEMENT_WORDS, count,
                                          index_of_rows(top + row, pass));
             }

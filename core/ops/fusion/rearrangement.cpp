@@ -23,8 +23,10 @@ constexpr int kRowStep = 8;
 /// Whether a row's elements come from far apart. Its neighbours below then use the rest of each cache line.
 bool isScattered(const Rearrangement& step) {
     const std::int64_t length = step.output().strides().h;
+    // A few planes are as many plain streams, so the element that is looked at lies in the first of them.
+    const std::int64_t element = step.output().size.c <= 4 ? 60 : 64;
     const Dims shift =
-        step.sourceOf(step.output().positionOf(std::min<std::int64_t>(length - 1, 64))) - step.sourceOf({});
+        step.sourceOf(step.output().positionOf(std::min(length - 1, element))) - step.sourceOf({});
     return std::abs(shift.dot(step.input().strides())) > 1024 || length < 128;
 }
 
