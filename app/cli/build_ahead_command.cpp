@@ -7,7 +7,7 @@
 
 #include "app/cli/commands.h"
 #include "core/devices/device_list.h"
-#include "core/engine/build_ahead.h"
+#include "core/engine/interactive/build_ahead.h"
 #include "core/io/common/input_options.h"
 #include "core/pipeline/step_text.h"
 

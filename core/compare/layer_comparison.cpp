@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "core/engine/layer_figures.h"
+#include "core/engine/interactive/layer_figures.h"
 #include "core/interchange/model_expansion.h"
 #include "core/ops/fusion/rearrangement.h"
 #include "core/ops/neural/convolution.h"

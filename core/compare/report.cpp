@@ -6,7 +6,7 @@
 
 #include "core/base/errors.h"
 #include "core/devices/reference/reference_device.h"
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "core/io/save.h"
 #include "core/ops/view/difference_map.h"
 #include "core/pipeline/step_text.h"

@@ -7,7 +7,7 @@
 
 #include "core/devices/common/stop.h"
 #include "core/engine/faults.h"
-#include "core/engine/tiling.h"
+#include "core/engine/slots.h"
 #include "core/ops/fusion/fault_count.h"
 
 namespace tl {
@@ -129,6 +129,7 @@ std::vector<Execution> runInSequence(Device& device, std::vector<Job> jobs, cons
     std::vector<Execution> executions;
     Backlog backlog(device);
     LiveTensors live(jobs, kept);
+    OpenConcatenations concatenations(jobs);
     for (Job& job : jobs) {
         throwIfStopped(stop);
         const Computation& computation = *job.stage.computation;
@@ -136,10 +137,19 @@ std::vector<Execution> runInSequence(Device& device, std::vector<Job> jobs, cons
         Interval range = live.rangeOfInputs(job);
         const bool isAtRisk = countsFaults && mayHaveFaults(computation, range);
         job.countsFaults = isAtRisk && countsInKernel(computation);
-        StartedJob started = namingTheSteps(device, job, [&] { return device.start(job, inputs, stop); });
+        // An output that must be searched for overflows needs a buffer of its own.
+        const bool isInspected = isAtRisk && !job.countsFaults;
+        if (isInspected) {
+            job.output.slot.reset();
+        }
+        StartedJob started = namingTheSteps(device, job, [&] {
+            concatenations.direct(job, device);
+            return device.start(job, inputs, stop);
+        });
+        job.destination.reset();
         backlog.add(job, std::move(started.finish));
 
-        if (isAtRisk && !job.countsFaults) {
+        if (isInspected) {
             backlog.finishInto(executions);
             namingTheSteps(device, job, [&] {
                 const Extent extent = device.extentOf(*started.output);

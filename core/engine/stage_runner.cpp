@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/engine/faults.h"
 #include "core/engine/job_sequence.h"
+#include "core/engine/slots.h"
 #include "core/ops/computation_kinds.h"
 #include "core/ops/fusion/fault_count.h"
 
@@ -78,9 +79,7 @@ std::size_t StageRunner::runGroup(std::span<const Stage> stages, const std::set<
 
 void StageRunner::runWhole(std::span<const Stage> stages, const std::set<int>& kept) {
     startTiming(stages);
-    std::vector<Job> jobs;
-    std::ranges::transform(stages, std::back_inserter(jobs), Job::whole);
-    const std::vector<Execution> executions = runJobs(std::move(jobs), kept);
+    const std::vector<Execution> executions = runJobs(wholeJobsOf(stages, kept, limits_), kept);
     for (std::size_t i = 0; i < stages.size(); ++i) {
         if (kept.contains(stages[i].output())) {
             values_.emplace(stages[i].output(), download(*executions[i].output));

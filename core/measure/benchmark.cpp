@@ -7,6 +7,7 @@
 #include "core/devices/common/stopwatch.h"
 #include "core/engine/job_sequence.h"
 #include "core/engine/layer_runner.h"
+#include "core/engine/slots.h"
 #include "core/measure/device_nodes.h"
 
 namespace tl {
@@ -24,9 +25,9 @@ Timing timeByTheClock(Device& device, const std::vector<Stage>& stages, const De
     if (stages.empty()) {
         return {};
     }
-    std::vector<Job> jobs;
-    for (const Stage& stage : stages) {
-        jobs.emplace_back(Job::whole(stage)).isTimed = false;
+    std::vector<Job> jobs = wholeJobsOf(stages, {}, memoryLimitsOf(device.info()));
+    for (Job& job : jobs) {
+        job.isTimed = false;
     }
     const FetchTile fetch = [&](int node, const Tile& /*tile*/) { return nodes.at(node); };
     runInSequence(device, jobs, fetch, {}, false, stop);

@@ -56,6 +56,11 @@ public:
         return 0;
     }
 
+    /// Where that input lies in the output, if the step that makes it could write it there itself.
+    virtual std::optional<Slot> slotOf(std::size_t /*input*/) const { return std::nullopt; }
+    /// Whether every schedule's plan takes an output tile that has a slot.
+    virtual bool canWriteIntoSlot() const { return false; }
+
     /// One output element, before it is rounded to the output type. This defines the operation.
     virtual double reference(const TileReader& in, const Dims& at) const = 0;
     /// One of another computation's `passes` may have none.

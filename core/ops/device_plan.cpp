@@ -122,7 +122,13 @@ KernelArgument KernelArgument::tile(const Tile& tile) {
         std::array<std::int32_t, 4> size;
         std::array<std::int32_t, 4> whole;
     };
-    return value(KernelTile{tile.desc().strides(), narrowed(tile.region.origin), narrowed(tile.desc().size),
+    TensorDesc buffer = tile.desc();
+    Dims origin = tile.region.origin;
+    if (tile.slot) {
+        buffer.size.c = tile.slot->pitch;
+        origin.c = -tile.slot->firstChannel;
+    }
+    return value(KernelTile{buffer.strides(), narrowed(origin), narrowed(tile.desc().size),
                             narrowed(tile.whole.size)});
 }
 

@@ -22,6 +22,15 @@ struct Span {
     bool operator==(const Span&) const = default;
 };
 
+/// A tensor's place in a concatenation along the channels, which are innermost.
+struct Slot {
+    std::int64_t firstChannel = 0;
+    /// The concatenation's channels.
+    std::int64_t pitch = 0;
+
+    bool operator==(const Slot&) const = default;
+};
+
 /// The part of a tensor that one buffer holds.
 struct Tile {
     TensorDesc whole;
@@ -29,6 +38,10 @@ struct Tile {
     /// Rows from elsewhere that follow the region's own in each plane of the buffer, such as those that a
     /// wrapped border takes from the far edge.
     std::vector<Span> furtherRows;
+    /// Where an output has one, its buffer is the concatenation's.
+    std::optional<Slot> slot;
+    /// Of a concatenation's output, the slots that earlier steps have already written.
+    std::vector<Slot> filledSlots;
 
     static Tile of(const TensorDesc& desc) { return {desc, desc.whole()}; }
 

@@ -3,7 +3,9 @@
 #include <cstdlib>
 
 #include <fmt/core.h>
+#include <gmock/gmock.h>
 
+#include "core/devices/common/job.h"
 #include "core/devices/device_list.h"
 #include "core/devices/opencl/opencl_device.h"
 #include "core/io/input/input.h"
@@ -107,6 +109,37 @@ std::string disagreement(const Tensor& actual, const Tensor& expected, const Tol
     return fmt::format("{} of {} are past {}; the first, at n={} c={} y={} x={}, is {} in place of {}",
                        found.beyondTolerance, actual.desc().text(), tolerance.summary().text(), at.n, at.c,
                        at.h, at.w, actual.at(at), expected.at(at));
+}
+
+void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, const Tensor& expected,
+                    bool withVariations) {
+    Device& device = engine.device();
+    Job job = Job::whole(Stage::of(chain.steps[0]));
+    const Tolerance tolerance = stepTolerance(job.stage.computation, std::vector(job.inputs.size(), input));
+    const SharedDeviceTensor uploaded = device.upload(input).tensor;
+    for (const Schedule& schedule : withVariations ? device.candidates(*job.stage.computation)
+                                                   : device.schedules(*job.stage.computation)) {
+        job.schedule = schedule;
+        try {
+            const SharedDeviceTensor output =
+                device.run(job, DeviceInputs(job.inputs.size(), uploaded), {}).output;
+            EXPECT_EQ(disagreement(device.valuesOf(*output), expected, tolerance), "")
+                << "under " << schedule.name();
+        } catch (const DeviceError& error) {
+            // A step passes over long loops on llvmpipe, and the tuner over a variation that does not fit.
+            // Mesa 22 also asks for twice the local memory that a kernel declares.
+            const bool mayNotFit = withVariations || device.info().platform == "rusticl";
+            EXPECT_THAT(error.what(), testing::ContainsRegex(mayNotFit ? "ends its loops|of local memory"
+                                                                       : "ends its loops"));
+        }
+    }
+}
+
+void checkTiles(Engine& engine, const Tensor& input, const Chain& chain) {
+    const Dims size = chain.output().size;
+    const RunOptions thirds{.tileLimit = {divideUp(size.n, 2), divideUp(size.h, 3), divideUp(size.w, 2)}};
+    EXPECT_EQ(disagreement(engine.run(input, chain, thirds).output, engine.run(input, chain).output), "")
+        << "in tiles";
 }
 
 }  // namespace tl::test

@@ -34,4 +34,10 @@ Tensor runOn(Engine& engine, const Tensor& input, const Pipeline& pipeline, cons
 /// Empty where the two agree; otherwise what differs.
 std::string disagreement(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance = {});
 
+/// Expects the chain's first step to give `expected` under each of its schedules.
+void checkSchedules(Engine& engine, const Tensor& input, const Chain& chain, const Tensor& expected,
+                    bool withVariations = false);
+/// Expects the same bits in tiles as whole.
+void checkTiles(Engine& engine, const Tensor& input, const Chain& chain);
+
 }  // namespace tl::test

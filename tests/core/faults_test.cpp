@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "core/compare/record.h"
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "core/ops/tile.h"
 #include "tests/core/devices_under_test.h"
 #include "tests/support/notes.h"

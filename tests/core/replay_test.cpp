@@ -5,7 +5,7 @@
 #include "core/devices/device_list.h"
 #include "core/devices/opencl/opencl_device.h"
 #include "core/devices/reference/reference_device.h"
-#include "core/engine/build_ahead.h"
+#include "core/engine/interactive/build_ahead.h"
 #include "core/engine/job_sequence.h"
 #include "core/io/input/input.h"
 #include "core/ops/neural/convolution.h"

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "core/io/input/input.h"
 #include "core/pipeline/step_text.h"
 #include "tests/core/devices_under_test.h"

@@ -11,7 +11,7 @@
 
 #include "core/compare/difference.h"
 #include "core/compare/similarity.h"
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "core/pipeline/asset_store.h"
 #include "core/pipeline/step_text.h"
 #include "ui/document/document.h"

@@ -2,7 +2,7 @@
 
 #include <QImage>
 
-#include "core/engine/layer_figures.h"
+#include "core/engine/interactive/layer_figures.h"
 #include "core/ops/view/view.h"
 #include "ui/document/snapshot.h"
 #include "ui/document/view_request.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "ui/evaluation/layer_meter.h"
 #include "ui/evaluation/result_source.h"
 

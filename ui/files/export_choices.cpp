@@ -4,7 +4,7 @@
 #include <QFormLayout>
 #include <QSpinBox>
 
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "ui/document/document.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"

@@ -1,7 +1,7 @@
 #include "ui/viewer/input_preview.h"
 
 #include "core/devices/reference/reference_device.h"
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "core/ops/device_plan.h"
 #include "core/tensor/element.h"
 #include "ui/evaluation/result_inspector.h"

@@ -4,7 +4,7 @@
 #include <QToolButton>
 #include <QVBoxLayout>
 
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "ui/compare/mode_bar.h"
 #include "ui/document/background.h"
 #include "ui/document/document.h"

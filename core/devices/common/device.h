@@ -90,6 +90,8 @@ public:
     const DeviceInfo& info() const { return info_; }
 
     virtual Upload upload(const Tensor& tensor) = 0;
+    /// A tensor for jobs to have as their destination. It is null where the device's jobs cannot have one.
+    virtual SharedDeviceTensor allocate(const TensorDesc& /*desc*/) { return nullptr; }
     /// Those that a job may name, best first. Empty where the device has only one way.
     virtual std::vector<Schedule> schedules(const Computation& computation) const = 0;
     /// Those and their variations, each once.

@@ -5,6 +5,8 @@
 
 namespace tl {
 
+class DeviceTensor;
+
 /// One stage on one tile.
 struct Job {
     Stage stage;
@@ -20,6 +22,8 @@ struct Job {
     bool countsFaults = false;
     /// Without it the kernels' time may be given as 0, and short kernels follow each other more closely.
     bool isTimed = true;
+    /// The concatenation's tensor, where the output has a slot or filled slots.
+    std::shared_ptr<const DeviceTensor> destination;
 
     static Job of(const Stage& stage, const Region& region) {
         return {stage, stage.computation->inputTiles(region), {stage.computation->output(), region}};

@@ -5,7 +5,7 @@ namespace tl::opencl {
 const CompiledJob& JobCache::get(const Job& job, const std::function<CompiledJob()>& compile) {
     // This leaves room for the steps of a large model.
     constexpr std::size_t kMostJobs = 4096;
-    const Key key{job.stage.digest(), job.inputs, job.output.region, job.schedule, job.countsFaults};
+    const Key key{job.stage.digest(), job.inputs, job.output, job.schedule, job.countsFaults};
     if (const auto found = std::ranges::find(entries_, key, &Entry::key); found != entries_.end()) {
         entries_.splice(entries_.begin(), entries_, found);
         return entries_.front().job;

@@ -33,7 +33,7 @@ private:
     struct Key {
         Digest steps;
         std::vector<Tile> inputs;
-        Region outputRegion;
+        Tile output;
         std::optional<Schedule> schedule;
         bool countsFaults = false;
 

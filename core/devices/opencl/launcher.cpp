@@ -195,9 +195,9 @@ void Launcher::occupyDevice(std::size_t launches) {
     queue_.flush();
 }
 
-RunBuffers Launcher::buffersFor(const CompiledPlan& plan, const InputBuffers& inputs, std::size_t outputBytes,
-                                const LaunchOptions& options) {
-    RunBuffers buffers{inputs, acquireOutput(outputBytes, options.poison)};
+RunBuffers Launcher::buffersFor(const CompiledPlan& plan, const InputBuffers& inputs,
+                                BufferPool::Lease output, const LaunchOptions& options) {
+    RunBuffers buffers{inputs, std::move(output)};
     for (const std::int64_t size : plan.scratchBytes) {
         buffers.scratch.push_back(acquireOutput(size, options.poison));
     }
@@ -207,9 +207,9 @@ RunBuffers Launcher::buffersFor(const CompiledPlan& plan, const InputBuffers& in
     return buffers;
 }
 
-QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const InputBuffers& inputs, std::size_t outputBytes,
+QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const InputBuffers& inputs, BufferPool::Lease output,
                              const LaunchOptions& options) {
-    const RunBuffers buffers = buffersFor(plan, inputs, outputBytes, options);
+    const RunBuffers buffers = buffersFor(plan, inputs, std::move(output), options);
     const auto run = std::make_shared<RunInFlight>(progress_, buffers.counters, options, hasEventTimes_);
 
     bool isFirstRun = false;
@@ -251,7 +251,8 @@ QueuedPlan Launcher::enqueue(const CompiledPlan& plan, const InputBuffers& input
 Launched Launcher::execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
                            const LaunchOptions& options) {
     const CompiledPlan compiled = compiler_.compile(plan);
-    const QueuedPlan queued = enqueue(compiled, {&input}, outputBytes, options);
+    const QueuedPlan queued =
+        enqueue(compiled, {&input}, acquireOutput(outputBytes, options.poison), options);
     return {queued.output, queued.finish()};
 }
 

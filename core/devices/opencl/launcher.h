@@ -33,7 +33,7 @@ struct Launched {
 struct LaunchOptions {
     /// The plan runs this many times back to back, and the time is that of one.
     int repeats = 1;
-    /// Where set, the output is first filled with it.
+    /// Where set, scratch buffers are first filled with it, and so is the output of `execute`.
     std::optional<std::byte> poison;
     /// How many counts the plan's kernels keep, as in tally.cl.
     std::size_t counters = 0;
@@ -79,18 +79,19 @@ public:
     /// clock.
     bool hasEventTimes() const { return hasEventTimes_; }
 
+    /// Where `poison` is set, the buffer is filled with it.
+    BufferPool::Lease acquireOutput(std::size_t size, std::optional<std::byte> poison = {});
     /// Returns without waiting, unless a program has its first run or a launch is in pieces. Throws Cancelled
     /// too.
-    QueuedPlan enqueue(const CompiledPlan& plan, const InputBuffers& inputs, std::size_t outputBytes,
+    QueuedPlan enqueue(const CompiledPlan& plan, const InputBuffers& inputs, BufferPool::Lease output,
                        const LaunchOptions& options);
     /// Compiles the plan, runs it and waits for it.
     Launched execute(const DevicePlan& plan, const cl::Buffer& input, std::size_t outputBytes,
                      const LaunchOptions& options = {});
 
 private:
-    RunBuffers buffersFor(const CompiledPlan& plan, const InputBuffers& inputs, std::size_t outputBytes,
+    RunBuffers buffersFor(const CompiledPlan& plan, const InputBuffers& inputs, BufferPool::Lease output,
                           const LaunchOptions& options);
-    BufferPool::Lease acquireOutput(std::size_t size, std::optional<std::byte> poison);
     /// Keeps the device busy while the host queues `launches` more, which would otherwise set the pace of
     /// short kernels.
     void occupyDevice(std::size_t launches);

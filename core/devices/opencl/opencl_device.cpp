@@ -75,6 +75,15 @@ public:
         });
     }
 
+    SharedDeviceTensor allocate(const TensorDesc& desc) override {
+        // On such a device any job may be handed to the reference, which makes a tensor of its own.
+        if (info().flushesSubnormals) {
+            return nullptr;
+        }
+        return guarded(
+            [&] { return std::make_shared<BufferTensor>(desc, launcher_.acquireOutput(desc.byteCount())); });
+    }
+
     std::vector<Schedule> schedules(const Computation& computation) const override {
         return computation.schedules(traits_);
     }
@@ -148,7 +157,7 @@ public:
         if (is<UsersKernel>(*job.stage.computation)) {
             return Device::start(job, inputs, stop);
         }
-        if (is<Reinterpretation>(*job.stage.computation)) {
+        if (is<Reinterpretation>(*job.stage.computation) || job.output.filledSlots.size() == inputs.size()) {
             return {std::make_shared<BufferTensor>(job.output.whole, storageOf(*inputs.front())),
                     [] { return Execution{.schedule = std::string(kSharesMemory)}; }};
         }
@@ -239,10 +248,12 @@ private:
     StartedJob launch(const Job& job, const CompiledJob& compiled, const InputBuffers& inputs,
                       const std::stop_token& stop) {
         const TensorDesc desc = job.output.desc();
+        const std::optional<std::byte> poison = job.poisonsOutput ? std::optional(kPoison) : std::nullopt;
         const QueuedPlan queued = launcher_.enqueue(
-            compiled.plan, inputs, desc.byteCount(),
-            {job.launches, job.poisonsOutput ? std::optional(kPoison) : std::nullopt,
-             job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0, stop, job.isTimed});
+            compiled.plan, inputs,
+            job.destination ? storageOf(*job.destination) : launcher_.acquireOutput(desc.byteCount(), poison),
+            {job.launches, poison, job.countsFaults ? job.stage.steps.size() * kAllRangeFaults.size() : 0,
+             stop, job.isTimed});
         std::string fallback;
         if (!compiled.passedOver.empty()) {
             // A build's log follows its first line.
@@ -252,7 +263,7 @@ private:
         }
         const std::string schedule =
             compiled.schedule + (launcher_.hasEventTimes() ? "" : ", by the wall clock");
-        return {std::make_shared<BufferTensor>(desc, queued.output),
+        return {job.destination ? job.destination : std::make_shared<BufferTensor>(desc, queued.output),
                 [finish = queued.finish, schedule, fallback] {
                     const LaunchReport report = guarded(finish);
                     return Execution{.kernelMs = report.kernelMs,

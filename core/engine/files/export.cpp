@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "core/pipeline/asset_store.h"
 
 namespace tl {

@@ -93,6 +93,11 @@ public:
     Interval outputRange(const Interval& /*input*/) const override { return limitsOf(output().dtype); }
     double flops() const override { return host_->flops(); }
 
+    /// The kernels find an element of a further input by its place in the output's buffer.
+    bool canWriteIntoSlot() const override {
+        return host_->canWriteIntoSlot() && std::all_of(inputs().begin() + 1, inputs().end(), isPerChannel);
+    }
+
     std::int64_t scratchBytes(const Region& in, const Region& out) const override {
         return host_->scratchBytes(in, out) + out.size.product() * sizeOf(output().dtype);
     }
@@ -108,8 +113,8 @@ public:
         if (host_->runsEpilogue(schedule)) {
             return host_->planWith(schedule, in, out, epilogue);
         }
-        DevicePlan whole = host_->plan(schedule, in, out);
-        Launch after = launchAlone(epilogue, out.desc(), schedule.group[0] * schedule.group[1]);
+        DevicePlan whole = host_->plan(schedule, in, {out.whole, out.region});
+        Launch after = launchAlone(epilogue, out, schedule.group[0] * schedule.group[1]);
         const KernelArgument between = KernelArgument::scratch(whole.scratchBytes.size());
         whole.scratchBytes.push_back(out.desc().byteCount());
         for (Launch& launch : whole.launches) {
@@ -178,17 +183,21 @@ private:
         return results.back();
     }
 
-    static Launch launchAlone(const Epilogue& epilogue, const TensorDesc& desc, int largestGroup) {
+    static Launch launchAlone(const Epilogue& epilogue, const Tile& out, int largestGroup) {
         constexpr int kGroup = 128;
+        const TensorDesc desc = out.desc();
+        const Slot slot = out.slot.value_or(Slot{0, desc.size.c});
         const std::int64_t vectors = desc.elementCount() / desc.size.c * divideUp(desc.size.c, kVectorLanes);
         ProgramSource source(desc, desc);
         epilogue.includeIn(source, desc.size.c % kVectorLanes == 0);
-        Launch launch{.source = source.include("fusion/epilogue_alone.cl").text(),
-                      .kernel = "epilogue_alone",
-                      .arguments = {KernelArgument::input(), KernelArgument::output(),
-                                    KernelArgument::value(vectors), KernelArgument::count(desc.size.c)},
-                      .items = {vectors, 1, 1},
-                      .group = {std::min(kGroup, largestGroup), 1}};
+        Launch launch{
+            .source = source.include("fusion/epilogue_alone.cl").text(),
+            .kernel = "epilogue_alone",
+            .arguments = {KernelArgument::input(), KernelArgument::output(), KernelArgument::value(vectors),
+                          KernelArgument::count(desc.size.c), KernelArgument::count(slot.firstChannel),
+                          KernelArgument::count(slot.pitch)},
+            .items = {vectors, 1, 1},
+            .group = {std::min(kGroup, largestGroup), 1}};
         epilogue.addTo(launch);
         return launch;
     }

@@ -7,6 +7,7 @@
 #include "core/ops/common/axes.h"
 #include "core/ops/common/onnx_planes.h"
 #include "core/ops/computation.h"
+#include "core/ops/loops/snippet.h"
 #include "core/ops/loops/strided_loop.h"
 #include "core/ops/operation_list.h"
 
@@ -47,6 +48,17 @@ public:
     Splitting splitting() const override { return Splitting::Boxes; }
     bool dependsOnLayout() const override { return goesByLetters_; }
 
+    std::optional<Slot> slotOf(std::size_t input) const override {
+        const TensorDesc& part = inputs()[input];
+        const Slot slot{std::reduce(shares_.data(), &shares_[input]), output().size.c};
+        // Kernels store a pixel in aligned pieces that are as wide as its channels allow.
+        const std::int64_t piece = std::gcd(part.size.c, kVectorLanes);
+        const bool fits = joinsChannelsOfPixels() && !fillsPixels() && part.layout == output().layout &&
+                          slot.firstChannel % piece == 0 && slot.pitch % piece == 0 &&
+                          output().elementCount() <= kLargestNarrowIndex;
+        return fits ? std::optional(slot) : std::nullopt;
+    }
+
     double reference(const TileReader& in, const Dims& at) const override {
         const Source source = sourceOf(at);
         return in(source.input, source.at);
@@ -66,22 +78,20 @@ public:
             view.type = unsignedOfSize(view.type);
             return view;
         };
-        // Separate launches would each write a part of every small pixel.
-        const bool fillsPixels = axis_ == Axis::C && output().hasChannelsInnermost() &&
-                                 output().size.c <= StridedLoop::kMostInterleaved;
         StridedLoop loop{out.region, output().layout, viewOf(out, out.region.origin, 0)};
         DevicePlan result;
         for (const auto& [box, corner] : piecesOf(out.region)) {
             const StridedView source = viewOf(tiles[corner.input], corner.at, corner.input);
             loop.inputs.push_back(source);
-            if (!fillsPixels) {
+            const bool isWritten = std::ranges::count(out.filledSlots, box.origin.c, &Slot::firstChannel) > 0;
+            if (!fillsPixels() && !isWritten) {
                 const auto copy = [](LoopBody& body) { return body.read(0); };
                 result.launches.push_back(
                     StridedLoop{box, output().layout, viewOf(out, box.origin, 0), {source}, copy}.launch(
                         schedule));
             }
         }
-        if (fillsPixels) {
+        if (fillsPixels()) {
             loop.unrollsChannels = true;
             loop.write = [this](LoopBody& body) {
                 const Source source = sourceOf({.c = body.channel().value()});
@@ -124,6 +134,12 @@ protected:
     }
 
 private:
+    bool joinsChannelsOfPixels() const { return axis_ == Axis::C && output().hasChannelsInnermost(); }
+    /// Separate launches would each write a part of every small pixel.
+    bool fillsPixels() const {
+        return joinsChannelsOfPixels() && output().size.c <= StridedLoop::kMostInterleaved;
+    }
+
     Source sourceOf(const Dims& at) const {
         const std::int64_t round = std::reduce(shares_.begin(), shares_.end());
         Source source{0, at};

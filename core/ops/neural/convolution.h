@@ -64,6 +64,7 @@ public:
 
     Region inputRegion(const Region& outputRegion) const override;
     std::int64_t scratchBytes(const Region& in, const Region& out) const override;
+    bool canWriteIntoSlot() const override { return true; }
     double reference(const TileReader& in, const Dims& at) const override;
     std::optional<double> relativeError() const override;
     double absoluteError(const TileReader& in, const Dims& at) const override;

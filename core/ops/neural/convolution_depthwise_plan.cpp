@@ -111,6 +111,7 @@ DevicePlan depthwiseTilePlan(const Convolution& layer, const Schedule& schedule,
         .define("STRIDE", settings.strides.x)
         .define("COLUMNS", columns)
         .define("ROWS", rows)
+        .define("OUTPUT_PITCH", out.slot ? out.slot->pitch : size.c)
         .include("common/divisor.cl")
         .include("neural/conv2d/conv2d_depthwise_tiles.cl");
     Launch launch =

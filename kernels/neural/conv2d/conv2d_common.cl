@@ -114,9 +114,15 @@ INLINE void store_four(VECTOR(OUT) value, int first, __global OUT* to) {
 #endif
 }
 
+// In a concatenation's buffer, the layer's channels come after this many others.
+INLINE int channels_before(Tile target) {
+    return CHANNELS_INNERMOST ? -target.origin.c : 0;
+}
+
 // Stores the first `count` lanes as neighbouring output channels, in pieces as wide as their alignment
 // allows.
 INLINE void store_channels(VECTOR(OUT) value, __global OUT* to, Tile target, int count) {
+    to += channels_before(target);
     if (!CHANNELS_INNERMOST || OUTPUT_MULTIPLE < 4) {
         scatter(value, to, CHANNELS_INNERMOST ? 1 : target.stride.c, count);
     } else if (count == 2) {

@@ -88,8 +88,8 @@ __kernel void conv2d_depthwise_tiles(const __global IN* restrict in, __global OU
     DECLARE_TALLIES;
 #pragma unroll
     for (int y = 0; y < ROWS; ++y) {
-        const index_t row =
-            index_in(target, n, 0, target.origin.h + first_row + y, 0) + first_column * OUTPUTS + channel;
+        const index_t row = index_in(target, n, 0, target.origin.h + first_row + y, 0) +
+                            first_column * OUTPUT_PITCH + channels_before(target) + channel;
 #pragma unroll
         for (int x = 0; x < COLUMNS; ++x) {
             float2 sum = biases;
@@ -100,9 +100,9 @@ __kernel void conv2d_depthwise_tiles(const __global IN* restrict in, __global OU
             }
             const int count = first_row + y < target.size.h & first_column + x < target.size.w ? BLOCK : 0;
             const VECTOR(OUT) result = EPILOGUE(FROM_FLOAT8(OUT)(ACTIVATION(sum.s01010101, conv)),
-                                                row + x * OUTPUTS, channel, count);
+                                                row + x * OUTPUT_PITCH, channel, count);
             if (count > 0) {
-                store_two(result, out + row + x * OUTPUTS);
+                store_two(result, out + row + x * OUTPUT_PITCH);
             }
         }
     }

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/engine/engine.h"
-#include "core/engine/summary_forecast.h"
+#include "core/engine/interactive/summary_forecast.h"
 #include "core/ops/view/view.h"
 
 namespace tl {

@@ -1,4 +1,4 @@
-#include "core/engine/summary_forecast.h"
+#include "core/engine/interactive/summary_forecast.h"
 
 #include <cmath>
 #include <ranges>

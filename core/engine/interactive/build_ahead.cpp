@@ -1,9 +1,9 @@
-#include "core/engine/build_ahead.h"
+#include "core/engine/interactive/build_ahead.h"
 
 #include <algorithm>
 #include <ranges>
 
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 #include "core/io/input/input.h"
 #include "core/ops/computation.h"
 #include "core/pipeline/asset_store.h"

@@ -1,4 +1,4 @@
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/inspector.h"
 
 #include <algorithm>
 #include <cmath>

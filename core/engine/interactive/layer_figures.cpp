@@ -1,4 +1,4 @@
-#include "core/engine/layer_figures.h"
+#include "core/engine/interactive/layer_figures.h"
 
 namespace tl {
 
