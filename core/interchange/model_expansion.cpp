@@ -40,19 +40,21 @@ std::string usualLettersFor(const Shape& shape) {
 
 class Expander {
 public:
-    Expander(const Asset& file, DType precision, const std::vector<TensorDesc>& inputs)
+    Expander(const Asset& file, DType precision, const std::vector<TensorDesc>& inputs,
+             std::vector<const Tensor*> loaded)
         : model_(file.model.get()),
+          loaded_(std::move(loaded)),
           expansion_{inputs},
-          steps_(expansion_, precision, kLeastFoldingBudget + 16 * model_->weightBytes(), file.derived) {}
+          steps_(expansion_, precision, weightBytes(), file.derived) {}
 
-    Expansion expand(const std::vector<const Tensor*>& loaded) && {
+    Expansion expand() && {
         for (const ModelNode& node : model_->nodes) {
             std::ranges::for_each(node.inputs, [this](const std::string& name) { ++readers_[name]; });
         }
         std::ranges::for_each(model_->outputs, [this](const ModelPort& port) { ++readers_[port.name]; });
         for (std::size_t i = 0; i < model_->inputs.size(); ++i) {
             addLayer({.name = model_->inputs[i].name, .kind = Layer::Kind::Input},
-                     [&](Layer& /*layer*/) { return inputAt(i, loaded[i]); });
+                     [&](Layer& /*layer*/) { return inputAt(i, loaded_[i]); });
         }
         for (const auto& weights : model_->weights) {
             addLayer({.name = weights.first, .kind = Layer::Kind::Weights},
@@ -69,7 +71,14 @@ public:
     }
 
 private:
-    static constexpr std::int64_t kLeastFoldingBudget = std::int64_t{512} << 20;
+    /// A loaded input may serve as weights.
+    std::int64_t weightBytes() const {
+        std::int64_t bytes = model_->weightBytes();
+        for (const Tensor* tensor : loaded_) {
+            bytes += tensor != nullptr ? tensor->desc().byteCount() : 0;
+        }
+        return bytes;
+    }
 
     int nextStep() const { return static_cast<int>(expansion_.steps.size()) + 1; }
 
@@ -177,6 +186,8 @@ private:
     }
 
     const Model* model_;
+    /// For each input, its values where a load gives them.
+    std::vector<const Tensor*> loaded_;
     Expansion expansion_;
     interchange::StepBuilder steps_;
     /// For each layer, where it could be made.
@@ -224,7 +235,7 @@ Expansion expandModel(const Arguments& args, const std::vector<const Tensor*>& l
     const DType precision = args.type(args.operation().parameter("precision"));
     interchange::checkInputs(model, args.inputs(), precision);
 
-    Expansion expansion = Expander(file, precision, args.inputs()).expand(loaded);
+    Expansion expansion = Expander(file, precision, args.inputs(), loaded).expand();
     const std::optional<Value> labels = valueOf("labels");
     expansion.labels = labels ? linesOf(*std::get<Asset>(*labels).text) : model.labels;
     const std::string output = std::get<std::string>(valueOf("output").value_or(model.outputs.front().name));

@@ -129,6 +129,13 @@ class Values(ModelTest):
         self.write(model_of(nodes, {"second": [1], "rest": [-1]}))
         np.testing.assert_array_equal(self.result(NET), X.reshape(3, -1))
 
+    def test_a_constant_far_larger_than_the_weights_is_left_to_the_device(self):
+        # Its ten steps would take more than the host's budget.
+        weights = {"row": np.float32(np.arange(4096)), "column": np.float32(np.arange(4096)[:, None] % 3)}
+        nodes = [node("Add", "row column", "t0")] + [node("Add", f"t{i} column", f"t{i + 1}") for i in range(9)]
+        self.write(model_of([*nodes, node("ReduceMax", "t9", "y", axes=[0])], weights))
+        np.testing.assert_array_equal(self.result(NET), [weights["row"] + 20])
+
     def test_further_inputs_come_through_from_and_broadcast_by_position(self):
         self.write(model_of([node("Sub", "x row", "y")], {}, {"x": None, "row": [8]}))
         self.assertRunRefused("'row' (8 f32)", "from")

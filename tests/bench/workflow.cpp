@@ -13,9 +13,9 @@
 
 #include "core/base/parallel.h"
 #include "core/devices/device_list.h"
-#include "core/engine/build_ahead.h"
 #include "core/engine/files/batch.h"
-#include "core/engine/inspector.h"
+#include "core/engine/interactive/build_ahead.h"
+#include "core/engine/interactive/inspector.h"
 #include "core/io/files.h"
 #include "core/io/input/sample.h"
 #include "core/pipeline/asset_store.h"

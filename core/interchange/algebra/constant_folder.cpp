@@ -26,6 +26,13 @@ void transposeBytes(const std::byte* bytes, const Shape& shape, const AxisOrder&
     }
 }
 
+ConstantFolder::ConstantFolder(std::int64_t weightBytes)
+    : weightBytes_(weightBytes), budget_((std::int64_t{512} << 20) + 16 * weightBytes) {}
+
+bool ConstantFolder::isQuickToEvaluate(const Shape& shape) const {
+    return tl::productOf(shape) <= (1 << 20) + weightBytes_;
+}
+
 void ConstantFolder::charge(std::int64_t count, int elementSize) {
     if (count > budget_ / elementSize) {
         throw UserError("the constants that the model computes would take far more memory than its weights");

@@ -9,8 +9,12 @@ namespace tl::interchange {
 /// Works out on the host what follows from a model's weights and shapes alone. Throws UserError.
 class ConstantFolder {
 public:
-    /// A few bytes of a model can ask for any amount of memory, so all results together get `budget` bytes.
-    explicit ConstantFolder(std::int64_t budget) : budget_(budget) {}
+    /// A few bytes of a model can ask for any amount of memory and time, so both are held in proportion to
+    /// `weightBytes`.
+    explicit ConstantFolder(std::int64_t weightBytes);
+
+    /// Whether a result of that shape is small beside the weights, so that the host may take the time for it.
+    bool isQuickToEvaluate(const Shape& shape) const;
 
     /// Takes from the budget, for a list that the caller makes.
     void charge(std::int64_t count, int elementSize);
@@ -28,6 +32,8 @@ public:
 private:
     Bytes allocate(StoredType type, const Shape& shape);
 
+    std::int64_t weightBytes_;
+    /// The bytes that are left for all further results.
     std::int64_t budget_;
 };
 

@@ -65,9 +65,9 @@ std::vector<double> numbersOf(const Shape& lengths) {
     return {lengths.begin(), lengths.end()};
 }
 
-StepBuilder::StepBuilder(Expansion& expansion, DType precision, std::int64_t foldingBudget,
+StepBuilder::StepBuilder(Expansion& expansion, DType precision, std::int64_t weightBytes,
                          std::shared_ptr<Memo> derived)
-    : expansion_(&expansion), precision_(precision), folder_(foldingBudget), derived_(std::move(derived)) {
+    : expansion_(&expansion), precision_(precision), folder_(weightBytes), derived_(std::move(derived)) {
     for (int node = 1; node < std::ssize(expansion.inputs); ++node) {
         expansion.steps.push_back({&operations::load(), node});
     }

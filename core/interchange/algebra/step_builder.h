@@ -9,7 +9,7 @@ namespace tl::interchange {
 class StepBuilder {
 public:
     /// `derived` keeps what operations work out from the model's weights.
-    StepBuilder(Expansion& expansion, DType precision, std::int64_t foldingBudget,
+    StepBuilder(Expansion& expansion, DType precision, std::int64_t weightBytes,
                 std::shared_ptr<Memo> derived);
 
     ConstantFolder& folder() { return folder_; }

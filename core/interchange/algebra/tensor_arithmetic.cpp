@@ -54,6 +54,15 @@ bool fitsKey(const GraphTensor& operand) {
            std::abs(operand.constant->at(0)) <= limitsOf(DType::F32).high;
 }
 
+/// Constants are worked out on the host. A large result is left to the device, if that loses no bits.
+bool isFolded(StepBuilder& steps, const std::vector<GraphTensor>& operands, StoredType type,
+              const Shape& shape) {
+    const auto isWide = [](StoredType each) { return traitsOf(each).size > (isFloatType(each) ? 4 : 2); };
+    return std::ranges::all_of(operands, &GraphTensor::isConstant) &&
+           (steps.folder().isQuickToEvaluate(shape) || isWide(type) ||
+            std::ranges::any_of(operands, isWide, &GraphTensor::type));
+}
+
 void warnOfWideIntegers(StepBuilder& steps, const GraphTensor& operand) {
     if (!operand.isConstant() && !isFloatType(operand.type) && traitsOf(operand.type).size > 2) {
         steps.warn(
@@ -70,7 +79,7 @@ GraphTensor compute(StepBuilder& steps, std::string_view pattern, const std::vec
     if (tl::productOf(shape) == 0) {
         return GraphTensor::of(Constant::of(type, shape, {}));
     }
-    if (std::ranges::all_of(operands, &GraphTensor::isConstant)) {
+    if (isFolded(steps, operands, type, shape)) {
         std::vector<Constant> constants;
         std::ranges::transform(operands, std::back_inserter(constants),
                                [](const GraphTensor& each) { return *each.constant; });
