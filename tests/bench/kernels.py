@@ -39,7 +39,7 @@ def installed_peers(is_gpu):
 class Ours:
     """One workload, through the same commands that a user has."""
 
-    def __init__(self, workload, folder, options):
+    def __init__(self, workload, folder, options, version=2):
         self.workload, self.folder, self.options = workload, folder, options
         folder.mkdir()
         np.save(
@@ -50,7 +50,7 @@ class Ours:
         )
         steps = [{key: self.stored(key, value) for key, value in step.items()} for step in workload.steps]
         (folder / "pipeline.json").write_text(
-            json.dumps({"version": 2, "input": {"layout": workload.layout}, "steps": steps})
+            json.dumps({"version": version, "input": {"layout": workload.layout}, "steps": steps})
         )
         self.call("run", "-o", folder / "out.npy")
 
