@@ -24,13 +24,9 @@ typedef struct __attribute__((aligned(64))) {
     ushort2 weights[2][BLOCK];
 } Paths;
 
-INLINE uint8 pairs_of(ushort8 first, ushort8 second) {
-    return convert_uint8(first) | convert_uint8(second) << 16;
-}
-
 INLINE void store_weights(ushort16 first, ushort16 second, ushort2* to) {
-    ((uint8*)to)[0] = pairs_of(first.lo, second.lo);
-    ((uint8*)to)[1] = pairs_of(first.hi, second.hi);
+    ((ushort16*)to)[0] = ((ushort16)(first.lo, second.lo)).s08192a3b4c5d6e7f;
+    ((ushort16*)to)[1] = ((ushort16)(first.hi, second.hi)).s08192a3b4c5d6e7f;
 }
 
 // For the sixteen pixels from `first` on.
