@@ -4,6 +4,7 @@
 #include <QElapsedTimer>
 #include <QProcess>
 #include <QSettings>
+#include <QTableView>
 #include <QTimer>
 #include <algorithm>
 #include <fstream>
@@ -178,6 +179,27 @@ void timeStarting(const std::string& device) {
         fmt::print("Adding {}: {:.0f} ms\n", name, ms);
         runEventsUntil([&] { return window.isSettled(); });
     }
+}
+
+/// Opens the model that the command line names, on a picture of 224×224.
+void timeModel(const std::string& device) {
+    Driver ui(smallPicture(), device);
+    std::mt19937 random(std::random_device{}());
+    ui.open(ui.save(randomValues(descOf(DType::F32, "nchw", {1, 3, 224, 224}), random), "picture.npy"));
+    ui.settle();
+    const QAbstractItemModel& layers = *ui.window().findChild<QTableView*>("layers")->model();
+
+    StallMeter stalls;
+    QElapsedTimer clock;
+    clock.start();
+    ui.document().addModel(QApplication::arguments().at(3).toStdString());
+    runEventsUntil([&] { return layers.rowCount() > 0; });
+    fmt::print("The table of {} layers: {} ms\n", layers.rowCount(), clock.elapsed());
+    runEventsUntil([&] { return ui.side().isCurrent(1); });
+    fmt::print("The first result: {} ms\n", clock.elapsed());
+    runEventsUntil([&] { return ui.window().isSettled(); });
+    fmt::print("Every layer's figures: {} ms\nLongest stall: {} ms\n", clock.elapsed(),
+               stalls.takeLongestMs());
 }
 
 /// From another program's save of a small kernel to its picture.
@@ -367,11 +389,11 @@ int main(int argc, char** argv) {
         {"interaction", tl::test::timeInteraction}, {"extremes", tl::test::timeExtremes},
         {"saving", tl::test::timeSaving},           {"batch", tl::test::timeBatch},
         {"counting", tl::test::timeCounting},       {"edits", tl::test::followMemory},
-        {"starting", tl::test::timeStarting}};
-    if (words.size() != 3 || !benchmarks.contains(words[1])) {
-        fmt::print(
-            stderr,
-            "usage: bench_workflow starting|interaction|extremes|saving|batch|counting|edits DEVICE\n");
+        {"starting", tl::test::timeStarting},       {"model", tl::test::timeModel}};
+    if (words.size() != (words.value(1) == "model" ? 4 : 3) || !benchmarks.contains(words[1])) {
+        fmt::print(stderr,
+                   "usage: bench_workflow starting|interaction|extremes|saving|batch|counting|edits DEVICE\n"
+                   "       bench_workflow model DEVICE FILE.onnx\n");
         return 2;
     }
     benchmarks.at(words[1])(words[2].toStdString());
