@@ -5,7 +5,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "core/base/errors.h"
-#include "core/devices/driver_cache.h"
+#include "core/devices/opencl/driver/pocl_cache.h"
 
 namespace tl {
 namespace {
@@ -233,6 +233,6 @@ ExitCode execute(std::span<char*> words) {
 
 int main(int argc, char** argv) {
     tl::occupyStandardStreams();
-    tl::prepareDriverCache();
+    tl::opencl::makeRoomForPoclCache();
     return static_cast<int>(tl::execute({argv, static_cast<std::size_t>(argc)}));
 }

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/devices/opencl/driver/pocl_cache.h"
 #include "core/io/kernel_source.h"
 
 namespace tl::opencl {
@@ -29,6 +30,7 @@ std::string errorsIn(const std::string& log, const std::string& source) {
 
 cl::Program builtProgram(const cl::Context& context, const cl::Device& device, const std::string& source,
                          const KernelProgram& given) {
+    mendPoclCache();
     cl::Program program(context, source);
     try {
         program.build(device, ("-cl-kernel-arg-info " + given.driverOptions()).c_str());

@@ -39,6 +39,14 @@ class Surroundings(ProgramTest):
                     file.write_bytes(b"")
             self.assertRuns()
 
+    def test_a_warm_run_looks_only_at_its_own_programs(self):
+        self.assertRuns()
+        stranger = self.folder / "cache/pocl/kcache/AA/BB/program.bc"
+        stranger.parent.mkdir(parents=True)
+        stranger.touch()
+        self.assertRuns()
+        self.assertTrue(stranger.exists())
+
     def test_closed_streams(self):
         self.shell("<&- >&- 2>&-", *RUN, code=0)
         np.testing.assert_array_equal(self.load("out.npy"), ~picture())

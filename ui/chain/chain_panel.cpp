@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kSpacing = 7;
 /// A long chain gets and loses its cards a few at a time, so that the window keeps answering.
-constexpr std::size_t kCardsAtOnce = 12;
+constexpr std::size_t kCardsAtOnce = 8;
 
 }  // namespace
 
@@ -102,7 +102,9 @@ void ChainPanel::refreshCards(bool opensEditor) {
         retired_.back()->retire();
         fewerCards_.start();
     }
-    const std::size_t wanted = std::min<std::size_t>(document_->lastNode() + 1, cards_.size() + kCardsAtOnce);
+    // While the timer is adding cards, a report that came in the same turn would double the wait.
+    const std::size_t more = moreCards_.isActive() && !opensEditor ? 0 : kCardsAtOnce;
+    const std::size_t wanted = std::min<std::size_t>(document_->lastNode() + 1, cards_.size() + more);
     while (cards_.size() < wanted) {
         const int node = static_cast<int>(cards_.size());
         column_->insertWidget(node, cards_.emplace_back(makeCard(node)));

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/devices/common/stopwatch.h"
-#include "core/devices/driver_cache.h"
+#include "core/devices/opencl/driver/pocl_cache.h"
 
 namespace tl::python {
 namespace {
@@ -20,7 +20,7 @@ struct Discovery {
 
 const Discovery& discovery() {
     static const Discovery found = [] {
-        prepareDriverCache();
+        opencl::makeRoomForPoclCache();
         return Discovery{DeviceList::discover()};
     }();
     return found;

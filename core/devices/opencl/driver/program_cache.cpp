@@ -3,6 +3,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "core/devices/opencl/driver/pocl_cache.h"
 #include "core/io/files.h"
 
 namespace tl::opencl {
@@ -131,6 +132,7 @@ ProgramCache::Entry ProgramCache::build(const std::string& source, const Target&
     if (const std::optional<Entry> cached = folder_.empty() ? std::nullopt : load(file, target)) {
         return *cached;
     }
+    mendPoclCache();
     cl::Program program = built(cl::Program(context_, source), target);
     std::string retargeted;
     if (source.find(kSm90aPrefix) != std::string::npos) {
@@ -170,6 +172,7 @@ cl::Program ProgramCache::built(cl::Program program, const Target& target) const
 }
 
 cl::Program ProgramCache::builtFromBinary(std::string_view binary, const Target& target) const {
+    mendPoclCacheFor(binary);
     try {
         return built(cl::Program(context_, {device_}, {{binary.begin(), binary.end()}}), target);
     } catch (const cl::Error& error) {
