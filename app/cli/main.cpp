@@ -231,6 +231,8 @@ ExitCode execute(std::span<char*> words) {
 }  // namespace
 }  // namespace tl
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the JSON library's constructor holds a throw that is never
+// reached.
 int main(int argc, char** argv) {
     tl::occupyStandardStreams();
     tl::opencl::makeRoomForPoclCache();
