@@ -116,6 +116,7 @@ INSTANTIATE_TEST_SUITE_P(
         Workload{DType::U8, "nhwc", {1, 1, 9, 1100}, "filter border=constant fill=200", {3, 3}},
         Workload{DType::U8, "nchw", {1, 2, 19, 601}, "filter border=wrap offset=3", {4, 2}},
         Workload{DType::U8, "nhwc", {1, 3, 53, 67}, "lut3d", {33, 33, 33, 3}},
+        Workload{DType::U8, "nhwc", {1, 3, 31, 41}, "lut3d", {65, 65, 65, 3}},
         Workload{DType::U8, "nhwc", {1, 3, 40, 50}, "lut3d", {2, 2, 2, 3}},
         Workload{DType::U8, "nhwc", {1, 4, 23, 37}, "lut3d", {6, 6, 6, 3}},
         Workload{DType::F16, "nhwc", {2, 16, 9, 14}, "pool window=3 strides=2 pads=1"},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "core/ops/color/lut3d_fixed_point.h"
 #include "core/ops/color/lut3d_onnx.h"
 #include "core/ops/color/per_pixel.h"
 #include "core/ops/common/rounding_error.h"
@@ -73,12 +74,12 @@ public:
     std::vector<Schedule> schedules(const DeviceTraits& device) const override {
         // Each multiprocessor first copies the table, which fewer pixels would not repay.
         constexpr std::int64_t kFewestPixelsEach = 4096;
-        // The step from one plane of the table to the next must fit 16 bits.
-        constexpr int kLongestFixedPointSide = 255;
+        // Listing the cells of a larger table would take longer than most pictures do.
+        constexpr int kLongestFixedPointSide = 65;
         std::vector<Schedule> all = PerPixelComputation::schedules(device);
         if (suitsByteKernels() && device.isCpu && cube_.grid.size <= kLongestFixedPointSide) {
             all.insert(all.begin(), {kPasses, {1, 1}, {8192, 1}});
-        } else if (suitsByteKernels() && 4 * localTableWords() <= device.tensorCoreLocalBytes) {
+        } else if (suitsByteKernels() && 4 * localTableWords(cube_.grid) <= device.tensorCoreLocalBytes) {
             const bool isLarge =
                 input().elementCount() / input().size.c >= kFewestPixelsEach * device.computeUnits;
             all.insert(isLarge ? all.begin() : all.end(), {.variant = kLocalTable,
@@ -111,19 +112,19 @@ public:
                 {{.source = source.define("PIXELS", schedule.item[0]).include("color/lut3d_passes.cl").text(),
                   .kernel = "lut3d_passes",
                   .arguments = {KernelArgument::input(), KernelArgument::output(),
-                                KernelArgument::constants(data), KernelArgument::constants(signedTable()),
+                                KernelArgument::constants(data), cellTable(cube_.grid),
                                 KernelArgument::value(pixels)},
                   .items = {divideUp(pixels, schedule.item[0]), 1, 1}}}};
         }
         source.define("SIZE", cube_.grid.size)
-            .define("HALF", halfOfEntries())
+            .define("HALF", halfOfEntries(cube_.grid))
             .define("GROUP", schedule.group[0]);
         const std::int64_t items = std::min(divideUp(pixels, schedule.item[0]),
                                             std::int64_t{schedule.persistentGroups} * schedule.group[0]);
         return {{{.source = source.include("color/lut3d_local.cl").text(),
                   .kernel = "lut3d_local",
                   .arguments = {KernelArgument::input(), KernelArgument::output(),
-                                KernelArgument::constants(data), KernelArgument::constants(localTable()),
+                                KernelArgument::constants(data), localTable(cube_.grid),
                                 KernelArgument::value(pixels)},
                   .items = {items, 1, 1},
                   .group = schedule.group,
@@ -141,46 +142,6 @@ private:
         return interpolation_ == Interpolation::Tetrahedral && input().dtype == DType::U8 &&
                input().hasChannelsInnermost() && cube_.shaper.size == 0 && range.low >= 0 &&
                range.high <= 1 && cube_.grid.low == Color{0, 0, 0} && cube_.grid.high == Color{1, 1, 1};
-    }
-
-    /// The entries that the byte kernels sum first: in 65536ths, rounded down.
-    std::uint16_t coarseEntry(std::int64_t index) const {
-        return static_cast<std::uint16_t>(std::min(65535.0, std::floor(65536.0 * cube_.grid.entries[index])));
-    }
-
-    /// The HALF of lut3d_local.cl.
-    std::int64_t halfOfEntries() const { return roundUp(std::ssize(cube_.grid.entries) / 3, 64) / 2; }
-    /// Its blues also hold the corners of the cells at the end of either half.
-    std::int64_t localTableWords() const {
-        const std::int64_t side = cube_.grid.size;
-        return roundUp(3 * halfOfEntries() + side * side + side + 1, 4);
-    }
-
-    /// The CoarseTable of lut3d_local.cl.
-    std::vector<std::uint16_t> localTable() const {
-        const std::int64_t half = halfOfEntries();
-        std::vector<std::uint16_t> table(2 * localTableWords());
-        const std::span blues = std::span(table).subspan(4 * half);
-        for (std::int64_t i = 0; i < std::ssize(cube_.grid.entries) / 3; ++i) {
-            table[2 * i] = coarseEntry(3 * i);
-            table[2 * i + 1] = coarseEntry(3 * i + 1);
-            for (const std::int64_t place : {2 * i, 2 * (i - half) + 1}) {
-                if (place >= 0 && place < std::ssize(blues)) {
-                    blues[place] = coarseEntry(3 * i + 2);
-                }
-            }
-        }
-        return table;
-    }
-
-    /// The coarse entries of lut3d_passes.cl: four to a colour, less 32768.
-    std::vector<std::int16_t> signedTable() const {
-        constexpr int kOffset = 32768;
-        std::vector<std::int16_t> all(cube_.grid.entries.size() / 3 * 4, -kOffset);
-        for (std::int64_t i = 0; i < std::ssize(cube_.grid.entries); ++i) {
-            all[i / 3 * 4 + i % 3] = static_cast<std::int16_t>(coarseEntry(i) - kOffset);
-        }
-        return all;
     }
 
     /// What the sums over a cell's entries give.
