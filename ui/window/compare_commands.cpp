@@ -15,10 +15,10 @@
 #include "ui/evaluation/comparison_target.h"
 #include "ui/files/file_dialogs.h"
 #include "ui/widgets/controls.h"
+#include "ui/widgets/notice.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 #include "ui/window/device_chooser.h"
-#include "ui/window/notice.h"
 
 namespace tl::ui {
 

@@ -17,10 +17,10 @@
 #include "ui/files/layout_dialog.h"
 #include "ui/files/raw_dialog.h"
 #include "ui/kernels/kernel_opening.h"
+#include "ui/widgets/notice.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 #include "ui/window/launch.h"
-#include "ui/window/notice.h"
 #include "ui/window/pipeline_commands.h"
 #include "ui/window/recent_files.h"
 

@@ -16,25 +16,23 @@
 
 #include "core/base/errors.h"
 #include "ui/chain/chain_panel.h"
-#include "ui/chain/step_picker.h"
-#include "ui/compare/variations_dialog.h"
 #include "ui/inspector/inspector_panel.h"
 #include "ui/kernels/kernel_panel.h"
 #include "ui/layers/layers_panel.h"
-#include "ui/parameters/variations.h"
 #include "ui/timings/self_test_dialog.h"
 #include "ui/timings/timings_panel.h"
 #include "ui/viewer/viewer.h"
+#include "ui/widgets/notice.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 #include "ui/window/compare_commands.h"
 #include "ui/window/device_chooser.h"
 #include "ui/window/file_commands.h"
 #include "ui/window/launch.h"
-#include "ui/window/notice.h"
 #include "ui/window/output_commands.h"
 #include "ui/window/pipeline_commands.h"
 #include "ui/window/relinker.h"
+#include "ui/window/step_commands.h"
 
 namespace tl::ui {
 namespace {
@@ -191,7 +189,8 @@ void MainWindow::addMenusAndToolBar() {
     file->addSeparator();
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
     const QList<QAction*> history = fillEditMenu(*menuBar()->addMenu("&Edit"), *output);
-    fillStepMenu(*menuBar()->addMenu("&Step"));
+    auto* steps = new StepCommands(workspace_, target_);
+    chain_->setStepActions(steps->fillMenu(*menuBar()->addMenu("&Step"), *addStep_, *kernels_));
     fillViewMenu(*menuBar()->addMenu("&View"));
     viewer_->addActions({output->copyPicture, output->copyValues});
     deviceMenu_ = menuBar()->addMenu("&Device");
@@ -244,72 +243,6 @@ QList<QAction*> MainWindow::fillEditMenu(QMenu& menu, const OutputCommands& outp
         }
     });
     return {undo, redo};
-}
-
-void MainWindow::fillStepMenu(QMenu& menu) {
-    QAction* add = menu.addAction(iconNamed("add"), "&Add Step…", QKeySequence("Ctrl+K"), this,
-                                  [this] { (new StepPicker(document_, this))->popUpBelow(*addStep_); });
-    add->setIconText("Add step");
-    add->setToolTip("Add a step after the selected one (Ctrl+K)");
-    addStep_->setDefaultAction(add);
-
-    QList<QAction*> onStep;
-    const auto addOnStep = [&](const QString& title, const char* keys, const std::function<void(int)>& run) {
-        return onStep.emplace_back(
-            menu.addAction(title, QKeySequence(keys), this, [this, run] { run(document_.selected()); }));
-    };
-    Document* document = &document_;
-    addOnStep("&Duplicate", "Ctrl+D", [=](int node) {
-        document->duplicateStep(node);
-    })->setIcon(iconNamed("duplicate"));
-    addOnStep("&Remove", "Del", [=](int node) { document->removeStep(node); })->setIcon(iconNamed("remove"));
-    addOnStep("Re&set", "Ctrl+R", [=](int node) { document->resetStep(node); })->setIcon(iconNamed("reset"));
-    addOnStep("Switch &On or Off", "Ctrl+T",
-              [=](int node) { document->setEnabled(node, !document->stepAt(node).isEnabled()); });
-    addOnStep("&Variations…", "Ctrl+Shift+V", [=](int /*node*/) {
-        emit document->variationsWanted();
-    })->setIcon(iconNamed("variations"));
-    connect(document, &Document::variationsWanted, this, &MainWindow::showVariations);
-    QAction* showKernel = onStep.emplace_back(menu.addAction("Show &Kernel", QKeySequence("Ctrl+U")));
-    showKernel->setCheckable(true);
-    connect(showKernel, &QAction::toggled, kernels_, &KernelPanel::setShowsBuiltIn);
-    connect(kernels_, &KernelPanel::closedBuiltIn, showKernel,
-            [showKernel] { showKernel->setChecked(false); });
-    addOnStep("Move &Up", "Ctrl+Shift+Up", [=](int node) { document->moveStep(node, node - 1); });
-    addOnStep("Move Do&wn", "Ctrl+Shift+Down", [=](int node) { document->moveStep(node, node + 1); });
-    QAction* pin = menu.addAction(iconNamed("pin"), "Pin on V&iew", QKeySequence("P"), this, [=] {
-        document->pin(document->pinned() == document->selected() ? std::nullopt
-                                                                 : std::optional(document->selected()));
-    });
-    QAction* unpin =
-        menu.addAction("Unpin", QKeySequence("Shift+P"), this, [=] { document->pin(std::nullopt); });
-    menu.addSeparator();
-    menu.addAction("Select &Previous", QKeySequence("Ctrl+Up"), this,
-                   [=] { document->select(document->selected() - 1); });
-    menu.addAction("Select &Next", QKeySequence("Ctrl+Down"), this,
-                   [=] { document->select(document->selected() + 1); });
-    menu.addSeparator();
-    menu.addAction("Remove A&ll", this,
-                   [=] { document->replace({.view = document->view()}, "Remove all steps"); });
-
-    chain_->setStepActions(onStep + QList{pin, unpin});
-    const auto enable = [=] {
-        unpin->setVisible(document->pinned().has_value());
-        for (QAction* action : onStep) {
-            action->setEnabled(document->selected() > 0);
-        }
-    };
-    connect(document, &Document::selectionChanged, this, enable);
-    enable();
-}
-
-void MainWindow::showVariations() {
-    const std::optional<Arguments> arguments = document_.argumentsAt(document_.selected());
-    if (arguments && side_.device() && !variableParameters(*arguments).empty()) {
-        (new VariationsDialog(document_, side_, target_, this))->open();
-    } else {
-        workspace_.announce("This step has no slider and no choice to vary.");
-    }
 }
 
 void MainWindow::fillViewMenu(QMenu& menu) {

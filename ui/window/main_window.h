@@ -56,8 +56,6 @@ private:
                           QWidget* panel, QWidget* aside);
     void addMenusAndToolBar();
     QList<QAction*> fillEditMenu(QMenu& menu, const OutputCommands& output);
-    void fillStepMenu(QMenu& menu);
-    void showVariations();
     void fillViewMenu(QMenu& menu);
     void fillHelpMenu(QMenu& menu);
     void useDevices(DeviceList devices, const LaunchRequest& request);

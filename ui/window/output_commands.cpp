@@ -18,10 +18,10 @@
 #include "ui/files/statistics_dialog.h"
 #include "ui/timings/benchmark_dialog.h"
 #include "ui/timings/tune_dialog.h"
+#include "ui/widgets/notice.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 #include "ui/window/device_chooser.h"
-#include "ui/window/notice.h"
 
 namespace tl::ui {
 namespace {

@@ -12,9 +12,9 @@
 #include "core/pipeline/files/pipeline_file.h"
 #include "ui/document/document.h"
 #include "ui/files/file_dialogs.h"
+#include "ui/widgets/notice.h"
 #include "ui/widgets/text.h"
 #include "ui/window/launch.h"
-#include "ui/window/notice.h"
 #include "ui/window/recent_files.h"
 
 namespace tl::ui {

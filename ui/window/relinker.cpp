@@ -4,8 +4,8 @@
 
 #include "ui/document/document.h"
 #include "ui/files/file_dialogs.h"
+#include "ui/widgets/notice.h"
 #include "ui/widgets/text.h"
-#include "ui/window/notice.h"
 
 namespace tl::ui {
 namespace {

@@ -1,4 +1,4 @@
-#include "ui/window/notice.h"
+#include "ui/widgets/notice.h"
 
 #include <QHBoxLayout>
 #include <QPushButton>
