@@ -193,7 +193,11 @@ void timeModel(const std::string& device) {
     QElapsedTimer clock;
     clock.start();
     ui.document().addModel(QApplication::arguments().at(3).toStdString());
-    runEventsUntil([&] { return layers.rowCount() > 0; });
+    runEventsUntil([&] { return layers.rowCount() > 0 || ui.window().isSettled(); });
+    if (const QString obstacle = ui.side().obstacleAt(1); !obstacle.isEmpty()) {
+        fmt::print(stderr, "The model does not run: {}\n", obstacle.toStdString());
+        return;
+    }
     fmt::print("The table of {} layers: {} ms\n", layers.rowCount(), clock.elapsed());
     runEventsUntil([&] { return ui.side().isCurrent(1); });
     fmt::print("The first result: {} ms\n", clock.elapsed());
