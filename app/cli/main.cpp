@@ -231,8 +231,8 @@ ExitCode execute(std::span<char*> words) {
 }  // namespace
 }  // namespace tl
 
-// NOLINTNEXTLINE(bugprone-exception-escape): the JSON library's constructor holds a throw that is never
-// reached.
+// The JSON library's constructor holds a throw that is never reached.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char** argv) {
     tl::occupyStandardStreams();
     tl::opencl::makeRoomForPoclCache();
