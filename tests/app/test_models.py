@@ -132,7 +132,8 @@ class Values(ModelTest):
     def test_a_constant_far_larger_than_the_weights_is_left_to_the_device(self):
         # Its ten steps would take more than the host's budget.
         weights = {"row": np.float32(np.arange(4096)), "column": np.float32(np.arange(4096)[:, None] % 3)}
-        nodes = [node("Add", "row column", "t0")] + [node("Add", f"t{i} column", f"t{i + 1}") for i in range(9)]
+        nodes = [node("Add", "row column", "t0")]
+        nodes += [node("Add", f"t{i} column", f"t{i + 1}") for i in range(9)]
         self.write(model_of([*nodes, node("ReduceMax", "t9", "y", axes=[0])], weights))
         np.testing.assert_array_equal(self.result(NET), [weights["row"] + 20])
 
