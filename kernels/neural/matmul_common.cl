@@ -2,7 +2,8 @@
 // values for each place along its side, which is a's rows or b's columns.
 //
 // A_ALONG_DEPTH, B_ALONG_DEPTH  1 where a factor's neighbours in memory lie along the depth, and 0 along its
-// side OUT_ALIGNED                   whether the result's rows are whole vectors
+//                               side
+// OUT_ALIGNED                   whether the result's rows are whole vectors
 
 // Where a tile starts.
 typedef struct {
